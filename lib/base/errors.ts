@@ -1,0 +1,18 @@
+/** A fault in what the user supplied. Its message names the file and the cause, and is shown as it is. */
+export class InputError extends Error {
+  override name = 'InputError';
+}
+
+/** Input past a stated limit. Unlike damage, this stops the whole read instead of giving a partial report. */
+export class LimitError extends InputError {
+  override name = 'LimitError';
+}
+
+/** A wrong call: a bad flag, filter value or format name. Exit code 2 on the command line, 400 over HTTP. */
+export class UsageError extends Error {
+  override name = 'UsageError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,37 @@
+/** 26853 → "26,853". By hand, because loading Intl costs the command line 20 ms. */
+export function formatCount(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** "1 sample", "2,048 samples". */
+export function plural(count: number, noun: string, pluralNoun = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : pluralNoun}`;
+}
+
+export function formatPercent(part: number, whole: number, digits = 1): string {
+  return `${(whole > 0 ? (100 * part) / whole : 0).toFixed(digits)}%`;
+}
+
+export function formatBytes(bytes: number): string {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
+}
+
+export function formatDuration(nanoseconds: number): string {
+  const size = Math.abs(nanoseconds);
+  if (size >= 1e9) return `${(nanoseconds / 1e9).toFixed(size >= 1e10 ? 1 : 2)} s`;
+  if (size >= 1e6) return `${Number((nanoseconds / 1e6).toPrecision(3))} ms`;
+  if (size >= 1e3) return `${Number((nanoseconds / 1e3).toPrecision(3))} µs`;
+  return `${Math.round(nanoseconds)} ns`;
+}
+
+export function formatAddress(address: bigint | number): string {
+  return `0x${address.toString(16)}`;
+}
+
+/** "a, b, c and 4 more". */
+export function formatList(items: readonly string[], most = 5): string {
+  const parts = items.length > most ? [...items.slice(0, most), `${formatCount(items.length - most)} more`] : items;
+  return parts.length > 1 ? `${parts.slice(0, -1).join(', ')} and ${parts.at(-1)}` : (parts[0] ?? '');
+}

@@ -1,0 +1,35 @@
+import { Command, CommanderError } from 'commander';
+import { InputError, UsageError } from '@/lib/base/errors';
+import { addAccountCommands } from './account-commands';
+import { addCollectorCommand } from './collector-command';
+import { addReportCommands } from './report-commands';
+import { addServerCommands } from './server-commands';
+
+// Commands import what they run only when they run, so that `report` never loads the server.
+const program = new Command('tickscope')
+  .description('Names every frame of a Linux CPU trace, or says why it cannot and what to do.')
+  .showHelpAfterError('Run with --help for usage.')
+  .exitOverride();
+addReportCommands(program);
+addServerCommands(program);
+addAccountCommands(program);
+addCollectorCommand(program);
+
+// A reader such as `head` may close the pipe early; that is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else if (error instanceof InputError || error instanceof UsageError) {
+    console.error(`tickscope: ${error.message}`);
+    process.exitCode = error instanceof UsageError ? 2 : 1;
+  } else {
+    throw error;
+  }
+}

@@ -1,0 +1,4 @@
+import type { Importer } from './importer';
+
+/** GPU profilers' tables and debuggers' logs, in the order they are tried. */
+export const gpuToolImporters: Importer[] = [];

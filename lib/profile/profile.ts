@@ -1,0 +1,250 @@
+import type { DebuggerLog } from './debugger';
+import type { GpuRun } from './gpu';
+import type { SavedStacks } from './saved-stacks';
+
+/** In every index column: no parent, no stack, no such thing. */
+export const NONE = -1;
+
+export const STATE_NAMES = ['USER', 'SYS', 'INTR', 'IDLE'] as const;
+export type StateName = (typeof STATE_NAMES)[number];
+/** Values of a `state` column: indexes into STATE_NAMES. */
+export const State = { USER: 0, SYS: 1, INTR: 2, IDLE: 3 } as const;
+
+export const SPACE_NAMES = ['user', 'kernel', 'gpu'] as const;
+export type SpaceName = (typeof SPACE_NAMES)[number];
+/** Values of a `space` column: indexes into SPACE_NAMES. The space, never the state, picks the resolver. */
+export const Space = { USER: 0, KERNEL: 1, GPU: 2 } as const;
+
+export const FrameFlag = {
+  /** The address follows a call, so it is looked up minus one. */
+  RETURN_ADDRESS: 1,
+  /** The input gave only a label. */
+  NO_ADDRESS: 2,
+} as const;
+
+/** One capture as it was recorded: raw addresses, no names. */
+export interface Profile {
+  /** The importer's id, such as `linuxki` or `perf-data`. */
+  format: string;
+  /** What `--capture` takes, such as `shop1.1225_0900`. */
+  name: string;
+  host: HostFacts;
+  recording: Recording;
+  warnings: string[];
+  /** Never empty. Reports are of the first that has samples, unless the filter picks another. */
+  events: SampledEvent[];
+  stateRule: StateRule;
+  stacks: StackTable;
+  frames: FrameTable;
+  labels: FrameLabel[];
+  threads: Thread[];
+  processes: Process[];
+  addressSpaces: AddressSpace[];
+  kernel: KernelLayout;
+  scheduler: SchedulerEvents | null;
+  savedStacks: SavedStacks | null;
+  gpu: GpuRun | null;
+  debugger: DebuggerLog | null;
+}
+
+/**
+ * How far the `state` column can be trusted before symbols are applied.
+ * - `linuxki`: logged by the collector, and corrected where its own timer frames hide user code.
+ * - `from-stack`: USER, IDLE and SYS are set; SYS and IDLE become INTR where kernel names show interrupt handling.
+ * - `recorded`: final.
+ * - `unknown`: the format cannot tell, and every sample counts as USER.
+ */
+export type StateRule = 'linuxki' | 'from-stack' | 'recorded' | 'unknown';
+
+/** What the capture says of the traced machine. Anything may be absent. */
+export interface HostFacts {
+  hostname?: string;
+  kernelRelease?: string;
+  /** The build text of `uname -v`. */
+  kernelVersion?: string;
+  /** As `uname -m` spells it. */
+  architecture?: string;
+  /** `ID`, `VERSION_ID` and `PRETTY_NAME` of os-release. */
+  distribution?: { id: string; version: string; name: string };
+  cpuModel?: string;
+  cpuCount?: number;
+  numaNodes?: { node: number; cpus: number[] }[];
+  clockSource?: string;
+  kernelCommandLine?: string;
+}
+
+export interface Recording {
+  /** All times are nanoseconds from 0 to this. Null where the format has no times. */
+  durationNs: number | null;
+  /** Wall clock at time 0, in milliseconds since 1970. */
+  startedAtMs?: number;
+  /** Samples a second on each CPU. */
+  frequencyHz?: number;
+  records?: number;
+  lostRecords?: number;
+  /** The collector's command line. */
+  command?: string;
+  comment?: string;
+}
+
+export interface SampledEvent {
+  /** Such as `hardclock`, `cycles` or `alloc_space`. */
+  name: string;
+  /** What a weight counts, such as `cycles`, `nanoseconds` or `bytes`; null without weights. */
+  weightUnit: string | null;
+  samples: SampleTable;
+}
+
+/** A row is one index into these columns. Rows are in no particular order; a column the format lacks is null. */
+export interface SampleTable {
+  length: number;
+  state: Uint8Array;
+  /** Index into `stacks`, or NONE. */
+  stack: Int32Array;
+  /** Index into `threads`. */
+  thread: Int32Array;
+  timeNs: Float64Array | null;
+  cpu: Uint16Array | null;
+  /** How many samples the row stands for, as in folded stacks. Null means one each. */
+  count: Float64Array | null;
+  /** The row's whole weight, such as perf's period. */
+  weight: Float64Array | null;
+}
+
+/** A stack is its leaf frame and the stack of its callers. A parent always has a lower index than its children. */
+export interface StackTable {
+  length: number;
+  frame: Int32Array;
+  parent: Int32Array;
+}
+
+/** Addresses are kept in halves: a double loses bits of every kernel address. */
+export interface FrameTable {
+  length: number;
+  addressLow: Uint32Array;
+  addressHigh: Uint32Array;
+  space: Uint8Array;
+  /** FrameFlag bits. */
+  flags: Uint8Array;
+  /** Index into `addressSpaces`; NONE for kernel frames and where there is no process. */
+  addressSpace: Int32Array;
+  /** Index into `labels`, or NONE. */
+  label: Int32Array;
+}
+
+/** What the input itself says about a frame, where another tool has already been at it. */
+export interface FrameLabel {
+  /** Null for `[unknown]` and `??`. May be mangled. */
+  name: string | null;
+  /** A path, `vmlinux`, a module's name, or a pseudo-file such as `[vdso]`. */
+  object: string | null;
+  /** The address's distance from the start of `name`. */
+  offset?: number;
+  file?: string;
+  line?: number;
+  /** The frame is a call that was inlined into its parent frame. */
+  inlined?: boolean;
+  jit?: boolean;
+  /** The tool that gave the name could not prove it. */
+  unverified?: boolean;
+  /** Why it has no name, where the input says so: one of the reasons of ./reasons. */
+  reason?: string;
+  /** Set when the frame's address is not a virtual address but already relative to `object`. */
+  addressKind?: 'file-offset' | 'elf-address';
+}
+
+export interface Thread {
+  /** 0 is the idle task. Null where the format has no threads. */
+  tid: number | null;
+  /** Empty when unknown. */
+  name: string;
+  /** Index into `processes`. */
+  process: number;
+}
+
+export interface Process {
+  pid: number | null;
+  /** The short command name; empty when unknown. */
+  name: string;
+  commandLine?: string;
+  user?: string;
+  parentPid?: number;
+  container?: { id: string; name: string };
+}
+
+/** A process's memory layout. Where that changes over time, the process has one for each layout. */
+export interface AddressSpace {
+  /** Index into `processes`. */
+  process: number;
+  /** Sorted and not overlapping. Null when the recording has none; a maps file may then supply them. */
+  mappings: Mapping[] | null;
+}
+
+export interface Mapping {
+  start: bigint;
+  end: bigint;
+  offset: bigint;
+  executable: boolean;
+  /** Without " (deleted)"; empty for anonymous memory. */
+  path: string;
+  deleted?: boolean;
+  /** `major:minor` in hex, as in /proc/PID/maps. */
+  device?: string;
+  inode?: string;
+  /** Lower-case hex. */
+  buildId?: string;
+  /** `start` is the run-time address of the file's `.text`, as gdb lists libraries, and `offset` is unknown. */
+  startsAtText?: boolean;
+}
+
+/** What the recording itself says of where the kernel was loaded. */
+export interface KernelLayout {
+  buildId?: string;
+  /** A symbol whose run-time address is known, such as `_text`: it gives the KASLR slide. */
+  anchor?: { symbol: string; address: bigint };
+  modules: KernelModule[];
+}
+
+export interface KernelModule {
+  name: string;
+  size?: number;
+  base?: bigint;
+  buildId?: string;
+  /** In the letters of /proc/modules, such as `OE`. */
+  taint?: string;
+}
+
+/** Values of `SchedulerEvents.kind`: a wakeup, or a switch by what became of the outgoing thread. */
+export const SchedulerKind = { WAKEUP: 0, PREEMPTED: 1, SLEEP: 2, UNINTERRUPTIBLE: 3, EXIT: 4 } as const;
+
+/** Switches and wakeups of all CPUs, in time order. */
+export interface SchedulerEvents {
+  length: number;
+  timeNs: Float64Array;
+  kind: Uint8Array;
+  cpu: Uint16Array;
+  /** Index into `threads`: the outgoing thread of a switch, or the waker. NONE for a wakeup from an interrupt. */
+  thread: Int32Array;
+  /** Index into `threads`: the next thread of a switch, or the woken thread. */
+  target: Int32Array;
+  /** The outgoing thread's stack, or NONE. */
+  stack: Int32Array;
+  /** The number of the system call that the outgoing thread is in, or NONE. */
+  syscall: Int16Array;
+}
+
+export function frameAddress(frames: FrameTable, frame: number): bigint {
+  return (BigInt(frames.addressHigh[frame]) << 32n) | BigInt(frames.addressLow[frame]);
+}
+
+/** The frames of a stack, leaf first. */
+export function framesOfStack(stacks: StackTable, stack: number): number[] {
+  const frames: number[] = [];
+  for (let at = stack; at !== NONE; at = stacks.parent[at]) frames.push(stacks.frame[at]);
+  return frames;
+}
+
+/** The event that a report is of when none is asked for. */
+export function defaultEvent(profile: Profile): SampledEvent {
+  return profile.events.find((event) => event.samples.length > 0) ?? profile.events[0];
+}

@@ -1,0 +1,23 @@
+import type { ByteSource } from '@/lib/base/byte-source';
+
+export type SymbolFileKind =
+  | 'elf'
+  /** Also System.map. */
+  | 'kallsyms'
+  /** /proc/modules or lsmod. */
+  | 'modules'
+  | 'maps'
+  | 'jit-map'
+  /** The gathering script's list of files and their build ids. */
+  | 'manifest';
+
+/** Evidence for naming addresses, kept beside a profile so that naming can be redone without the upload. */
+export interface SymbolFile {
+  kind: SymbolFileKind;
+  /** Its path inside whatever it came in, such as `debug.tgz/.build-id/93/ac61.debug`. Never a path to open. */
+  name: string;
+  /** `capture`: it came in the same archive or folder as the trace. */
+  origin: 'capture' | 'attached' | 'store' | 'debuginfod';
+  /** Text is UTF-8 without a byte order mark. */
+  source: ByteSource;
+}
