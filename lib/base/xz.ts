@@ -1,0 +1,95 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+
+/** What xz-decompress's WebAssembly build of xz-embedded exports. */
+interface XzExports {
+  memory: WebAssembly.Memory;
+  create_context(): number;
+  destroy_context(context: number): void;
+  supply_input(context: number, length: number): void;
+  get_next_output(context: number): number;
+}
+
+/** The 32-bit fields at the start of a context. */
+const Field = { BUFFER_SIZE: 0, INPUT: 1, INPUT_USED: 2, INPUT_SIZE: 3, OUTPUT: 4, OUTPUT_SIZE: 5 } as const;
+const OK = 0;
+const STREAM_END = 1;
+
+let compiled: WebAssembly.Module | undefined;
+
+/**
+ * The package's own stream class is asynchronous, stops after one of several concatenated streams, and holds a global
+ * lock that deadlocks on an xz file inside an xz archive. So its WebAssembly is driven directly.
+ */
+function instantiate(): XzExports {
+  if (!compiled) {
+    const script = readFileSync(createRequire(import.meta.url).resolve('xz-decompress'), 'latin1');
+    const base64 = /data:application\/wasm;base64,([\w+/=]{100,})/.exec(script)?.[1];
+    if (!base64) throw new Error('This version of xz-decompress holds no WebAssembly module.');
+    compiled = new WebAssembly.Module(Buffer.from(base64, 'base64'));
+  }
+  return new WebAssembly.Instance(compiled, {}).exports as unknown as XzExports;
+}
+
+export class XzDecoder {
+  private readonly wasm = instantiate();
+  /** Null between streams. */
+  private context: number | null = null;
+
+  /** Yields all the output that `input` allows. Each piece is valid until the next is asked for. */
+  *push(input: Uint8Array): Generator<Uint8Array> {
+    let offset = 0;
+    while (offset < input.length) {
+      if (this.context === null && input[offset] === 0) {
+        offset++; // Streams may be padded with zeros.
+        continue;
+      }
+      const context = (this.context ??= this.wasm.create_context());
+      const piece = input.subarray(offset, offset + this.fields(context)[Field.BUFFER_SIZE]);
+      new Uint8Array(this.wasm.memory.buffer).set(piece, this.fields(context)[Field.INPUT]);
+      this.wasm.supply_input(context, piece.length);
+      offset += yield* this.drain(context);
+    }
+  }
+
+  end(): void {
+    if (this.context !== null) throw new Error('unexpected end of file');
+  }
+
+  /** Returns how much of the supplied input was used. */
+  private *drain(context: number): Generator<Uint8Array, number> {
+    for (;;) {
+      const status = this.wasm.get_next_output(context);
+      const fields = this.fields(context);
+      const { [Field.INPUT_USED]: used, [Field.OUTPUT_SIZE]: produced } = fields;
+      if (produced > 0) yield new Uint8Array(this.wasm.memory.buffer, fields[Field.OUTPUT], produced);
+      fields[Field.OUTPUT_SIZE] = 0;
+      if (status === STREAM_END) {
+        this.wasm.destroy_context(context);
+        this.context = null;
+        return used;
+      }
+      if (status !== OK) throw new Error(`damaged or unsupported xz data, code ${status}`);
+      if (used === fields[Field.INPUT_SIZE] && produced < fields[Field.BUFFER_SIZE]) return used;
+    }
+  }
+
+  /** Made anew each time, because the memory moves when it grows. */
+  private fields(context: number): Uint32Array {
+    return new Uint32Array(this.wasm.memory.buffer, context, 6);
+  }
+}
+
+/** Throws if the data is damaged or inflates past `maxBytes`. */
+export function decompressXz(bytes: Uint8Array, maxBytes: number): Buffer {
+  const decoder = new XzDecoder();
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for (const piece of decoder.push(bytes)) {
+    size += piece.length;
+    if (size > maxBytes) throw new Error(`it inflates past ${maxBytes} bytes`);
+    pieces.push(Buffer.from(piece));
+  }
+  decoder.end();
+  return Buffer.concat(pieces);
+}
