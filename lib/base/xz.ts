@@ -5,7 +5,6 @@ import { createRequire } from 'node:module';
 interface XzExports {
   memory: WebAssembly.Memory;
   create_context(): number;
-  destroy_context(context: number): void;
   supply_input(context: number, length: number): void;
   get_next_output(context: number): number;
 }
@@ -18,8 +17,8 @@ const STREAM_END = 1;
 let compiled: WebAssembly.Module | undefined;
 
 /**
- * The package's own stream class is asynchronous, stops after one of several concatenated streams, and holds a global
- * lock that deadlocks on an xz file inside an xz archive. So its WebAssembly is driven directly.
+ * The package's own stream class is asynchronous, and holds a global lock that deadlocks on an xz file inside an xz
+ * archive. So its WebAssembly is driven directly.
  */
 function instantiate(): XzExports {
   if (!compiled) {
@@ -33,50 +32,40 @@ function instantiate(): XzExports {
 
 export class XzDecoder {
   private readonly wasm = instantiate();
-  /** Null between streams. */
-  private context: number | null = null;
+  private readonly context = this.wasm.create_context();
 
   /** Yields all the output that `input` allows. Each piece is valid until the next is asked for. */
   *push(input: Uint8Array): Generator<Uint8Array> {
-    let offset = 0;
-    while (offset < input.length) {
-      if (this.context === null && input[offset] === 0) {
-        offset++; // Streams may be padded with zeros.
-        continue;
-      }
-      const context = (this.context ??= this.wasm.create_context());
-      const piece = input.subarray(offset, offset + this.fields(context)[Field.BUFFER_SIZE]);
-      new Uint8Array(this.wasm.memory.buffer).set(piece, this.fields(context)[Field.INPUT]);
-      this.wasm.supply_input(context, piece.length);
-      offset += yield* this.drain(context);
+    const bufferSize = this.fields()[Field.BUFFER_SIZE];
+    for (let offset = 0; offset < input.length; offset += bufferSize) {
+      const piece = input.subarray(offset, offset + bufferSize);
+      new Uint8Array(this.wasm.memory.buffer).set(piece, this.fields()[Field.INPUT]);
+      this.wasm.supply_input(this.context, piece.length);
+      yield* this.drain();
     }
   }
 
+  /** Throws unless the input ended where a stream does. */
   end(): void {
-    if (this.context !== null) throw new Error('unexpected end of file');
+    this.wasm.supply_input(this.context, 0);
+    if (this.wasm.get_next_output(this.context) !== STREAM_END) throw new Error('unexpected end of file');
   }
 
-  /** Returns how much of the supplied input was used. */
-  private *drain(context: number): Generator<Uint8Array, number> {
+  private *drain(): Generator<Uint8Array> {
     for (;;) {
-      const status = this.wasm.get_next_output(context);
-      const fields = this.fields(context);
-      const { [Field.INPUT_USED]: used, [Field.OUTPUT_SIZE]: produced } = fields;
+      const status = this.wasm.get_next_output(this.context);
+      const fields = this.fields();
+      const produced = fields[Field.OUTPUT_SIZE];
       if (produced > 0) yield new Uint8Array(this.wasm.memory.buffer, fields[Field.OUTPUT], produced);
       fields[Field.OUTPUT_SIZE] = 0;
-      if (status === STREAM_END) {
-        this.wasm.destroy_context(context);
-        this.context = null;
-        return used;
-      }
-      if (status !== OK) throw new Error(`damaged or unsupported xz data, code ${status}`);
-      if (used === fields[Field.INPUT_SIZE] && produced < fields[Field.BUFFER_SIZE]) return used;
+      if (status !== OK && status !== STREAM_END) throw new Error(`damaged or unsupported xz data, code ${status}`);
+      if (fields[Field.INPUT_USED] === fields[Field.INPUT_SIZE] && produced < fields[Field.BUFFER_SIZE]) return;
     }
   }
 
   /** Made anew each time, because the memory moves when it grows. */
-  private fields(context: number): Uint32Array {
-    return new Uint32Array(this.wasm.memory.buffer, context, 6);
+  private fields(): Uint32Array {
+    return new Uint32Array(this.wasm.memory.buffer, this.context, 6);
   }
 }
 
