@@ -1,4 +1,4 @@
-import type { Redaction } from './redactions';
+import type { RedactionPolicy } from './redactions';
 
 /** From least to most trusted; each role may do all that the one before it may. */
 export const ROLES = ['viewer', 'member', 'admin'] as const;
@@ -27,7 +27,7 @@ export interface ShareGrant {
   /** The "before" side, when the link is to a comparison. */
   baselineId: string | null;
   view: string;
-  redactions: Redaction[];
+  redactions: RedactionPolicy;
   expiresAt: Date | null;
   isPreview: boolean;
 }

@@ -2,13 +2,22 @@
 export const REDACTIONS = ['host', 'commands', 'paths', 'addresses', 'functions'] as const;
 export type Redaction = (typeof REDACTIONS)[number];
 
+export interface RedactionPolicy {
+  hidden: Redaction[];
+  /**
+   * The secret from which aliases are derived. With it, a name has the same alias on both sides of a comparison and
+   * after symbols are attached; without it, nobody can test a guess at the name.
+   */
+  aliasKey: string;
+}
+
 export const REDACTION_LABELS: Record<Redaction, { name: string; detail: string }> = {
   host: { name: 'Host name', detail: 'Also where it is part of a path, a command line or a message.' },
   commands: {
     name: 'Command lines and user names',
-    detail: 'Processes, threads and containers are numbered instead of named.',
+    detail: 'Processes, threads and containers get aliases.',
   },
-  paths: { name: 'Paths', detail: 'Binaries, libraries and source files are numbered instead of named.' },
+  paths: { name: 'Paths', detail: 'Binaries, libraries and source files get aliases.' },
   addresses: { name: 'Raw addresses', detail: 'Frame addresses, mappings and build ids.' },
-  functions: { name: 'User function names', detail: 'User and GPU functions are numbered. Kernel names stay.' },
+  functions: { name: 'User function names', detail: 'User and GPU functions get aliases. Kernel names stay.' },
 };
