@@ -1,0 +1,82 @@
+import type { PrismaLibSql } from '@prisma/adapter-libsql';
+import { pathToFileURL } from 'node:url';
+import type { Prisma, PrismaClient } from './generated/sqlite/client';
+
+/** Both providers' clients are generated from the same models, so one set of types serves. */
+export type Database = PrismaClient;
+export type Transaction = Prisma.TransactionClient;
+
+export type DatabaseLocation = { provider: 'sqlite'; path: string } | { provider: 'postgresql'; url: string };
+
+/** One connection, for the plain SQL of migrations and backups. */
+export interface SqlConnection {
+  query<Row = Record<string, unknown>>(sql: string, values?: unknown[]): Promise<Row[]>;
+  script(sql: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+type SqliteClient = ReturnType<PrismaLibSql['createClient']>;
+
+const BUSY_TIMEOUT_MS = 30_000;
+const transactionOptions = { maxWait: 30_000, timeout: 60_000 };
+
+/**
+ * libsql's own transactions each open a connection that only the garbage collector closes, and begin deferred, which
+ * fails at once if another process writes meanwhile. Prisma's adapter lets nothing else through during a transaction,
+ * so they can all use the one connection.
+ */
+function withImmediateTransactions(client: SqliteClient): SqliteClient {
+  const rollback = (): Promise<unknown> => client.execute('ROLLBACK').catch(() => {});
+  const transaction = async (): Promise<unknown> => {
+    await client.execute('BEGIN IMMEDIATE');
+    return {
+      execute: client.execute.bind(client),
+      rollback,
+      commit: () =>
+        client.execute('COMMIT').catch(async (error: unknown) => {
+          await rollback();
+          throw error;
+        }),
+    };
+  };
+  return Object.assign(client, { transaction });
+}
+
+export async function openDatabase(location: DatabaseLocation): Promise<Database> {
+  if (location.provider === 'postgresql') {
+    const { PrismaPg } = await import('@prisma/adapter-pg');
+    const { PrismaClient } = await import('./generated/postgresql/client');
+    const adapter = new PrismaPg({ connectionString: location.url });
+    return new PrismaClient({ adapter, transactionOptions }) as unknown as Database;
+  }
+  const { PrismaLibSql } = await import('@prisma/adapter-libsql');
+  const { PrismaClient } = await import('./generated/sqlite/client');
+  const adapter = new PrismaLibSql({ url: pathToFileURL(location.path).href, timeout: BUSY_TIMEOUT_MS });
+  const createClient = adapter.createClient.bind(adapter);
+  adapter.createClient = (config) => withImmediateTransactions(createClient(config));
+  return new PrismaClient({ adapter, transactionOptions });
+}
+
+/** Values are written `$1`, `$2`… in order, for either provider. */
+export async function connect(location: DatabaseLocation): Promise<SqlConnection> {
+  if (location.provider === 'postgresql') {
+    const { default: pg } = await import('pg');
+    const client = new pg.Client({ connectionString: location.url, connectionTimeoutMillis: 10_000 });
+    // A lost connection also fails the query in hand, which is where it is reported.
+    client.on('error', () => {});
+    await client.connect();
+    return {
+      query: async (sql, values) => (await client.query(sql, values)).rows,
+      script: async (sql) => void (await client.query(sql)),
+      close: () => client.end(),
+    };
+  }
+  const { default: Sqlite } = await import('libsql');
+  const database = new Sqlite(location.path, { timeout: BUSY_TIMEOUT_MS });
+  return {
+    query: async <Row>(sql: string, values: unknown[] = []) =>
+      database.prepare(sql.replace(/\$\d+/g, '?')).all(values) as Row[],
+    script: async (sql) => void database.exec(sql),
+    close: async () => void database.close(),
+  };
+}

@@ -1,0 +1,49 @@
+import { randomUUID } from 'node:crypto';
+import { copyFile, link, mkdir, open, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return codes.includes((error as { code?: string } | null)?.code ?? '');
+}
+
+export async function syncPath(path: string): Promise<void> {
+  const file = await open(path, 'r');
+  try {
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+/** Gives a file a second name, which appears whole or not at all. It is copied only where it cannot be linked. */
+export async function linkOrCopy(from: string, to: string): Promise<void> {
+  await mkdir(dirname(to), { recursive: true });
+  const draft = `${to}.${randomUUID()}`;
+  try {
+    await link(from, draft).catch(async () => {
+      await copyFile(from, draft);
+      await syncPath(draft);
+    });
+    await rename(draft, to);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+export function isProcessAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return hasCode(error, 'EPERM');
+  }
+}
+
+/** Whether the file system, SQLite or PostgreSQL failed for want of space. */
+export function isDiskFull(error: unknown): boolean {
+  return (
+    hasCode(error, 'ENOSPC', 'EDQUOT', 'EFBIG', 'SQLITE_FULL', '53100') ||
+    (error instanceof Error && /SQLITE_FULL|database or disk is full|No space left on device/i.test(error.message))
+  );
+}
+
+export const DISK_FULL = 'The server’s disk is full. Stored reports are unharmed. Free some space, then try again.';

@@ -1,0 +1,57 @@
+import { open, readdir, rm, stat } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import { Readable } from 'node:stream';
+import { checkedKey, MissingBlobError, type BlobEntry, type BlobStore, type ByteRange, type LocalBlob } from './blobs';
+import { hasCode, linkOrCopy, syncPath } from './files';
+
+export class FolderBlobs implements BlobStore {
+  constructor(private readonly folder: string) {}
+
+  async put(key: string, path: string): Promise<void> {
+    const target = this.pathOf(key);
+    await syncPath(path);
+    await linkOrCopy(path, target);
+    for (let name = key; name !== '.'; name = dirname(name)) await syncPath(dirname(join(this.folder, name)));
+  }
+
+  async read(key: string, range?: ByteRange): Promise<Readable> {
+    if (range && range.end <= range.start) return Readable.from([]);
+    const file = await this.existing(key, open);
+    return file.createReadStream({ start: range?.start, end: range && range.end - 1, highWaterMark: 2 ** 20 });
+  }
+
+  async checkOut(key: string): Promise<LocalBlob> {
+    await this.existing(key, (path) => stat(path));
+    return { path: this.pathOf(key), release() {} };
+  }
+
+  async remove(key: string): Promise<void> {
+    await rm(this.pathOf(key), { force: true });
+  }
+
+  async *list(folder = this.folder): AsyncIterable<BlobEntry> {
+    for (const entry of await readdir(folder, { withFileTypes: true })) {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) {
+        yield* this.list(path);
+        continue;
+      }
+      const status = await stat(path).catch(() => null);
+      if (status) yield { key: relative(this.folder, path), modifiedAt: status.mtime };
+    }
+  }
+
+  close(): void {}
+
+  private pathOf(key: string): string {
+    return join(this.folder, checkedKey(key));
+  }
+
+  private async existing<T>(key: string, use: (path: string) => Promise<T>): Promise<T> {
+    try {
+      return await use(this.pathOf(key));
+    } catch (error) {
+      throw hasCode(error, 'ENOENT') ? new MissingBlobError(key) : error;
+    }
+  }
+}

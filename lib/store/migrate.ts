@@ -1,0 +1,44 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '@/lib/base/errors';
+import { connect, type DatabaseLocation } from './database';
+import { packageRoot } from './package-root';
+
+/** Prisma's own name for it, so that its drift check leaves it alone. */
+export const MIGRATIONS_TABLE = '_prisma_migrations';
+
+const LOCK = {
+  // Foreign keys are off because SQLite alters a table by copying and dropping it, which would cascade.
+  sqlite: 'PRAGMA journal_mode = WAL; PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE',
+  postgresql: "BEGIN; SELECT pg_advisory_xact_lock(hashtext('tickscope migrations'))",
+};
+
+/**
+ * Applies the migrations that the database lacks, up to and including `last` if that is given. They share one
+ * transaction, so a crash leaves the old tables, and a second process waits and then finds nothing to do.
+ */
+export async function migrate(location: DatabaseLocation, last?: string): Promise<void> {
+  const folder = join(packageRoot, 'prisma/migrations', location.provider);
+  const known = readdirSync(folder)
+    .map((file) => file.replace(/\.sql$/, ''))
+    .sort();
+  const connection = await connect(location);
+  try {
+    await connection.script(LOCK[location.provider]);
+    await connection.script(`CREATE TABLE IF NOT EXISTS "${MIGRATIONS_TABLE}" ("name" TEXT PRIMARY KEY)`);
+    const rows = await connection.query<{ name: string }>(`SELECT "name" FROM "${MIGRATIONS_TABLE}"`);
+    const applied = rows.map((row) => row.name);
+    const newer = [...applied, ...(last ? [last] : [])].find((name) => !known.includes(name));
+    if (newer) throw new InputError(`This data was written by a newer Tickscope (migration ${newer}). Upgrade it.`);
+    for (const name of known.filter((name) => !applied.includes(name) && (!last || name <= last))) {
+      await connection.script(readFileSync(join(folder, `${name}.sql`), 'utf8'));
+      await connection.query(`INSERT INTO "${MIGRATIONS_TABLE}" ("name") VALUES ($1)`, [name]);
+    }
+    await connection.script('COMMIT');
+  } catch (error) {
+    await connection.script('ROLLBACK').catch(() => {});
+    throw error;
+  } finally {
+    await connection.close();
+  }
+}

@@ -1,0 +1,30 @@
+import { randomBytes } from 'node:crypto';
+import type { Report } from './generated/sqlite/client';
+import type { Store } from './store';
+import { removeUpload } from './uploads';
+
+export type ReportRow = Report;
+export type ReportStatus = 'queued' | 'running' | 'ready' | 'failed';
+
+const ID_LETTERS = '0123456789abcdefghjkmnpqrstvwxyz';
+
+/** 80 random bits, in letters that survive being read aloud or double-clicked. */
+export function newId(): string {
+  return [...randomBytes(16)].map((byte) => ID_LETTERS[byte % ID_LETTERS.length]).join('');
+}
+
+/** For blobs that no row names any more. One that cannot be removed now is left to the sweep. */
+export async function discardBlobs(store: Store, keys: (string | null | undefined)[]): Promise<void> {
+  await Promise.allSettled(keys.map((key) => key && store.blobs.remove(key)));
+}
+
+/** Removes a report for good, with its blobs; and its upload, if no other report was made from that. */
+export async function purgeReport(store: Store, id: string): Promise<void> {
+  const report = await store.db.report.findUnique({ where: { id } });
+  if (!report) return;
+  await store.db.report.deleteMany({ where: { id } });
+  await discardBlobs(store, [report.rawBlob, report.namedBlob, report.companionsBlob]);
+  if ((await store.db.report.count({ where: { uploadId: report.uploadId } })) === 0) {
+    await removeUpload(store, report.uploadId);
+  }
+}

@@ -1,0 +1,25 @@
+import type { Upload, UploadPart } from './generated/sqlite/client';
+import type { Store } from './store';
+
+export type UploadRow = Upload;
+
+export function partsOf(store: Store, uploadId: string): Promise<UploadPart[]> {
+  return store.db.uploadPart.findMany({ where: { uploadId }, orderBy: { start: 'asc' } });
+}
+
+export async function storedBytesOf(store: Store, uploadId: string): Promise<number> {
+  const { _sum } = await store.db.uploadPart.aggregate({ where: { uploadId }, _sum: { bytes: true } });
+  return _sum.bytes ?? 0;
+}
+
+/** The upload's bytes, as they were sent. */
+export async function* uploadChunks(store: Store, uploadId: string): AsyncGenerator<Uint8Array> {
+  for (const part of await partsOf(store, uploadId)) yield* await store.blobs.read(part.contentBlob);
+}
+
+/** Removes an upload that has no report. */
+export async function removeUpload(store: Store, id: string): Promise<void> {
+  const parts = await partsOf(store, id);
+  const { count } = await store.db.upload.deleteMany({ where: { id, reports: { none: {} } } });
+  if (count > 0) await Promise.allSettled(parts.map((part) => store.blobs.remove(part.contentBlob)));
+}
