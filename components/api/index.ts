@@ -1,0 +1,4 @@
+export * from './client';
+export * from './source';
+export * from './url-state';
+export * from './use-view';

@@ -1,0 +1,62 @@
+'use client';
+
+import { usePathname, useSearchParams } from 'next/navigation';
+import { useCallback, useMemo, type ComponentProps, type MouseEvent, type ReactNode } from 'react';
+import { urlOf, withQuery, type QueryValues } from './client';
+
+interface StepOptions {
+  /** Amend the present step, as while typing, so that the back button skips it. */
+  replace?: boolean;
+}
+
+/** Changes the address without asking the server for a page. The back button undoes it. */
+export function go(href: string, { replace }: StepOptions = {}): void {
+  if (href !== location.pathname + location.search) history[replace ? 'replaceState' : 'pushState'](null, '', href);
+}
+
+/** Changes some of the address's parameters and keeps the rest. Null removes one. */
+export function setParams(values: QueryValues, options?: StepOptions): void {
+  go(urlOf(location.pathname, withQuery(location.search, values)), options);
+}
+
+export function useParams(): URLSearchParams {
+  const text = useSearchParams().toString();
+  return useMemo(() => new URLSearchParams(text), [text]);
+}
+
+/** One parameter as state. Setting it to `fallback` or null takes it out of the address. */
+export function useParam(name: string, fallback = ''): [string, (value: string | null, options?: StepOptions) => void] {
+  const value = useSearchParams().get(name) ?? fallback;
+  const set = useCallback(
+    (next: string | null, options?: StepOptions) => setParams({ [name]: next === fallback ? null : next }, options),
+    [name, fallback],
+  );
+  return [value, set];
+}
+
+/** A parameter with a closed set of values. The first is the default, and stands in for anything else. */
+export function useChoice<Value extends string>(
+  name: string,
+  choices: readonly Value[],
+): [Value, (value: Value) => void] {
+  const [value, set] = useParam(name, choices[0]);
+  return [choices.find((choice) => choice === value) ?? choices[0], set];
+}
+
+/** The path's segment after `base`, or '' when there is none. */
+export function useSegmentAfter(base: string): string {
+  return usePathname().slice(base.length).split('/')[1] ?? '';
+}
+
+/** A link to another view of the page on screen: instant, and still a real link to copy or open in a new tab. */
+export function ViewLink({ href, onClick, ...rest }: ComponentProps<'a'> & { href: string }): ReactNode {
+  function follow(event: MouseEvent<HTMLAnchorElement>): void {
+    onClick?.(event);
+    if (event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    const leavesView = new URL(href, location.href).pathname !== location.pathname;
+    go(href);
+    if (leavesView) scrollTo({ top: 0 });
+  }
+  return <a href={href} onClick={follow} {...rest} />;
+}

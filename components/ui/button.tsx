@@ -1,0 +1,52 @@
+import { LoaderCircle } from 'lucide-react';
+import Link from 'next/link';
+import type { ComponentProps, ReactNode } from 'react';
+import styles from './button.module.css';
+import { classes } from './classes';
+
+export interface ButtonLook {
+  variant?: 'default' | 'primary' | 'ghost' | 'danger';
+  size?: 'normal' | 'small';
+  icon?: ReactNode;
+  /** The name of a button that shows only its icon. */
+  label?: string;
+}
+
+export function buttonClass({ variant = 'default', size = 'normal' }: ButtonLook = {}, iconOnly = false): string {
+  return classes(styles.button, styles[variant], styles[size], iconOnly && styles.iconOnly);
+}
+
+export function Button(props: ButtonLook & ComponentProps<'button'> & { busy?: boolean }): ReactNode {
+  const { variant, size, icon, label, busy, className, children, disabled, ...rest } = props;
+  return (
+    <button
+      type="button"
+      className={classes(buttonClass({ variant, size }, !children), className)}
+      aria-label={label}
+      title={label}
+      disabled={disabled || busy}
+      {...rest}
+    >
+      {busy ? <LoaderCircle className={styles.spin} /> : icon}
+      {children}
+    </button>
+  );
+}
+
+/** A link that looks like a button. With `download` it is a plain link, which the router leaves alone. */
+export function ButtonLink(props: ButtonLook & ComponentProps<'a'> & { href: string }): ReactNode {
+  const { variant, size, icon, label, className, children, ...rest } = props;
+  const link = {
+    className: classes(buttonClass({ variant, size }, !children), className),
+    'aria-label': label,
+    title: label,
+    children: (
+      <>
+        {icon}
+        {children}
+      </>
+    ),
+    ...rest,
+  };
+  return rest.download ? <a {...link} /> : <Link prefetch={false} {...link} />;
+}

@@ -1,0 +1,45 @@
+'use client';
+
+import { X } from 'lucide-react';
+import { useEffect, useId, useRef, type ReactNode } from 'react';
+import { Button } from './button';
+import styles from './overlays.module.css';
+
+interface DialogProps {
+  title: ReactNode;
+  onClose: () => void;
+  /** Buttons, the main one last. */
+  footer?: ReactNode;
+  width?: number;
+  children: ReactNode;
+}
+
+/** A modal dialog, open for as long as it is rendered. Focus starts on its first field. */
+export function Dialog({ title, onClose, footer, width = 480, children }: DialogProps): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>('input:not([readonly]), textarea:not([readonly]), select')?.focus();
+    return () => opener?.focus({ preventScroll: true });
+  }, []);
+  return (
+    <dialog
+      ref={dialog}
+      className={styles.dialog}
+      style={{ width }}
+      aria-labelledby={titleId}
+      onClose={onClose}
+      onKeyDown={(event) => event.stopPropagation()}
+      onMouseDown={(event) => event.target === dialog.current && onClose()}
+    >
+      <div className={styles.dialogHeader}>
+        <h2 id={titleId}>{title}</h2>
+        <Button variant="ghost" size="small" icon={<X />} label="Close" onClick={onClose} />
+      </div>
+      <div className={styles.dialogBody}>{children}</div>
+      {footer && <div className={styles.dialogFooter}>{footer}</div>}
+    </dialog>
+  );
+}

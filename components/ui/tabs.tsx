@@ -1,0 +1,35 @@
+'use client';
+
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { ViewLink } from '@/components/api/url-state';
+import styles from './tabs.module.css';
+
+interface TabsProps {
+  label: string;
+  tabs: readonly { id: string; label: ReactNode; href: string; badge?: ReactNode }[];
+  current: string;
+  /** The tabs are views of one page, so changing them asks nothing of the server. */
+  samePage?: boolean;
+}
+
+/** Tabs are links, so that each has an address. For a choice without one, use Segmented. */
+export function Tabs({ label, tabs, current, samePage }: TabsProps): ReactNode {
+  return (
+    <nav aria-label={label} className={styles.tabs}>
+      {tabs.map((tab) => {
+        const link = {
+          href: tab.href,
+          'aria-current': tab.id === current ? ('page' as const) : undefined,
+          children: (
+            <>
+              {tab.label}
+              {tab.badge}
+            </>
+          ),
+        };
+        return samePage ? <ViewLink key={tab.id} {...link} /> : <Link key={tab.id} prefetch={false} {...link} />;
+      })}
+    </nav>
+  );
+}
