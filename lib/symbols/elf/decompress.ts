@@ -1,0 +1,35 @@
+import { createRequire } from 'node:module';
+import { inflateSync } from 'node:zlib';
+import { InputError, messageOf } from '@/lib/base/errors';
+import { formatBytes } from '@/lib/base/format';
+import { decompressXz } from '@/lib/base/xz';
+
+type Compression = 'zlib' | 'zstd' | 'xz';
+
+const LARGEST_SECTION = 2 ** 31 - 1;
+/** Deflate cannot do better than this, and real debug data stays under a tenth of it. */
+const HIGHEST_RATIO = 1032;
+
+/** Inflates a section. `size` is what its header promises, where it has one. */
+export function decompress(method: Compression, packed: Uint8Array, size?: number): Uint8Array {
+  const most = Math.min(LARGEST_SECTION, packed.length * HIGHEST_RATIO);
+  if (size !== undefined && size > most) throw new InputError(`it claims to inflate to ${formatBytes(size)}`);
+  const room = Math.max(1, size ?? most);
+  try {
+    if (method === 'zlib') return inflateSync(packed, { maxOutputLength: room, chunkSize: (size ?? 0) + 64 });
+    return method === 'zstd' ? inflateZstd(packed, room) : decompressXz(packed, room);
+  } catch (error) {
+    throw new InputError(`its ${method} data is damaged (${messageOf(error)})`);
+  }
+}
+
+function inflateZstd(packed: Uint8Array, room: number): Uint8Array {
+  const { Decompress } = createRequire(import.meta.url)('fzstd') as typeof import('fzstd');
+  const chunks: Uint8Array[] = [];
+  new Decompress((chunk) => {
+    room -= chunk.length;
+    if (room < 0) throw new Error('it inflates past its size');
+    chunks.push(chunk.slice());
+  }).push(packed, true);
+  return Buffer.concat(chunks);
+}

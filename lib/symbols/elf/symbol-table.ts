@@ -1,0 +1,75 @@
+import { memorySource, type ByteSource } from '@/lib/base/byte-source';
+import type { Cursor } from './cursor';
+import { ElfType, type ElfFile, type Section } from './elf-file';
+import { stringAt } from './strings';
+
+export const SymbolType = { NONE: 0, OBJECT: 1, FUNCTION: 2, SECTION: 3, FILE: 4, INDIRECT_FUNCTION: 10 } as const;
+export const Binding = { LOCAL: 0, GLOBAL: 1, WEAK: 2 } as const;
+
+export interface ElfSymbol {
+  /** For `SymbolTable.name`. */
+  nameOffset: number;
+  /** In a relocatable file, its section's address is already added. */
+  address: number;
+  size: number;
+  type: number;
+  binding: number;
+  /** Undefined for imported and absolute symbols. */
+  section: Section | undefined;
+}
+
+const FIRST_RESERVED_SECTION = 0xff00;
+/** Smaller string tables are read whole; larger ones a name at a time. */
+const SMALL_STRINGS = 4 * 2 ** 20;
+
+/** The entries of a `.symtab` or `.dynsym`, as they are. */
+export class SymbolTable {
+  readonly length: number;
+  private readonly entries: Cursor;
+  private readonly entrySize: number;
+  private readonly strings: ByteSource;
+
+  constructor(
+    private readonly elf: ElfFile,
+    section: Section | undefined,
+  ) {
+    this.entries = elf.cursor(elf.sectionBytes(section));
+    this.entrySize = elf.wordSize === 8 ? 24 : 16;
+    this.length = Math.floor(this.entries.bytes.length / this.entrySize);
+    const strings = elf.sectionSource(section && elf.sections[section.link]);
+    this.strings = strings.size <= SMALL_STRINGS ? memorySource(strings.read(0, strings.size)) : strings;
+  }
+
+  /** Throws InputError for an index past the end. */
+  at(index: number): ElfSymbol {
+    const { entries, elf } = this;
+    const start = index * this.entrySize;
+    const wide = elf.wordSize === 8;
+    entries.at = start;
+    const nameOffset = entries.u32();
+    entries.at = start + (wide ? 8 : 4);
+    const value = entries.address(elf.wordSize);
+    const size = entries.unsigned(elf.wordSize);
+    entries.at = start + (wide ? 4 : 12);
+    const info = entries.u8();
+    entries.skip(1);
+    const sectionIndex = entries.u16();
+    const section = sectionIndex > 0 && sectionIndex < FIRST_RESERVED_SECTION ? elf.sections[sectionIndex] : undefined;
+    const address = value + (section && elf.type === ElfType.REL ? section.address : 0);
+    return { nameOffset, address, size, type: info & 0xf, binding: info >> 4, section };
+  }
+
+  /** Without a `@VERSION` suffix. */
+  name(symbol: ElfSymbol): string {
+    return stringAt(this.strings, symbol.nameOffset).replace(/(?<=.)@@?[\w.]+$/, '');
+  }
+
+  /** The first defined symbol of that name. It reads every name up to it. */
+  find(name: string): ElfSymbol | undefined {
+    for (let index = 1; index < this.length; index++) {
+      const symbol = this.at(index);
+      if (symbol.section && this.name(symbol) === name) return symbol;
+    }
+    return undefined;
+  }
+}
