@@ -18,4 +18,6 @@ export interface Member {
   chunks(): AsyncIterable<Uint8Array>;
   /** Spools it if need be. The source stays readable until the upload is closed. */
   seekable(): Promise<ByteSource>;
+  /** Once it has been read to its end: whether that end was a break in the upload. */
+  wasCut(): boolean;
 }

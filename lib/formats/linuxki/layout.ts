@@ -1,0 +1,62 @@
+// The layout of ki.bin. Offsets are in 32-bit words, because records are read through an Int32Array.
+
+export const CHUNK_BYTES = 262_144;
+export const CHUNK_HEADER_BYTES = 24;
+export const NEWEST_VERSION = 9;
+export const MOST_CPUS = 2 ** 15;
+
+export const ChunkField = { TIME: 0, LENGTH: 2, VERSION: 3 } as const;
+export const RecordField = { TIME: 0, KIND: 2, SIZE: 3, TID: 4, CPU: 5, SEQUENCE: 6, PID: 8 } as const;
+export const RecordKind = { SWITCH: 1, WAKEUP: 2, HARDCLOCK: 8, START_UP: 23 } as const;
+
+/** From the end of a record's common part. */
+export const SwitchField = { SYSCALL: 0, NAME: 2, STATE: 6 } as const;
+
+/** Versions 1 and 3 store this many addresses, with no depth and no markers. */
+export const FIXED_STACK_DEPTH = 16;
+
+export interface Layout {
+  /** Versions 1 and 3 have no process id, and stacks of a fixed size. */
+  isLegacy: boolean;
+  commonWords: number;
+  /** From the end of the common part: the next thread (its process follows), and the stack or its depth. */
+  switchNext: number;
+  switchStack: number;
+}
+
+export function layoutOf(version: number): Layout {
+  if (version === 1) return { isLegacy: true, commonWords: 8, switchNext: 9, switchStack: 14 };
+  if (version === 3) return { isLegacy: true, commonWords: 8, switchNext: 13, switchStack: 18 };
+  return { isLegacy: false, commonWords: 10, switchNext: 13, switchStack: version === 5 ? 22 : 24 };
+}
+
+/** Odd versions are LiKI, the kernel module. Even ones are raw ftrace buffers. */
+export function isLikiVersion(version: number): boolean {
+  return version > 0 && version < 64 && version % 2 === 1;
+}
+
+export function startsLikeLiki(head: Buffer): boolean {
+  if (head.length < CHUNK_HEADER_BYTES) return false;
+  const length = head.readUInt32LE(8);
+  const version = head.readUInt32LE(12);
+  if (!isLikiVersion(version) || length > CHUNK_BYTES - CHUNK_HEADER_BYTES || length % 4 !== 0) return false;
+  if (length === 0 || head.length < CHUNK_HEADER_BYTES + 32) return version <= NEWEST_VERSION;
+  const field = (word: number): number => head.readUInt32LE(CHUNK_HEADER_BYTES + word * 4);
+  const size = field(RecordField.SIZE);
+  return field(RecordField.KIND) < 256 && field(RecordField.CPU) < MOST_CPUS && size >= 32 && size <= length;
+}
+
+/** An ftrace page is a time, a length and that many bytes. */
+export function startsLikeFtrace(head: Buffer, leastPages: number): boolean {
+  let previousTime = 1n;
+  for (let page = 0, at = 0; page < leastPages; page++) {
+    if (at + 16 > head.length) return false;
+    const time = head.readBigUInt64LE(at);
+    const length = head.readUInt32LE(at + 8) & 0x3fffffff;
+    const version = head.readUInt32LE(at + 12);
+    if (time < previousTime || length === 0 || length > 65_536 || version % 2 !== 0 || version > 64) return false;
+    previousTime = time;
+    at += 16 + length;
+  }
+  return true;
+}

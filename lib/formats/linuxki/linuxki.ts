@@ -1,0 +1,116 @@
+import type { Member } from '@/lib/archive/member';
+import { InputError } from '@/lib/base/errors';
+import { formatCount, formatPercent, plural } from '@/lib/base/format';
+import { createProfile } from '@/lib/profile/create';
+import { SchedulerKind, type HostFacts, type Profile, type SchedulerEvents } from '@/lib/profile/profile';
+import type { Importer, Reader } from '../importer';
+import { folderOf, isTraceName, tagOf } from '../tags';
+import { linesIn, readHostFacts, readRunFacts, type LinesOf } from './host-facts';
+import { startsLikeFtrace, startsLikeLiki } from './layout';
+import { readProcessList } from './process-list';
+import { EXIT_ON_OLD_KERNELS, Records } from './records';
+import { readTraceFile } from './trace-file';
+
+/** The trace files that share a folder and a tag. */
+interface Run {
+  path: string;
+  tag: string | null;
+  records: Records;
+  isFtrace: boolean;
+  warnings: string[];
+}
+
+const FTRACE_WARNING =
+  'This trace was taken in ftrace mode (runki -f), which records no hardclock samples. To collect them, run runki ' +
+  'without -f, so that it loads its LiKI kernel module; if that does not build on the host, record with perf instead.';
+
+function isFtrace({ head, name }: Member): boolean {
+  return startsLikeFtrace(head, isTraceName(name) ? 1 : 3);
+}
+
+function settleExits({ kind }: SchedulerEvents, { kernelRelease }: HostFacts): void {
+  const [major, minor] = (kernelRelease ?? '').split('.').map((part) => parseInt(part));
+  const meaning = major < 4 || (major === 4 && minor < 14) ? SchedulerKind.EXIT : SchedulerKind.SLEEP;
+  for (let at = kind.indexOf(EXIT_ON_OLD_KERNELS); at >= 0; at = kind.indexOf(EXIT_ON_OLD_KERNELS, at)) kind[at] = meaning;
+}
+
+function coverageWarnings({ records, isFtrace }: Run, host: HostFacts, lostRecords: number, tracedCpus: number): string[] {
+  if (isFtrace && records.count === 0) return [FTRACE_WARNING];
+  const warnings: string[] = [];
+  if (records.samples.length === 0) {
+    warnings.push('The trace holds no hardclock samples. Collect again with runki’s default events, without -e or -s.');
+  }
+  if (lostRecords > 0) {
+    const share = formatPercent(lostRecords, lostRecords + records.count);
+    warnings.push(`${plural(lostRecords, 'record')} (${share}) are missing from the trace, so counts and times are low.`);
+  }
+  if (host.cpuCount && tracedCpus > 0 && tracedCpus < host.cpuCount) {
+    warnings.push(`The trace covers ${formatCount(tracedCpus)} of the host’s ${plural(host.cpuCount, 'CPU')}.`);
+  }
+  return warnings;
+}
+
+function profileOf(run: Run, linesOf: LinesOf): Profile {
+  const { records } = run;
+  const host = readHostFacts(linesOf);
+  const archiveHost = [...run.path.matchAll(/ki_all\.([^/]+)\.\d{4}_\d{4}/g)].at(-1)?.[1];
+  if (archiveHost) host.hostname ??= archiveHost;
+
+  const startNs = records.count > 0 ? records.firstNs : 0;
+  const scheduler = records.scheduler.merge(startNs);
+  if (scheduler) {
+    records.tasks.settleWakeups(scheduler);
+    settleExits(scheduler, host);
+  }
+  const lostByCpu = records.sequences.lostByCpu();
+  const lostRecords = [...lostByCpu.values()].reduce((sum, lost) => sum + lost, 0);
+  return createProfile({
+    format: 'linuxki',
+    name: [host.hostname, run.tag].filter(Boolean).join('.') || 'ki.bin',
+    host,
+    recording: {
+      durationNs: records.count > 0 ? records.lastNs - startNs : null,
+      ...(records.wallClockMs ? { startedAtMs: Math.round(records.wallClockMs + startNs / 1e6) } : {}),
+      ...(records.count > 0 ? { records: records.count, lostRecords } : {}),
+      ...readRunFacts(linesOf),
+    },
+    warnings: [...new Set(run.warnings), ...coverageWarnings(run, host, lostRecords, lostByCpu.size)],
+    events: [{ name: 'hardclock', weightUnit: null, samples: records.samples.finish(startNs) }],
+    stateRule: 'linuxki',
+    ...records.stacks.builder.finish(),
+    ...records.tasks.finish(readProcessList(linesOf)),
+    scheduler,
+  });
+}
+
+export const linuxkiImporter: Importer = {
+  description: 'a LinuxKI archive (ki_all.HOST.TAG.tgz) or its ki.bin files',
+  begin(): Reader {
+    const runs = new Map<string, Run>();
+    return {
+      // By name too, so that a trace whose first chunk is damaged still gives the rest.
+      accepts: (member) =>
+        !member.isText && (startsLikeLiki(member.head) || isFtrace(member) || isTraceName(member.name)),
+
+      async read(member) {
+        const tag = tagOf(member.name);
+        const key = `${folderOf(member.path)}${tag ?? ''}`;
+        const run = runs.get(key) ?? { path: member.path, tag, records: new Records(), isFtrace: false, warnings: [] };
+        if (!startsLikeLiki(member.head) && isFtrace(member)) {
+          run.isFtrace = true;
+        } else {
+          const countBefore = run.records.count;
+          const warnings = await readTraceFile(member, run.records);
+          if (run.records.count === countBefore && !startsLikeLiki(member.head)) {
+            throw new InputError(`${member.path}: named like a LinuxKI trace, but it holds no records that can be read.`);
+          }
+          run.warnings.push(...warnings);
+        }
+        runs.set(key, run);
+      },
+
+      finish: (companionsOf) =>
+        [...runs.values()].map((run) => ({ profile: profileOf(run, linesIn(companionsOf(run.path))), path: run.path })),
+    };
+  },
+};
