@@ -1,4 +1,5 @@
 import { plural } from '@/lib/base/format';
+import { withoutLogText } from '@/lib/profile/debugger';
 import {
   FrameFlag,
   type AddressSpace,
@@ -61,8 +62,9 @@ function redactProfile(profile: Profile, mask: Masker): Profile {
       return profile.scheduler;
     },
     savedStacks: null,
-    gpu: null,
-    debugger: null,
+    // Its kernels' names are in the frames, not here.
+    gpu: profile.gpu,
+    debugger: profile.debugger && withoutLogText(profile.debugger),
   };
 }
 

@@ -1,0 +1,24 @@
+import type { Transaction } from '@/lib/store/database';
+
+const STAND_INS: Record<string, string> = { '%': '\u0001', _: '\u0002', '\\': '\u0003', '\0': ' ' };
+
+/**
+ * Text as it is stored for searching, and as it is searched for. SQLite and PostgreSQL disagree on how LIKE treats
+ * case and backslashes, so case is folded here, and LIKE's special characters are swapped for ones that are not.
+ */
+export function searchable(text: string): string {
+  return text.toLowerCase().replace(/[%_\\\0]/g, (special) => STAND_INS[special]);
+}
+
+export function searchWords(query: string): string[] {
+  return searchable(query).split(/\s+/).filter(Boolean).slice(0, 8);
+}
+
+/** The title comes first, so the column also sorts by title without regard to case. */
+export async function refreshSearchText(db: Transaction, id: string): Promise<void> {
+  const report = await db.report.findUnique({ where: { id }, include: { upload: true, labels: true } });
+  if (!report) return;
+  const { title, host, findingTitle, resolution, upload, labels } = report;
+  const texts = [title, host, findingTitle, resolution, upload.name, upload.note, ...labels.map(({ name }) => name)];
+  await db.report.updateMany({ where: { id }, data: { searchText: searchable(texts.filter(Boolean).join('\n')) } });
+}

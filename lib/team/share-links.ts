@@ -1,0 +1,123 @@
+import { randomBytes } from 'node:crypto';
+import type { Database } from '@/lib/store/database';
+import type { ShareLink } from '@/lib/store/generated/sqlite/client';
+import type { ShareGrant, TeamUser } from './access';
+import { logActivity } from './activity';
+import { REDACTIONS, type Redaction, type RedactionPolicy } from './redactions';
+import { Refusal } from './refusal';
+import { newToken } from './secrets';
+import { isStale, MINUTE_MS, noteUse } from './time';
+import { PERSON, type Person } from './users';
+
+const PREVIEW_MS = 30 * MINUTE_MS;
+
+export interface ShareLinkRow {
+  id: string;
+  /** To put after the server's address. It holds the link's view. */
+  path: string;
+  label: string;
+  report: { id: string; title: string };
+  baseline: { id: string; title: string } | null;
+  redactions: Redaction[];
+  creator: Person;
+  createdAt: Date;
+  expiresAt: Date | null;
+  revokedAt: Date | null;
+  lastOpenedAt: Date | null;
+}
+
+interface NewShareLink {
+  reportId: string;
+  baselineId?: string;
+  label: string;
+  /** In terms of the redacted report. */
+  view: string;
+  policy: RedactionPolicy;
+  expiresAt: Date | null;
+  isPreview: boolean;
+}
+
+const TITLE = { select: { id: true, title: true } } as const;
+const RELATIONS = { report: TITLE, baseline: TITLE, creator: PERSON } as const;
+
+export function newPolicy(hidden: Redaction[]): RedactionPolicy {
+  return {
+    hidden: REDACTIONS.filter((redaction) => hidden.includes(redaction)),
+    aliasKey: randomBytes(24).toString('base64url'),
+  };
+}
+
+function hiddenBy(link: ShareLink): Redaction[] {
+  return link.redactions.split(',').filter(Boolean) as Redaction[];
+}
+
+function toRow(link: ShareLink & Pick<ShareLinkRow, 'report' | 'baseline' | 'creator'>): ShareLinkRow {
+  const { id, token, view, label, report, baseline, creator, createdAt, expiresAt, revokedAt, lastOpenedAt } = link;
+  const path = `/s/${token}${/^[a-z]/.test(view) ? '/' : ''}${view}`;
+  const redactions = hiddenBy(link);
+  return { id, path, label, report, baseline, redactions, creator, createdAt, expiresAt, revokedAt, lastOpenedAt };
+}
+
+export async function createShareLink(db: Database, creator: TeamUser, wanted: NewShareLink): Promise<ShareLinkRow> {
+  const { policy, ...fields } = wanted;
+  return db.$transaction(async (tx) => {
+    const link = await tx.shareLink.create({
+      data: {
+        ...fields,
+        token: newToken('share'),
+        redactions: policy.hidden.join(','),
+        aliasKey: policy.aliasKey,
+        creatorId: creator.id,
+        expiresAt: fields.isPreview ? new Date(Date.now() + PREVIEW_MS) : fields.expiresAt,
+      },
+      include: RELATIONS,
+    });
+    for (const reportId of link.isPreview ? [] : reportsOf(link)) {
+      await logActivity(tx, reportId, creator.id, 'shared', link.label);
+    }
+    return toRow(link);
+  });
+}
+
+function reportsOf({ reportId, baselineId }: ShareLink): Set<string> {
+  return new Set([reportId, baselineId ?? reportId]);
+}
+
+/** Those that show any of one report, or else all. */
+export async function listShareLinks(db: Database, reportId?: string): Promise<ShareLinkRow[]> {
+  const links = await db.shareLink.findMany({
+    where: { isPreview: false, OR: reportId ? [{ reportId }, { baselineId: reportId }] : undefined },
+    orderBy: { createdAt: 'desc' },
+    include: RELATIONS,
+  });
+  return links.map(toRow);
+}
+
+export async function revokeShareLink(db: Database, actor: TeamUser, id: string): Promise<void> {
+  await db.$transaction(async (tx) => {
+    const link = await tx.shareLink.findFirst({ where: { id, revokedAt: null } });
+    if (!link) throw new Refusal(404, 'There is no such link, or it is revoked already.');
+    await tx.shareLink.update({ where: { id }, data: { revokedAt: new Date() } });
+    for (const reportId of reportsOf(link)) await logActivity(tx, reportId, actor.id, 'share-revoked', link.label);
+  });
+}
+
+/** `signedIn` is asked only for a preview, which opens for nobody but its creator. */
+export async function openShareLink(
+  db: Database,
+  token: string,
+  signedIn: () => Promise<TeamUser | null>,
+): Promise<ShareGrant> {
+  const trashed = { select: { deletedAt: true } };
+  const link = await db.shareLink.findUnique({ where: { token }, include: { report: trashed, baseline: trashed } });
+  if (!link || (link.isPreview && (await signedIn())?.id !== link.creatorId)) {
+    throw new Refusal(404, 'There is no such link. Check that all of it was copied.');
+  }
+  if (link.revokedAt) throw new Refusal(410, 'This link has been revoked.');
+  if (link.expiresAt && link.expiresAt <= new Date()) throw new Refusal(410, 'This link has expired.');
+  if (link.report.deletedAt || link.baseline?.deletedAt) throw new Refusal(410, 'The report has been deleted.');
+
+  const { id, reportId, baselineId, view, expiresAt, isPreview, aliasKey } = link;
+  if (isStale(link.lastOpenedAt)) await noteUse(db.shareLink.updateMany({ where: { id }, data: { lastOpenedAt: new Date() } }));
+  return { id, reportId, baselineId, view, expiresAt, isPreview, redactions: { hidden: hiddenBy(link), aliasKey } };
+}
