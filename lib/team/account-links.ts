@@ -6,6 +6,9 @@ import { hashToken, newToken } from './secrets';
 import { daysFromNow } from './time';
 import { freeHandle, isSetUp, OWNER_ID } from './users';
 
+/** The setting that holds the server's address, as of its last start. */
+export const SERVER_URL_KEY = 'server-url';
+
 export type AccountLinkKind = 'setup' | 'invitation' | 'reset';
 
 const VALID_DAYS: Record<AccountLinkKind, number> = { setup: 7, invitation: 7, reset: 1 };

@@ -14,7 +14,11 @@ export interface ApiTokenRow {
 }
 
 /** The only time that the token itself is known: just its hash is stored. */
-export async function createApiToken(db: Database, userId: string, name: string): Promise<{ id: string; token: string }> {
+export async function createApiToken(
+  db: Database,
+  userId: string,
+  name: string,
+): Promise<{ id: string; token: string }> {
   const token = newToken('api');
   const { id } = await db.apiToken.create({ data: { userId, name, hash: hashToken(token), hint: token.slice(-4) } });
   return { id, token };
@@ -36,6 +40,7 @@ export async function revokeApiToken(db: Database, userId: string, id: string): 
 export async function userOfApiToken(db: Database, token: string): Promise<TeamUser | null> {
   const found = await db.apiToken.findUnique({ where: { hash: hashToken(token) }, include: { user: true } });
   if (!found || found.user.disabledAt) return null;
-  if (isStale(found.lastUsedAt)) await noteUse(db.apiToken.updateMany({ where: { id: found.id }, data: { lastUsedAt: new Date() } }));
+  if (isStale(found.lastUsedAt))
+    await noteUse(db.apiToken.updateMany({ where: { id: found.id }, data: { lastUsedAt: new Date() } }));
   return toTeamUser(found.user);
 }

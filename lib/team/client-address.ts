@@ -10,7 +10,9 @@ export function parseTrustedProxies(setting: string | undefined): BlockList {
     const [, address = '', prefix] = /^([^/]+)(?:\/(\d+))?$/.exec(entry) ?? [];
     const bits = isIPv6(address) ? 128 : 32;
     if (!isIP(address) || Number(prefix ?? bits) > bits) {
-      throw new UsageError(`TICKSCOPE_TRUSTED_PROXIES has "${entry}", which is no address or range such as 10.0.0.0/8.`);
+      throw new UsageError(
+        `TICKSCOPE_TRUSTED_PROXIES has "${entry}", which is no address or range such as 10.0.0.0/8.`,
+      );
     }
     proxies.addSubnet(address, Number(prefix ?? bits), familyOf(address));
   }

@@ -116,7 +116,14 @@ export async function listInbox(db: Database, query: InboxQuery): Promise<InboxP
   });
   const statuses = new Set(query.triage ?? (Object.keys(counts) as TriageStatus[]));
   const total = [...statuses].reduce((sum, status) => sum + counts[status], 0);
-  return { reports: await inboxRows(db, page.map(({ id }) => id)), total, counts };
+  return {
+    reports: await inboxRows(
+      db,
+      page.map(({ id }) => id),
+    ),
+    total,
+    counts,
+  };
 }
 
 /** In the order of `ids`. */

@@ -45,5 +45,8 @@ export async function listNotifications(db: Database, userId: string): Promise<N
 
 /** All of them, unless some are named. */
 export async function markRead(db: Database, userId: string, ids?: string[]): Promise<void> {
-  await db.notification.updateMany({ where: { userId, readAt: null, id: ids && { in: ids } }, data: { readAt: new Date() } });
+  await db.notification.updateMany({
+    where: { userId, readAt: null, id: ids && { in: ids } },
+    data: { readAt: new Date() },
+  });
 }

@@ -118,6 +118,7 @@ export async function openShareLink(
   if (link.report.deletedAt || link.baseline?.deletedAt) throw new Refusal(410, 'The report has been deleted.');
 
   const { id, reportId, baselineId, view, expiresAt, isPreview, aliasKey } = link;
-  if (isStale(link.lastOpenedAt)) await noteUse(db.shareLink.updateMany({ where: { id }, data: { lastOpenedAt: new Date() } }));
+  if (isStale(link.lastOpenedAt))
+    await noteUse(db.shareLink.updateMany({ where: { id }, data: { lastOpenedAt: new Date() } }));
   return { id, reportId, baselineId, view, expiresAt, isPreview, redactions: { hidden: hiddenBy(link), aliasKey } };
 }

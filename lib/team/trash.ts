@@ -15,7 +15,12 @@ export interface Retention {
 const RETENTION_KEY = 'retention';
 
 /** Gives those that moved. Without an actor, it is the retention period's doing. */
-async function move(db: Database, actorId: string | null, ids: string[], kind: 'trashed' | 'restored'): Promise<string[]> {
+async function move(
+  db: Database,
+  actorId: string | null,
+  ids: string[],
+  kind: 'trashed' | 'restored',
+): Promise<string[]> {
   const toTrash = kind === 'trashed';
   const moved: string[] = [];
   for (const id of ids) {
@@ -45,7 +50,10 @@ export async function purgeReports(store: Store, ids?: string[], deletedBy = new
   const { db } = store;
   const inTrash = { deletedAt: { lte: deletedBy } };
   const purged: string[] = [];
-  for (const { id } of await db.report.findMany({ where: { ...inTrash, id: ids && { in: ids } }, select: { id: true } })) {
+  for (const { id } of await db.report.findMany({
+    where: { ...inTrash, id: ids && { in: ids } },
+    select: { id: true },
+  })) {
     // Emptying a large trash takes a while, and meanwhile someone may restore a report.
     if ((await db.report.count({ where: { ...inTrash, id } })) === 0) continue;
     await purgeReport(store, id);
@@ -63,7 +71,11 @@ export async function readRetention(db: Database): Promise<Retention> {
 
 export async function setRetention(db: Database, retention: Retention): Promise<void> {
   const value = JSON.stringify(retention);
-  await db.teamSetting.upsert({ where: { key: RETENTION_KEY }, create: { key: RETENTION_KEY, value }, update: { value } });
+  await db.teamSetting.upsert({
+    where: { key: RETENTION_KEY },
+    create: { key: RETENTION_KEY, value },
+    update: { value },
+  });
 }
 
 export async function applyRetention(store: Store): Promise<void> {
@@ -76,5 +88,10 @@ export async function applyRetention(store: Store): Promise<void> {
     where: { deletedAt: null, createdAt: { lt: cutoff }, activities: { none: { createdAt: { gte: cutoff } } } },
     select: { id: true },
   });
-  await move(db, null, idle.map(({ id }) => id), 'trashed');
+  await move(
+    db,
+    null,
+    idle.map(({ id }) => id),
+    'trashed',
+  );
 }

@@ -34,7 +34,12 @@ export async function requireReport(db: Transaction, id: string): Promise<{ stat
   return report;
 }
 
-export async function changeReport(db: Database, actor: TeamUser, seen: SeenReport, change: TriageChange): Promise<void> {
+export async function changeReport(
+  db: Database,
+  actor: TeamUser,
+  seen: SeenReport,
+  change: TriageChange,
+): Promise<void> {
   const { conflicts } = await changeReports(db, actor, [seen], change);
   if (conflicts.length === 0) return;
   await requireReport(db, seen.id);
@@ -78,7 +83,8 @@ async function apply(
   if (added.length > 0) await tx.reportLabel.createMany({ data: added.map((name) => ({ reportId: id, name })) });
   await refreshSearchText(tx, id);
 
-  const differs = (field: keyof typeof fields): boolean => fields[field] !== undefined && fields[field] !== before[field];
+  const differs = (field: keyof typeof fields): boolean =>
+    fields[field] !== undefined && fields[field] !== before[field];
   const log = (kind: ActivityKind, detail?: string): Promise<void> => logActivity(tx, id, actor.id, kind, detail);
   if (differs('title')) await log('renamed', `from “${before.title}” to “${fields.title}”`);
   if (differs('triage')) await log('status', fields.triage);

@@ -61,7 +61,11 @@ export async function listMembers(db: Database): Promise<TeamMember[]> {
   return users.map((user) => ({ ...toTeamUser(user), isOwner: user.id === OWNER_ID, disabled: !!user.disabledAt }));
 }
 
-export async function changeMember(db: Database, id: string, change: { role?: Role; disabled?: boolean }): Promise<void> {
+export async function changeMember(
+  db: Database,
+  id: string,
+  change: { role?: Role; disabled?: boolean },
+): Promise<void> {
   if (id === OWNER_ID) throw new Refusal(409, 'The owner always stays an active admin.');
   const disabledAt = change.disabled === undefined ? undefined : change.disabled ? new Date() : null;
   await db.$transaction(async (tx) => {
@@ -72,4 +76,8 @@ export async function changeMember(db: Database, id: string, change: { role?: Ro
     await tx.apiToken.deleteMany({ where: { userId: id } });
     await tx.accountLink.deleteMany({ where: { userId: id } });
   });
+}
+
+export async function renameUser(db: Database, id: string, name: string): Promise<void> {
+  await db.user.update({ where: { id }, data: { name } });
 }

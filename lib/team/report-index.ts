@@ -1,0 +1,93 @@
+import { createHash } from 'node:crypto';
+import type { Finding } from '@/lib/profile/finding';
+import type { StateName } from '@/lib/profile/profile';
+import type { Database } from '@/lib/store/database';
+import { refreshSearchText, searchable } from './search-text';
+
+export const TERM_KINDS = ['function', 'module', 'finding'] as const;
+export type TermKind = (typeof TERM_KINDS)[number];
+
+/** The part of a report's summary that the inbox and the search keep. Shares are of busy samples, from 0 to 1. */
+export interface IndexedSummary {
+  host: string | null;
+  samples: number;
+  states: Record<StateName, number>;
+  namedShare: number | null;
+  /** The most serious first. */
+  findings: Pick<Finding, 'id' | 'severity' | 'title'>[];
+  functions: { name: string; object: string | null; selfShare: number; totalShare: number }[];
+  objects: { path: string; totalShare: number }[];
+}
+
+interface TermUse {
+  kind: TermKind;
+  name: string;
+  object: string;
+  searchText: string;
+  share: number;
+  self: number;
+}
+
+const TERMS_AT_ONCE = 190;
+
+/** PostgreSQL's text cannot hold a NUL, and a symbol table can. */
+const storable = (text: string): string => text.replaceAll('\0', '');
+
+function termsOf({ functions, objects, findings }: IndexedSummary): Map<string, TermUse> {
+  const terms = new Map<string, TermUse>();
+  const add = (kind: TermKind, name: string, object: string, share: number, self = 0, words = name): void => {
+    const id = createHash('sha256').update([kind, object, name].join('\0')).digest('base64url').slice(0, 12);
+    const seen = terms.get(id) ?? { share: 0, self: 0 };
+    const text = { name: storable(name), object: storable(object), searchText: searchable(words) };
+    terms.set(id, { kind, ...text, share: Math.max(seen.share, share), self: seen.self + self });
+  };
+  for (const { name, object, totalShare, selfShare } of functions)
+    add('function', name, object ?? '', totalShare, selfShare);
+  for (const { path, totalShare } of objects) add('module', path, '', totalShare);
+  // A title has this report's figures in it, so the rule's id is the term, and the title only helps to find it.
+  for (const { id, title } of findings) add('finding', id, '', 0, 0, `${id} ${id.replaceAll('-', ' ')} ${title}`);
+  return terms;
+}
+
+/** Replaces what the inbox and "seen before" know of a report. */
+export async function indexReport(db: Database, reportId: string, summary: IndexedSummary): Promise<void> {
+  const { samples, states, namedShare, findings } = summary;
+  const allStates = states.USER + states.SYS + states.INTR + states.IDLE;
+  const shareOf = (state: StateName): number => (allStates > 0 ? states[state] / allStates : 0);
+  // In one order everywhere, so that two reports indexed at once cannot deadlock on the terms that they share.
+  const terms = [...termsOf(summary)].sort(([a], [b]) => (a < b ? -1 : 1));
+
+  await db.$transaction(async (tx) => {
+    const { count } = await tx.report.updateMany({
+      where: { id: reportId },
+      data: {
+        host: storable(summary.host ?? ''),
+        samples,
+        userShare: shareOf('USER'),
+        sysShare: shareOf('SYS'),
+        intrShare: shareOf('INTR'),
+        idleShare: shareOf('IDLE'),
+        namedShare,
+        findingTitle: findings[0] ? storable(findings[0].title) : null,
+        findingSeverity: findings[0]?.severity ?? null,
+      },
+    });
+    // Purged while it was being read.
+    if (count === 0) return;
+    await refreshSearchText(tx, reportId);
+
+    for (let start = 0; start < terms.length; start += TERMS_AT_ONCE) {
+      const rows = terms.slice(start, start + TERMS_AT_ONCE);
+      // Prisma's createMany cannot skip duplicates on SQLite.
+      const places = rows.map((_, row) => `(${[1, 2, 3, 4, 5].map((column) => `$${row * 5 + column}`).join(', ')})`);
+      await tx.$executeRawUnsafe(
+        `INSERT INTO "Term" ("id", "kind", "name", "object", "searchText") VALUES ${places.join(', ')} ON CONFLICT DO NOTHING`,
+        ...rows.flatMap(([id, term]) => [id, term.kind, term.name, term.object, term.searchText]),
+      );
+    }
+    await tx.reportTerm.deleteMany({ where: { reportId } });
+    await tx.reportTerm.createMany({
+      data: terms.map(([termId, { share, self }]) => ({ reportId, termId, share, self })),
+    });
+  });
+}
