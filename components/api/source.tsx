@@ -1,6 +1,7 @@
 'use client';
 
 import { createContext, useCallback, useContext, useMemo, type ReactNode } from 'react';
+import { FILTER_PARAMETERS } from '@/lib/analysis/filter';
 import { urlOf, withQuery, type QueryValues } from './client';
 import { useParams } from './url-state';
 
@@ -15,9 +16,6 @@ export interface ReportSource {
   /** Null behind a share link, where files, the original and comments do not exist. */
   reportId: string | null;
 }
-
-/** The parameters that stay in the address from tab to tab, and go with every view and export. */
-const FILTER_PARAMS = ['event', 'state', 'cpu', 'pid', 'tid', 'comm', 'container', 'from', 'to', 'search', 'idle'];
 
 const SourceContext = createContext<ReportSource | null>(null);
 
@@ -36,7 +34,7 @@ export function useReportSource(): ReportSource {
 /** The filter in the address, without the options of the view on screen. */
 export function useFilterQuery(): string {
   const params = useParams();
-  return withQuery('', Object.fromEntries(FILTER_PARAMS.map((name) => [name, params.getAll(name)]))).toString();
+  return withQuery('', Object.fromEntries(FILTER_PARAMETERS.map((name) => [name, params.getAll(name)]))).toString();
 }
 
 /** Makes addresses of the report's tabs that keep the filter: `tabHref('resolution', { frame: 12 })`. */

@@ -12,27 +12,36 @@ interface ViewOptions {
   filtered?: boolean;
 }
 
+/** An answer holds until the report changes, which `useRefreshReport` announces. */
+export const REPORT_CACHING = {
+  placeholderData: keepPreviousData,
+  staleTime: Infinity,
+  gcTime: 60_000,
+  structuralSharing: false,
+};
+
+/** The address of `path` under the report's API base, with the filter and then `values` as its query. */
+export function useReportUrl(path: string, values: QueryValues = {}, filtered = true): string {
+  const filter = useFilterQuery();
+  const query = withQuery(filtered ? filter : '', values);
+  query.sort();
+  return urlOf(useReportSource().apiBase + path, query);
+}
+
 /**
  * Fetches `path` under the report's API base. A request that the page has moved on from is aborted, and the last
  * answer stays on screen until the next arrives (`isPlaceholderData`).
  */
 export function useReportQuery<Result>(
   path: string,
-  values: QueryValues = {},
-  { enabled = true, filtered = true }: ViewOptions = {},
+  values?: QueryValues,
+  { enabled = true, filtered }: ViewOptions = {},
 ): UseQueryResult<Result> {
-  const { apiBase } = useReportSource();
-  const filter = useFilterQuery();
-  const query = withQuery(filtered ? filter : '', values);
-  query.sort();
-  const url = urlOf(apiBase + path, query);
+  const url = useReportUrl(path, values, filtered);
   return useQuery<Result>({
-    queryKey: [apiBase, url],
+    ...REPORT_CACHING,
+    queryKey: [useReportSource().apiBase, url],
     queryFn: ({ signal }) => api<Result>(url, { signal }),
-    placeholderData: keepPreviousData,
-    staleTime: Infinity,
-    gcTime: 60_000,
-    structuralSharing: false,
     enabled,
   });
 }

@@ -1,4 +1,5 @@
 export * from './button';
+export * from './chip';
 export * from './classes';
 export * from './copy';
 export * from './data-table';

@@ -1,4 +1,3 @@
-import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, Inbox, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from './button';
@@ -51,7 +50,7 @@ export function Failed(props: { title?: string; error: Error | string; onRetry?:
 }
 
 interface LoadedProps<Data> {
-  query: UseQueryResult<Data>;
+  query: { data: Data | undefined; error: Error | null; isPlaceholderData: boolean; refetch: () => unknown };
   /** Of the placeholder, so that the page does not jump. */
   height?: number;
   children: (data: Data) => ReactNode;

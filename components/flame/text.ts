@@ -1,0 +1,22 @@
+import { baseName } from '@/components/ui/function-name';
+import type { FlameLabel } from '@/lib/analysis/results';
+
+export const UNVERIFIED_SIGN = '≈';
+
+/** What a node is called on the canvas and in the breadcrumb. */
+export function captionOf(label: FlameLabel): string {
+  if (label.kind !== 'function') return label.name;
+  if (label.unknown) {
+    const place = label.object ? baseName(label.object) : label.reason === 'jit' ? 'JIT code' : `${label.space} code`;
+    return `${label.name} in ${place}`;
+  }
+  return `${label.unverified ? `${UNVERIFIED_SIGN} ` : ''}${label.name}${label.inlined ? ' (inlined)' : ''}`;
+}
+
+/** At most `room` characters of `text`, without its middle. */
+export function shortenMiddle(text: string, room: number): string {
+  if (text.length <= room) return text;
+  if (room < 3) return '';
+  const tail = room < 10 ? 0 : Math.floor(room * 0.4);
+  return `${text.slice(0, room - tail - 1)}…${text.slice(text.length - tail)}`;
+}

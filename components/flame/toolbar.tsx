@@ -1,0 +1,123 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { setParams, useParams, type QueryValues } from '@/components/api';
+import { useShortcuts } from '@/components/report/shortcuts';
+import { UrlSearch } from '@/components/report/url-search';
+import { baseName, Chip, Segmented, Select, Switch, Toolbar } from '@/components/ui';
+import { describeKey } from '@/lib/analysis/keys';
+import type { Capabilities, FlameGraph } from '@/lib/analysis/results';
+import { formatPercent } from '@/lib/base/format';
+import { shortenMiddle } from './text';
+
+interface FlameToolbarProps {
+  has: Pick<Capabilities, 'threads' | 'containers' | 'inlined'>;
+  /** The graphs on screen, for the share that the search matches. */
+  graphs: Pick<FlameGraph, 'search' | 'measure'>[];
+  /** What the first way of colouring is called; without it, there is no choice of colour. */
+  colourBy?: string;
+  canSplit?: boolean;
+  children?: ReactNode;
+}
+
+/** A change of shape gives frames other paths, so a zoom or subtree from before it would lead nowhere. */
+function reshape(values: QueryValues): void {
+  setParams({ ...values, zoom: null, subtree: null });
+}
+
+function Transforms(): ReactNode {
+  const params = useParams();
+  const nameOf = (key: string): string => shortenMiddle(describeKey(key).name, 48);
+  const kinds: [name: string, kind: string, describe: (value: string) => string][] = [
+    ['focus', 'Focus', nameOf],
+    ['subtree', 'Focus', () => 'one subtree'],
+    ['hide', 'Hidden', nameOf],
+    ['hideObject', 'Hidden', baseName],
+  ];
+  const chips = kinds.flatMap(([name, kind, describe]) =>
+    params.getAll(name).map((value) => (
+      <Chip
+        key={name + value}
+        name={kind}
+        onRemove={() => reshape({ [name]: params.getAll(name).filter((other) => other !== value) })}
+      >
+        {describe(value)}
+      </Chip>
+    )),
+  );
+  return chips.length > 0 && <Toolbar>{chips}</Toolbar>;
+}
+
+export function FlameToolbar({ has, graphs, colourBy, canSplit, children }: FlameToolbarProps): ReactNode {
+  const params = useParams();
+  const layout = params.get('layout') === 'icicle' ? 'icicle' : 'flame';
+  const [inverted, collapse, split] = ['inverted', 'collapse', 'split'].map((name) => params.get(name) === '1');
+  const group = split && canSplit ? 'state' : (params.get('group') ?? '');
+  const toggles = {
+    t: () => setParams({ layout: layout === 'flame' && 'icicle' }),
+    i: () => reshape({ inverted: !inverted }),
+    r: () => reshape({ collapse: !collapse }),
+  };
+  useShortcuts(toggles);
+  const matched = graphs.reduce((sum, graph) => sum + (graph.search?.matched ?? 0), 0);
+
+  return (
+    <>
+      <Toolbar>
+        {children}
+        <Segmented
+          label="Layout"
+          value={layout}
+          onChange={toggles.t}
+          options={[
+            { value: 'flame', label: 'Flame' },
+            { value: 'icicle', label: 'Icicle' },
+          ]}
+        />
+        {(has.threads || canSplit) && (
+          <Select
+            aria-label="Grouping"
+            value={group}
+            onChange={({ target: { value } }) =>
+              reshape({ split: value === 'state', group: value !== 'state' && value })
+            }
+          >
+            <option value="">All stacks merged</option>
+            {canSplit && <option value="state">A graph for each state</option>}
+            {has.threads && <option value="process">By process</option>}
+            {has.threads && <option value="thread">By thread</option>}
+            {has.containers && <option value="container">By container</option>}
+          </Select>
+        )}
+        {colourBy && (
+          <Select
+            aria-label="Colour"
+            value={params.get('color') ?? ''}
+            onChange={({ target }) => setParams({ color: target.value })}
+          >
+            <option value="">Colour by {colourBy}</option>
+            <option value="space">Colour by user or kernel</option>
+            <option value="object">Colour by object</option>
+          </Select>
+        )}
+        <Switch checked={inverted} onChange={toggles.i} title="Start each stack at its leaf">
+          Inverted
+        </Switch>
+        <Switch checked={collapse} onChange={toggles.r}>
+          Collapse recursion
+        </Switch>
+        {has.inlined && (
+          <Switch checked={params.get('inlined') !== '0'} onChange={(on) => reshape({ inlined: on ? null : 0 })}>
+            Inlined frames
+          </Switch>
+        )}
+        <span className="spacer" />
+        <UrlSearch label="Search frames">
+          {graphs[0]?.search &&
+            (matched > 0 ? `${formatPercent(matched, graphs[0].measure.total, 2)} matched` : 'No match')}
+        </UrlSearch>
+      </Toolbar>
+      <Transforms />
+    </>
+  );
+}
