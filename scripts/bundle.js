@@ -3,6 +3,8 @@ import { build } from 'esbuild';
 import { readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 
+await import('./generate.js');
+
 const root = join(import.meta.dirname, '..');
 const workers = readdirSync(join(root, 'lib'), { recursive: true }).filter((path) => path.endsWith('-worker.ts'));
 

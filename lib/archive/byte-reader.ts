@@ -49,7 +49,7 @@ export class ByteReader {
   }
 
   async *take(length = Infinity): AsyncGenerator<Buffer> {
-    for (let left = length; left > 0; ) {
+    for (let left = length; left > 0;) {
       const chunk = await this.next(left);
       if (chunk.length === 0) return;
       left -= chunk.length;

@@ -38,7 +38,7 @@ async function* writesOf(input: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8
   for await (const chunk of input) {
     const body = chunk.length === longest ? chunk.length : Math.max(0, chunk.length - GZIP_TRAILER_BYTES);
     longest = Math.max(longest, chunk.length);
-    for (let at = 0; at < body; ) {
+    for (let at = 0; at < body;) {
       const piece = chunk.subarray(at, Math.min(body, at + Math.max(SMALLEST_WRITE, Math.floor(written / 16))));
       at += piece.length;
       written += piece.length;

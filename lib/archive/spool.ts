@@ -40,7 +40,7 @@ export class Spool {
   }
 
   private append(bytes: Buffer): void {
-    for (let at = 0; at < bytes.length && bytes.buffer !== ZEROS.buffer; ) {
+    for (let at = 0; at < bytes.length && bytes.buffer !== ZEROS.buffer;) {
       const piece = bytes.subarray(at, at + WRITE_BYTES);
       const isHole = piece.equals(ZEROS.subarray(0, piece.length));
       at += isHole ? piece.length : writeSync(this.file(), piece, 0, piece.length, this.fileBytes + at);

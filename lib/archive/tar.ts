@@ -34,7 +34,7 @@ export function isTarHeader(block: Buffer): boolean {
 /** In order, because sparse format 0.0 repeats its keys. */
 function paxRecords(bytes: Buffer): [key: string, value: string][] {
   const records: [string, string][] = [];
-  for (let at = 0; at < bytes.length && bytes[at] !== 0; ) {
+  for (let at = 0; at < bytes.length && bytes[at] !== 0;) {
     const space = bytes.indexOf(' ', at);
     const end = at + Number(bytes.toString('latin1', at, Math.max(at, space)));
     const equals = bytes.indexOf('=', space);
@@ -56,7 +56,7 @@ async function readGnuSparseMap(reader: ByteReader, header: Buffer): Promise<Spa
     if (map.length * 12 > LONGEST_METADATA) throw new DamageError('damaged sparse map');
     return block[start + count * 24] !== 0;
   };
-  for (let more = add(header, 386, 4); more; ) more = add(await readExactly(reader, BLOCK), 0, 21);
+  for (let more = add(header, 386, 4); more;) more = add(await readExactly(reader, BLOCK), 0, 21);
   return map;
 }
 
@@ -89,7 +89,8 @@ function checkSparseMap(map: SparseMap, storedBytes: number, size: number): void
     end = map[at] + map[at + 1];
     stored += map[at + 1];
   }
-  if (!(end <= size && stored <= storedBytes && Number.isSafeInteger(size))) throw new DamageError('damaged sparse map');
+  if (!(end <= size && stored <= storedBytes && Number.isSafeInteger(size)))
+    throw new DamageError('damaged sparse map');
 }
 
 async function* withHoles(reader: ByteReader, map: SparseMap, size: number): AsyncGenerator<Uint8Array> {

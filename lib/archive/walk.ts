@@ -1,4 +1,4 @@
-import { sliceSource, type ByteSource } from '@/lib/base/byte-source';
+import { chunksOf, sliceSource, type ByteSource } from '@/lib/base/byte-source';
 import { formatBytes } from '@/lib/base/format';
 import { Budget } from './budget';
 import { ByteReader, DamageError } from './byte-reader';
@@ -12,8 +12,10 @@ import { isTarHeader, tarEntries } from './tar';
 import { hasBareReturns, returnsToNewlines, textEncodingOf, toUtf8 } from './text';
 import { isZip, zipEntries } from './zip';
 
-/** A file or folder on this machine, or a stream. `name` is what messages call it. */
-export type Input = { name: string; path: string } | { name: string; chunks: AsyncIterable<Uint8Array> };
+/** A file or folder on this machine, stored bytes, or a stream. `name` is what messages call it. */
+export type Input = { name: string } & (
+  { path: string } | { source: ByteSource } | { chunks: AsyncIterable<Uint8Array> }
+);
 
 /** Something wrong with the packing of `path`, or of a file inside it. */
 export interface Damage {
@@ -54,11 +56,11 @@ class Walk {
   constructor(private readonly options: WalkOptions) {}
 
   async run(inputs: Input[]): Promise<void> {
-    const entries = inputs.flatMap((input): Entry[] =>
-      'path' in input
-        ? fileEntries(input.name, input.path, (message) => this.damage.push({ path: input.name, message }))
-        : [input],
-    );
+    const entries = inputs.flatMap((input): Entry[] => {
+      if ('chunks' in input) return [input];
+      if ('source' in input) return [{ ...input, chunks: chunksOf(input.source) }];
+      return fileEntries(input.name, input.path, (message) => this.damage.push({ path: input.name, message }));
+    });
     this.totalBytes = entries.reduce((sum, entry) => sum + (entry.source?.size ?? 0), 0);
     for (const entry of entries) {
       const end = this.budget.packedBytes + (entry.source?.size ?? 0);

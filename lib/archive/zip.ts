@@ -59,7 +59,11 @@ async function centralDirectory(source: ByteSource, path: string): Promise<ZipEn
   });
 }
 
-async function* contents(source: ByteSource, file: Listed, onEnd?: (packed: number) => void): AsyncGenerator<Uint8Array> {
+async function* contents(
+  source: ByteSource,
+  file: Listed,
+  onEnd?: (packed: number) => void,
+): AsyncGenerator<Uint8Array> {
   const packed = sliceSource(source, file.dataStart, file.packedBytes);
   const input = new ByteReader(chunksOf(packed)).take();
   async function* unpacked(): AsyncGenerator<Uint8Array> {
@@ -95,7 +99,7 @@ function nextLocalHeader(source: ByteSource, from: number): Listed | null {
 
 /** A cut zip has lost its directory, which comes last. Each file still has a header of its own. */
 function* salvagedEntries(source: ByteSource): Generator<Entry> {
-  for (let file = localHeaderAt(source, 0); file; ) {
+  for (let file = localHeaderAt(source, 0); file;) {
     const sizeIsKnown = !(file.flags & Flag.SIZES_FOLLOW) && file.packedBytes !== 0xffffffff;
     let packedBytes = sizeIsKnown ? file.packedBytes : 0;
     if (!obstacle(file) && !file.name.endsWith('/') && (sizeIsKnown || file.method === Method.DEFLATED)) {
@@ -121,6 +125,10 @@ export async function* zipEntries(
     const local = localHeaderAt(source, listed.relativeOffsetOfLocalHeader);
     const cause = local ? obstacle(local) : 'its zip header is damaged';
     if (!local || cause) onSkipped(name, cause ?? '');
-    else yield { name, chunks: contents(source, { ...local, packedBytes: listed.compressedSize, checksum: listed.crc32 }) };
+    else
+      yield {
+        name,
+        chunks: contents(source, { ...local, packedBytes: listed.compressedSize, checksum: listed.crc32 }),
+      };
   }
 }

@@ -15,14 +15,17 @@ export type LimitName = keyof typeof LIMITS;
 
 const UNIT_POWERS: Record<string, number> = { '': 0, K: 1, M: 2, G: 3, T: 4 };
 
-/** The limit in force: its environment variable (a number, optionally with K, M, G or T), else the preset. */
-export function limit(name: LimitName): number {
-  const { variable, preset } = LIMITS[name];
+/** An environment variable that holds a whole number, optionally with K, M, G or T; else the preset. */
+export function wholeNumberSetting(variable: string, preset: number): number {
   const setting = process.env[variable]?.trim();
   if (!setting) return preset;
   const match = /^(\d+)\s*([KMGT]?)(?:i?B)?$/i.exec(setting);
   if (!match) throw new UsageError(`${variable} is "${setting}", but must be a whole number such as 500 or 20G.`);
   return Number(match[1]) * 1024 ** UNIT_POWERS[match[2].toUpperCase()];
+}
+
+export function limit(name: LimitName): number {
+  return wholeNumberSetting(LIMITS[name].variable, LIMITS[name].preset);
 }
 
 export function limitExceeded(name: LimitName, file: string): LimitError {

@@ -15,7 +15,9 @@ export function linesIn(companions: Companion[]): LinesOf {
   return (name) => {
     const companion = companions.find((candidate) => candidate.name === name && candidate.isText);
     try {
-      return companion ? [...linesOfSource(companion.source, companion.path)].filter((line) => !ERROR_MESSAGE.test(line)) : [];
+      return companion
+        ? [...linesOfSource(companion.source, companion.path)].filter((line) => !ERROR_MESSAGE.test(line))
+        : [];
     } catch (error) {
       // A monstrous command line in `ps` is no reason to lose the trace.
       if (error instanceof LimitError) return [];
@@ -45,7 +47,10 @@ function numaNodes(linesOf: LinesOf): HostFacts['numaNodes'] {
     linesOf(name)
       .map((line) => pattern.exec(line))
       .flatMap((match) => (match ? [{ node: Number(match[1]), cpus: cpuList(match[2]) }] : []));
-  const listings = [read('lscpu', /^\s*NUMA node(\d+) CPU\(s\):\s*(\d.*)/), read('mpsched', /^\s*(\d+)\s+(\d[\d\s]*)$/)];
+  const listings = [
+    read('lscpu', /^\s*NUMA node(\d+) CPU\(s\):\s*(\d.*)/),
+    read('mpsched', /^\s*(\d+)\s+(\d[\d\s]*)$/),
+  ];
   return listings.find((nodes) => nodes.length > 0);
 }
 

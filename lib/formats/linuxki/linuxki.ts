@@ -31,10 +31,16 @@ function isFtrace({ head, name }: Member): boolean {
 function settleExits({ kind }: SchedulerEvents, { kernelRelease }: HostFacts): void {
   const [major, minor] = (kernelRelease ?? '').split('.').map((part) => parseInt(part));
   const meaning = major < 4 || (major === 4 && minor < 14) ? SchedulerKind.EXIT : SchedulerKind.SLEEP;
-  for (let at = kind.indexOf(EXIT_ON_OLD_KERNELS); at >= 0; at = kind.indexOf(EXIT_ON_OLD_KERNELS, at)) kind[at] = meaning;
+  for (let at = kind.indexOf(EXIT_ON_OLD_KERNELS); at >= 0; at = kind.indexOf(EXIT_ON_OLD_KERNELS, at))
+    kind[at] = meaning;
 }
 
-function coverageWarnings({ records, isFtrace }: Run, host: HostFacts, lostRecords: number, tracedCpus: number): string[] {
+function coverageWarnings(
+  { records, isFtrace }: Run,
+  host: HostFacts,
+  lostRecords: number,
+  tracedCpus: number,
+): string[] {
   if (isFtrace && records.count === 0) return [FTRACE_WARNING];
   const warnings: string[] = [];
   if (records.samples.length === 0) {
@@ -42,7 +48,9 @@ function coverageWarnings({ records, isFtrace }: Run, host: HostFacts, lostRecor
   }
   if (lostRecords > 0) {
     const share = formatPercent(lostRecords, lostRecords + records.count);
-    warnings.push(`${plural(lostRecords, 'record')} (${share}) are missing from the trace, so counts and times are low.`);
+    warnings.push(
+      `${plural(lostRecords, 'record')} (${share}) are missing from the trace, so counts and times are low.`,
+    );
   }
   if (host.cpuCount && tracedCpus > 0 && tracedCpus < host.cpuCount) {
     warnings.push(`The trace covers ${formatCount(tracedCpus)} of the host’s ${plural(host.cpuCount, 'CPU')}.`);
@@ -102,7 +110,9 @@ export const linuxkiImporter: Importer = {
           const countBefore = run.records.count;
           const warnings = await readTraceFile(member, run.records);
           if (run.records.count === countBefore && !startsLikeLiki(member.head)) {
-            throw new InputError(`${member.path}: named like a LinuxKI trace, but it holds no records that can be read.`);
+            throw new InputError(
+              `${member.path}: named like a LinuxKI trace, but it holds no records that can be read.`,
+            );
           }
           run.warnings.push(...warnings);
         }

@@ -93,7 +93,14 @@ export class Records {
   }
 
   /** The stack whose depth, or in old versions whose first address, is at word `at`. Null if the record is too short. */
-  private stackAt(words: Int32Array, at: number, end: number, thread: number, space: number, layout: Layout): number | null {
+  private stackAt(
+    words: Int32Array,
+    at: number,
+    end: number,
+    thread: number,
+    space: number,
+    layout: Layout,
+  ): number | null {
     const addressSpace = this.tasks.addressSpaceOf(thread);
     if (layout.isLegacy) {
       if (at + FIXED_STACK_DEPTH * 2 > end) return null;
@@ -127,7 +134,15 @@ export class Records {
     const next = this.tasks.thread(words[nextAt], layout.isLegacy ? UNKNOWN_PID : words[nextAt + 1]);
     const kind = switchKind(words[body + SwitchField.STATE]);
     this.tasks.noteName(thread, timeNs, words, body + SwitchField.NAME);
-    this.scheduler.add(timeNs, kind, words[at + RecordField.CPU], thread, next, stack, words[body + SwitchField.SYSCALL]);
+    this.scheduler.add(
+      timeNs,
+      kind,
+      words[at + RecordField.CPU],
+      thread,
+      next,
+      stack,
+      words[body + SwitchField.SYSCALL],
+    );
     return true;
   }
 

@@ -61,7 +61,10 @@ export class SchedulerLog {
   }
 
   /** A heap of runs, keyed by the time of each one's next event. */
-  private mergeInto({ length, timeNs, kind, cpu, thread, target, stack, syscall }: SchedulerEvents, startNs: number): void {
+  private mergeInto(
+    { length, timeNs, kind, cpu, thread, target, stack, syscall }: SchedulerEvents,
+    startNs: number,
+  ): void {
     const next = Int32Array.from(this.runStarts);
     const ends = Int32Array.from([...this.runStarts.slice(1), length]);
     const heapRuns = Int32Array.from(next.keys()).sort((a, b) => this.timeAt(next[a]) - this.timeAt(next[b]) || a - b);

@@ -63,7 +63,8 @@ export class Tasks {
     const indexOfPid = new Map<number, number>();
     const addressSpaces = Array.from({ length: this.spaces.count }, (_, space) => {
       const tid = this.spaces.second[space];
-      const pid = this.spaces.first[space] === UNKNOWN_PID ? (list.pidOfThread.get(tid) ?? tid) : this.spaces.first[space];
+      const pid =
+        this.spaces.first[space] === UNKNOWN_PID ? (list.pidOfThread.get(tid) ?? tid) : this.spaces.first[space];
       if (!indexOfPid.has(pid)) indexOfPid.set(pid, processes.push({ name: '', ...list.processes.get(pid), pid }) - 1);
       return { process: indexOfPid.get(pid)!, mappings: null };
     });

@@ -8,7 +8,7 @@ async function forEachChunk(member: Member, visit: (chunk: Uint8Array) => void):
   const carry = Buffer.allocUnsafeSlow(CHUNK_BYTES);
   let carried = 0;
   for await (const piece of member.chunks()) {
-    for (let at = 0; at < piece.length; ) {
+    for (let at = 0; at < piece.length;) {
       const part = piece.subarray(at, at + CHUNK_BYTES - carried);
       at += part.length;
       if (part.length === CHUNK_BYTES && part.byteOffset % 4 === 0) {

@@ -1,0 +1,30 @@
+import { readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { memorySource } from '@/lib/base/byte-source';
+import { loadReport as load } from '@/lib/pipeline/load-report';
+import { corpus, fixture } from './shared';
+
+/** A path on disk, or a file's name and contents. */
+export type TestInput = string | { name: string; bytes: Uint8Array | string };
+
+export const inputOf = (input: TestInput) =>
+  typeof input === 'string'
+    ? { name: basename(input), path: input }
+    : { name: input.name, source: memorySource(Buffer.from(input.bytes)) };
+
+/** The named report of the first capture in the inputs. */
+export async function loadReport(inputs: TestInput | TestInput[], symbols: TestInput[] = []) {
+  return (await load([inputs].flat().map(inputOf), { symbols: symbols.map(inputOf) })).report;
+}
+
+/** The archive in a folder of the corpus, such as `postgres`. */
+export function corpusArchive(folder: string) {
+  const path = corpus(`linuxki/${folder}`);
+  return join(
+    path,
+    readdirSync(path).find((name) => /\.(tgz|tar\.xz)$/.test(name))!,
+  );
+}
+
+/** A real capture that ships with the project, as the sample. */
+export const mixedArchive = fixture('../../public/sample/ki_all.shop1.1225_0900.tgz');
