@@ -1,0 +1,213 @@
+import { posix } from 'node:path';
+import { limit, limitExceeded } from '@/lib/base/limits';
+import type { Backtrace, BacktraceFrame, DebuggerLog, Fault, GpuPosition } from '@/lib/profile/debugger';
+import { FrameFlag, NONE, Space, State } from '@/lib/profile/profile';
+import type { AddressSpace, FrameLabel, Process, Profile, Thread } from '@/lib/profile/profile';
+import { SampleBuilder } from '@/lib/profile/sample-builder';
+import { StackBuilder } from '@/lib/profile/stack-builder';
+import { agree, isCodeObjectUri, type PrintedFrame } from './frames';
+import { defined, type ThreadFacts } from './threads';
+import type { Anchor, PrintedBacktrace, PrintedFault, ProgramRun, Stop, Transcript } from './transcript';
+
+type ProfileParts = Pick<
+  Profile,
+  'events' | 'stacks' | 'frames' | 'labels' | 'threads' | 'processes' | 'addressSpaces'
+>;
+type LogParts = Pick<DebuggerLog, 'backtraces' | 'faults' | 'kernelEntries'>;
+
+/** Stands for the frames that a log leaves out, so that their neighbours do not seem to call each other. */
+const OMITTED: FrameLabel = { name: null, object: null, reason: 'unresolved-upstream' };
+
+function isOnGpu({ thread, frames }: PrintedBacktrace): boolean {
+  return thread.gpu !== undefined || frames.some((frame) => frame.launch || isCodeObjectUri(frame.object));
+}
+
+/** A stack printed before any thread was named is dropped when a named thread shows it again. */
+function backtracesAt(stop: Stop, faults: PrintedFault[]): PrintedBacktrace[] {
+  const all = [...stop.backtraces.values()].flat();
+  const isNamed = ({ thread }: PrintedBacktrace): boolean => Object.keys(thread).length > 0;
+  const named = all.filter(isNamed);
+  return all.filter((backtrace) => {
+    if (isNamed(backtrace)) return true;
+    const twins = named.filter(
+      (other) => other.frames.length >= backtrace.frames.length && agree(other.frames, backtrace.frames),
+    );
+    const twin = twins.find((other) => other.thread.number === '1') ?? twins.at(0);
+    for (const fault of faults)
+      if (twin && fault.stop === stop && fault.thread === backtrace.thread) fault.thread = twin.thread;
+    return !twin;
+  });
+}
+
+/** Of the stops that were only passed through, the last and those with a fault are worth a stack. */
+function backtracesToKeep({ stops, faults }: Transcript): PrintedBacktrace[][] {
+  const byStop = stops.map((stop) => backtracesAt(stop, faults)).filter((backtraces) => backtraces.length > 0);
+  const faulted = new Set(faults.map((fault) => fault.stop));
+  return byStop.filter(
+    (backtraces, at) =>
+      at === byStop.length - 1 ||
+      backtraces.length > 1 ||
+      faulted.has(backtraces[0].stop) ||
+      backtraces[0].ending !== 'top-frame-only',
+  );
+}
+
+/** Turns a transcript into stacks, with one sample for each backtrace. */
+export class ProfileBuilder {
+  private readonly stacks = new StackBuilder();
+  private readonly samples = new SampleBuilder({});
+  private readonly threads: Thread[] = [];
+  private readonly threadIndexes = new Map<ThreadFacts, number>();
+  private readonly processes: Process[] = [];
+  /** Two for each process: its host's, then its GPU's. */
+  private readonly addressSpaces: AddressSpace[] = [];
+  private readonly processIndexes = new Map<ProgramRun, number>();
+  private readonly anchors = new Map<string, Anchor>();
+
+  constructor(
+    private readonly transcript: Transcript,
+    private readonly file: string,
+  ) {
+    for (const anchor of transcript.anchors) this.anchors.set(`${this.process(anchor.run)} ${anchor.address}`, anchor);
+  }
+
+  build(): ProfileParts & LogParts {
+    const byStop = backtracesToKeep(this.transcript);
+    const printed = byStop.flat();
+    const backtraces = byStop.flatMap((atStop, stop) => atStop.map((backtrace) => this.backtrace(backtrace, stop)));
+    const faults = this.transcript.faults.map((fault) => this.fault(fault, printed, backtraces));
+    const kernelEntries = [...new Set(this.transcript.anchors.flatMap((anchor) => this.kernelEntry(anchor)))];
+    const { threads, processes, addressSpaces } = this;
+    const events = [{ name: 'threads', weightUnit: null, samples: this.samples.finish() }];
+    return { events, ...this.stacks.finish(), threads, processes, addressSpaces, backtraces, faults, kernelEntries };
+  }
+
+  private process(run: ProgramRun): number {
+    let process = this.processIndexes.get(run);
+    if (process === undefined) {
+      const host = run.tables.host();
+      const program = run.program ?? run.commandLine?.split(' ')[0] ?? (run.tables.isComplete ? host?.[0].path : '');
+      const { pid = null, commandLine } = run;
+      process = this.processes.push({ pid, name: posix.basename(program ?? ''), commandLine }) - 1;
+      this.addressSpaces.push({ process, mappings: host }, { process, mappings: run.tables.gpu() });
+      this.processIndexes.set(run, process);
+    }
+    return process;
+  }
+
+  private thread(facts: ThreadFacts, run: ProgramRun, onGpu: boolean): number {
+    if (!this.threadIndexes.has(facts)) {
+      const process = this.process(run);
+      // rocgdb names a wave after its kernel, and function names belong in frames alone.
+      const name = onGpu ? 'GPU' : (facts.name ?? this.processes[process].name);
+      this.threadIndexes.set(facts, this.threads.push({ tid: facts.tid ?? null, name, process }) - 1);
+    }
+    return this.threadIndexes.get(facts)!;
+  }
+
+  private frame(printed: PrintedFrame, run: ProgramRun, onGpu: boolean, flags = 0, inlined = false): number {
+    const { address, name, object = null, file, line } = printed;
+    const process = this.process(run);
+    const addressSpace = process * 2 + Number(onGpu);
+    const label: FrameLabel = defined({ name, object, file, line, inlined: inlined || undefined });
+    const space = onGpu ? Space.GPU : Space.USER;
+    if (address === null) return this.stacks.labelledFrame(space, label);
+
+    const anchor = onGpu && !inlined ? this.anchors.get(`${process} ${address}`) : undefined;
+    if (anchor) {
+      anchor.name ??= name;
+      Object.assign(label, { name: name ?? anchor.name, offset: anchor.offset });
+      // The mangled name says more only where the debugger had no source to name it from.
+      if (anchor.name?.startsWith('_Z') && printed.launch && !file) label.name = anchor.name;
+    }
+    // A list of libraries says nothing of the main program, so an address outside it may well be mapped.
+    const isListed = (): boolean =>
+      this.addressSpaces[addressSpace].mappings?.some((m) => m.start <= address && address < m.end) ?? false;
+    if (!onGpu && name === null && !run.tables.isComplete && !isListed()) label.reason = 'no-maps';
+    return this.stacks.frameAt(address, this.stacks.context(space, flags, addressSpace, this.stacks.label(label)));
+  }
+
+  private frames({ frames: printed, stop }: PrintedBacktrace, onGpu: boolean): BacktraceFrame[] {
+    if (printed.length > limit('stackDepth')) throw limitExceeded('stackDepth', this.file);
+    // gdb prints the address once for a call and all that is inlined into it, unless it prints none at all.
+    const showsAddresses = printed.some((frame) => frame.address !== null);
+    const isPseudo = (frame: PrintedFrame | undefined): boolean => /^<[a-z -]+>$/.test(frame?.name ?? '');
+    const sharesAddress = (at: number): boolean =>
+      showsAddresses &&
+      printed[at]?.address === null &&
+      printed[at - 1]?.level === printed[at].level - 1 &&
+      !isPseudo(printed[at]) &&
+      !isPseudo(printed[at - 1]);
+
+    const frames: BacktraceFrame[] = [];
+    let physical = { address: null as bigint | null, flags: 0 };
+    printed.forEach((frame, at) => {
+      if (frame.level > (printed[at - 1]?.level ?? -1) + 1) {
+        frames.push({
+          frame: this.stacks.labelledFrame(onGpu ? Space.GPU : Space.USER, OMITTED),
+          level: null,
+          arguments: '',
+        });
+      }
+      // A signal interrupts its caller, so that address does not follow a call.
+      const follows = frame.level > 0 && !isPseudo(printed[at - 1]);
+      if (!sharesAddress(at)) physical = { address: frame.address, flags: follows ? FrameFlag.RETURN_ADDRESS : 0 };
+      const index = this.frame(
+        { ...frame, address: physical.address },
+        stop.run,
+        onGpu,
+        physical.flags,
+        sharesAddress(at + 1),
+      );
+      frames.push({ frame: index, level: frame.level, arguments: frame.arguments });
+    });
+    return frames;
+  }
+
+  private position({ thread, stop, frames: printed, ending }: PrintedBacktrace, frames: BacktraceFrame[]): GpuPosition {
+    const launched = printed.findLast((frame) => frame.launch);
+    const kernel = launched ?? (ending === null ? printed.at(-1) : undefined);
+    const named = kernel && frames.find((frame) => frame.level === kernel.level)!.frame;
+    const lanes = stop.lanes.get(thread) ?? stop.lanes.get(`${thread.gpu?.multiprocessor}:${thread.gpu?.wave}`);
+    const isOnlyWarp = thread.gpu?.wave === undefined && thread.number === undefined && stop.lanes.size === 1;
+    return defined({
+      ...thread.gpu,
+      ...launched?.launch,
+      kernelFrame:
+        named ?? (thread.name ? this.stacks.labelledFrame(Space.GPU, { name: thread.name, object: null }) : undefined),
+      lanes: lanes ?? (isOnlyWarp ? [...stop.lanes.values()][0] : undefined),
+    });
+  }
+
+  private backtrace(printed: PrintedBacktrace, stop: number): Backtrace {
+    const { thread, line, ending } = printed;
+    const onGpu = isOnGpu(printed);
+    const frames = this.frames(printed, onGpu);
+    const stack = frames.reduceRight((parent, { frame }) => this.stacks.stack(parent, frame), NONE);
+    this.samples.add(State.USER, stack, this.thread(thread, printed.stop.run, onGpu));
+    return {
+      number: thread.number ?? null,
+      stop,
+      line,
+      frames,
+      gpu: onGpu ? this.position(printed, frames) : null,
+      ending,
+    };
+  }
+
+  private fault(fault: PrintedFault, printed: PrintedBacktrace[], backtraces: Backtrace[]): Fault {
+    const { signal, description, place, stop, thread, line } = fault;
+    const backtrace = printed.findIndex((each) => each.stop === stop && each.thread === thread);
+    const top = printed[backtrace]?.frames[0];
+    const leaf = top?.level === 0 ? backtraces[backtrace].frames[0].frame : NONE;
+    const frame = place && place.address !== top?.address ? this.frame(place, stop.run, true) : leaf;
+    return { signal, description, frame, backtrace, line: line.number, text: line.text };
+  }
+
+  private kernelEntry({ run, name, address, offset }: Anchor): number[] {
+    if (name === null || BigInt(offset) > address) return [];
+    const label = this.stacks.label({ name, object: null, offset: 0 });
+    const context = this.stacks.context(Space.GPU, 0, this.process(run) * 2 + 1, label);
+    return [this.stacks.frameAt(address - BigInt(offset), context)];
+  }
+}

@@ -1,0 +1,73 @@
+import type { Member } from '@/lib/archive/member';
+import { forEachLine, UnreadLines } from '@/lib/base/lines';
+import { createProfile } from '@/lib/profile/create';
+import type { DebuggerTool } from '@/lib/profile/debugger';
+import type { Profile } from '@/lib/profile/profile';
+import { singleMemberImporter } from '../importer';
+import { ProfileBuilder } from './build';
+import { parseFrame } from './frames';
+import { PROMPT, unquote, unwrap, type LogLine } from './lines';
+import { LogReader } from './log-reader';
+import { findMessages, hasKnownMessage } from './messages';
+import { parseListedThread } from './threads';
+
+const HEAD_BYTES = 2 ** 17;
+
+/** LinuxKI tags each file that it collects. Its logs may quote a debugger, but belong to the trace. */
+const LINUXKI_TAG = /\.\d{4}_\d{4}$/;
+const BANNER =
+  /^(?:GNU gdb |NVIDIA \(R\) (?:CUDA Debugger|cuda-gdb)|CUDA Exception: |checkpointing kernel with name: )/;
+const MAY_BE_A_LOG = /#\d+\s|gdb|CUDA|AMDGPU|LWP \d|checkpointing/;
+
+function accepts(member: Member): boolean {
+  if (!member.isText || LINUXKI_TAG.test(member.name)) return false;
+  const head = member.head.toString('utf8', 0, HEAD_BYTES);
+  if (hasKnownMessage(head)) return true;
+  if (!MAY_BE_A_LOG.test(head)) return false;
+  const lines = head.split(/[\r\n]+/).map((line, number) => ({ text: unquote(line), number }));
+  return unwrap(lines.filter(({ text }) => text.trim() !== '')).some(
+    ({ text }) => PROMPT.test(text) || BANNER.test(text) || parseFrame(text) || parseListedThread(text)?.frame,
+  );
+}
+
+function toolOf(lines: LogLine[]): DebuggerTool {
+  const mentions = (pattern: RegExp): boolean => lines.some(({ text }) => pattern.test(text));
+  if (mentions(/^\(cuda-gdb\)|CUDA (?:Exception|Debugger|kernel \d|backend)|\)>>> \(|checkpointing kernel/))
+    return 'cuda-gdb';
+  return mentions(/rocm-rel-|\brocgdb\b|AMDGPU |amd-dbgapi|with lanes \[|from memory:\/\//) ? 'rocgdb' : 'gdb';
+}
+
+async function read(member: Member): Promise<Profile> {
+  const wrapped: LogLine[] = [];
+  await forEachLine(member.chunks(), member.path, (line, number) => {
+    for (const text of line.split('\r').map(unquote)) if (text.trim() !== '') wrapped.push({ text, number });
+  });
+  const lines = unwrap(wrapped);
+  const unread = new UnreadLines(member.path);
+  const reader = new LogReader(unread);
+  for (const line of lines) reader.read(line);
+
+  const transcript = reader.finish();
+  const { backtraces, faults, kernelEntries, ...parts } = new ProfileBuilder(transcript, member.path).build();
+  const [tool, messages, architectures] = [toolOf(lines), findMessages(lines), [...transcript.architectures]];
+  const warnings = unread.warnings();
+  if (backtraces.length + faults.length + messages.length === 0) {
+    warnings.push(
+      `${member.path} holds no backtrace. Run "thread apply all bt" and "info proc mappings", and upload that output.`,
+    );
+  }
+  const gpuArchitecture = architectures.length === 1 ? architectures[0] : null;
+  return createProfile({
+    format: tool,
+    name: member.name,
+    warnings,
+    ...parts,
+    debugger: { tool, backtraces, faults, messages, kernelEntries, gpuArchitecture },
+  });
+}
+
+export const debuggerImporter = singleMemberImporter({
+  description: 'logs of gdb, rocgdb and cuda-gdb',
+  accepts,
+  read,
+});

@@ -1,0 +1,95 @@
+import { NUMBERED_FRAME, parseFrame, parseFrameBody, startsWithCounter } from './frames';
+import { BREAKPOINT_HIT, parseListedThread, THREAD_ROW } from './threads';
+
+/** A line as the debugger wrote it, with the number of the line where it starts in the file. */
+export interface LogLine {
+  text: string;
+  number: number;
+}
+
+export const PROMPT = /^(?:\((?:cuda-|roc)?gdb\) ?)+/;
+
+// eslint-disable-next-line no-control-regex -- terminal colours
+const TERMINAL_CODES = /\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0d\u200b\ufeff]/g;
+const PAGER = /-{2,3}Type <(?:RET|return)>[^-]*-{2,3}(?:c$)?/g;
+const QUOTING = /^(?:\d{4}-\d\d-\d\dT[\d:.]+Z )?(?:\s{0,8}[>|](?![>|]{2}\S))*/;
+const FENCE = /^(?:```\w*|~~~\w*|\{(?:code|noformat)[^}]*\}|<\/?(?:pre|code)>)$/;
+const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', '#39': "'", nbsp: ' ' };
+
+/** A line without what terminals, mail, tickets and CI logs put around it. Indentation is kept. */
+export function unquote(line: string): string {
+  const text = line
+    .replace(TERMINAL_CODES, '')
+    .replace(/&(lt|gt|amp|quot|#39|nbsp);/g, (_, name: string) => ENTITIES[name])
+    .replace(/[\u00a0\u202f]/g, ' ')
+    .replace(/[“”]/g, '"')
+    .replace(/[‘’]/g, "'")
+    .replace(PAGER, '')
+    .replace(QUOTING, '');
+  return FENCE.test(text.trim()) ? '' : text;
+}
+
+const NEW_ITEM =
+  /^\s*(?:\\?#\d+\s|\((?:cuda-|roc)?gdb\)|Thread \d+(?:\.\d+)? [("]|\[(?:Switching|New|Current) |0x[\da-f]+\s+0x)/;
+const LOCATION_ALONE = /^(?:at\s+\S.*:\d+|at|from(?:\s+(?:[/.~]|file:|memory:|target:|lib).*)?)$/;
+const NAMELESS_ROW =
+  /^0x[\da-f]+\s+0x[\da-f]+\s+(?:0x[\da-f]+\s+(?:0x[\da-f]+|0)(?:\s+[-rwxps]{4})?|Yes(?: \(\*\))?|No)$/;
+const MOST_WRAPS = 60;
+
+/** Whether the line begins something that is known to go on. */
+function isUnfinished(line: string): boolean {
+  const text = line.replace(PROMPT, '');
+  if (NUMBERED_FRAME.test(text) || /^#\d+$/.test(text)) return !parseFrame(text);
+  if (startsWithCounter(text) || /^0x[\da-f]+ in$/.test(text)) return !parseFrameBody(text);
+  if (/^\[(?:Switching|Current) /.test(text)) return !text.endsWith(']') && !text.endsWith('](running)');
+  if (/^Thread \d+(?:\.\d+)? \(/.test(text)) return !text.endsWith('):');
+  if (THREAD_ROW.test(text)) return !parseListedThread(text)?.frame && !text.endsWith('(running)');
+  const hit = BREAKPOINT_HIT.exec(text);
+  if (hit) return !parseFrameBody(text.slice(hit[0].length));
+  return /^[\w:<>,()* ]{1,300} \((?:\w+=.*,)?$/.test(text);
+}
+
+/** Rejoins a terminal's wrapping, which cuts at one width, in the middle of a word if need be. */
+function withoutHardWraps(lines: LogLine[]): LogLine[] {
+  const width = lines.reduce((widest, { text }) => Math.max(widest, text.length), 0);
+  const isCut = (at: number): boolean =>
+    lines[at].text.length === width &&
+    lines[at + 1]?.number === lines[at].number + 1 &&
+    !NEW_ITEM.test(lines[at + 1].text);
+  const unfinished = lines.flatMap((line, at) =>
+    isUnfinished(line.text.trim()) && NUMBERED_FRAME.test(line.text.trim()) ? [at] : [],
+  );
+  // Wrapping between words also fills a line now and then, but not most lines.
+  if (width < 60 || unfinished.filter(isCut).length * 4 <= unfinished.length * 3) return lines;
+
+  const margin = /^ */.exec(lines[unfinished[0]].text)![0].length;
+  const joined: LogLine[] = [];
+  lines.forEach((line, at) => {
+    if (at > 0 && isCut(at - 1)) joined.at(-1)!.text += line.text.slice(margin);
+    else joined.push({ ...line });
+  });
+  return joined;
+}
+
+/** Joins the lines that gdb, a terminal or a mail program wrapped, and trims them. Blank lines must be gone. */
+export function unwrap(wrapped: LogLine[]): LogLine[] {
+  const lines = withoutHardWraps(wrapped).map(({ text, number }) => ({ text: text.trim(), number }));
+  const joined: LogLine[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    const { number } = lines[at];
+    let { text } = lines[at];
+    let longer = text;
+    for (let next = at + 1; next < lines.length && next <= at + MOST_WRAPS; next++) {
+      const following = lines[next].text;
+      if (NEW_ITEM.test(following)) break;
+      const goesOn =
+        (longer.endsWith(')') && LOCATION_ALONE.test(following)) ||
+        (NAMELESS_ROW.test(longer) && /^(?:\/|file:|memory:|\[\w+\]$)/.test(following));
+      if (!goesOn && !isUnfinished(longer)) break;
+      longer = `${longer} ${following}`;
+      if (!isUnfinished(longer)) [text, at] = [longer, next];
+    }
+    joined.push({ text, number });
+  }
+  return joined;
+}
