@@ -14,6 +14,8 @@ export interface Store {
   db: Database;
   blobs: BlobStore;
   jobs: JobQueue;
+  /** This process's folder for temporary files. */
+  scratch: string;
   /** Lends an empty folder beside the blobs, for files that are on their way into the store. */
   withScratch<T>(use: (folder: string) => Promise<T>): Promise<T>;
   close(): Promise<void>;
@@ -48,6 +50,7 @@ export async function openStore(dataDirectory: string, lastMigration?: string): 
     db,
     blobs,
     jobs,
+    scratch,
     async withScratch(use) {
       const lent = await mkdtemp(`${scratch}/`);
       try {

@@ -17,9 +17,10 @@ export async function* uploadChunks(store: Store, uploadId: string): AsyncGenera
   for (const part of await partsOf(store, uploadId)) yield* await store.blobs.read(part.contentBlob);
 }
 
-/** Removes an upload that has no report. */
-export async function removeUpload(store: Store, id: string): Promise<void> {
+/** Removes an upload unless it has a report, and says whether it did. */
+export async function removeUpload(store: Store, id: string): Promise<boolean> {
   const parts = await partsOf(store, id);
   const { count } = await store.db.upload.deleteMany({ where: { id, reports: { none: {} } } });
   if (count > 0) await Promise.allSettled(parts.map((part) => store.blobs.remove(part.contentBlob)));
+  return count > 0;
 }

@@ -1,0 +1,138 @@
+import { InputError, messageOf } from '@/lib/base/errors';
+import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
+import { DISK_FULL, isDiskFull } from '@/lib/store/files';
+import { discardBlobs, newId, type ReportRow } from '@/lib/store/reports';
+import type { Store } from '@/lib/store/store';
+import { partsOf, type UploadRow } from '@/lib/store/uploads';
+import type { ReadCapture } from './job-tasks';
+import { nameStoredReport } from './name-report';
+import type { JobHandler, Pipeline } from './pipeline';
+import { WorkerError } from './workers/worker-process';
+
+/** How much of the progress bar is reading; the rest is resolving. */
+const READING_SHARE = 0.85;
+const PROGRESS_INTERVAL_MS = 300;
+const UNFINISHED = { status: { in: ['queued', 'running'] } };
+
+/** Reads a report's upload again. Does nothing, and says so, if that is already under way. */
+export async function analyseAgain(store: Store, report: ReportRow): Promise<boolean> {
+  const { count } = await store.db.report.updateMany({
+    where: { id: report.id, NOT: UNFINISHED },
+    data: { status: 'queued', stage: null, progress: 0, error: null },
+  });
+  if (count > 0) await store.jobs.add('ingest', report.uploadId);
+  return count > 0;
+}
+
+/** The first reading gives each further capture of the upload a report of its own. */
+async function addSiblings(store: Store, upload: UploadRow, captures: ReadCapture[]): Promise<void> {
+  await store.db.$transaction(async (db) => {
+    const first = await db.upload.updateMany({ where: { id: upload.id, readAt: null }, data: { readAt: new Date() } });
+    if (first.count === 0 || captures.length === 1) return;
+    const [{ name: title }, ...others] = captures;
+    await db.report.updateMany({ where: { uploadId: upload.id, version: 0 }, data: { title } });
+    await db.report.createMany({
+      data: others.map(({ name }, index) => ({
+        id: newId(),
+        title: name,
+        uploadId: upload.id,
+        captureIndex: index + 1,
+        status: 'running',
+      })),
+    });
+  });
+}
+
+/** By name where that is unambiguous: a later release may find captures in the upload that an earlier one did not. */
+function captureOf(report: ReportRow, captures: ReadCapture[]): ReadCapture {
+  const namesakes = captures.filter((capture) => capture.name === report.captureName);
+  const capture = namesakes.length === 1 ? namesakes[0] : captures[report.captureIndex];
+  if (!capture) throw new InputError(`The upload no longer gives the capture ${report.captureName}.`);
+  return capture;
+}
+
+async function storeCapture(pipeline: Pipeline, reportId: string, capture: ReadCapture): Promise<void> {
+  const { store } = pipeline;
+  const blobs = { rawBlob: newBlobKey('reports'), companionsBlob: newBlobKey('reports') };
+  const columns = { captureName: capture.name, format: capture.format, status: 'ready', stage: null, progress: 1 };
+  // These go to the disk or the bucket while the worker is naming.
+  const puts = [
+    store.blobs.put(blobs.rawBlob, capture.rawPath),
+    store.blobs.put(blobs.companionsBlob, capture.companionsPath),
+  ];
+  const stored = Promise.all(puts).then(() => ({ ...blobs, ...columns, error: null }));
+  stored.catch(() => {});
+  try {
+    await nameStoredReport(pipeline, reportId, { ...capture, stored });
+  } finally {
+    await Promise.allSettled(puts);
+    const isKept = await store.db.report.count({ where: { id: reportId, ...blobs } });
+    if (!isKept) await discardBlobs(store, Object.values(blobs));
+  }
+}
+
+async function recordFailure({ store, log }: Pipeline, ids: string[], error: unknown): Promise<void> {
+  const isExplained = error instanceof InputError || error instanceof WorkerError;
+  const unexplained = `The analysis failed: ${messageOf(error).trim().split('\n').at(-1)}`;
+  const message = isDiskFull(error) ? DISK_FULL : isExplained ? messageOf(error) : unexplained;
+  log[error instanceof InputError ? 'info' : 'error']({ reports: ids, err: error }, 'analysis failed');
+  const where = { id: { in: ids }, ...UNFINISHED };
+  const data = { stage: null, error: message };
+  await store.db.$transaction([
+    // A report that was being analysed again keeps its earlier result.
+    store.db.report.updateMany({
+      where: { ...where, namedBlob: { not: null } },
+      data: { ...data, status: 'ready', progress: 1 },
+    }),
+    store.db.report.updateMany({ where, data: { ...data, status: 'failed' } }),
+  ]);
+}
+
+/** Reads an upload, and stores and names the captures of those of its reports that are waiting. */
+export const ingest: JobHandler = async (pipeline, uploadId, stopping) => {
+  const { store, workers } = pipeline;
+  const { db } = store;
+  const running = { uploadId, status: 'running' };
+  const started = await db.report.updateMany({
+    where: { uploadId, ...UNFINISHED },
+    data: { status: 'running', stage: 'reading', progress: 0 },
+  });
+  const upload = await db.upload.findUnique({ where: { id: uploadId } });
+  if (started.count === 0 || !upload) return;
+
+  let reportedAt = Date.now();
+  const onProgress = (fraction: number): void => {
+    if (Date.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
+    reportedAt = Date.now();
+    const data = { progress: fraction * READING_SHARE };
+    db.report.updateMany({ where: { ...running, stage: 'reading' }, data }).catch(() => {});
+  };
+  const runningReports = (): Promise<ReportRow[]> =>
+    db.report.findMany({ where: running, orderBy: { captureIndex: 'asc' } });
+
+  const failures: [ids: string[], error: unknown][] = [];
+  try {
+    await store.withScratch(async (folder) => {
+      const captures = await withLocalBlobs(store.blobs, async (pathOf) => {
+        const partPaths = await Promise.all((await partsOf(store, uploadId)).map((part) => pathOf(part.contentBlob)));
+        return workers.run('read', { name: upload.name, partPaths, folder }, onProgress);
+      });
+      await addSiblings(store, upload, captures);
+      await db.report.updateMany({ where: running, data: { stage: 'resolving', progress: READING_SHARE } });
+      for (const report of await runningReports()) {
+        try {
+          await storeCapture(pipeline, report.id, captureOf(report, captures));
+        } catch (error) {
+          failures.push([[report.id], error]);
+        }
+      }
+    });
+  } catch (error) {
+    failures.push([(await runningReports()).map((report) => report.id), error]);
+  }
+  // Only now, when the scratch files are gone, is there sure to be room to record that the disk was full.
+  for (const [ids, error] of failures) {
+    stopping.throwIfAborted();
+    await recordFailure(pipeline, ids, error);
+  }
+};

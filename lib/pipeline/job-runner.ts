@@ -1,0 +1,90 @@
+import { LEASE_SECONDS, type Job } from '@/lib/store/job-queue';
+import { numberSetting } from '@/lib/store/settings';
+import { ingest } from './ingest';
+import type { JobHandler, Pipeline } from './pipeline';
+import { symbolJobs } from './symbols/hooks';
+
+const HANDLERS: Record<string, JobHandler> = { ingest, ...symbolJobs };
+
+/** New jobs are announced; this finds those whose process died. */
+const POLL_MS = 2000;
+
+export type JobObserver = (kind: string, outcome: 'finished' | 'interrupted', seconds: number) => void;
+
+/** Takes jobs from the queue, as many at once as TICKSCOPE_JOB_WORKERS allows. */
+export class JobRunner {
+  private readonly slots = numberSetting('jobWorkers').value;
+  private readonly running = new Set<Promise<void>>();
+  private readonly stopping = new AbortController();
+  private readonly poll = setInterval(() => this.wake(), POLL_MS);
+  private taking = Promise.resolve();
+  private isWakePending = false;
+  private isDraining = false;
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly observe: JobObserver,
+  ) {
+    if (this.slots > 0) pipeline.workers.warm();
+    pipeline.store.jobs.onAdded(() => this.wake());
+    this.wake();
+  }
+
+  /** Takes no more jobs, and lets those in hand finish. */
+  async drain(): Promise<void> {
+    this.isDraining = true;
+    clearInterval(this.poll);
+    await this.taking;
+    await Promise.all(this.running);
+  }
+
+  /** Ends the jobs in hand, and gives them back to the queue. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    this.pipeline.workers.stop();
+    await this.drain();
+  }
+
+  private wake(): void {
+    if (this.isWakePending) return;
+    this.isWakePending = true;
+    this.taking = this.taking
+      .then(() => this.fillSlots())
+      .catch((error: unknown) => this.pipeline.log.error({ err: error }, 'cannot take jobs'));
+  }
+
+  private async fillSlots(): Promise<void> {
+    this.isWakePending = false;
+    while (!this.isDraining && this.running.size < this.slots) {
+      const job = await this.pipeline.store.jobs.take();
+      if (!job) return;
+      const run = this.run(job).finally(() => {
+        this.running.delete(run);
+        this.wake();
+      });
+      this.running.add(run);
+    }
+  }
+
+  private async run(job: Job): Promise<void> {
+    const { jobs } = this.pipeline.store;
+    const log = this.pipeline.log.child({ job: job.kind, subject: job.subject });
+    const startedAt = performance.now();
+    const seconds = (): number => Math.round(performance.now() - startedAt) / 1000;
+    const lease = setInterval(() => jobs.renew(job).catch(() => {}), (LEASE_SECONDS * 1000) / 5);
+    log.info('job started');
+    try {
+      await HANDLERS[job.kind](this.pipeline, job.subject, this.stopping.signal);
+      await jobs.finish(job);
+      log.info({ seconds: seconds() }, 'job finished');
+      this.observe(job.kind, 'finished', seconds());
+    } catch (error) {
+      // Otherwise its lease is left to lapse, which is the pause before it is tried again.
+      if (this.stopping.signal.aborted) await jobs.release(job).catch(() => {});
+      log.warn({ err: error }, 'job interrupted; it will run again');
+      this.observe(job.kind, 'interrupted', seconds());
+    } finally {
+      clearInterval(lease);
+    }
+  }
+}

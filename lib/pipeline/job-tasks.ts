@@ -1,0 +1,68 @@
+// What runs inside a job worker. It knows only local files: never the database or the blob store.
+import { join } from 'node:path';
+import { summarise } from '@/lib/analysis/summary';
+import { decodeProfile, encodeProfile, encodeReport } from '@/lib/profile/encoding';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
+import { nameProfile } from '@/lib/symbols/name-profile';
+import { packCompanions, unpackCompanions } from './companion-pack';
+import { joinedSource, withOpenFiles, writeParts } from './local-files';
+import { readUpload } from './read-upload';
+import { namingFacts, symbolTasks, type NamingFacts } from './symbols/tasks';
+import type { OnProgress } from './workers/protocol';
+
+export interface CaptureFiles {
+  rawPath: string;
+  companionsPath: string;
+}
+
+export interface ReadCapture extends CaptureFiles {
+  name: string;
+  format: string;
+}
+
+interface ReadInput {
+  name: string;
+  partPaths: string[];
+  /** Where to write. */
+  folder: string;
+}
+
+interface NameInput extends CaptureFiles {
+  extraFiles: (Omit<SymbolFile, 'source'> & { path: string })[];
+  namedPath: string;
+}
+
+export interface Naming {
+  summary: ReturnType<typeof summarise>;
+  facts: NamingFacts;
+}
+
+function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): Promise<ReadCapture[]> {
+  return withOpenFiles(async (files) => {
+    const source = joinedSource(partPaths.map((path) => files.source(path)));
+    const upload = await readUpload([{ name, source }], { onProgress, keepTexts: true });
+    try {
+      return upload.captures.map(({ profile, ...companions }, index) => {
+        const paths = { rawPath: join(folder, `${index}.raw`), companionsPath: join(folder, `${index}.companions`) };
+        writeParts(paths.rawPath, encodeProfile(profile));
+        writeParts(paths.companionsPath, packCompanions(companions));
+        return { name: profile.name, format: profile.format, ...paths };
+      });
+    } finally {
+      await upload.close();
+    }
+  });
+}
+
+function name({ rawPath, companionsPath, extraFiles, namedPath }: NameInput): Promise<Naming> {
+  return withOpenFiles(async (files) => {
+    const own = unpackCompanions(files.source(companionsPath)).symbolFiles;
+    const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
+    const report = await nameProfile(decodeProfile(files.source(rawPath)), [...own, ...extra]);
+    writeParts(namedPath, encodeReport(report));
+    return { summary: summarise(report), facts: namingFacts(report) };
+  });
+}
+
+export const jobTasks = { read, name, ...symbolTasks };
+export type JobTasks = typeof jobTasks;

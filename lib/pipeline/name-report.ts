@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
+import { discardBlobs, type ReportRow } from '@/lib/store/reports';
+import type { CaptureFiles, Naming } from './job-tasks';
+import type { Pipeline } from './pipeline';
+import { extraSymbolFiles, recordNaming } from './symbols/hooks';
+
+/** A capture that has just been read, and is on its way into the store. */
+export interface FreshCapture extends CaptureFiles {
+  /** Settles, with the report's new columns, when its blobs are stored. */
+  stored: Promise<Partial<ReportRow>>;
+}
+
+/** Naming can reveal build ids for which the store has files, and those files more; this bounds the rounds. */
+const MOST_ROUNDS = 3;
+
+async function nameIntoBlob(
+  { store, workers }: Pipeline,
+  report: ReportRow,
+  namedBlob: string,
+  fresh?: CaptureFiles,
+): Promise<Naming> {
+  return store.withScratch((folder) =>
+    withLocalBlobs(store.blobs, async (pathOf) => {
+      const rawPath = fresh?.rawPath ?? (await pathOf(report.rawBlob!));
+      const companionsPath = fresh?.companionsPath ?? (await pathOf(report.companionsBlob!));
+      let stored = await extraSymbolFiles(store, report.id, null);
+      for (let round = 1; ; round++) {
+        const namedPath = join(folder, `${round}.named`);
+        const extraFiles = await Promise.all(stored.map(async (file) => ({ ...file, path: await pathOf(file.blob) })));
+        const naming = await workers.run('name', { rawPath, companionsPath, extraFiles, namedPath });
+        const used = new Set(stored.map((file) => file.blob));
+        stored = await extraSymbolFiles(store, report.id, naming.facts);
+        if (round < MOST_ROUNDS && stored.some((file) => !used.has(file.blob))) continue;
+        await store.blobs.put(namedBlob, namedPath);
+        return naming;
+      }
+    }),
+  );
+}
+
+/**
+ * Names a report's stored raw profile with the symbol files that it has now, and swaps the result in together with its
+ * summary. Of two at once, the one that finishes second starts again, so the last word is always on the newest files.
+ * Resolves to null if the report is gone, or has not been read yet.
+ */
+export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: FreshCapture): Promise<Naming | null> {
+  const { store, hooks } = pipeline;
+  for (;;) {
+    const report = await store.db.report.findUnique({ where: { id } });
+    if (!report || !(fresh ?? report.rawBlob)) return null;
+    const unchanged = { id, revision: report.revision };
+    const namedBlob = newBlobKey('reports');
+    let naming: Naming;
+    try {
+      naming = await nameIntoBlob(pipeline, report, namedBlob, fresh);
+    } catch (error) {
+      // Whoever got there first may have removed the blobs that this was about to read.
+      if (await store.db.report.count({ where: unchanged })) throw error;
+      continue;
+    }
+    const data = { ...(await fresh?.stored), namedBlob, revision: report.revision + 1 };
+    const isSwapped = await store.db.$transaction(async (db) => {
+      if ((await db.report.updateMany({ where: unchanged, data })).count === 0) return false;
+      await recordNaming(db, id, naming.facts);
+      await hooks.indexReport(db, id, naming.summary);
+      return true;
+    });
+    if (isSwapped) {
+      hooks.onNamed?.(id);
+      await discardBlobs(store, [report.namedBlob, ...(fresh ? [report.rawBlob, report.companionsBlob] : [])]);
+      return naming;
+    }
+    await discardBlobs(store, [namedBlob]);
+  }
+}

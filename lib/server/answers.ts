@@ -1,0 +1,99 @@
+import type { ReportRow } from '@/lib/store/reports';
+import type { RedactionPolicy } from '@/lib/team/redactions';
+import { attachment } from './download';
+import { CLIENT_GONE, HttpError } from './problem';
+import type { Answer, Question } from './queries/query-tasks';
+import type { AppContext } from './route';
+import type { teamQueries } from './team-queries';
+
+export interface Target {
+  reportId: string;
+  redactions?: RedactionPolicy;
+}
+
+type Unasked<Q = Question> = Q extends Question ? Omit<Q, 'query'> : never;
+
+/** A report that is not in the trash. */
+export async function findReport(c: AppContext, id: string): Promise<ReportRow> {
+  const isId = /^[\w-]+$/.test(id);
+  const report = isId && (await c.var.services.store.db.report.findUnique({ where: { id } }));
+  if (!report || report.deletedAt) throw new HttpError(404, 'There is no such report. It may have been deleted.');
+  return report;
+}
+
+async function blobOf(c: AppContext, target: Target, column: 'namedBlob' | 'companionsBlob'): Promise<string> {
+  const report = await findReport(c, target.reportId);
+  if (report[column]) return report[column];
+  if (report.status !== 'failed') throw new HttpError(409, 'The report is not ready yet.');
+  // The error names the upload's files, which a share link must not give away.
+  throw new HttpError(409, target.redactions ? 'The analysis failed.' : `The analysis failed. ${report.error}`);
+}
+
+function clientGone(c: AppContext): AbortSignal {
+  const controller = new AbortController();
+  const { outgoing } = c.env;
+  const abort = (): void => controller.abort(new HttpError(CLIENT_GONE, 'The client has gone.'));
+  if (outgoing.destroyed) abort();
+  else outgoing.once('close', () => outgoing.writableEnded || abort());
+  return controller.signal;
+}
+
+async function ask(c: AppContext, targets: Target[], unasked: Unasked, missing = 'Not found.'): Promise<Answer> {
+  const question = { ...unasked, query: new URL(c.req.url).searchParams.toString() };
+  const column = question.kind.startsWith('file') ? 'companionsBlob' : 'namedBlob';
+  const currentBlobs = (): Promise<string[]> => Promise.all(targets.map((target) => blobOf(c, target, column)));
+  const signal = clientGone(c);
+  for (let blobs = await currentBlobs(); ;) {
+    const subjects = blobs.map((blob, index) => ({ blob, redactions: targets[index].redactions }));
+    try {
+      const answer = await c.var.services.queries.ask(question, subjects, signal);
+      if (!answer) throw new HttpError(404, missing);
+      return answer;
+    } catch (error) {
+      // Attaching symbols may have replaced the blob between reading the row and opening the file.
+      const before = blobs.join();
+      blobs = await currentBlobs();
+      if (blobs.join() === before) throw error;
+    }
+  }
+}
+
+function respond({ body, contentType }: Answer, headers: Record<string, string> = {}): Response {
+  return new Response(body as BodyInit, {
+    headers: { 'Content-Type': contentType, 'Content-Length': String(body.length), ...headers },
+  });
+}
+
+export async function answerView(c: AppContext, target: Target, name: string): Promise<Response> {
+  return respond(await ask(c, [target], { kind: 'view', name }, `There is no view "${name}".`));
+}
+
+/** `fileStem` is the download's name, without its extension. */
+export async function answerExport(c: AppContext, target: Target, fileStem: string): Promise<Response> {
+  const answer = await ask(c, [target], { kind: 'export', format: c.req.query('format') ?? 'json' });
+  return respond(answer, { 'Content-Disposition': attachment(`${fileStem}.${answer.extension}`) });
+}
+
+export async function answerComparison(c: AppContext, before: Target, after: Target): Promise<Response> {
+  return respond(await ask(c, [before, after], { kind: 'comparison' }));
+}
+
+type TeamQueries = typeof teamQueries;
+
+export async function runTeamQuery<Name extends keyof TeamQueries>(
+  c: AppContext,
+  name: Name,
+  targets: Target[],
+  argument: Parameters<TeamQueries[Name]>[1],
+): Promise<ReturnType<TeamQueries[Name]>> {
+  const { body } = await ask(c, targets, { kind: 'team', name, argument });
+  return JSON.parse(new TextDecoder().decode(body));
+}
+
+export async function answerAboutFiles(
+  c: AppContext,
+  reportId: string,
+  kind: 'files' | 'file-lines' | 'file-search',
+): Promise<Response> {
+  return respond(await ask(c, [{ reportId }], { kind }, 'The capture has no such text file.'));
+}

@@ -1,0 +1,59 @@
+// What `serve` and `worker` have in common: the store, jobs, maintenance, and an orderly stop.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { limit } from '@/lib/base/limits';
+import { JobRunner } from '@/lib/pipeline/job-runner';
+import { startMaintenance } from '@/lib/pipeline/maintenance';
+import { createPipeline, type Pipeline, type PipelineHooks } from '@/lib/pipeline/pipeline';
+import { checkSettings, numberSetting } from '@/lib/store/settings';
+import { openStore, type Store } from '@/lib/store/store';
+import { indexReport, releaseUpload } from '@/lib/team/hooks';
+import { createLog } from './log';
+import { createMetrics, type Metrics } from './metrics';
+
+export interface Background {
+  store: Store;
+  pipeline: Pipeline;
+  metrics: Metrics;
+  log: Logger;
+  /** Runs jobs until SIGTERM or SIGINT. Then it gives them and `drain` time to finish, runs `stop`, and exits. */
+  runUntilSignal(alongside: { drain(): Promise<void>; stop(): Promise<void> }): Promise<never>;
+}
+
+function nextSignal(): Promise<string> {
+  return new Promise((resolve) => {
+    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
+  });
+}
+
+export async function openBackground(dataDirectory: string, onNamed?: PipelineHooks['onNamed']): Promise<Background> {
+  checkSettings();
+  limit('uploadBytes');
+  const log = createLog();
+  const store = await openStore(dataDirectory);
+  const pipeline = createPipeline(store, { indexReport, releaseUpload, onNamed }, log);
+  const metrics = createMetrics(store);
+  return {
+    store,
+    pipeline,
+    metrics,
+    log,
+    async runUntilSignal(alongside) {
+      process.on('unhandledRejection', (error) => log.error({ err: error }, 'unhandled rejection'));
+      const jobs = new JobRunner(pipeline, (kind, outcome, seconds) =>
+        metrics.jobs.observe({ kind, outcome }, seconds),
+      );
+      const stopMaintenance = startMaintenance(pipeline);
+      log.info({ signal: await nextSignal() }, 'draining');
+      stopMaintenance();
+      // npm passes on a signal that the terminal has also sent here, so only a later one means "stop now".
+      const impatience = sleep(500).then(nextSignal);
+      const deadline = sleep(numberSetting('drainSeconds').value * 1000);
+      await Promise.race([Promise.all([alongside.drain(), jobs.drain()]), deadline, impatience]);
+      await Promise.race([Promise.all([alongside.stop(), jobs.stop()]), sleep(2000)]);
+      await Promise.race([store.close(), sleep(2000)]);
+      log.info('stopped');
+      process.exit(0);
+    },
+  };
+}

@@ -1,0 +1,113 @@
+// What runs inside a query worker.
+import { LRUCache } from 'lru-cache';
+import { compareView } from '@/lib/analysis/compare';
+import type { View } from '@/lib/analysis/view';
+import { exportReport } from '@/lib/export/export';
+import { unpackCompanions } from '@/lib/pipeline/companion-pack';
+import { OpenFiles, withOpenFiles } from '@/lib/pipeline/local-files';
+import { views } from '@/lib/pipeline/views';
+import { decodeReport } from '@/lib/profile/encoding';
+import type { Report } from '@/lib/profile/report';
+import { numberSetting } from '@/lib/store/settings';
+import { redactReport } from '@/lib/team/redact';
+import type { RedactionPolicy } from '@/lib/team/redactions';
+import { teamQueries } from '../team-queries';
+import { listFiles, readFileLines, searchFiles } from './text-files';
+
+export type Question = { query: string } & (
+  | { kind: 'view'; name: string }
+  | { kind: 'export'; format: string }
+  | { kind: 'comparison' }
+  | { kind: 'team'; name: keyof typeof teamQueries; argument: unknown }
+  | { kind: 'files' | 'file-lines' | 'file-search' }
+);
+
+/** A named report; for questions about files, a pack of companions. */
+export interface Subject {
+  path: string;
+  redactions?: RedactionPolicy;
+}
+
+/** Already encoded, so that the web thread only passes it on. */
+export interface Answer {
+  body: Uint8Array;
+  contentType: string;
+  extension?: string;
+}
+
+const cacheBytes = Math.max(1, numberSetting('queryCacheBytes').value);
+/** Views build indexes over a report, so it takes more memory than its file. */
+const weigh = (fileBytes: number): number => Math.min(cacheBytes, 2 * fileBytes + 2 ** 20);
+
+const cache = new LRUCache<string, { report: Report; files: OpenFiles; size: number }>({
+  maxSize: cacheBytes,
+  sizeCalculation: (entry) => entry.size,
+  max: 200,
+  // An open file keeps its disk space, also after its report is purged.
+  ttl: 30 * 60_000,
+  ttlAutopurge: true,
+  updateAgeOnGet: true,
+  // Not at once: loading one side of a comparison may push out the other.
+  dispose: ({ files }) => void setImmediate(() => files.close()),
+});
+
+function reportOf({ path, redactions }: Subject): Report {
+  const key = JSON.stringify([path, redactions]);
+  const cached = cache.get(key);
+  if (cached) return cached.report;
+  const files = new OpenFiles();
+  try {
+    const source = files.source(path);
+    const whole = decodeReport(source);
+    const report = redactions ? redactReport(whole, redactions) : whole;
+    cache.set(key, { report, files, size: weigh(source.size) });
+    return report;
+  } catch (error) {
+    files.close();
+    throw error;
+  }
+}
+
+function json(value: unknown): Answer {
+  return { body: Buffer.from(JSON.stringify(value ?? null)), contentType: 'application/json' };
+}
+
+function answerAboutFiles(kind: Question['kind'], pack: string, query: URLSearchParams): Promise<Answer | null> {
+  return withOpenFiles((files) => {
+    const { texts } = unpackCompanions(files.source(pack));
+    if (kind === 'files') return json(listFiles(texts));
+    const chosen = texts.filter((file) => file.path === query.get('path'));
+    if (kind === 'file-search') return json(searchFiles(query.has('path') ? chosen : texts, query.get('q') ?? ''));
+    return chosen.length > 0 ? json(readFileLines(chosen[0], query)) : null;
+  });
+}
+
+/** Null where there is no such view or file. */
+async function answerOf(question: Question, subjects: Subject[]): Promise<Answer | null> {
+  const [first, second] = subjects;
+  const query = new URLSearchParams(question.query);
+  switch (question.kind) {
+    case 'view':
+      if (!Object.hasOwn(views, question.name)) return null;
+      return json((views as Record<string, View>)[question.name](reportOf(first), query));
+    case 'comparison':
+      return json(compareView(reportOf(first), reportOf(second), query));
+    case 'team':
+      return json(teamQueries[question.name](subjects.map(reportOf), question.argument as never));
+    case 'export': {
+      const { body, contentType, extension } = exportReport(reportOf(first), question.format, query);
+      return { body: typeof body === 'string' ? Buffer.from(body) : body, contentType, extension };
+    }
+    default:
+      return answerAboutFiles(question.kind, first.path, query);
+  }
+}
+
+export const queryTasks = {
+  /** Also says which files this worker now holds, so that later questions about them can be sent here. */
+  async answer(input: { question: Question; subjects: Subject[] }): Promise<{ answer: Answer | null; held: string[] }> {
+    const answer = await answerOf(input.question, input.subjects);
+    return { answer, held: [...cache.keys()].map((key) => JSON.parse(key)[0]) };
+  },
+};
+export type QueryTasks = typeof queryTasks;

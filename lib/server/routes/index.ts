@@ -1,0 +1,9 @@
+import type { Route } from '../route';
+import { operationRoutes } from './operations';
+import { reportRoutes } from './reports';
+import { symbolRoutes } from './symbols';
+import { teamRoutes } from './team';
+import { uploadRoutes } from './uploads';
+
+/** The whole HTTP API. Where two paths match a request, the earlier wins. */
+export const routes: Route[] = [...operationRoutes, ...teamRoutes, ...uploadRoutes, ...reportRoutes, ...symbolRoutes];

@@ -1,0 +1,161 @@
+import { createReadStream } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { analyseAgain } from '@/lib/pipeline/ingest';
+import { packageRoot } from '@/lib/store/package-root';
+import type { ReportRow, ReportStatus } from '@/lib/store/reports';
+import { uploadChunks } from '@/lib/store/uploads';
+import { recordActivity } from '@/lib/team/hooks';
+import { answerAboutFiles, answerComparison, answerExport, answerView, findReport } from '../answers';
+import { attachment } from '../download';
+import { cleanName, requestChunks } from '../request-body';
+import { pathParameter, type AppContext, type Route } from '../route';
+import { storeUpload } from '../uploads';
+
+export interface ReportLink {
+  id: string;
+  /** The report's page. */
+  url: string;
+}
+
+/** The answer to `GET /api/v1/reports/ID`. */
+export interface ReportState extends ReportLink {
+  title: string;
+  status: ReportStatus;
+  stage: 'reading' | 'resolving' | null;
+  /** From 0 to 1. */
+  progress: number;
+  /** Why it failed. On a ready report: why analysing it again failed. */
+  error: string | null;
+  /** The ids of the upload's other captures. */
+  siblings: string[];
+  /** All of the upload's captures, this one included. */
+  captures: { id: string; title: string; status: ReportStatus }[];
+  /** Goes up whenever the report's data changes; 0 until it has any. */
+  revision: number;
+  format: string;
+  createdAt: string;
+  upload: { name: string; bytes: number; note: string };
+}
+
+const REPORT = '/api/v1/reports/:id';
+
+const idOf = (c: AppContext): string => pathParameter(c, 'id');
+
+function linkTo(c: AppContext, id: string): ReportLink {
+  return { id, url: new URL(`/reports/${id}`, c.var.services.publicUrl ?? c.req.url).href };
+}
+
+function accepted(c: AppContext, id: string): Response {
+  return c.json(linkTo(c, id), 202, { Location: `/api/v1/reports/${id}` });
+}
+
+async function stateOf(c: AppContext, report: ReportRow): Promise<ReportState> {
+  const { id, title, status, stage, progress, error, revision, format, createdAt } = report;
+  const { name, bytes, note, reports } = await c.var.services.store.db.upload.findUniqueOrThrow({
+    where: { id: report.uploadId },
+    include: {
+      reports: {
+        where: { deletedAt: null },
+        orderBy: { captureIndex: 'asc' },
+        select: { id: true, title: true, status: true },
+      },
+    },
+  });
+  return {
+    ...linkTo(c, id),
+    title,
+    status: status as ReportStatus,
+    stage: stage as ReportState['stage'],
+    progress,
+    error,
+    siblings: reports.map((capture) => capture.id).filter((other) => other !== id),
+    captures: reports as ReportState['captures'],
+    revision,
+    format,
+    createdAt: createdAt.toISOString(),
+    upload: { name, bytes: bytes ?? 0, note },
+  };
+}
+
+async function addSample(c: AppContext): Promise<Response> {
+  const folder = join(packageRoot, 'public/sample');
+  const [name] = (await readdir(folder)).filter((file) => file.endsWith('.tgz'));
+  return accepted(c, await storeUpload(c, name, createReadStream(join(folder, name))));
+}
+
+async function downloadOriginal(c: AppContext): Promise<Response> {
+  const { store } = c.var.services;
+  const { uploadId } = await findReport(c, idOf(c));
+  const { name, bytes } = await store.db.upload.findUniqueOrThrow({ where: { id: uploadId } });
+  const chunks = c.req.method === 'HEAD' ? [] : uploadChunks(store, uploadId);
+  return c.body(Readable.toWeb(Readable.from(chunks, { objectMode: false })) as ReadableStream, 200, {
+    'Content-Type': 'application/octet-stream',
+    'Content-Length': String(bytes),
+    'Content-Disposition': attachment(name),
+  });
+}
+
+export const reportRoutes: Route[] = [
+  {
+    method: 'POST',
+    path: '/api/v1/reports',
+    access: 'member',
+    handle: async (c) => accepted(c, await storeUpload(c, cleanName(c.req.query('name')), requestChunks(c))),
+  },
+  { method: 'POST', path: '/api/v1/sample', access: 'member', handle: addSample },
+  {
+    method: 'GET',
+    path: REPORT,
+    access: 'viewer',
+    handle: async (c) => c.json(await stateOf(c, await findReport(c, idOf(c)))),
+  },
+  {
+    method: 'POST',
+    path: `${REPORT}/analyse`,
+    access: 'member',
+    async handle(c) {
+      const { store } = c.var.services;
+      const report = await findReport(c, idOf(c));
+      if (await analyseAgain(store, report)) await recordActivity(store.db, report.id, c.var.caller, 'analysed-again');
+      return accepted(c, report.id);
+    },
+  },
+  {
+    method: 'GET',
+    path: `${REPORT}/views/:name`,
+    access: 'viewer',
+    handle: (c) => answerView(c, { reportId: idOf(c) }, pathParameter(c, 'name')),
+  },
+  {
+    method: 'GET',
+    path: `${REPORT}/export`,
+    access: 'viewer',
+    async handle(c) {
+      const { id, title } = await findReport(c, idOf(c));
+      return answerExport(c, { reportId: id }, title.replace(/(\.(tar|t?gz|t?xz|zst|bz2|zip))+$/i, ''));
+    },
+  },
+  { method: 'GET', path: `${REPORT}/original`, access: 'viewer', handle: downloadOriginal },
+  { method: 'GET', path: `${REPORT}/files`, access: 'viewer', handle: (c) => answerAboutFiles(c, idOf(c), 'files') },
+  {
+    method: 'GET',
+    path: `${REPORT}/files/lines`,
+    access: 'viewer',
+    handle: (c) => answerAboutFiles(c, idOf(c), 'file-lines'),
+  },
+  {
+    method: 'GET',
+    path: `${REPORT}/files/search`,
+    access: 'viewer',
+    handle: (c) => answerAboutFiles(c, idOf(c), 'file-search'),
+  },
+  {
+    method: 'GET',
+    path: '/api/v1/comparisons/:before/:after',
+    access: 'viewer',
+    handle: (c) =>
+      answerComparison(c, { reportId: pathParameter(c, 'before') }, { reportId: pathParameter(c, 'after') }),
+  },
+];

@@ -1,0 +1,18 @@
+import type { Logger } from 'pino';
+import type { Pipeline } from '@/lib/pipeline/pipeline';
+import type { Store } from '@/lib/store/store';
+import type { Team } from '@/lib/team/team';
+import type { Metrics } from './metrics';
+import type { Queries } from './queries/queries';
+
+/** What routes work with: `c.var.services`. */
+export interface Services {
+  store: Store;
+  pipeline: Pipeline;
+  queries: Queries;
+  team: Team;
+  metrics: Metrics;
+  log: Logger;
+  /** TICKSCOPE_PUBLIC_URL. */
+  publicUrl: URL | null;
+}
