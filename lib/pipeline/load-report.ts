@@ -1,0 +1,56 @@
+import { InputError, UsageError } from '@/lib/base/errors';
+import { formatList } from '@/lib/base/format';
+import type { Report } from '@/lib/profile/report';
+import { nameProfile } from '@/lib/symbols/name-profile';
+import { readSymbolFiles } from './read-symbols';
+import { readUpload, type Input, type ReadCapture, type ReadOptions } from './read-upload';
+
+export interface LoadOptions extends Pick<ReadOptions, 'onProgress'> {
+  symbols?: Input[];
+  /** A capture's name, or a part of it that fits only one, such as its host or tag. */
+  capture?: string;
+}
+
+export interface LoadedReport {
+  report: Report;
+  /** The names of the input's other captures. */
+  otherCaptures: string[];
+}
+
+function pick(captures: ReadCapture[], wanted: string | undefined): ReadCapture {
+  if (wanted === undefined) return captures[0];
+  const tests = [
+    (name: string) => name === wanted,
+    (name: string) => `.${name}.`.includes(`.${wanted}.`),
+    (name: string) => name.includes(wanted),
+  ];
+  const fitting = tests
+    .map((test) => captures.filter(({ profile }) => test(profile.name)))
+    .find(({ length }) => length);
+  if (fitting?.length === 1) return fitting[0];
+  const names = formatList(
+    (fitting ?? captures).map(({ profile }) => profile.name),
+    50,
+  );
+  if (fitting) throw new UsageError(`--capture ${wanted} fits more than one capture: ${names}.`);
+  throw new UsageError(`There is no capture named ${wanted}. The input holds ${names}.`);
+}
+
+/** From files to a named report, with no server and nothing stored. */
+export async function loadReport(inputs: Input[], options: LoadOptions = {}): Promise<LoadedReport> {
+  const symbols = await readSymbolFiles(options.symbols ?? []);
+  try {
+    const upload = await readUpload(inputs, options);
+    try {
+      const capture = pick(upload.captures, options.capture);
+      const report = nameProfile(capture.profile, [...capture.symbolFiles, ...symbols.files]);
+      report.names.warnings.push(...symbols.warnings);
+      const otherCaptures = upload.captures.filter((other) => other !== capture).map(({ profile }) => profile.name);
+      return { report, otherCaptures };
+    } finally {
+      upload.close();
+    }
+  } finally {
+    symbols.close();
+  }
+}
