@@ -148,3 +148,8 @@ async function createAccount(tx: Transaction, link: AccountLink, email: string, 
     : await tx.user.create({ data: { ...data, role: link.role! } });
   return user.id;
 }
+
+/** What to put before a link's path where there is no request to tell. Empty if no server has run yet. */
+export async function serverUrl(db: Database): Promise<string> {
+  return (await db.teamSetting.findUnique({ where: { key: SERVER_URL_KEY } }))?.value ?? '';
+}

@@ -5,6 +5,8 @@ export interface Anchor {
   space: number;
   /** Null for the kernel. */
   pid: number | null;
+  /** It follows a call, and so may be named differently from a sample at the same address. */
+  isReturn: boolean;
 }
 
 export interface FunctionPin {

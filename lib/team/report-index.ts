@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Finding } from '@/lib/profile/finding';
 import type { StateName } from '@/lib/profile/profile';
-import type { Database } from '@/lib/store/database';
+import type { Transaction } from '@/lib/store/database';
 import { refreshSearchText, searchable } from './search-text';
 
 export const TERM_KINDS = ['function', 'module', 'finding'] as const;
@@ -50,44 +50,42 @@ function termsOf({ functions, objects, findings }: IndexedSummary): Map<string, 
 }
 
 /** Replaces what the inbox and "seen before" know of a report. */
-export async function indexReport(db: Database, reportId: string, summary: IndexedSummary): Promise<void> {
+export async function indexReport(tx: Transaction, reportId: string, summary: IndexedSummary): Promise<void> {
   const { samples, states, namedShare, findings } = summary;
   const allStates = states.USER + states.SYS + states.INTR + states.IDLE;
   const shareOf = (state: StateName): number => (allStates > 0 ? states[state] / allStates : 0);
   // In one order everywhere, so that two reports indexed at once cannot deadlock on the terms that they share.
   const terms = [...termsOf(summary)].sort(([a], [b]) => (a < b ? -1 : 1));
 
-  await db.$transaction(async (tx) => {
-    const { count } = await tx.report.updateMany({
-      where: { id: reportId },
-      data: {
-        host: storable(summary.host ?? ''),
-        samples,
-        userShare: shareOf('USER'),
-        sysShare: shareOf('SYS'),
-        intrShare: shareOf('INTR'),
-        idleShare: shareOf('IDLE'),
-        namedShare,
-        findingTitle: findings[0] ? storable(findings[0].title) : null,
-        findingSeverity: findings[0]?.severity ?? null,
-      },
-    });
-    // Purged while it was being read.
-    if (count === 0) return;
-    await refreshSearchText(tx, reportId);
+  const { count } = await tx.report.updateMany({
+    where: { id: reportId },
+    data: {
+      host: storable(summary.host ?? ''),
+      samples,
+      userShare: shareOf('USER'),
+      sysShare: shareOf('SYS'),
+      intrShare: shareOf('INTR'),
+      idleShare: shareOf('IDLE'),
+      namedShare,
+      findingTitle: findings[0] ? storable(findings[0].title) : null,
+      findingSeverity: findings[0]?.severity ?? null,
+    },
+  });
+  // Purged while it was being read.
+  if (count === 0) return;
+  await refreshSearchText(tx, reportId);
 
-    for (let start = 0; start < terms.length; start += TERMS_AT_ONCE) {
-      const rows = terms.slice(start, start + TERMS_AT_ONCE);
-      // Prisma's createMany cannot skip duplicates on SQLite.
-      const places = rows.map((_, row) => `(${[1, 2, 3, 4, 5].map((column) => `$${row * 5 + column}`).join(', ')})`);
-      await tx.$executeRawUnsafe(
-        `INSERT INTO "Term" ("id", "kind", "name", "object", "searchText") VALUES ${places.join(', ')} ON CONFLICT DO NOTHING`,
-        ...rows.flatMap(([id, term]) => [id, term.kind, term.name, term.object, term.searchText]),
-      );
-    }
-    await tx.reportTerm.deleteMany({ where: { reportId } });
-    await tx.reportTerm.createMany({
-      data: terms.map(([termId, { share, self }]) => ({ reportId, termId, share, self })),
-    });
+  for (let start = 0; start < terms.length; start += TERMS_AT_ONCE) {
+    const rows = terms.slice(start, start + TERMS_AT_ONCE);
+    // Prisma's createMany cannot skip duplicates on SQLite.
+    const places = rows.map((_, row) => `(${[1, 2, 3, 4, 5].map((column) => `$${row * 5 + column}`).join(', ')})`);
+    await tx.$executeRawUnsafe(
+      `INSERT INTO "Term" ("id", "kind", "name", "object", "searchText") VALUES ${places.join(', ')} ON CONFLICT DO NOTHING`,
+      ...rows.flatMap(([id, term]) => [id, term.kind, term.name, term.object, term.searchText]),
+    );
+  }
+  await tx.reportTerm.deleteMany({ where: { reportId } });
+  await tx.reportTerm.createMany({
+    data: terms.map(([termId, { share, self }]) => ({ reportId, termId, share, self })),
   });
 }

@@ -81,3 +81,9 @@ export async function changeMember(
 export async function renameUser(db: Database, id: string, name: string): Promise<void> {
   await db.user.update({ where: { id }, data: { name } });
 }
+
+export async function userIdOf(db: Database, email: string): Promise<string> {
+  const user = await db.user.findUnique({ where: { email: email.trim().toLowerCase() } });
+  if (!user) throw new Refusal(404, `No account has the address ${email}.`);
+  return user.id;
+}

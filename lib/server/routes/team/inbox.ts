@@ -14,17 +14,13 @@ import {
   trashReports,
 } from '@/lib/team/trash';
 import { changeReport, changeReports, requireReport } from '@/lib/team/triage';
-import { days, dbOf, filled, id, paging, param, readBody, readQuery, text, userOf } from './request';
+import { days, dbOf, filled, id, paging, param, readBody, readQuery, text, userOf, version } from './request';
 
 const MOST_AT_ONCE = 200;
 
 const label = filled(LONGEST.label)
   .toLowerCase()
   .regex(/^[^,]*$/, 'must not hold a comma');
-const version = z
-  .int('must be the version that you last saw, so that nobody’s change is overwritten')
-  .min(0)
-  .max(2 ** 31 - 2);
 const ids = z.strictObject({ ids: z.array(id).max(MOST_AT_ONCE) });
 const changes = {
   triage: z.enum(TRIAGE_STATUSES).optional(),

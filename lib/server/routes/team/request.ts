@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { AppContext } from '@/lib/server/route';
+import { pathParameter, type AppContext } from '@/lib/server/route';
 import type { Database } from '@/lib/store/database';
 import type { TeamUser } from '@/lib/team/access';
 import { Refusal } from '@/lib/team/refusal';
@@ -18,8 +18,11 @@ export function userOf(c: AppContext): TeamUser {
   return caller.user;
 }
 
+/** An id or a token from the path. */
 export function param(c: AppContext, name: string): string {
-  return c.req.param(name) ?? '';
+  const value = pathParameter(c, name);
+  if (!/^[\w-]+$/.test(value)) throw new Refusal(404, 'There is nothing at this address.');
+  return value;
 }
 
 /** The address to hand out for a path: on the public URL, or else wherever the caller reached us. */
@@ -78,3 +81,7 @@ export const paging = {
   offset: z.coerce.number().int().min(0).max(1e9).default(0),
   limit: z.coerce.number().int().min(1).max(200).default(50),
 };
+export const version = z
+  .int('must be the version that you last saw, so that nobody’s change is overwritten')
+  .min(0)
+  .max(2 ** 31 - 2);
