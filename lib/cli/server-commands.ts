@@ -1,5 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { existsSync } from 'node:fs';
+import { InputError } from '@/lib/base/errors';
+import { formatList, plural } from '@/lib/base/format';
 import type { ServeOptions } from '@/lib/server/serve';
+import type { WorkOptions } from '@/lib/server/work';
 import { dataOption } from './data-option';
 
 function parsePort(text: string): number {
@@ -7,17 +11,67 @@ function parsePort(text: string): number {
   return Number(text);
 }
 
-const portOption = (description: string): Option =>
-  new Option('--port <n>', description).env('TICKSCOPE_PORT').argParser(parsePort);
+const portOption = (description: string): Option => new Option('--port <n>', description).argParser(parsePort);
 const hostOption = (): Option =>
   new Option('--host <host>', 'the address to listen on').env('TICKSCOPE_HOST').default('127.0.0.1');
+
+/** A full disk or a forbidden folder is for the operator to fix, and deserves no stack trace. */
+function plainFileErrors<T>(work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    throw error instanceof Error && 'syscall' in error ? new InputError(error.message) : error;
+  });
+}
+
+async function backup(folder: string, data: string): Promise<void> {
+  const { databaseLocation } = await import('@/lib/store/locations');
+  const location = databaseLocation(data);
+  // Opening it would make an empty install, and a mistyped path would give a good-looking backup of nothing.
+  if (location.provider === 'sqlite' && !existsSync(location.path)) {
+    throw new InputError(`${data} holds no Tickscope database. Give the server's directory with --data.`);
+  }
+  const { openStore } = await import('@/lib/store/store');
+  const { backUp } = await import('@/lib/store/backup');
+  const store = await openStore(data);
+  const { reports, blobs, lost } = await backUp(store, folder).finally(() => store.close());
+  console.log(`Backed up ${plural(reports, 'report')} and ${plural(blobs, 'stored file')} to ${folder}.`);
+  if (lost.length > 0) {
+    throw new InputError(`The install has lost ${formatList(lost)}. The backup holds everything else.`);
+  }
+}
 
 export function addServerCommands(program: Command): void {
   program
     .command('serve')
     .description('serve the dashboard and the API')
-    .addOption(portOption('the port to listen on; 0 picks a free one').default(3000))
+    .addOption(portOption('the port to listen on; 0 picks a free one').env('TICKSCOPE_PORT').default(3000))
     .addOption(hostOption())
     .addOption(dataOption())
     .action(async (options: ServeOptions) => (await import('@/lib/server/serve')).serve(options));
+
+  program
+    .command('worker')
+    .description('run jobs for the servers that share this database')
+    .addOption(portOption('a port for /healthz and /metrics; without it, nothing listens'))
+    .addOption(hostOption())
+    .addOption(dataOption())
+    .action(async (options: WorkOptions) => (await import('@/lib/server/work')).work(options));
+
+  program
+    .command('backup')
+    .description('copy every report, account, comment and link into a new folder; works while serving')
+    .argument('<folder>')
+    .addOption(dataOption())
+    .action((folder: string, { data }: { data: string }) => plainFileErrors(backup(folder, data)));
+
+  program
+    .command('restore')
+    .description('fill a new install from a backup, on either kind of storage')
+    .argument('<folder>')
+    .option('--replace', 'discard what the install already holds')
+    .addOption(dataOption())
+    .action(async (folder: string, { data, replace = false }: { data: string; replace?: boolean }) => {
+      const { restore } = await import('@/lib/store/restore');
+      const { reports, blobs } = await plainFileErrors(restore(folder, data, replace));
+      console.log(`Restored ${plural(reports, 'report')} and ${plural(blobs, 'stored file')}.`);
+    });
 }

@@ -1,4 +1,4 @@
-import { LEASE_SECONDS, type Job } from '@/lib/store/job-queue';
+import { leaseSeconds, type Job } from '@/lib/store/job-queue';
 import { numberSetting } from '@/lib/store/settings';
 import { ingest } from './ingest';
 import type { JobHandler, Pipeline } from './pipeline';
@@ -71,7 +71,7 @@ export class JobRunner {
     const log = this.pipeline.log.child({ job: job.kind, subject: job.subject });
     const startedAt = performance.now();
     const seconds = (): number => Math.round(performance.now() - startedAt) / 1000;
-    const lease = setInterval(() => jobs.renew(job).catch(() => {}), (LEASE_SECONDS * 1000) / 5);
+    const lease = setInterval(() => jobs.renew(job).catch(() => {}), (leaseSeconds() * 1000) / 5);
     log.info('job started');
     try {
       await HANDLERS[job.kind](this.pipeline, job.subject, this.stopping.signal);

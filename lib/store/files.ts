@@ -1,9 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { copyFile, link, mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { messageOf } from '@/lib/base/errors';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as { code?: string } | null)?.code ?? '');
+}
+
+/** A failure to reach a host that has several addresses has no message of its own. */
+export function causeOf(error: unknown): string {
+  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }
 
 export async function syncPath(path: string): Promise<void> {

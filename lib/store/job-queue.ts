@@ -1,5 +1,7 @@
+import { numberSetting } from './settings';
+
 /** A job whose lease is not renewed for this long goes back to the queue: its process is taken to be dead. */
-export const LEASE_SECONDS = 15;
+export const leaseSeconds = (): number => Math.max(1, numberSetting('leaseSeconds').value);
 
 export interface Job {
   id: string;

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '@/lib/base/errors';
-import { connect, type DatabaseLocation } from './database';
+import { connect, type DatabaseLocation, type SqlConnection } from './database';
 import { packageRoot } from './package-root';
 
 /** Prisma's own name for it, so that its drift check leaves it alone. */
@@ -12,6 +12,13 @@ const LOCK = {
   sqlite: 'PRAGMA journal_mode = WAL; PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE',
   postgresql: "BEGIN; SELECT pg_advisory_xact_lock(hashtext('tickscope migrations'))",
 };
+
+export async function lastMigrationOf(connection: SqlConnection): Promise<string> {
+  const [{ name }] = await connection.query<{ name: string }>(
+    `SELECT MAX("name") AS "name" FROM "${MIGRATIONS_TABLE}"`,
+  );
+  return name;
+}
 
 /**
  * Applies the migrations that the database lacks, up to and including `last` if that is given. They share one

@@ -9,6 +9,7 @@ const SETTINGS = {
   jobWorkers: { variable: 'TICKSCOPE_JOB_WORKERS', preset: workers },
   jobMemoryBytes: { variable: 'TICKSCOPE_JOB_MEMORY_BYTES', preset: Math.floor(memory / 2) },
   jobSeconds: { variable: 'TICKSCOPE_JOB_SECONDS', preset: 3600 },
+  leaseSeconds: { variable: 'TICKSCOPE_JOB_LEASE_SECONDS', preset: 15 },
   queryWorkers: { variable: 'TICKSCOPE_QUERY_WORKERS', preset: workers },
   queryMemoryBytes: { variable: 'TICKSCOPE_QUERY_MEMORY_BYTES', preset: Math.floor(memory / 2) },
   querySeconds: { variable: 'TICKSCOPE_QUERY_SECONDS', preset: 120 },

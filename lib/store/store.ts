@@ -1,12 +1,15 @@
 import { mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { InputError, messageOf } from '@/lib/base/errors';
+import { InputError } from '@/lib/base/errors';
+import { BlobCache } from './blob-cache';
 import type { BlobStore } from './blobs';
 import { openDatabase, type Database, type DatabaseLocation } from './database';
-import { isProcessAlive } from './files';
+import { causeOf, isProcessAlive } from './files';
 import { FolderBlobs } from './folder-blobs';
 import type { JobQueue } from './job-queue';
+import { bucketLocation, databaseLocation, type BucketLocation } from './locations';
 import { migrate } from './migrate';
+import { numberSetting } from './settings';
 import { TableQueue } from './table-queue';
 
 export interface Store {
@@ -30,21 +33,35 @@ async function makeScratch(parent: string): Promise<string> {
   return mkdtemp(join(parent, `${process.pid}-`));
 }
 
+async function openBucket(bucket: BucketLocation, scratch: string): Promise<BlobStore> {
+  const { S3Blobs } = await import('./s3-blobs');
+  const blobs = new S3Blobs(bucket, new BlobCache(join(scratch, 'cache'), numberSetting('blobCacheBytes').value));
+  await blobs.check();
+  return blobs;
+}
+
 /** Opens the store and brings its tables up to date, or only up to `lastMigration`. */
 export async function openStore(dataDirectory: string, lastMigration?: string): Promise<Store> {
   const folder = resolve(dataDirectory);
+  const location = databaseLocation(folder);
+  const bucket = bucketLocation();
   let scratch: string;
   try {
     await mkdir(join(folder, 'blobs'), { recursive: true, mode: 0o700 });
     scratch = await makeScratch(join(folder, 'scratch'));
   } catch (error) {
-    throw new InputError(`${folder} cannot be used as the data directory: ${messageOf(error)}`);
+    throw new InputError(`${folder} cannot be used as the data directory: ${causeOf(error)}`);
   }
-  const location: DatabaseLocation = { provider: 'sqlite', path: join(folder, 'tickscope.db') };
-  await migrate(location, lastMigration);
+  await migrate(location, lastMigration).catch((error: unknown) => {
+    const database = location.provider === 'sqlite' ? location.path : 'The database of DATABASE_URL';
+    throw error instanceof InputError ? error : new InputError(`${database} cannot be opened: ${causeOf(error)}`);
+  });
+  const blobs = bucket ? await openBucket(bucket, scratch) : new FolderBlobs(join(folder, 'blobs'));
   const db = await openDatabase(location);
-  const blobs = new FolderBlobs(join(folder, 'blobs'));
-  const jobs = new TableQueue(db);
+  const jobs =
+    location.provider === 'sqlite'
+      ? new TableQueue(db)
+      : await (await import('./boss-queue')).BossQueue.open(location.url);
   return {
     location,
     db,

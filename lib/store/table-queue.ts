@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from './database';
 import { isProcessAlive } from './files';
-import { LEASE_SECONDS, type Job, type JobQueue } from './job-queue';
+import { leaseSeconds, type Job, type JobQueue } from './job-queue';
 
-const leaseEnd = (): Date => new Date(Date.now() + LEASE_SECONDS * 1000);
+const leaseEnd = (): Date => new Date(Date.now() + leaseSeconds() * 1000);
 
 /** The queue of an embedded install, whose processes all run on one machine. */
 export class TableQueue implements JobQueue {

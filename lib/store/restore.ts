@@ -1,0 +1,131 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { InputError } from '@/lib/base/errors';
+import {
+  BACKUP_VERSION,
+  blobPath,
+  manifestPath,
+  tablePath,
+  writeHashed,
+  type BackupSummary,
+  type Manifest,
+} from './backup-format';
+import { connect, type DatabaseLocation, type SqlConnection } from './database';
+import { hasCode } from './files';
+import { lastMigrationOf, migrate } from './migrate';
+import { openStore, type Store } from './store';
+import { quoted, tablesOf, type Table, type TableColumn } from './tables';
+
+type Provider = DatabaseLocation['provider'];
+
+/** Both providers limit the values of one statement. */
+const MOST_VALUES = 10_000;
+
+async function readManifest(folder: string): Promise<Manifest> {
+  const manifest: Manifest | null = await readFile(manifestPath(folder), 'utf8')
+    .then(JSON.parse)
+    .catch(() => null);
+  if (manifest && manifest.version > BACKUP_VERSION) {
+    throw new InputError(`${folder} was written by a newer Tickscope. Upgrade it.`);
+  }
+  if (manifest?.migration && manifest.tables && manifest.blobs) return manifest;
+  throw new InputError(`${folder} is not a finished backup: it has no readable manifest.json.`);
+}
+
+/** A file of the backup. It fails at its end unless it is as it was written. */
+async function* verified(path: string, sha256: string): AsyncGenerator<Buffer> {
+  const hash = createHash('sha256');
+  try {
+    for await (const chunk of createReadStream(path, { highWaterMark: 2 ** 20 })) {
+      hash.update(chunk);
+      yield chunk;
+    }
+  } catch (error) {
+    throw hasCode(error, 'ENOENT') ? new InputError(`${path} is missing. Nothing was restored.`) : error;
+  }
+  if (hash.digest('hex') !== sha256) throw new InputError(`${path} is damaged. Nothing was restored.`);
+}
+
+function storedValue(value: unknown, { kind }: TableColumn, provider: Provider): unknown {
+  // PostgreSQL's text cannot hold NUL.
+  if (provider === 'postgresql') return typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value;
+  if (value === null || kind === 'plain') return value;
+  // SQLite compares times as text, so they must be spelled as Prisma spells them.
+  return kind === 'boolean' ? Number(value) : String(value).replace('Z', '+00:00');
+}
+
+async function insertRows(connection: SqlConnection, provider: Provider, table: Table, path: string): Promise<void> {
+  const { columns } = table;
+  const names = columns.map((column) => quoted(column.name)).join(', ');
+  let tuples: string[] = [];
+  let values: unknown[] = [];
+  const flush = async (): Promise<void> => {
+    if (tuples.length === 0) return;
+    await connection.query(`INSERT INTO ${quoted(table.name)} (${names}) VALUES ${tuples.join(', ')}`, values);
+    [tuples, values] = [[], []];
+  };
+  for await (const line of createInterface({ input: createReadStream(path) })) {
+    const row = JSON.parse(line);
+    const marks = columns.map((column) => `$${values.push(storedValue(row[column.name], column, provider))}`);
+    tuples.push(`(${marks.join(', ')})`);
+    if (values.length > MOST_VALUES) await flush();
+  }
+  await flush();
+}
+
+async function checkTarget(connection: SqlConnection, manifest: Manifest, replace: boolean): Promise<void> {
+  if ((await lastMigrationOf(connection)) !== manifest.migration) {
+    throw new InputError('This backup is of an earlier release. Restore it into a new data directory or database.');
+  }
+  const used = await connection.query('SELECT "id" FROM "Upload" UNION ALL SELECT "id" FROM "Account" LIMIT 1');
+  if (used.length > 0 && !replace) {
+    throw new InputError('This install already has reports or accounts. Pass --replace to discard them.');
+  }
+}
+
+async function restoreInto(store: Store, folder: string, manifest: Manifest, replace: boolean): Promise<void> {
+  const { provider } = store.location;
+  const connection = await connect(store.location);
+  try {
+    await checkTarget(connection, manifest, replace);
+    for (const [name, sha256] of Object.entries(manifest.tables)) {
+      for await (const chunk of verified(tablePath(folder, name), sha256)) void chunk;
+    }
+    for (const [key, sha256] of Object.entries(manifest.blobs)) {
+      await store.withScratch(async (scratch) => {
+        const copy = join(scratch, 'blob');
+        await writeHashed(copy, verified(blobPath(folder, key), sha256));
+        await store.blobs.put(key, copy);
+      });
+    }
+    // The rows come last and all at once, so a restore that breaks off leaves the install as it was.
+    await connection.script(provider === 'sqlite' ? 'BEGIN IMMEDIATE' : 'BEGIN');
+    const tables = await tablesOf(connection, provider);
+    for (const { name } of tables.toReversed()) await connection.script(`DELETE FROM ${quoted(name)}`);
+    for (const table of tables.filter(({ name }) => name in manifest.tables)) {
+      await insertRows(connection, provider, table, tablePath(folder, table.name));
+    }
+    await connection.script(`UPDATE "Report" SET "status" = 'queued' WHERE "status" = 'running'; COMMIT`);
+  } catch (error) {
+    await connection.script('ROLLBACK').catch(() => {});
+    throw error;
+  } finally {
+    await connection.close();
+  }
+}
+
+/** The rows go into tables as the backup's release had them, and are then migrated like any other. */
+export async function restore(folder: string, dataDirectory: string, replace: boolean): Promise<BackupSummary> {
+  const manifest = await readManifest(folder);
+  const store = await openStore(dataDirectory, manifest.migration);
+  try {
+    await restoreInto(store, folder, manifest, replace);
+    await migrate(store.location);
+    return { reports: await store.db.report.count(), blobs: Object.keys(manifest.blobs).length };
+  } finally {
+    await store.close();
+  }
+}
