@@ -1,0 +1,122 @@
+import type { GpuQueue, GpuRun } from '@/lib/profile/gpu';
+import type { Report } from '@/lib/profile/report';
+import { parseFilter, parseInteger } from '../filter';
+import { pathStep } from '../keys';
+import type { Unavailable } from '../results';
+import { kernelNameOf } from './kernels';
+
+/** One dispatch, or several neighbours that are too short to tell apart, shown as the longest of them. */
+export interface DispatchSpan {
+  startNs: number;
+  endNs: number;
+  /** Index into the timeline's `kernels`. */
+  kernel: number;
+  dispatches: number;
+}
+
+export interface QueueLane extends GpuQueue {
+  spans: DispatchSpan[];
+  /** The time in the window for which at least one dispatch was running. */
+  busyNs: number;
+}
+
+/** `dispatches`. Query: `from` and `to`, and `buckets`: how many spans fit across the window (1,200). */
+export interface DispatchTimeline {
+  durationNs: number;
+  fromNs: number;
+  toNs: number;
+  /** Those in the window. `rank` is by time in the whole run, from 0, so that colours hold when zooming. */
+  kernels: { id: string; name: string; transfer: boolean; rank: number }[];
+  lanes: QueueLane[];
+}
+
+interface Order {
+  /** Each queue's dispatches that have a time, by their start. */
+  rowsByQueue: number[][];
+  ranks: number[];
+}
+
+const orders = new WeakMap<GpuRun, Order>();
+
+function orderOf(run: GpuRun): Order {
+  const cached = orders.get(run);
+  if (cached) return cached;
+  const { length, queue, kernel, startNs, durationNs } = run.dispatches;
+  const rowsByQueue = run.queues.map((): number[] => []);
+  const totals = new Float64Array(run.kernels.length);
+  for (let row = 0; row < length; row++) {
+    if (Number.isNaN(startNs[row] + durationNs[row])) continue;
+    rowsByQueue[queue[row]].push(row);
+    if (!run.kernels[kernel[row]].transfer) totals[kernel[row]] += durationNs[row];
+  }
+  for (const rows of rowsByQueue) rows.sort((a, b) => startNs[a] - startNs[b]);
+  const ranks: number[] = [];
+  [...totals.keys()].sort((a, b) => totals[b] - totals[a]).forEach((at, rank) => (ranks[at] = rank));
+  return orders.set(run, { rowsByQueue, ranks }).get(run)!;
+}
+
+function laneOf(
+  run: GpuRun,
+  rows: number[],
+  fromNs: number,
+  toNs: number,
+  stepNs: number,
+): Omit<QueueLane, keyof GpuQueue> {
+  const { kernel, startNs, durationNs } = run.dispatches;
+  const spans: DispatchSpan[] = [];
+  let [busyNs, busyUntil, longest] = [0, fromNs, 0];
+  for (const row of rows) {
+    const [start, end] = [startNs[row], startNs[row] + durationNs[row]];
+    if (start >= toNs) break;
+    if (end < fromNs) continue;
+    busyNs += Math.max(0, Math.min(end, toNs) - Math.max(start, busyUntil));
+    busyUntil = Math.max(busyUntil, end);
+
+    const last = spans.at(-1);
+    if (last && start - last.startNs < stepNs && end - last.endNs < stepNs) {
+      last.endNs = Math.max(last.endNs, end);
+      last.dispatches++;
+      if (durationNs[row] > longest) [last.kernel, longest] = [kernel[row], durationNs[row]];
+    } else {
+      spans.push({ startNs: start, endNs: end, kernel: kernel[row], dispatches: 1 });
+      longest = durationNs[row];
+    }
+  }
+  return { spans, busyNs };
+}
+
+function whyNoTimeline(run: GpuRun): string {
+  if (run.durations === 'lost') return 'The timestamps were lost, so there is no timeline.';
+  if (run.dispatches.length > 0) return 'Start times were not collected, so there is no timeline.';
+  if (run.kernels.length === 0) return 'The run has no dispatches.';
+  return 'A summary has no single dispatches. Upload the kernel trace with it for a timeline.';
+}
+
+/** Shorter ids first, so that queue 2 comes before queue 10. */
+function compareIds(a: string | null, b: string | null): number {
+  const [first, second] = [a ?? '', b ?? ''];
+  return first.length - second.length || Number(first > second) - Number(first < second);
+}
+
+export function dispatchTimeline(report: Report, run: GpuRun, query: URLSearchParams): DispatchTimeline | Unavailable {
+  const { durationNs } = report.profile.recording;
+  if (!durationNs) return { unavailable: whyNoTimeline(run) };
+  const { from, to } = parseFilter(query);
+  const fromNs = (from ?? 0) * 1e9;
+  const toNs = Math.max(fromNs + 1, Math.min(durationNs, (to ?? Infinity) * 1e9));
+  const stepNs = (toNs - fromNs) / (parseInteger(query, 'buckets', 1, 10_000) ?? 1200);
+  const { rowsByQueue, ranks } = orderOf(run);
+  const lanes = run.queues
+    .map((queue, at) => ({ ...queue, ...laneOf(run, rowsByQueue[at], fromNs, toNs, stepNs) }))
+    .sort((a, b) => compareIds(a.device, b.device) || compareIds(a.queue, b.queue));
+
+  const shown = new Map<number, number>();
+  for (const span of lanes.flatMap((lane) => lane.spans)) {
+    span.kernel = shown.get(span.kernel) ?? shown.set(span.kernel, shown.size).size - 1;
+  }
+  const kernels = [...shown.keys()].map((kernel) => {
+    const name = kernelNameOf(report, kernel);
+    return { id: pathStep(name), name, transfer: run.kernels[kernel].transfer ?? false, rank: ranks[kernel] };
+  });
+  return { durationNs, fromNs, toNs, kernels, lanes };
+}
