@@ -26,10 +26,8 @@ export interface ShareGrant {
   reportId: string;
   /** The "before" side, when the link is to a comparison. */
   baselineId: string | null;
-  view: string;
   redactions: RedactionPolicy;
   expiresAt: Date | null;
-  isPreview: boolean;
 }
 
 export interface UploadGrant {

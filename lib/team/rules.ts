@@ -12,7 +12,16 @@ export const TRIAGE_NAMES: Record<TriageStatus, string> = {
   resolved: 'Resolved',
 };
 
-export const INBOX_SORTS = ['createdAt', 'title', 'host', 'triage', 'assignee', 'samples', 'namedShare'] as const;
+export const INBOX_SORTS = [
+  'createdAt',
+  'title',
+  'host',
+  'triage',
+  'assignee',
+  'samples',
+  'namedShare',
+  'deletedAt',
+] as const;
 export type InboxSort = (typeof INBOX_SORTS)[number];
 
 /** The most characters in each kind of text that people write. */

@@ -117,8 +117,8 @@ export async function openShareLink(
   if (link.expiresAt && link.expiresAt <= new Date()) throw new Refusal(410, 'This link has expired.');
   if (link.report.deletedAt || link.baseline?.deletedAt) throw new Refusal(410, 'The report has been deleted.');
 
-  const { id, reportId, baselineId, view, expiresAt, isPreview, aliasKey } = link;
+  const { id, reportId, baselineId, expiresAt, aliasKey } = link;
   if (isStale(link.lastOpenedAt))
     await noteUse(db.shareLink.updateMany({ where: { id }, data: { lastOpenedAt: new Date() } }));
-  return { id, reportId, baselineId, view, expiresAt, isPreview, redactions: { hidden: hiddenBy(link), aliasKey } };
+  return { id, reportId, baselineId, expiresAt, redactions: { hidden: hiddenBy(link), aliasKey } };
 }

@@ -26,7 +26,6 @@ export interface SharedState {
   baselineTitle: string | null;
   /** Goes up when symbols are attached. */
   revision: number;
-  view: string;
   redactions: Redaction[];
   expiresAt: Date | null;
 }
@@ -111,7 +110,7 @@ function targetOf(c: AppContext, side: 'before' | 'after' = 'after'): Target {
 }
 
 async function stateOf(c: AppContext): Promise<SharedState> {
-  const { reportId, baselineId, view, redactions, expiresAt } = grantOf(c);
+  const { reportId, baselineId, redactions, expiresAt } = grantOf(c);
   const report = await findReport(c, reportId);
   const baseline = baselineId ? await findReport(c, baselineId) : null;
   // A title is free text, and starts as the upload's file name, which holds the host's.
@@ -122,7 +121,6 @@ async function stateOf(c: AppContext): Promise<SharedState> {
     title: showsTitles ? report.title : baseline ? 'After' : 'Shared report',
     baselineTitle: baseline && (showsTitles ? baseline.title : 'Before'),
     revision: report.revision + (baseline?.revision ?? 0),
-    view,
     redactions: redactions.hidden,
     expiresAt,
   };

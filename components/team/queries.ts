@@ -1,0 +1,79 @@
+'use client';
+
+import {
+  keepPreviousData,
+  useMutation,
+  useQuery,
+  useQueryClient,
+  type UseMutationResult,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { api } from '@/components/api';
+import type { SessionInfo } from '@/lib/server/routes/team/sign-in';
+import { hasRole, type Role } from '@/lib/team/access';
+import type { InboxRow } from '@/lib/team/inbox';
+import type { Person } from '@/lib/team/users';
+
+/** A type as it arrives in JSON. */
+export type Json<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Json<T[Key]> } : T;
+
+export type ReportRow = Json<InboxRow>;
+
+const TEAM = 'team';
+/** How soon a colleague's change shows. */
+export const REFRESH_MS = 15_000;
+
+interface TeamQueryOptions<Result> {
+  /** The first part of the key, so that whatever refreshes that report's views refreshes this too. */
+  scope?: string;
+  refreshMs?: (data: Result | undefined) => number;
+  enabled?: boolean;
+}
+
+export function useTeamQuery<Result>(
+  url: string,
+  { scope = url, refreshMs = () => REFRESH_MS, enabled }: TeamQueryOptions<Json<Result>> = {},
+): UseQueryResult<Json<Result>> {
+  return useQuery<Json<Result>>({
+    queryKey: [scope, TEAM, url],
+    queryFn: ({ signal }) => api(url, { signal }),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => refreshMs(state.data),
+    enabled,
+  });
+}
+
+/** Something under `/api/v1/reports/ID`. */
+export function useAboutReport<Result>(id: string, path: string): UseQueryResult<Json<Result>> {
+  const scope = `/api/v1/reports/${id}`;
+  return useTeamQuery<Result>(scope + path, { scope });
+}
+
+/** A change. Whether it succeeds or meets a conflict, the team's data on the page is then fetched again. */
+export function useAction<Input = void, Result = unknown>(
+  act: (input: Input) => Promise<Result>,
+): UseMutationResult<Result, Error, Input> {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: act,
+    onSettled: () => client.invalidateQueries({ predicate: ({ queryKey }) => queryKey[1] === TEAM }),
+  });
+}
+
+export function useSession(): Json<SessionInfo> | undefined {
+  return useTeamQuery<SessionInfo>('/api/v1/session').data;
+}
+
+/** Only to hide what cannot be used: the server decides. */
+export function useHasRole(role: Role): boolean {
+  const user = useSession()?.user;
+  return !!user && hasRole(user, role);
+}
+
+export function usePeople(): Person[] {
+  return useTeamQuery<{ people: Person[] }>('/api/v1/people').data?.people ?? [];
+}
+
+export function useChoices(): { labels: string[]; hosts: string[] } {
+  return useTeamQuery<{ labels: string[]; hosts: string[] }>('/api/v1/inbox/choices').data ?? { labels: [], hosts: [] };
+}
