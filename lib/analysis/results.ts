@@ -247,7 +247,7 @@ export interface FlameGraph {
   zoom: number;
   /** Whether nodes were left out below `zoom`. If not, zooming in needs no further query. */
   pruned: boolean;
-  /** `matched` is the exact value, within the zoomed node, of the stacks that hold a match. */
+  /** `matched` is the exact value of the stacks that hold a match at or below the zoomed node. */
   search: { matched: number; labels: number[] } | null;
 }
 

@@ -1,0 +1,158 @@
+import { pathStep } from './keys';
+import type { FlameLabel } from './results';
+
+/** A tree whose nodes are made as they are asked for, so that only the visible part of a huge one is ever built. */
+export interface Walker<Branch extends { total: number }> {
+  root: Branch;
+  /** Those with a total of at least `least`. It may return narrower ones too, and leaves out empty ones. */
+  children(branch: Branch, least: number): Branch[];
+  describe(branch: Branch): FlameLabel;
+}
+
+const MOST_SEARCHED = 5000;
+
+/**
+ * The branches from the root to the node that `steps` lead to. Attaching symbols renames and inserts frames, so when a
+ * step is missing, the latest remaining step is looked for further down; failing that, the path stops there.
+ */
+export function followPath<Branch extends { total: number }>(walker: Walker<Branch>, steps: string[]): Branch[] {
+  const stepOf = (branch: Branch): string => pathStep(walker.describe(branch).key);
+  const path = [walker.root];
+  for (const [index, step] of steps.entries()) {
+    const matches = walker.children(path.at(-1)!, 0).filter((child) => stepOf(child) === step);
+    if (matches.length === 0) return [...path, ...searchBelow(walker, path.at(-1)!, steps.slice(index), stepOf)];
+    path.push(matches.reduce((a, b) => (b.total > a.total ? b : a)));
+  }
+  return path;
+}
+
+function searchBelow<Branch extends { total: number }>(
+  walker: Walker<Branch>,
+  top: Branch,
+  steps: string[],
+  stepOf: (branch: Branch) => string,
+): Branch[] {
+  const queue = new WidestFirst<Visit<Branch>>();
+  queue.push({ branch: top, total: top.total, parent: null, children: [] });
+  let best = { index: -1, visit: null as Visit<Branch> | null };
+  for (let searched = 0; searched < MOST_SEARCHED && queue.size > 0 && best.index < steps.length - 1; searched++) {
+    const visit = queue.pop();
+    const index = visit.parent ? steps.lastIndexOf(stepOf(visit.branch)) : -1;
+    if (index > best.index) best = { index, visit };
+    for (const branch of walker.children(visit.branch, 0)) {
+      queue.push({ branch, total: branch.total, parent: visit, children: [] });
+    }
+  }
+  const path: Branch[] = [];
+  for (let visit = best.visit; visit?.parent; visit = visit.parent) path.push(visit.branch);
+  return path.reverse();
+}
+
+interface Visit<Branch> {
+  branch: Branch;
+  total: number;
+  parent: Visit<Branch> | null;
+  children: Visit<Branch>[];
+}
+
+export interface PrunedTree<Branch> {
+  /** In depth-first order, siblings by name. */
+  branches: Branch[];
+  parent: number[];
+  label: number[];
+  labels: FlameLabel[];
+  zoom: number;
+  pruned: boolean;
+}
+
+/** A node this much narrower than the zoomed one is a tenth of a pixel on a wide screen. */
+const NARROWEST = 1 / 20_000;
+
+/** The path, and below its last node the widest nodes, up to `mostNodes` in all. */
+export function prune<Branch extends { total: number; self: number; label: number }>(
+  walker: Walker<Branch>,
+  path: Branch[],
+  mostNodes: number,
+): PrunedTree<Branch> {
+  const visits = path.map((branch): Visit<Branch> => ({ branch, total: branch.total, parent: null, children: [] }));
+  visits.slice(1).forEach((visit, index) => visits[index].children.push(visit));
+  const zoomed = visits.at(-1)!;
+  const least = zoomed.total * NARROWEST;
+  const queue = new WidestFirst<Visit<Branch>>();
+  let pruned = false;
+  let count = visits.length;
+  for (
+    let visit: Visit<Branch> | null = zoomed;
+    visit;
+    visit = count++ < mostNodes && queue.size > 0 ? queue.pop() : null
+  ) {
+    visit.parent?.children.push(visit);
+    let unseen = visit.total - visit.branch.self;
+    for (const branch of walker.children(visit.branch, least)) {
+      if (branch.total < least) continue;
+      unseen -= branch.total;
+      queue.push({ branch, total: branch.total, parent: visit, children: [] });
+    }
+    if (unseen > visit.total * 1e-9) pruned = true;
+  }
+  return { ...flatten(walker, visits[0]), zoom: path.length - 1, pruned: pruned || queue.size > 0 };
+}
+
+function flatten<Branch extends { total: number; label: number }>(
+  walker: Walker<Branch>,
+  root: Visit<Branch>,
+): Omit<PrunedTree<Branch>, 'zoom' | 'pruned'> {
+  const tree = { branches: [] as Branch[], parent: [] as number[], label: [] as number[], labels: [] as FlameLabel[] };
+  const labelIndexes = new Map<number, number>();
+  const labelOf = ({ branch }: Visit<Branch>): number => {
+    let index = labelIndexes.get(branch.label);
+    if (index === undefined) labelIndexes.set(branch.label, (index = tree.labels.push(walker.describe(branch)) - 1));
+    return index;
+  };
+  const pending = [{ visit: root, label: labelOf(root), parent: -1 }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const parent = tree.branches.push(next.visit.branch) - 1;
+    tree.parent.push(next.parent);
+    tree.label.push(next.label);
+    const children = next.visit.children.map((visit) => ({ visit, label: labelOf(visit), parent }));
+    if (children.length > 1) children.sort((a, b) => compareLabels(tree.labels[b.label], tree.labels[a.label]));
+    for (const child of children) pending.push(child);
+  }
+  return tree;
+}
+
+function compareLabels(a: FlameLabel, b: FlameLabel): number {
+  if (a.name !== b.name) return a.name < b.name ? -1 : 1;
+  return a.key < b.key ? -1 : a.key > b.key ? 1 : 0;
+}
+
+/** A binary heap. */
+class WidestFirst<Item extends { total: number }> {
+  private readonly items: Item[] = [];
+
+  get size(): number {
+    return this.items.length;
+  }
+
+  push(item: Item): void {
+    const { items } = this;
+    let at = items.length;
+    for (; at > 0 && items[(at - 1) >> 1].total < item.total; at = (at - 1) >> 1) items[at] = items[(at - 1) >> 1];
+    items[at] = item;
+  }
+
+  pop(): Item {
+    const { items } = this;
+    const widest = items[0];
+    const item = items.pop()!;
+    let at = 0;
+    for (let child = 1; child < items.length; child = at * 2 + 1) {
+      if (child + 1 < items.length && items[child + 1].total > items[child].total) child++;
+      if (items[child].total <= item.total) break;
+      items[at] = items[child];
+      at = child;
+    }
+    if (items.length > 0) items[at] = item;
+    return widest;
+  }
+}

@@ -1,0 +1,89 @@
+import { grown, TripleInterner } from '@/lib/base/columns';
+import { NONE } from '@/lib/profile/profile';
+
+export const ROOT = 0;
+
+/** Nodes in depth-first order, so that a node's subtree is the range from it up to its `end`. */
+export interface TreeNodes {
+  length: number;
+  parent: Int32Array;
+  end: Int32Array;
+  label: Int32Array;
+  /** One of the frames that were merged into the node. */
+  frame: Int32Array;
+  /** NONE for cells that the tree leaves out. */
+  nodeOfCell: Int32Array;
+}
+
+/** Merges paths of labels into a tree. */
+export class TreeBuilder {
+  label: Int32Array;
+  parent: Int32Array;
+  private frame: Int32Array;
+  /** Most nodes have one child, which is then found without hashing. */
+  private firstChild: Int32Array;
+  private readonly laterChildren = new TripleInterner();
+  private nodeOfLaterChild = new Int32Array(1024);
+  private length = 0;
+
+  constructor(rootLabel: number, expectedNodes: number) {
+    const column = (): Int32Array => new Int32Array(expectedNodes + 1);
+    [this.label, this.parent, this.frame, this.firstChild] = [column(), column(), column(), column()];
+    this.add(NONE, rootLabel, NONE);
+  }
+
+  child(parent: number, label: number, frame: number): number {
+    const first = this.firstChild[parent];
+    if (first === ROOT) {
+      const node = this.add(parent, label, frame);
+      return (this.firstChild[parent] = node);
+    }
+    if (this.label[first] === label) return first;
+    const known = this.laterChildren.count;
+    const later = this.laterChildren.intern(parent, label, 0);
+    if (later === known) {
+      if (later === this.nodeOfLaterChild.length) this.nodeOfLaterChild = grown(this.nodeOfLaterChild, later * 2);
+      this.nodeOfLaterChild[later] = this.add(parent, label, frame);
+    }
+    return this.nodeOfLaterChild[later];
+  }
+
+  /** Renumbers the nodes, and with them `nodeOfCell`. */
+  finish(nodeOfCell: Int32Array): TreeNodes {
+    const { length, parent, label, frame } = this;
+    const size = this.firstChild.fill(1, 0, length);
+    for (let node = length - 1; node > ROOT; node--) size[parent[node]] += size[node];
+
+    const column = (): Int32Array => new Int32Array(length);
+    const tree = { length, parent: column(), end: column(), label: column(), frame: column(), nodeOfCell };
+    const position = column();
+    for (let node = ROOT; node < length; node++) {
+      // Once a node is placed, its entry in `size` turns into the position of its next child.
+      const at = node === ROOT ? 0 : (size[parent[node]] += size[node]) - size[node];
+      position[node] = at;
+      tree.parent[at] = node === ROOT ? NONE : position[parent[node]];
+      tree.end[at] = at + size[node];
+      tree.label[at] = label[node];
+      tree.frame[at] = frame[node];
+      size[node] = at + 1;
+    }
+    for (let cell = 0; cell < nodeOfCell.length; cell++) {
+      if (nodeOfCell[cell] !== NONE) nodeOfCell[cell] = position[nodeOfCell[cell]];
+    }
+    return tree;
+  }
+
+  private add(parent: number, label: number, frame: number): number {
+    const node = this.length++;
+    if (node === this.label.length) {
+      this.label = grown(this.label, node * 2);
+      this.parent = grown(this.parent, node * 2);
+      this.frame = grown(this.frame, node * 2);
+      this.firstChild = grown(this.firstChild, node * 2);
+    }
+    this.label[node] = label;
+    this.parent[node] = parent;
+    this.frame[node] = frame;
+    return node;
+  }
+}

@@ -1,0 +1,206 @@
+import { NONE } from '@/lib/profile/profile';
+import { childrenOf } from './call-tree';
+import type { Walker } from './prune';
+import type { FlameLabel } from './results';
+import { STATE_COUNT } from './selection';
+import { ROOT } from './tree-builder';
+import type { WeighedTree } from './weighed-tree';
+
+export interface FlameBranch {
+  label: number;
+  total: number;
+  self: number;
+  frame: number;
+}
+
+export interface FlameWalker<Branch extends FlameBranch = FlameBranch> extends Walker<Branch> {
+  totalIn(state: number, branch: Branch): number;
+  /** The value of the stacks that have a marked label at or below the branch. */
+  matched(marks: Uint8Array, branch: Branch): number;
+}
+
+interface NodeBranch extends FlameBranch {
+  node: number;
+}
+
+/** Callers first. */
+export function topDown(weighed: WeighedTree): FlameWalker<NodeBranch> {
+  const { label, frame, end, describe } = weighed.tree;
+  const branchOf = (node: number, total: number): NodeBranch => {
+    return { node, total, label: label[node], self: weighed.self(node), frame: frame[node] };
+  };
+  return {
+    root: branchOf(ROOT, weighed.total(ROOT)),
+    children({ node }, least) {
+      const children: NodeBranch[] = [];
+      for (let child = node + 1; child < end[node]; child = end[child]) {
+        const total = weighed.total(child);
+        if (total > 0 && total >= least) children.push(branchOf(child, total));
+      }
+      return children;
+    },
+    describe: (branch) => describe(branch.label),
+    totalIn: (state, { node }) => weighed.totalIn(state, node),
+    matched(marks, { node }) {
+      let sum = 0;
+      weighed.outermost(marks, node, (match) => (sum += weighed.total(match)));
+      return sum;
+    },
+  };
+}
+
+interface ItemBranch extends FlameBranch {
+  states: number[];
+  /** The items that belong to none of `children` yet. */
+  start: number;
+  end: number;
+  /** The node of the call tree at which its stacks end: the root, or their group. */
+  top: number;
+  children: ItemBranch[] | null;
+}
+
+/**
+ * Leaves first. No inverted tree is built: each stack is an item that points at its next frame upwards, and a branch
+ * is a range of items, which is split among its callers when they are asked for.
+ */
+export class BottomUp implements FlameWalker<ItemBranch> {
+  readonly root: ItemBranch;
+  /** An item's next node times STATE_COUNT, plus its state. */
+  private readonly next: Int32Array;
+  private readonly value: Float64Array;
+  private count = 0;
+  private readonly movedNext: Int32Array;
+  private readonly movedValue: Float64Array;
+  /** By label, and zero between splits. */
+  private readonly sums: Float64Array;
+  private readonly childNumber: Int32Array;
+
+  /** With `from`, stacks start at their outermost marked label and not at their leaf: the callers of a function. */
+  constructor(
+    private readonly weighed: WeighedTree,
+    from: Uint8Array | null = null,
+  ) {
+    const { tree } = weighed;
+    const { length } = tree.cells;
+    [this.next, this.movedNext] = [new Int32Array(length), new Int32Array(length)];
+    [this.value, this.movedValue] = [new Float64Array(length), new Float64Array(length)];
+    this.sums = new Float64Array(tree.labelCount);
+    this.childNumber = new Int32Array(tree.labelCount);
+    const isGrouped = tree.length > 1 && tree.label[ROOT + 1] > tree.rootLabel;
+    if (isGrouped) {
+      const groups = childrenOf(tree, ROOT).map((group) => this.topBranch(group, from));
+      const states = Array.from({ length: STATE_COUNT }, (_, state) => weighed.totalIn(state, ROOT));
+      const children = groups.filter(({ total }) => total > 0);
+      this.root = { ...this.branch(tree.rootLabel, NONE, ROOT), total: weighed.total(ROOT), states, children };
+    } else this.root = this.topBranch(ROOT, from);
+  }
+
+  children(branch: ItemBranch, least: number): ItemBranch[] {
+    return (branch.children ??= this.split(branch, least));
+  }
+
+  describe(branch: ItemBranch): FlameLabel {
+    return this.weighed.tree.describe(branch.label);
+  }
+
+  totalIn(state: number, branch: ItemBranch): number {
+    return branch.states[state];
+  }
+
+  matched(marks: Uint8Array, top: ItemBranch): number {
+    const { label, parent, length } = this.weighed.tree;
+    const atOrAbove = new Uint8Array(length);
+    for (let node = ROOT + 1; node < length; node++) {
+      if (label[node] < this.weighed.tree.rootLabel) atOrAbove[node] = marks[label[node]] | atOrAbove[parent[node]];
+    }
+    let sum = 0;
+    const pending = [top];
+    for (let branch = pending.pop(); branch; branch = pending.pop()) {
+      if (marks[branch.label]) sum += branch.total;
+      else {
+        for (let at = branch.start; at < branch.end; at++) if (atOrAbove[this.next[at] >> 2]) sum += this.value[at];
+        for (const child of branch.children ?? []) pending.push(child);
+      }
+    }
+    return sum;
+  }
+
+  private branch(label: number, frame: number, top: number): ItemBranch {
+    return { label, total: 0, self: 0, frame, states: [0, 0, 0, 0], start: 0, end: 0, top, children: null };
+  }
+
+  private topBranch(top: number, from: Uint8Array | null): ItemBranch {
+    const { weighed } = this;
+    const { label, end, slot } = weighed.tree;
+    const branch = this.branch(label[top], NONE, top);
+    branch.start = this.count;
+    const addItems = (node: number): void => {
+      for (let state = 0; state < STATE_COUNT; state++) {
+        const value = from ? weighed.totalIn(state, node) : weighed.selfIn(state, node);
+        if (value === 0) continue;
+        branch.total += value;
+        branch.states[state] += value;
+        if (node === top) branch.self += value;
+        else {
+          this.next[this.count] = node * STATE_COUNT + state;
+          this.value[this.count++] = value;
+        }
+      }
+    };
+    if (from) weighed.outermost(from, top, addItems);
+    else for (let node = top; node < end[top]; node++) if (slot[node + 1] !== slot[node]) addItems(node);
+    branch.end = this.count;
+    return branch;
+  }
+
+  private split(branch: ItemBranch, least: number): ItemBranch[] {
+    const { next, value, movedNext, movedValue, sums, childNumber } = this;
+    const { label, parent, frame } = this.weighed.tree;
+    const { start, end, top } = branch;
+    for (let at = start; at < end; at++) {
+      movedNext[at] = next[at];
+      movedValue[at] = value[at];
+      // `next` is rewritten below, so until then it holds the item's label.
+      sums[(next[at] = label[next[at] >> 2])] += value[at];
+    }
+
+    const children: ItemBranch[] = [];
+    const childOfItem = new Int32Array(end - start);
+    let rest = 0;
+    for (let at = start; at < end; at++) {
+      const own = next[at];
+      if (sums[own] < least) rest++;
+      else {
+        childNumber[own] ||= children.push(this.branch(own, frame[movedNext[at] >> 2], top));
+        children[(childOfItem[at - start] = childNumber[own]) - 1].end++;
+      }
+    }
+    for (let at = start; at < end; at++) sums[next[at]] = childNumber[next[at]] = 0;
+
+    let place = start + rest;
+    for (const child of children) {
+      const size = child.end;
+      child.start = child.end = place;
+      place += size;
+    }
+    branch.end = start;
+    for (let at = start; at < end; at++) {
+      let item = movedNext[at];
+      let owner = branch;
+      if (childOfItem[at - start] > 0) {
+        owner = children[childOfItem[at - start] - 1];
+        owner.total += movedValue[at];
+        owner.states[item & 3] += movedValue[at];
+        const caller = parent[item >> 2];
+        if (caller === top) {
+          owner.self += movedValue[at];
+          continue;
+        }
+        item = caller * STATE_COUNT + (item & 3);
+      }
+      next[owner.end] = item;
+      value[owner.end++] = movedValue[at];
+    }
+    return children;
+  }
+}

@@ -1,0 +1,131 @@
+import { NONE } from '@/lib/profile/profile';
+import type { Report } from '@/lib/profile/report';
+import { createCache } from './cache';
+import { callTreeOf, type CallTree } from './call-tree';
+import { weighCells } from './cells';
+import { STATE_COUNT, type WeighedRows } from './selection';
+import type { Shape } from './shape';
+
+/** A call tree with a selection's values. A subtree is a range of nodes, so its total is a difference of running sums. */
+export class WeighedTree {
+  constructor(
+    readonly tree: CallTree,
+    /** For each slot and state, the sum of all earlier slots. */
+    readonly running: Float64Array,
+  ) {}
+
+  /** Without the values of the other states. */
+  only(state: number): WeighedTree {
+    const running = new Float64Array(this.running.length);
+    for (let at = state; at < running.length; at += STATE_COUNT) running[at] = this.running[at];
+    return new WeighedTree(this.tree, running);
+  }
+
+  total(node: number): number {
+    return this.between(node, this.tree.end[node]);
+  }
+
+  self(node: number): number {
+    return this.between(node, node + 1);
+  }
+
+  totalIn(state: number, node: number): number {
+    return this.betweenIn(state, node, this.tree.end[node]);
+  }
+
+  selfIn(state: number, node: number): number {
+    return this.betweenIn(state, node, node + 1);
+  }
+
+  /** Calls `visit` for each marked node that has values, from `top` down, without looking below it. */
+  outermost(marks: Uint8Array, top: number, visit: (node: number) => void): void {
+    const { label, end } = this.tree;
+    for (let node = top; node < end[top];) {
+      if (!marks[label[node]]) node++;
+      else {
+        if (this.total(node) > 0) visit(node);
+        node = end[node];
+      }
+    }
+  }
+
+  private betweenIn(state: number, first: number, end: number): number {
+    const { slot } = this.tree;
+    return this.running[slot[end] * STATE_COUNT + state] - this.running[slot[first] * STATE_COUNT + state];
+  }
+
+  private between(first: number, end: number): number {
+    const { running } = this;
+    const from = this.tree.slot[first] * STATE_COUNT;
+    const to = this.tree.slot[end] * STATE_COUNT;
+    let sum = 0;
+    for (let state = 0; state < STATE_COUNT; state++) sum += running[to + state] - running[from + state];
+    return sum;
+  }
+}
+
+const lastWeighed = createCache<{ cellValues?: Float64Array; weighed?: WeighedTree }>();
+
+export function weighTree(report: Report, selection: WeighedRows, shape: Shape): WeighedTree {
+  const tree = callTreeOf(report, selection.samples, shape);
+  const cellValues = weighCells(tree.cells, selection);
+  // One for each tree: the views of a page ask for the same, and it is too large to keep for every filter.
+  const last = lastWeighed(tree, String(selection.shownStates), () => ({}));
+  if (last.cellValues !== cellValues) {
+    last.weighed = new WeighedTree(tree, runningSums(tree, cellValues, selection.shownStates));
+    last.cellValues = cellValues;
+  }
+  return last.weighed!;
+}
+
+function runningSums(
+  { slot, nodeOfCell, cells, length }: CallTree,
+  values: Float64Array,
+  shownStates: number,
+): Float64Array {
+  const running = new Float64Array((slot[length] + 1) * STATE_COUNT);
+  for (let cell = 0; cell < cells.length; cell++) {
+    if (values[cell] === 0 || nodeOfCell[cell] === NONE || cells.state[cell] >= shownStates) continue;
+    running[(slot[nodeOfCell[cell]] + 1) * STATE_COUNT + cells.state[cell]] += values[cell];
+  }
+  for (let at = STATE_COUNT; at < running.length; at++) running[at] += running[at - STATE_COUNT];
+  return running;
+}
+
+/** Turns a flag for each function into a flag for each of a tree's labels. */
+export function markLabels(tree: CallTree, functions: Uint8Array): Uint8Array {
+  const marks = new Uint8Array(tree.labelCount);
+  for (let label = 0; label < tree.rootLabel; label++) marks[label] = functions[label >> 1];
+  return marks;
+}
+
+/** Self and total values by class and state: entry `class * STATE_COUNT + state`. A stack counts once in a total. */
+export interface ClassSums {
+  self: Float64Array;
+  total: Float64Array;
+}
+
+/** Sums over classes of functions, such as each function alone, or those of each object. NONE is in no class. */
+export function sumByClass({ tree, running }: WeighedTree, classOfFunction: Int32Array, classCount: number): ClassSums {
+  const { label, end, slot, rootLabel } = tree;
+  const self = new Float64Array(classCount * STATE_COUNT);
+  const total = new Float64Array(classCount * STATE_COUNT);
+  const countedUntil = new Int32Array(classCount);
+  for (let node = 0; node < tree.length; node++) {
+    const group = label[node] < rootLabel ? classOfFunction[label[node] >> 1] : NONE;
+    if (group === NONE) continue;
+    const at = group * STATE_COUNT;
+    const first = slot[node] * STATE_COUNT;
+    if (node >= countedUntil[group]) {
+      countedUntil[group] = end[node];
+      const last = slot[end[node]] * STATE_COUNT;
+      for (let state = 0; state < STATE_COUNT; state++)
+        total[at + state] += running[last + state] - running[first + state];
+    }
+    if (slot[node + 1] === slot[node]) continue;
+    for (let state = 0; state < STATE_COUNT; state++) {
+      self[at + state] += running[first + STATE_COUNT + state] - running[first + state];
+    }
+  }
+  return { self, total };
+}

@@ -1,0 +1,48 @@
+import Papa from 'papaparse';
+import { FUNCTION_TABLE, functionRows } from '@/lib/analysis/functions';
+import { percentOf } from '@/lib/analysis/noise';
+import { arrange } from '@/lib/analysis/paging';
+import type { FunctionRow } from '@/lib/analysis/results';
+import type { Selection } from '@/lib/analysis/selection';
+import { bySelf } from './json';
+import { printable } from './plain-text';
+
+type Cell = string | number | boolean | null;
+
+/** The function table. Each state and space has one UNKNOWN row, whose `reasons` splits its self count. */
+export function functionsCsv(selection: Selection, query: URLSearchParams): string {
+  const percent = (value: number): number => Number(percentOf(value, selection.total).toFixed(4));
+  const columns: Record<string, (row: FunctionRow) => Cell> = {
+    state: (row) => row.state,
+    space: (row) => row.space,
+    object: (row) => row.object,
+    name: (row) => row.name,
+    self: (row) => row.selfSamples,
+    total: (row) => row.totalSamples,
+    selfPercent: (row) => percent(row.self),
+    totalPercent: (row) => percent(row.total),
+    unverified: (row) => row.unverified,
+    reasons: reasonsOf,
+    ...(selection.samples.weight && { selfWeight: (row) => row.self, totalWeight: (row) => row.total }),
+  };
+  const rows = arrange(bySelf(functionRows(selection)), query, FUNCTION_TABLE);
+  return toCsv(
+    Object.keys(columns),
+    rows.map((row) => Object.values(columns).map((cell) => cell(row))),
+  );
+}
+
+function reasonsOf({ reasons = [] }: FunctionRow): string {
+  const counts = new Map<string, number>();
+  for (const { reason, selfSamples } of reasons)
+    if (selfSamples > 0) counts.set(reason, (counts.get(reason) ?? 0) + selfSamples);
+  return Array.from(counts, ([reason, count]) => `${reason}=${count}`).join(' ');
+}
+
+/** Text that a spreadsheet would run as a formula gets a leading apostrophe. */
+export function toCsv(heading: string[], rows: Cell[][]): string {
+  const cells = rows.map((row) => row.map((cell) => (typeof cell === 'string' ? printable(cell) : cell)));
+  // A spreadsheet that splits on semicolons would otherwise find a cell's start in the middle of a name.
+  const quotes = (cell: unknown): boolean => typeof cell === 'string' && cell.includes(';');
+  return `${Papa.unparse([heading, ...cells], { escapeFormulae: /^\s*[=+\-@]/, quotes, newline: '\n' })}\n`;
+}

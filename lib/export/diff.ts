@@ -1,0 +1,86 @@
+import { CHANGE_TABLE, compareSides, selectSides, type Changes } from '@/lib/analysis/compare';
+import { parseInteger } from '@/lib/analysis/filter';
+import { arrange } from '@/lib/analysis/paging';
+import type { ChangeRow } from '@/lib/analysis/results';
+import { plural } from '@/lib/base/format';
+import type { Report } from '@/lib/profile/report';
+import { toJson } from './json';
+import { alignColumns, markedName, signed, wrap } from './plain-text';
+
+const ROWS_EACH_WAY = 15;
+/** Smaller changes print as 0.00. */
+const LEAST_CHANGE = 0.005;
+
+export interface ExportedDiff {
+  body: string;
+  /** The largest rise in a function's self share, in points; 0 when none rose. */
+  largestIncrease: number;
+  warnings: string[];
+}
+
+export function exportDiff(
+  before: Report,
+  after: Report,
+  format: 'text' | 'json',
+  query: URLSearchParams,
+): ExportedDiff {
+  const comparison = compareSides(...selectSides(before, after, query));
+  const leaves = comparison.changes.filter((row) => row.before > 0 || row.after > 0);
+  const rows = arrange(leaves, query, CHANGE_TABLE);
+  const limit = parseInteger(query, 'limit', 1, 2 ** 31) ?? ROWS_EACH_WAY;
+  return {
+    body: format === 'json' ? diffJson(comparison, rows) : diffText(comparison, rows, limit),
+    largestIncrease: rows.reduce((most, { delta }) => Math.max(most, delta), 0),
+    warnings: comparison.warnings,
+  };
+}
+
+function diffJson({ states, warnings }: Changes, rows: ChangeRow[]): string {
+  return toJson({
+    schemaVersion: 1,
+    functions: rows.map(({ state, space, object, name, before, after, delta, withinNoise, unverified }) => ({
+      state,
+      space,
+      object,
+      name,
+      before,
+      after,
+      delta,
+      withinNoise,
+      unverified: unverified || undefined,
+    })),
+    states,
+    warnings,
+  });
+}
+
+function diffText({ before, after, states, warnings }: Changes, rows: ChangeRow[], limit: number): string {
+  const cells = (row: Pick<ChangeRow, 'before' | 'after' | 'delta' | 'withinNoise' | 'state'>): string[] => [
+    `${row.before.toFixed(2)}%`,
+    `${row.after.toFixed(2)}%`,
+    signed(row.delta) + (row.withinNoise && Math.abs(row.delta) >= LEAST_CHANGE ? ' ~' : '  '),
+    row.state,
+  ];
+  const heading = ['Before', 'After', 'Change  ', 'State'];
+  const rises = rows.filter(({ delta }) => delta >= LEAST_CHANGE).slice(0, limit);
+  const falls = rows.filter(({ delta }) => delta <= -LEAST_CHANGE).slice(-limit);
+  const changes = [...rises, ...falls].map((row) => [
+    ...cells(row),
+    markedName(row) + (row.object ? `  [${row.object}]` : ''),
+  ]);
+  const sides = Object.entries({ Before: before, After: after }).map(([label, side]) => [
+    label,
+    `${side.name}: ${plural(side.samples, 'busy sample')}, ${side.namedShare.toFixed(1)}% named`,
+  ]);
+  const lines = [
+    ...alignColumns('ll', sides),
+    '',
+    'STATES, in shares of all samples',
+    ...alignColumns('rrrl', [heading, ...states.map(cells)]),
+    '',
+    'FUNCTIONS, in self shares of busy samples (~ is within sampling noise)',
+    ...(changes.length > 0 ? alignColumns('rrrll', [[...heading, 'Function'], ...changes]) : ['  No change.']),
+    ...warnings.flatMap((warning) => ['', ...wrap(`Warning: ${warning}`, '')]),
+  ];
+  return `${lines.join('\n')}\n`;
+}

@@ -1,0 +1,42 @@
+import { parseFilter } from '@/lib/analysis/filter';
+import { select, type Selection } from '@/lib/analysis/selection';
+import { UsageError } from '@/lib/base/errors';
+import type { Report } from '@/lib/profile/report';
+import { EXPORT_FORMATS, type ExportFormat } from './formats';
+import { jsonReport } from './json';
+
+export { EXPORT_FORMATS, type ExportFormat };
+
+export interface ExportedFile {
+  body: Uint8Array | string;
+  contentType: string;
+  /** Without a leading dot. */
+  extension: string;
+}
+
+type Writer = (selection: Selection, query: URLSearchParams) => ExportedFile['body'];
+
+const TEXT = 'text/plain; charset=utf-8';
+const JSON_TYPE = 'application/json';
+
+/** Writers load when they are first used, along with the packages that they need. */
+const EXPORTERS: Record<ExportFormat, [contentType: string, extension: string, load: () => Promise<Writer>]> = {
+  text: [TEXT, 'txt', async () => (await import('./text')).textReport],
+  json: [JSON_TYPE, 'json', async () => jsonReport],
+  csv: ['text/csv; charset=utf-8', 'csv', async () => (await import('./csv')).functionsCsv],
+  folded: [TEXT, 'folded', async () => (await import('./folded')).foldedStacks],
+  pprof: ['application/octet-stream', 'pb.gz', async () => (await import('./pprof')).pprofProfile],
+  speedscope: [JSON_TYPE, 'speedscope.json', async () => (await import('./speedscope')).speedscopeFile],
+  svg: ['image/svg+xml', 'svg', async () => (await import('./svg')).flameSvg],
+  markdown: ['text/markdown; charset=utf-8', 'md', async () => (await import('./markdown')).markdownSummary],
+};
+
+/** The query holds the filter and, for exports of stacks, the options of the `flame` view. */
+export async function exportReport(report: Report, format: string, query: URLSearchParams): Promise<ExportedFile> {
+  if (!Object.hasOwn(EXPORTERS, format)) {
+    throw new UsageError(`format must be one of ${EXPORT_FORMATS.join(', ')}, not "${format}".`);
+  }
+  const [contentType, extension, load] = EXPORTERS[format as ExportFormat];
+  const selection = select(report, parseFilter(query));
+  return { body: (await load())(selection, query), contentType, extension };
+}

@@ -1,0 +1,99 @@
+import { aboutOf } from '@/lib/analysis/about';
+import { findingsOf } from '@/lib/analysis/findings/findings';
+import { functionRows, unknownLeaves } from '@/lib/analysis/functions';
+import { cpuRows } from '@/lib/analysis/overview';
+import type { FunctionRow } from '@/lib/analysis/results';
+import { counted, sumOf, sumStates, tallyThreads, unitOf, type Selection } from '@/lib/analysis/selection';
+import { threadName } from '@/lib/analysis/thread-groups';
+import { timedThreads } from '@/lib/analysis/waiting';
+
+const SCHEMA_VERSION = 1;
+
+/** The fields are listed in docs/exports.md. Scripts rely on them: add freely, but never rename or remove. */
+export function jsonReport(selection: Selection): string {
+  const { report, event, samples } = selection;
+  const about = aboutOf(report, event);
+  const counts = counted(selection);
+  const weighted = samples.weight !== null;
+  const rows = bySelf(functionRows(selection));
+  return toJson({
+    schemaVersion: SCHEMA_VERSION,
+    format: about.format,
+    capture: about.name,
+    host: about.host,
+    durationSeconds: about.recording.durationNs === null ? null : about.recording.durationNs / 1e9,
+    event: event.name,
+    weightUnit: weighted ? unitOf(event) : undefined,
+    samples: sumOf(counts.states),
+    impliedSamples: about.impliedSamples,
+    states: counts.states,
+    stateWeights: weighted ? selection.states : undefined,
+    cpus: cpuRows(counts).map(({ cpu, USER, SYS, INTR, IDLE }) => ({ cpu, USER, SYS, INTR, IDLE })),
+    functions: rows.map((row) => ({
+      state: row.state,
+      space: row.space,
+      object: row.object,
+      name: row.name,
+      self: row.selfSamples,
+      total: row.totalSamples,
+      selfWeight: weighted ? row.self : undefined,
+      totalWeight: weighted ? row.total : undefined,
+      unverified: row.unverified || undefined,
+    })),
+    unknown: unknownLeaves(rows).map(({ state, reason, object, selfSamples, self, remedy }) => ({
+      state,
+      reason,
+      object,
+      samples: selfSamples,
+      weight: weighted ? self : undefined,
+      remedy: remedy.summary,
+      commands: remedy.commands,
+    })),
+    threads: about.has.threads ? threadsOf(counts) : [],
+    findings: findingsOf(report).map(({ id, severity, title, evidence, remedy }) => ({
+      id,
+      severity,
+      title,
+      evidence,
+      remedy,
+    })),
+    warnings: about.warnings,
+  });
+}
+
+export function bySelf(rows: FunctionRow[]): FunctionRow[] {
+  return rows.toSorted((a, b) => b.self - a.self || b.total - a.total || (a.key < b.key ? -1 : a.key > b.key ? 1 : 0));
+}
+
+/** Times are null for a thread that no scheduler record speaks of. */
+function threadsOf(counts: Selection): object[] {
+  const { profile } = counts.report;
+  const samples = tallyThreads(counts);
+  const times = new Map(timedThreads(profile, counts.filter).map((row) => [row.thread, row]));
+  const rounded = (seconds?: number): number | null => (seconds === undefined ? null : Math.round(seconds * 1e6) / 1e6);
+  return profile.threads
+    .map((thread, index) => ({
+      pid: profile.processes[thread.process].pid,
+      tid: thread.tid,
+      name: threadName(profile, thread),
+      samples: sumStates(samples, index),
+      runSeconds: rounded(times.get(index)?.runSeconds),
+      runQueueSeconds: rounded(times.get(index)?.runQueueSeconds),
+      sleepSeconds: rounded(times.get(index)?.sleepSeconds),
+    }))
+    .filter((row) => row.samples > 0 || row.runSeconds !== null)
+    .sort((a, b) => b.samples - a.samples);
+}
+
+/** A line for each field and each row, which suits grep and diff. No character that a terminal obeys is left bare. */
+export function toJson(fields: Record<string, unknown>): string {
+  const lines = Object.entries(fields).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    if (!Array.isArray(value) || value.length === 0) return `  "${name}": ${JSON.stringify(value)}`;
+    return `  "${name}": [\n    ${value.map((row) => JSON.stringify(row)).join(',\n    ')}\n  ]`;
+  });
+  return `{\n${lines.join(',\n')}\n}\n`.replace(
+    /[\x7f-\x9f]/g,
+    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
+  );
+}

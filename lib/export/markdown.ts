@@ -1,0 +1,79 @@
+import { aboutOf } from '@/lib/analysis/about';
+import { describeFilter } from '@/lib/analysis/filter';
+import { findingsOf } from '@/lib/analysis/findings/findings';
+import { functionRows, unknownLeaves } from '@/lib/analysis/functions';
+import { processRows } from '@/lib/analysis/groups';
+import { namingOf } from '@/lib/analysis/overview';
+import { largest } from '@/lib/analysis/paging';
+import { sumOf, type Selection } from '@/lib/analysis/selection';
+import { formatPercent } from '@/lib/base/format';
+import { STATE_NAMES } from '@/lib/profile/profile';
+import { code, escapeMarkdown, markdownTable } from './markdown-text';
+import { factsOf } from './plain-text';
+
+const FUNCTION_ROWS = 15;
+const OTHER_ROWS = 5;
+
+/** A page to paste into a ticket. */
+export function markdownSummary(selection: Selection): string {
+  const { report, event, filter } = selection;
+  const about = aboutOf(report, event);
+  const facts = [...factsOf(about), ['Filter', describeFilter(filter)]].filter(([, value]) => value);
+  const findings = findingsOf(report).map(({ severity, title, evidence, remedy }) => {
+    const [heading, ...rest] = [title, evidence, remedy].map(escapeMarkdown);
+    return `- **${heading}** (${severity}). ${rest.join(' Remedy: ')}`;
+  });
+  const blocks = [
+    `## Tickscope report: ${escapeMarkdown(about.host.hostname ?? about.name)}`,
+    facts.map(([label, value]) => `- ${label}: ${escapeMarkdown(value)}`).join('\n'),
+    about.has.states && selection.rows.length > 0 ? stateTable(selection) : '',
+    section('Findings', findings.join('\n')),
+    ...(selection.total > 0 ? tables(selection, about.has.threads) : []),
+    section('Warnings', about.warnings.map((warning) => `- ${escapeMarkdown(warning)}`).join('\n')),
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+function section(title: string, body: string): string {
+  return body && `### ${title}\n\n${body}`;
+}
+
+function stateTable({ states }: Selection): string {
+  return markdownTable(
+    'rrrr',
+    [...STATE_NAMES],
+    [STATE_NAMES.map((state) => formatPercent(states[state], sumOf(states)))],
+  );
+}
+
+function tables(selection: Selection, hasThreads: boolean): string[] {
+  const share = (value: number): string => formatPercent(value, selection.total);
+  const whole = selection.shownStates < STATE_NAMES.length ? 'busy time' : 'all time';
+  const rows = functionRows(selection);
+  const functions = largest(rows, FUNCTION_ROWS, ({ self }) => self).map((row) => [
+    share(row.self),
+    share(row.total),
+    row.state,
+    code(row.name) + (row.unverified ? ' (unverified)' : ''),
+    code(row.object),
+  ]);
+  const unknown = unknownLeaves(rows)
+    .slice(0, OTHER_ROWS)
+    .map((row) => [share(row.self), row.state, row.reason, code(row.object), escapeMarkdown(row.remedy.summary)]);
+  const processes = largest(hasThreads ? processRows(selection) : [], OTHER_ROWS, ({ value }) => value).map((row) => [
+    share(row.value),
+    String(row.pid ?? ''),
+    code(row.name),
+  ]);
+  return [
+    section(
+      `Top functions, in shares of ${whole}`,
+      markdownTable('rrlll', ['Self', 'Total', 'State', 'Function', 'Object'], functions),
+    ),
+    section(
+      `Without a name: ${share(selection.total - namingOf(rows).named)}`,
+      markdownTable('rllll', ['Share', 'State', 'Reason', 'Object', 'Remedy'], unknown),
+    ),
+    section('Top processes', markdownTable('rrl', ['Share', 'PID', 'Process'], processes)),
+  ];
+}

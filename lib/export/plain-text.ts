@@ -1,0 +1,77 @@
+import type { About, FunctionInfo } from '@/lib/analysis/results';
+import { formatCount, formatDuration, plural } from '@/lib/base/format';
+
+/** Spells out the characters with which a name could move a terminal's cursor, add a line or reverse the text. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x100 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u${code.toString(16).padStart(4, '0')}`;
+  });
+}
+
+export function markedName({ name, unverified }: Pick<FunctionInfo, 'name' | 'unverified'>): string {
+  return unverified ? `${name} [unverified]` : name;
+}
+
+/** Lines with aligned columns. `alignments` has an `l` or an `r` for each; the last column can be of any width. */
+export function alignColumns(alignments: string, rows: string[][]): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = [...alignments].map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  const padded = (cell: string, column: number): string =>
+    alignments[column] === 'r' ? cell.padStart(widths[column]) : cell.padEnd(widths[column]);
+  return cells.map((row) => `  ${row.map(padded).join('  ')}`.trimEnd());
+}
+
+/** Breaks at spaces, for a terminal 110 columns wide. */
+export function wrap(text: string, indent: string): string[] {
+  const line = new RegExp(`\\S.{0,${109 - indent.length}}(?= |$)|\\S+`, 'g');
+  return (printable(text).match(line) ?? []).map((part) => indent + part);
+}
+
+export function signed(points: number): string {
+  const text = points.toFixed(2);
+  return Number(text) === 0 ? '0.00' : points > 0 ? `+${text}` : text;
+}
+
+/** Labelled facts about the host and the recording, without those that are not known. */
+export function factsOf({
+  host,
+  recording,
+  name,
+  format,
+  event,
+  events,
+  heldSamples,
+  impliedSamples,
+}: About): [string, string][] {
+  const joined = (...parts: (string | number | false | null | undefined)[]): string => parts.filter(Boolean).join(', ');
+  const implied = impliedSamples === null ? '' : ` of the ${formatCount(impliedSamples)} that the duration implies`;
+  const started = new Date(recording.startedAtMs ?? NaN);
+  const facts: [string, string][] = [
+    ['Capture', `${name} (${format})`],
+    [
+      'Host',
+      joined(
+        host.hostname,
+        host.distribution?.name,
+        host.kernelRelease,
+        host.architecture,
+        host.cpuCount && plural(host.cpuCount, 'CPU'),
+      ),
+    ],
+    [
+      'Recorded',
+      joined(
+        Number.isFinite(started.getTime()) && `${started.toISOString().slice(0, 19).replace('T', ' ')} UTC`,
+        recording.durationNs && formatDuration(recording.durationNs),
+        recording.frequencyHz && `${recording.frequencyHz} Hz`,
+      ),
+    ],
+    ['Samples', heldSamples > 0 ? formatCount(heldSamples) + implied : ''],
+    ['Event', events.length > 1 ? `${event} (of ${events.map((each) => each.name).join(', ')})` : ''],
+    ['Comment', recording.comment ?? ''],
+  ];
+  return facts.filter(([, value]) => value);
+}

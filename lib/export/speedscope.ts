@@ -1,0 +1,24 @@
+import { unitOf, type Selection } from '@/lib/analysis/selection';
+import { joinText } from './chunks';
+import { textStacks } from './stacks';
+
+/** The format's identifier, by which speedscope recognises it. Nothing is fetched from it. */
+const SCHEMA = 'https://www.speedscope.app/file-format-schema.json';
+const UNITS = ['nanoseconds', 'microseconds', 'milliseconds', 'seconds', 'bytes'];
+
+export function speedscopeFile(selection: Selection, query: URLSearchParams): string | Uint8Array {
+  const { texts, stacks } = textStacks(selection, query);
+  const { name } = selection.report.profile;
+  const unit = UNITS.find((known) => known === unitOf(selection.event)) ?? 'none';
+  /** An object's fields without its braces: the samples between them are written one by one. */
+  const fields = (object: object): string => JSON.stringify(object).slice(1, -1);
+  function* pieces(): Iterable<string> {
+    yield `{${fields({ $schema: SCHEMA, exporter: 'tickscope', name, activeProfileIndex: 0 })},"profiles":[{`;
+    yield `${fields({ type: 'sampled', name: selection.event.name, unit })},"samples":[`;
+    const weights: number[] = [];
+    for (const { frames, value } of stacks) yield `${weights.push(value) > 1 ? ',' : ''}[${frames.join(',')}]`;
+    yield `],${fields({ weights, startValue: 0, endValue: weights.reduce((a, b) => a + b, 0) })}}],`;
+    yield `${fields({ shared: { frames: texts.map((text) => ({ name: text })) } })}}\n`;
+  }
+  return joinText(pieces());
+}

@@ -1,0 +1,104 @@
+import { callTreeOf, type CallTree } from '@/lib/analysis/call-tree';
+import type { FlameLabel } from '@/lib/analysis/results';
+import { STATE_COUNT, type Selection } from '@/lib/analysis/selection';
+import { parseShape } from '@/lib/analysis/shape';
+import { ROOT } from '@/lib/analysis/tree-builder';
+import { TripleInterner } from '@/lib/base/columns';
+import { escapeText, frameToText, NAMELESS_PROCESS, stateMarker } from '@/lib/profile/frame-text';
+import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
+
+export type FunctionLabel = Extract<FlameLabel, { kind: 'function' }>;
+
+export interface ExportedStack {
+  /** Indexes into `functions`, callers first. */
+  calls: number[];
+  state: number;
+  /** One of the threads that it stands for. */
+  thread: number;
+  count: number;
+  value: number;
+}
+
+export interface ExportedStacks {
+  /** Grows while `stacks` is read. */
+  functions: FunctionLabel[];
+  stacks: Iterable<ExportedStack>;
+}
+
+/**
+ * The selection's distinct stacks, kept apart by state and by the owner that `ownerOfThread` gives. Idle samples
+ * stay unless the filter turns them off, so that the file reads back to the same state split.
+ */
+export function exportedStacks(
+  selection: Selection,
+  query: URLSearchParams,
+  ownerOfThread: Int32Array,
+): ExportedStacks {
+  const { report, samples, rows, values, filter } = selection;
+  const tree = callTreeOf(report, samples, { ...parseShape(query), ...(!query.get('subtree') && { group: null }) });
+  const keptStates = filter.idle === false ? selection.shownStates : STATE_COUNT;
+  const distinct = new TripleInterner();
+  const [threads, counts, sums]: number[][] = [[], [], []];
+  for (let at = 0; at < rows.length; at++) {
+    const row = rows[at];
+    const node = tree.nodeOfCell[tree.cells.ofRow[row]];
+    if (node === NONE || samples.state[row] >= keptStates) continue;
+    const index = distinct.intern(node, samples.state[row], ownerOfThread[samples.thread[row]]);
+    threads[index] = samples.thread[row];
+    counts[index] = (counts[index] ?? 0) + (samples.count ? samples.count[row] : 1);
+    sums[index] = (sums[index] ?? 0) + (values ? values[row] : 1);
+  }
+
+  const { first: nodes, second: states, third: owners } = distinct;
+  const order = threads.map((_, index) => index);
+  order.sort((a, b) => owners[a] - owners[b] || states[a] - states[b] || nodes[a] - nodes[b]);
+  const functions: FunctionLabel[] = [];
+  const callsOf = pathReader(tree, functions);
+  function* stacks(): Iterable<ExportedStack> {
+    for (const at of order) {
+      yield { calls: callsOf(nodes[at]), state: states[at], thread: threads[at], count: counts[at], value: sums[at] };
+    }
+  }
+  return { functions, stacks: stacks() };
+}
+
+function pathReader(tree: CallTree, functions: FunctionLabel[]): (leaf: number) => number[] {
+  const indexOfLabel = new Int32Array(tree.rootLabel).fill(NONE);
+  return (leaf) => {
+    const calls: number[] = [];
+    for (let node = leaf; node !== ROOT && tree.label[node] < tree.rootLabel; node = tree.parent[node]) {
+      const label = tree.label[node];
+      if (indexOfLabel[label] === NONE) indexOfLabel[label] = functions.push(tree.describe(label) as FunctionLabel) - 1;
+      calls.push(indexOfLabel[label]);
+    }
+    return calls.reverse();
+  };
+}
+
+export function frameText({ space, name, object, objectKind, reason, inlined, unverified }: FunctionLabel): string {
+  const label = { name: reason ? null : name, object, reason: reason ?? undefined, inlined, unverified };
+  return frameToText({ space: SPACE_NAMES.indexOf(space), label: { ...label, jit: objectKind === 'jit' } });
+}
+
+/** For formats whose frames are only text. A stack is indexes into `texts`: its process's name, its state, its calls. */
+export function textStacks(
+  selection: Selection,
+  query: URLSearchParams,
+): { texts: string[]; stacks: Iterable<{ frames: number[]; value: number }> } {
+  const { threads, processes } = selection.report.profile;
+  const texts: string[] = [];
+  const indexes = new Map<string, number>();
+  const intern = (text: string): number => indexes.get(text) ?? indexes.set(text, texts.push(text) - 1).get(text)!;
+  const ownerOf = Int32Array.from(threads, ({ process }) =>
+    intern(escapeText(processes[process].name) || NAMELESS_PROCESS),
+  );
+  const { functions, stacks } = exportedStacks(selection, query, ownerOf);
+  const textOfCall: number[] = [];
+  function* withTexts(): Iterable<{ frames: number[]; value: number }> {
+    for (const { calls, state, thread, value } of stacks) {
+      const frames = calls.map((call) => (textOfCall[call] ??= intern(frameText(functions[call]))));
+      yield { frames: [ownerOf[thread], intern(stateMarker(state)), ...frames], value };
+    }
+  }
+  return { texts, stacks: withTexts() };
+}

@@ -1,0 +1,144 @@
+import { describeFilter } from '@/lib/analysis/filter';
+import { flameOfRows } from '@/lib/analysis/flame';
+import { displayName } from '@/lib/analysis/function-index';
+import type { FlameGraph, FlameLabel } from '@/lib/analysis/results';
+import { measureOf, type Selection } from '@/lib/analysis/selection';
+import { formatCount, formatDuration, formatPercent } from '@/lib/base/format';
+import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
+import { printable } from './plain-text';
+
+const WIDTH = 1400;
+const MARGIN = 12;
+const HEADER = 62;
+const ROW = 17;
+const CHARACTER = 6.7;
+const NARROWEST = 0.3;
+
+/** For user frames, and the darker for kernel frames. From the Okabe-Ito palette, which colour-blind readers can tell apart. */
+const COLOURS: Record<StateName, [string, string]> = {
+  USER: ['#9ccbee', '#6fb1e3'],
+  SYS: ['#f8d9a0', '#f0b04d'],
+  INTR: ['#edc5dc', '#dd9cc2'],
+  IDLE: ['#e2e5e9', '#c6cbd2'],
+};
+const GROUP_COLOUR = '#e9ebef';
+const MATCH_COLOUR = '#7fdcb0';
+
+/** One file with no script and nothing to fetch, so that it is safe to open and shows in any ticket. */
+export function flameSvg(selection: Selection, query: URLSearchParams): string {
+  const { report, filter } = selection;
+  const graph = flameOfRows(report, selection, measureOf(selection), query);
+  const boxes = layOut(graph);
+  const rows = boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 1);
+  const height = HEADER + rows * ROW + MARGIN;
+  const hangs = query.get('inverted') === '1' || query.get('inverted') === 'true';
+  const matches = new Set(graph.search?.labels);
+  const title = `Flame graph of ${report.profile.name}`;
+  const notes = [
+    formatValue(graph.nodes.total[graph.zoom], graph.measure.unit),
+    describeFilter(filter),
+    hangs && 'leaves first',
+    graph.search &&
+      `${formatPercent(graph.search.matched, graph.nodes.total[graph.zoom])} matches "${query.get('search')}"`,
+    'darker is kernel code, hatched has no name',
+  ];
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}" ` +
+      'font-family="ui-monospace, Menlo, Consolas, \'DejaVu Sans Mono\', monospace" font-size="11" fill="#16191d">',
+    `<title>${escapeXml(title)}</title>`,
+    '<defs><pattern id="hatch" width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">' +
+      '<rect width="2.5" height="6" fill="#fff" opacity="0.65"/></pattern></defs>',
+    `<rect width="${WIDTH}" height="${height}" fill="#fff"/>`,
+    `<text x="${MARGIN}" y="26" font-size="15" font-weight="bold">${escapeXml(title)}</text>`,
+    `<text x="${MARGIN}" y="46" fill="#555c66">${escapeXml(notes.filter(Boolean).join('; '))}</text>`,
+    ...legend(graph),
+    ...boxes.map((box) => {
+      const y = HEADER + (hangs ? box.depth : rows - 1 - box.depth) * ROW;
+      return drawBox(graph, box, y, matches.has(graph.nodes.label[box.node]));
+    }),
+    '</svg>\n',
+  ].join('\n');
+}
+
+interface Box {
+  node: number;
+  depth: number;
+  x: number;
+  width: number;
+}
+
+function layOut({ nodes, zoom }: FlameGraph): Box[] {
+  if (nodes.total[zoom] === 0) return [];
+  const fullWidth = WIDTH - 2 * MARGIN;
+  const boxes: Box[] = [];
+  const nextChildX: number[] = [];
+  for (let node = 0; node < nodes.length; node++) {
+    const parent = nodes.parent[node];
+    const width = node <= zoom ? fullWidth : (nodes.total[node] / nodes.total[zoom]) * fullWidth;
+    const x = (nextChildX[node] = parent < 0 ? MARGIN : nextChildX[parent]);
+    if (parent >= 0) nextChildX[parent] += width;
+    boxes.push({ node, depth: parent < 0 ? 0 : boxes[parent].depth + 1, x, width });
+  }
+  return boxes.filter(({ width }) => width >= NARROWEST);
+}
+
+function legend({ nodes }: FlameGraph): string[] {
+  const states = STATE_NAMES.filter((state) => nodes.states[state]);
+  return states.map((state, index) => {
+    const x = WIDTH - MARGIN - (states.length - index) * 60;
+    return `<rect x="${x}" y="16" width="11" height="11" fill="${COLOURS[state][1]}"/><text x="${x + 16}" y="26">${state}</text>`;
+  });
+}
+
+function drawBox({ nodes, labels, measure }: FlameGraph, { node, x, width }: Box, y: number, isMatch: boolean): string {
+  const label = labels[nodes.label[node]];
+  const func = label.kind === 'function' ? label : null;
+  const inState = (state: StateName): number => nodes.states[state]?.[node] ?? 0;
+  const state = STATE_NAMES.reduce((a, b) => (inState(b) > inState(a) ? b : a));
+  const colour = isMatch ? MATCH_COLOUR : func ? COLOURS[state][func.space === 'kernel' ? 1 : 0] : GROUP_COLOUR;
+  const rect = (fill: string): string =>
+    `<rect x="${x.toFixed(2)}" y="${y}" width="${Math.max(NARROWEST, width - 0.7).toFixed(2)}" height="${ROW - 1}" fill="${fill}"/>`;
+  const name = printable(nameOf(label));
+  const details = [
+    name,
+    func?.object,
+    func?.reason,
+    `${formatValue(nodes.total[node], measure.unit)}, ${formatPercent(nodes.total[node], measure.total, 2)}`,
+  ];
+  const text = shorten(name, Math.floor((width - 6) / CHARACTER));
+  return (
+    `<g><title>${details.flatMap((line) => (line ? escapeXml(line) : [])).join('\n')}</title>` +
+    rect(colour) +
+    (func?.unknown ? rect('url(#hatch)') : '') +
+    (text &&
+      `<text x="${(x + 3).toFixed(2)}" y="${y + 12}"${func?.unverified ? ' font-style="italic"' : ''}>${escapeXml(text)}</text>`) +
+    '</g>'
+  );
+}
+
+function nameOf(label: FlameLabel): string {
+  if (label.kind !== 'function') return label.name;
+  return displayName(label) + (label.inlined ? ' [inlined]' : '') + (label.unverified ? ' [unverified]' : '');
+}
+
+function formatValue(value: number, unit: string): string {
+  return unit === 'nanoseconds' ? formatDuration(value) : `${formatCount(value)} ${unit}`;
+}
+
+/** Cuts out the middle, since long names differ at their ends. */
+function shorten(text: string, room: number): string {
+  const characters = [...text];
+  if (characters.length <= room) return text;
+  if (room < 4) return '';
+  const tail = room < 16 ? 0 : Math.floor(room / 3);
+  return `${characters.slice(0, room - 1 - tail).join('')}…${characters.slice(characters.length - tail).join('')}`;
+}
+
+function escapeXml(text: string): string {
+  return printable(text)
+    .replace(/[\p{Cs}\ufffe\uffff]/gu, '\ufffd')
+    .replace(/&/g, '&amp;')
+    .replace(/</g, '&lt;')
+    .replace(/>/g, '&gt;');
+}

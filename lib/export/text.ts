@@ -1,0 +1,134 @@
+import { aboutOf } from '@/lib/analysis/about';
+import { describeFilter, parseInteger } from '@/lib/analysis/filter';
+import { findingsOf } from '@/lib/analysis/findings/findings';
+import { functionRows, unknownLeaves } from '@/lib/analysis/functions';
+import { processRows } from '@/lib/analysis/groups';
+import { namingOf } from '@/lib/analysis/overview';
+import { largest } from '@/lib/analysis/paging';
+import type { FunctionRow } from '@/lib/analysis/results';
+import { counted, sumOf, unitOf, type Selection } from '@/lib/analysis/selection';
+import { formatCount, formatPercent, plural } from '@/lib/base/format';
+import type { Finding } from '@/lib/profile/finding';
+import { STATE_NAMES } from '@/lib/profile/profile';
+import { REASON_MEANINGS } from '@/lib/profile/reasons';
+import { bySelf } from './json';
+import { alignColumns, factsOf, markedName, printable, wrap } from './plain-text';
+
+const FUNCTION_ROWS = 50;
+const PROCESS_ROWS = 10;
+const OBJECTS_FOR_A_REASON = 5;
+
+/** The state split and function table of `kiinfo -kiprof`, whose percentages are of all samples, and then what it lacks. */
+export function textReport(selection: Selection, query: URLSearchParams): string {
+  const { report, event, filter } = selection;
+  const about = aboutOf(report, event);
+  const filterText = describeFilter(filter);
+  const sections = [alignColumns('ll', [...factsOf(about), ...(filterText ? [['Filter', filterText]] : [])])];
+  if (selection.rows.length > 0) {
+    const rows = bySelf(functionRows(selection));
+    const limit = parseInteger(query, 'limit', 1, 2 ** 31) ?? FUNCTION_ROWS;
+    sections.push(
+      stateSplit(selection, about.has.states),
+      functionTable(selection, rows, limit),
+      reasons(selection, rows),
+    );
+    if (about.has.threads) sections.push(processTable(selection));
+  } else if (!about.has.gpu && !about.has.debugger) {
+    sections.push([about.has.samples ? 'No sample passes the filter.' : 'The capture has no samples.']);
+  }
+  sections.push(findingList(findingsOf(report)));
+  if (about.warnings.length > 0) {
+    sections.push([
+      'WARNINGS',
+      ...about.warnings.flatMap((warning) =>
+        wrap(warning, '    ').map((line, at) => (at ? line : `  - ${line.trimStart()}`)),
+      ),
+    ]);
+  }
+  return `${sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n')}\n`;
+}
+
+function percentOfAll(selection: Selection, value: number): string {
+  return formatPercent(value, sumOf(selection.states), 2);
+}
+
+function stateSplit(selection: Selection, hasStates: boolean): string[] {
+  if (!hasStates) return [];
+  const shares = STATE_NAMES.map((state) => percentOfAll(selection, selection.states[state]));
+  const table = [
+    ['Count', ...STATE_NAMES.map((state) => `${state}%`)],
+    [formatCount(sumOf(counted(selection).states)), ...shares],
+  ];
+  return ['STATES', ...alignColumns('rrrrr', table)];
+}
+
+function functionTable(selection: Selection, rows: FunctionRow[], limit: number): string[] {
+  const leaves = rows.filter(({ selfSamples }) => selfSamples > 0);
+  if (leaves.length === 0) return ['Every sample is idle.'];
+  // However small, an UNKNOWN row is never cut off.
+  const shown = leaves.filter((row, rank) => rank < limit || row.unknown);
+  const table = shown.map((row) => [
+    formatCount(row.selfSamples),
+    percentOfAll(selection, row.self),
+    row.state,
+    markedName(row) + (row.object && row.object !== 'vmlinux' ? `  [${row.object}]` : ''),
+  ]);
+  const whole = selection.samples.weight ? unitOf(selection.event) : 'samples';
+  return [
+    `FUNCTIONS, by leaf (Pct is of all ${whole}, idle included)`,
+    ...alignColumns('rrll', [['Count', 'Pct', 'State', 'Function'], ...table]),
+    ...(leaves.length > shown.length ? [`  and ${plural(leaves.length - shown.length, 'more function')}`] : []),
+  ];
+}
+
+function reasons(selection: Selection, rows: FunctionRow[]): string[] {
+  const { named, reasons } = namingOf(rows);
+  if (reasons.length === 0) return [];
+  const leaves = unknownLeaves(rows);
+  const whole = selection.shownStates < STATE_NAMES.length ? 'busy time' : 'all time';
+  return [
+    `REASONS (${formatPercent(selection.total - named, selection.total)} of ${whole} has no name)`,
+    ...reasons.flatMap(({ state, reason, value, remedy }) => {
+      const own = leaves.filter((row) => row.state === state && row.reason === reason);
+      const samples = own.reduce((sum, row) => sum + row.selfSamples, 0);
+      const objects = own.filter(({ object }) => object).map((row) => [formatCount(row.selfSamples), row.object!]);
+      const more = objects.length - OBJECTS_FOR_A_REASON;
+      return [
+        `  ${state} ${reason}: ${plural(samples, 'sample')} (${percentOfAll(selection, value)}). ${REASON_MEANINGS[reason]}.`,
+        ...alignColumns('rl', objects.slice(0, OBJECTS_FOR_A_REASON)).map((line) => `    ${line}`),
+        ...(more > 0 ? [`      and ${plural(more, 'more object')}`] : []),
+        ...wrap(`Remedy: ${remedy.summary}`, '    '),
+        ...remedy.commands.map((command) => `      $ ${printable(command)}`),
+      ];
+    }),
+  ];
+}
+
+function processTable(selection: Selection): string[] {
+  const counts = new Map(processRows(counted(selection)).map(({ key, value }) => [key, value]));
+  const table = largest(processRows(selection), PROCESS_ROWS, ({ value }) => value).map((row) => [
+    formatCount(counts.get(row.key) ?? 0),
+    percentOfAll(selection, row.value),
+    ...[row.states.USER, row.states.SYS, row.states.INTR, row.named].map((part) => formatPercent(part, row.value, 0)),
+    String(row.pid ?? '-'),
+    row.name,
+  ]);
+  if (table.length === 0) return [];
+  const heading = ['Count', 'Pct', 'USER%', 'SYS%', 'INTR%', 'Named', 'PID', 'Process'];
+  return ['PROCESSES', ...alignColumns('rrrrrrrl', [heading, ...table])];
+}
+
+function findingList(findings: Finding[]): string[] {
+  if (findings.length === 0) return [];
+  return [
+    'FINDINGS',
+    ...findings.flatMap(({ id, severity, title, evidence, remedy }) => [
+      printable(`  ${severity}: ${title} (${id})`),
+      ...wrap(evidence, '    '),
+      ...wrap(`Remedy: ${remedy}`, '    '),
+    ]),
+  ];
+}
