@@ -4,7 +4,7 @@ import { createCache } from './cache';
 import { cellsOf, splitCells, type Cells } from './cells';
 import { functionIndexOf, hasKey, markFunctions } from './function-index';
 import { pathSteps } from './keys';
-import { followPath } from './prune';
+import { followPath, type Walker } from './prune';
 import type { FlameLabel } from './results';
 import type { WeighedRows } from './selection';
 import { PLAIN_SHAPE, type Shape } from './shape';
@@ -157,10 +157,10 @@ function underGroups(report: Report, table: Table, shape: Shape): CallTree {
 /** The tree of the node that `path` leads to, as the root's only child. */
 function cutOut(source: CallTree, path: string): CallTree {
   const branch = (node: number): { node: number; total: number } => ({ node, total: source.end[node] - node });
-  const walker = {
+  const walker: Walker<ReturnType<typeof branch>> = {
     root: branch(ROOT),
-    children: ({ node }: { node: number }) => childrenOf(source, node).map(branch),
-    describe: ({ node }: { node: number }) => source.describe(source.label[node]),
+    children: ({ node }) => childrenOf(source, node).map(branch),
+    describe: ({ node }) => source.describe(source.label[node]),
   };
   const top = followPath(walker, pathSteps(path)).at(-1)!.node;
   if (top === ROOT) return source;
