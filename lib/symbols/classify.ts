@@ -1,7 +1,15 @@
 import { asBuffer } from '@/lib/base/byte-source';
 import type { SymbolFileKind } from '@/lib/profile/symbol-file';
 import { isElf } from './elf/elf-file';
-import { JIT_LINE, KALLSYMS_LINE, MANIFEST_HEADER, MAPS_LINE, MODULE_LINE, isPreamble } from './text/line-shapes';
+import {
+  JIT_LINE,
+  KALLSYMS_LINE,
+  MANIFEST_HEADER,
+  MAPS_LINE,
+  MODULE_LINE,
+  SMAPS_DETAIL,
+  isPreamble,
+} from './text/line-shapes';
 
 /** Enough to get past the header lines of a large host's kernel threads, with which a maps file can begin. */
 const HEAD_BYTES = 2 ** 16;
@@ -9,8 +17,6 @@ const LINES_TO_JUDGE = 40;
 const ELF_CORE = 4;
 
 const PROCESS_HEADER = /^(?:==> )?\/proc\/[\w-]+\/(?:task\/\d+\/)?s?maps\b/;
-/** The lines that /proc/PID/smaps has under each mapping. */
-const SMAPS_DETAIL = /^[A-Z]\w+:\s/;
 
 const SHAPES: [SymbolFileKind, RegExp][] = [
   ['maps', MAPS_LINE],

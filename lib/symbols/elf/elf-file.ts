@@ -36,6 +36,9 @@ export interface Section {
   entrySize: number;
 }
 
+/** Where the init code of a relocatable file is put: the kernel frees it, so no sampled address is in it. */
+export const INIT_CODE = 2 ** 31;
+
 const EXTENDED_NUMBER = 0xffff;
 const NOTE_BUILD_ID = 3;
 const LARGEST_NOTES = 2 ** 16;
@@ -241,10 +244,10 @@ export function alignUp(value: number, alignment: number): number {
   return alignment > 1 ? Math.ceil(value / alignment) * alignment : value;
 }
 
-/** The module loader packs the code that stays, in file order. Init code is freed, so it is put out of reach. */
+/** The module loader packs the code that stays, in file order. */
 function layOutAsModule(sections: Section[]): void {
   let resident = 0;
-  let init = 2 ** 31;
+  let init = INIT_CODE;
   for (const section of sections.filter(isCode)) {
     if (section.name.startsWith('.init')) {
       section.address = init;

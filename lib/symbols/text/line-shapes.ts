@@ -5,6 +5,9 @@ export const KALLSYMS_LINE = /^([0-9a-f]{8}|[0-9a-f]{16}|\(null\))\s+([a-z?-])\s
 export const MAPS_LINE =
   /^([0-9a-f]{1,16})-([0-9a-f]{1,16})\s+([r-][w-][x-][ps-])\s+([0-9a-f]{1,16})\s+([0-9a-f]+:[0-9a-f]+)\s+(\d+)(?:\s+(.*))?$/is;
 
+/** The lines that /proc/PID/smaps has under each mapping. */
+export const SMAPS_DETAIL = /^[A-Z]\w+:\s/;
+
 /** Name and size, as lsmod and /proc/modules give them, and from the latter base and taint. */
 export const MODULE_LINE =
   /^([\w-]+)\s+(\d+)\s+(?:-?\d+|-)(?:\s+\S+)?(?:\s+(?:Live|Loading|Unloading)\s+(?:0x([0-9a-fA-F]{1,16})|\S+))?(?:\s+\(([A-Z+-]+)\))?$/;

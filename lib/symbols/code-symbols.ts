@@ -1,0 +1,125 @@
+import type { Candidate, MatchKind } from '@/lib/profile/report';
+import type { ElfFile } from './elf/elf-file';
+import { isPltSection } from './elf/plt';
+import { NAME_TABLES, symbolDataOf, type SymbolData } from './elf/symbol-data';
+import type { Supplied } from './evidence';
+import type { FoundSymbol, SourcePlace } from './resolution';
+
+/** A file that is taken to be of the build that ran. */
+export interface AcceptedFile extends Supplied<'elf'> {
+  match: MatchKind;
+  unverified: boolean;
+}
+
+/** One object's names, from its binary, debug file and skeleton together. Addresses are as the object was linked. */
+export class CodeSymbols {
+  /** The file whose offsets are those of the mapped one, if there is one. */
+  readonly binary: ElfFile | undefined;
+  private readonly files: (AcceptedFile & { data: SymbolData })[];
+  private readonly found = new Map<number, FoundSymbol | null>();
+
+  /** `byBuildId` finds the file that dwz moved shared debug information to. */
+  constructor(
+    accepted: AcceptedFile[],
+    readonly byBuildId: (buildId: string) => ElfFile | undefined,
+  ) {
+    this.files = accepted
+      .map((file) => ({ ...file, data: symbolDataOf(file.content) }))
+      .sort((a, b) => Number(a.unverified) - Number(b.unverified));
+    const binaries = this.files.filter(({ content }) => !content.isDebugFile);
+    // A skeleton has the layout too, but no code, relocations or descriptors.
+    this.binary = (binaries.find(({ data }) => data.kinds.join() !== '.symtab') ?? binaries.at(0))?.content;
+  }
+
+  get elfFiles(): ElfFile[] {
+    return this.files.map(({ content }) => content);
+  }
+
+  /** `exports`: only what a stripped file keeps for the dynamic linker. */
+  get coverage(): 'none' | 'exports' | 'full' {
+    const tables = NAME_TABLES.filter((table) =>
+      this.files.some(({ data }) => data.namesFunctions(table, this.binary)),
+    );
+    if (tables.some((table) => table !== '.dynsym')) return 'full';
+    return tables.length > 0 ? 'exports' : 'none';
+  }
+
+  /** What each file adds to those before it. */
+  candidates(): Candidate[] {
+    const supplied = new Set<string>();
+    return this.files.map(({ file, content, data, match }) => {
+      const kinds = data.kinds.filter((kind) => kind !== '.dynsym' || data.namesFunctions(kind));
+      const added = [...kinds, ...(content === this.binary ? ['layout'] : [])].filter((kind) => !supplied.has(kind));
+      for (const kind of added) supplied.add(kind);
+      return added.length > 0
+        ? { file: file.name, status: 'used', match, detail: added.join(', ') }
+        : { file: file.name, status: 'superseded', match, detail: 'It adds nothing to the other files.' };
+    });
+  }
+
+  lookup(address: number): FoundSymbol | null {
+    let found = this.found.get(address);
+    if (found === undefined) {
+      found = this.findStub(address) ?? this.withPlace(this.findSymbol(address), address);
+      this.found.set(address, found);
+    }
+    return found;
+  }
+
+  /** A symbol without a size may reach over functions that only another table lists, so it is the last resort. */
+  private findSymbol(address: number): FoundSymbol | null {
+    let unsized: FoundSymbol | null = null;
+    for (const table of NAME_TABLES) {
+      for (const { file, data, unverified } of this.files) {
+        const hit = data.find(table, address, this.binary);
+        if (!hit) continue;
+        const found = {
+          name: hit.name,
+          offset: address - hit.start,
+          symbolSource: { file: file.name, table },
+          unverified,
+        };
+        if (hit.sized) return found;
+        if (!unsized || found.offset < unsized.offset!) unsized = found;
+      }
+    }
+    return unsized;
+  }
+
+  private findStub(address: number): FoundSymbol | null {
+    for (const { file, content, data, unverified } of this.files) {
+      const inPlt = content.sections.some((held) => {
+        return address >= held.address && address < held.address + held.size && isPltSection(held);
+      });
+      const stub = inPlt && content.tolerate('PLT', () => data.stubs()?.find(address));
+      if (!stub) continue;
+      const { target, start } = stub;
+      const resolver = 'resolver' in target ? this.findSymbol(target.resolver - (target.resolver % 2)) : null;
+      const name = 'name' in target ? target.name : resolver && resolver.offset! <= 1 ? resolver.name : undefined;
+      if (!name) continue;
+      return {
+        name: `${name}@plt`,
+        offset: address - start,
+        symbolSource: { file: file.name, table: 'PLT relocations' },
+        unverified: unverified || !!resolver?.unverified,
+      };
+    }
+    return null;
+  }
+
+  private withPlace(symbol: FoundSymbol | null, address: number): FoundSymbol | null {
+    for (const { file, content, data, unverified } of this.files) {
+      const place = goPlace(content, data, address);
+      if (!place) continue;
+      if (symbol) return { ...symbol, place, unverified: symbol.unverified || unverified };
+      if (!place.functionName) continue;
+      return { name: place.functionName, place, symbolSource: { file: file.name, table: 'DWARF' }, unverified };
+    }
+    return symbol;
+  }
+}
+
+function goPlace(elf: ElfFile, data: SymbolData, address: number): SourcePlace | null {
+  const found = elf.tolerate('.gopclntab', () => data.goTable()?.find(address));
+  return found ? { file: found.file, line: found.line, inlined: [] } : null;
+}

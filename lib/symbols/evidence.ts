@@ -1,0 +1,115 @@
+import type { ByteSource } from '@/lib/base/byte-source';
+import { InputError } from '@/lib/base/errors';
+import { formatBytes } from '@/lib/base/format';
+import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
+import { isGpuBundle } from './classify';
+import { ElfFile } from './elf/elf-file';
+import { parseManifest, type Manifest } from './manifest';
+import { JitMap } from './text/jit-map';
+import { Kallsyms } from './text/kallsyms';
+import { MapsFile } from './text/maps';
+import { parseModules, type ModuleList } from './text/modules';
+
+interface Contents {
+  elf: ElfFile;
+  kallsyms: Kallsyms;
+  modules: ModuleList;
+  maps: MapsFile;
+  'jit-map': JitMap;
+  manifest: Manifest;
+}
+
+/** A symbol file, and what it holds. */
+export interface Supplied<Kind extends SymbolFileKind> {
+  file: SymbolFile;
+  content: Contents[Kind];
+}
+
+const READERS: { [Kind in SymbolFileKind]: (file: SymbolFile) => Contents[Kind] } = {
+  elf: (file) => new ElfFile(file.source),
+  kallsyms: (file) => new Kallsyms(file),
+  modules: parseModules,
+  maps: (file) => new MapsFile(file),
+  'jit-map': (file) => new JitMap(file),
+  manifest: parseManifest,
+};
+
+const LARGEST_TEXT = 2 ** 30;
+const GPU_MACHINES = [190, 224];
+
+const parsed = new WeakMap<ByteSource, Contents[SymbolFileKind] | InputError>();
+
+function read(file: SymbolFile): Contents[SymbolFileKind] | InputError {
+  let content = parsed.get(file.source);
+  if (content) return content;
+  try {
+    if (file.kind !== 'elf' && file.source.size > LARGEST_TEXT) {
+      throw new InputError(`it is larger than ${formatBytes(LARGEST_TEXT)}`);
+    }
+    content = READERS[file.kind](file);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    content = error;
+  }
+  parsed.set(file.source, content);
+  return content;
+}
+
+/** Parses a file ahead of `nameProfile`, for a caller that has time on its hands. */
+export function prepareSymbolFile(file: SymbolFile): void {
+  read(file);
+}
+
+/** The symbol files of one naming, and what there is to tell the user about them. */
+export class Evidence {
+  private readonly notes = new Set<string>();
+  private readonly opened = new Map<SymbolFileKind, Supplied<SymbolFileKind>[]>();
+  private readonly tried = new Set<SymbolFile>();
+
+  constructor(private readonly files: SymbolFile[]) {}
+
+  /** The readable files of one kind: those that came with the trace, then the rest in the order given. */
+  all<Kind extends SymbolFileKind>(kind: Kind): Supplied<Kind>[] {
+    if (!this.opened.has(kind)) this.opened.set(kind, this.open(kind));
+    return this.opened.get(kind) as Supplied<Kind>[];
+  }
+
+  warn(warning: string): void {
+    this.notes.add(warning);
+  }
+
+  /** Records that a file was a candidate for something, so that it is not said to fit nothing. */
+  markTried(file: SymbolFile): void {
+    this.tried.add(file);
+  }
+
+  /** The files of one kind that the user attached, and that were no candidate for anything. */
+  untried<Kind extends SymbolFileKind>(kind: Kind): Supplied<Kind>[] {
+    return this.all(kind).filter(({ file }) => file.origin === 'attached' && !this.tried.has(file));
+  }
+
+  get warnings(): string[] {
+    const damage = [...this.opened.values()].flat().flatMap(({ file, content }) => {
+      if (!(content instanceof ElfFile)) return content.warnings;
+      if (content.problems.size === 0 || (file.origin !== 'attached' && !this.tried.has(file))) return [];
+      return [`${file.name} is damaged, and was read in part (${[...content.problems].slice(0, 3).join('; ')}).`];
+    });
+    return [...new Set([...this.notes, ...damage])];
+  }
+
+  private open(kind: SymbolFileKind): Supplied<SymbolFileKind>[] {
+    const supplied: Supplied<SymbolFileKind>[] = [];
+    for (const file of this.files) {
+      if (file.kind !== kind) continue;
+      const content = read(file);
+      if (content instanceof InputError) {
+        if (isGpuBundle(file.source.read(0, 64))) continue;
+        this.warn(`${file.name} was left out: ${content.message.replace(`${file.name}: `, '').replace(/\.$/, '')}.`);
+      } else if (!(content instanceof ElfFile && GPU_MACHINES.includes(content.machine))) {
+        supplied.push({ file, content });
+      }
+    }
+    const rank = ({ file }: Supplied<SymbolFileKind>): number => Number(file.origin !== 'capture');
+    return supplied.sort((a, b) => rank(a) - rank(b));
+  }
+}

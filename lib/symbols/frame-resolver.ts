@@ -1,0 +1,82 @@
+import { frameAddress, FrameFlag, NONE, Space, type FrameLabel, type Profile } from '@/lib/profile/profile';
+import { isReason } from '@/lib/profile/reasons';
+import type { CodeObject } from '@/lib/profile/report';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
+import { isBoundaryMarker } from './aliases';
+import { ElfShelf } from './elf-shelf';
+import { Evidence } from './evidence';
+import { KernelResolver } from './kernel/kernel-resolver';
+import type { Resolution } from './resolution';
+import { fillMappings } from './user/fill-mappings';
+import { UserResolver, type UserAddress } from './user/user-resolver';
+
+type Frames = Pick<Profile, 'frames' | 'labels'>;
+
+/** Tools that take the nearest symbol below an address, whatever its size, give themselves away by the offset. */
+function looksStretched({ name, object, offset = 0 }: FrameLabel, space: number): boolean {
+  if (name === null) return false;
+  if (space !== Space.KERNEL) return offset >= 0x20 && (name === '_init' || name === '_fini');
+  if (isBoundaryMarker(name)) return true;
+  const inModule = object !== null && object !== 'vmlinux';
+  return inModule && offset >= (/^cleanup_module$|_(exit|fini|cleanup)$/.test(name) ? 4096 : 32_768);
+}
+
+/** Sends each frame to the resolver of its space, and keeps the names that the input already has. */
+export class FrameResolver {
+  readonly evidence: Evidence;
+  readonly kernel: KernelResolver;
+  readonly user: UserResolver;
+  /** The profile, with mappings and modules filled in from the symbol files. */
+  readonly profile: Profile;
+
+  constructor(recorded: Profile, files: SymbolFile[]) {
+    this.evidence = new Evidence(files);
+    const shelf = new ElfShelf(this.evidence);
+    this.kernel = new KernelResolver(recorded, this.evidence, shelf);
+    const { addressSpaces, guessed } = fillMappings(recorded, this.evidence);
+    this.profile = { ...recorded, addressSpaces, kernel: { ...recorded.kernel, modules: this.kernel.loadedModules } };
+    this.user = new UserResolver(this.profile, this.evidence, shelf, guessed);
+  }
+
+  /** `tables` are the profile's own, or an extension of them. */
+  resolve(tables: Frames, frame: number): Resolution {
+    const { frames, labels } = tables;
+    const space = frames.space[frame];
+    const label = frames.label[frame] === NONE ? undefined : labels[frames.label[frame]];
+    const back = frames.flags[frame] & FrameFlag.RETURN_ADDRESS ? 1 : 0;
+    const hasAddress = !(frames.flags[frame] & FrameFlag.NO_ADDRESS);
+    const at: UserAddress | null = hasAddress
+      ? {
+          high: frames.addressHigh[frame],
+          low: frames.addressLow[frame],
+          back,
+          addressSpace: frames.addressSpace[frame],
+        }
+      : null;
+
+    if (label?.name) return this.fromLabel(label, space, at);
+    if (label?.reason && isReason(label.reason))
+      return { object: this.objectOf(label, space, at), reason: label.reason };
+    if (space === Space.USER && label) return this.user.resolveUnnamed(label, at);
+    if (!at || space === Space.GPU) return { object: null, reason: 'unresolved-upstream' };
+    return space === Space.USER
+      ? this.user.resolve(at)
+      : this.kernel.resolve(frameAddress(frames, frame) - BigInt(back));
+  }
+
+  private fromLabel(label: FrameLabel, space: number, at: UserAddress | null): Resolution {
+    const { name, offset, file = null, line = 0 } = label;
+    return {
+      object: this.objectOf(label, space, at),
+      name: name!,
+      offset,
+      unverified: label.unverified || looksStretched(label, space),
+      place: file !== null || line > 0 ? { file, line, inlined: [] } : undefined,
+    };
+  }
+
+  private objectOf(label: FrameLabel, space: number, at: UserAddress | null): CodeObject | null {
+    if (space === Space.KERNEL) return label.object === null ? null : this.kernel.objectNamed(label.object);
+    return this.user.objectOf(label, at);
+  }
+}

@@ -1,0 +1,77 @@
+import type { KernelModule, Profile } from '@/lib/profile/profile';
+import type { Evidence } from '../evidence';
+import { moduleNameOf } from '../text/modules';
+import type { KernelTable } from './kernel-table';
+
+/** The modules that were loaded: from the recording, lsmod and /proc/modules together. */
+export class ModuleMap {
+  private readonly byName = new Map<string, KernelModule>();
+  /** Modules whose base comes from a later list that nothing ties to the traced boot. */
+  private readonly unproved = new Set<string>();
+  private readonly placed: (KernelModule & { base: bigint })[];
+
+  constructor(profile: Profile, evidence: Evidence, table: KernelTable | undefined) {
+    for (const module of profile.kernel.modules) this.byName.set(moduleNameOf(module.name), module);
+    for (const { file, content } of evidence.all('modules')) {
+      const { agreeing, differing } = this.compare(content.modules, table);
+      evidence.markTried(file);
+      if (differing > agreeing) {
+        evidence.warn(`${file.name} was refused: it is from another boot, in which modules had other addresses.`);
+        continue;
+      }
+      for (const module of content.modules) {
+        const name = moduleNameOf(module.name);
+        const known = this.byName.get(name);
+        const proved = file.origin === 'capture' || (agreeing > 0 && !table?.unverified);
+        if (known?.base === undefined && module.base !== undefined && !proved) this.unproved.add(name);
+        this.byName.set(name, { ...module, ...known });
+      }
+    }
+    this.placed = this.list.filter((module): module is KernelModule & { base: bigint } => module.base !== undefined);
+  }
+
+  get list(): KernelModule[] {
+    return [...this.byName.values()];
+  }
+
+  named(name: string): KernelModule | undefined {
+    return this.byName.get(name);
+  }
+
+  isProved(name: string): boolean {
+    return !this.unproved.has(name);
+  }
+
+  /** The module that starts nearest below the address, if its size reaches that far. */
+  holding(address: bigint): (KernelModule & { base: bigint }) | undefined {
+    let nearest: (typeof this.placed)[number] | undefined;
+    for (const module of this.placed) {
+      if (module.base <= address && (!nearest || module.base > nearest.base)) nearest = module;
+    }
+    return nearest && (nearest.size === undefined || address < nearest.base + BigInt(nearest.size))
+      ? nearest
+      : undefined;
+  }
+
+  /** Whether another module begins after `start` and at or before `address`. */
+  startsBetween(start: bigint, address: bigint, own: string): boolean {
+    return this.placed.some(({ base, name }) => base > start && base <= address && moduleNameOf(name) !== own);
+  }
+
+  /** Counts the listed modules that are, and are not, where the trace has them. */
+  private compare(modules: KernelModule[], table: KernelTable | undefined): { agreeing: number; differing: number } {
+    const counts = { agreeing: 0, differing: 0 };
+    for (const { name, base, size = 1 } of modules) {
+      if (base === undefined) continue;
+      const recorded = this.byName.get(name)?.base;
+      if (recorded !== undefined) counts[recorded === base ? 'agreeing' : 'differing']++;
+      else if (table?.symbols.moduleNames.includes(name)) {
+        const { symbols } = table;
+        const first = symbols.positionOf(base - 1n) + 1;
+        const within = first < symbols.length && symbols.addressAt(first) < base + BigInt(size);
+        counts[within && symbols.moduleAt(first) === name ? 'agreeing' : 'differing']++;
+      }
+    }
+    return counts;
+  }
+}

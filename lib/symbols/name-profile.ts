@@ -1,0 +1,69 @@
+import { NONE, Space, type Profile } from '@/lib/profile/profile';
+import type { Report } from '@/lib/profile/report';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
+import { FrameResolver } from './frame-resolver';
+import { NameTable } from './name-table';
+import { rolesOf } from './normalise/kernel-roles';
+import { normalise } from './normalise/normalise';
+import { remedyFor } from './remedies';
+import type { Resolution } from './resolution';
+import { refusalWarnings, repairWarnings, unusedFileWarnings, unverifiedWarnings } from './warnings';
+
+export { prepareSymbolFile } from './evidence';
+
+/** Normalises a profile and names its frames. The profile is not changed, and the report shares its unchanged columns. */
+export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
+  const resolver = new FrameResolver(recorded, files);
+  const { evidence, kernel, profile: raw } = resolver;
+  const table = new NameTable(raw.frames.length);
+  const name = ({ frames }: Profile, frame: number, resolution: Resolution): void => {
+    const addressSpace = frames.addressSpace[frame];
+    table.set(
+      frame,
+      frames.space[frame],
+      addressSpace === NONE ? NONE : raw.addressSpaces[addressSpace].process,
+      resolution,
+    );
+  };
+
+  // Repairs depend on kernel names, and add frames that need names in turn.
+  for (let frame = 0; frame < raw.frames.length; frame++) name(raw, frame, resolver.resolve(raw, frame));
+  const { profile, repairs, inlineChains } = normalise(raw, kernelRoles(raw, table));
+  for (let frame = raw.frames.length; frame < profile.frames.length; frame++) {
+    const chain = inlineChains.get(frame) ?? [frame];
+    name(profile, frame, chain.map((link) => resolver.resolve(profile, link)).reduce(withInlinedCall));
+  }
+
+  if (kernel.kernel.candidates.length > 0 || raw.frames.space.includes(Space.KERNEL)) table.list(kernel.kernel);
+  for (const module of kernel.modulesWithCandidates) table.list(module);
+  const { unlistedModules } = kernel;
+  const names = table.finish(profile.frames.length, (reason, object) =>
+    remedyFor(reason, object, profile, unlistedModules),
+  );
+  const warnings = [
+    ...repairWarnings(repairs, profile),
+    ...evidence.warnings,
+    ...refusalWarnings(names.objects, evidence),
+    ...unusedFileWarnings(evidence, profile),
+    ...unverifiedWarnings(names),
+  ];
+  return { profile, names: { ...names, repairs, warnings } };
+}
+
+function kernelRoles({ frames }: Profile, table: NameTable): Uint8Array {
+  const ofFunction = table.functions.map(({ name, space }) => (space === 'kernel' ? rolesOf(name) : 0));
+  const roles = new Uint8Array(frames.length);
+  for (let frame = 0; frame < frames.length; frame++) roles[frame] = ofFunction[table.func[frame]];
+  return roles;
+}
+
+/** Where the input lists an inlined call as a frame, its caller's position is the place of the call. */
+function withInlinedCall(outer: Resolution, inner: Resolution): Resolution {
+  if (inner.name === undefined) return outer;
+  const { file = null, line = 0, inlined = [] } = outer.place ?? {};
+  const call = { name: inner.name, callFile: file, callLine: line };
+  return {
+    ...outer,
+    place: { file: inner.place?.file ?? null, line: inner.place?.line ?? 0, inlined: [...inlined, call] },
+  };
+}

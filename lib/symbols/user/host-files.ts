@@ -1,0 +1,89 @@
+import type { Profile } from '@/lib/profile/profile';
+import type { CodeObject } from '@/lib/profile/report';
+import type { Evidence } from '../evidence';
+import type { ManifestEntry } from '../manifest';
+
+const shortName = (hostname: string): string => hostname.split('.')[0].toLowerCase();
+const deviceKey = (device = ''): string => device.replace(/\b0+(?=\w)/g, '');
+const fileKey = ({ path, device, inode }: Pick<CodeObject, 'path' | 'device' | 'inode'>): string => {
+  return `${deviceKey(device)} ${inode} ${path}`;
+};
+
+/** What maps and manifests say of the traced host's own files, as against those of its containers. */
+export class HostFiles {
+  private readonly gathered = new Map<string, ManifestEntry>();
+  private readonly containerPids = new Set<number | null>();
+  private rootDevices: Set<string> | undefined;
+  private byPath: Map<string, Set<string>> | undefined;
+
+  constructor(
+    private readonly profile: Profile,
+    private readonly evidence: Evidence,
+  ) {
+    for (const { pid, container } of profile.processes) if (container) this.containerPids.add(pid);
+    const { hostname } = profile.host;
+    for (const { file, content } of evidence.all('manifest')) {
+      if (hostname && content.hostname && shortName(hostname) !== shortName(content.hostname)) {
+        evidence.warn(`${file.name} was refused: it is from ${content.hostname}, and the trace is from ${hostname}.`);
+        continue;
+      }
+      for (const entry of content.entries) if (this.predatesTrace(entry)) this.gathered.set(fileKey(entry), entry);
+    }
+  }
+
+  /** The manifest's line for this very file: the same path, device and inode. */
+  manifestEntry(object: CodeObject): ManifestEntry | undefined {
+    return this.gathered.get(fileKey(object));
+  }
+
+  /** Whether the object is the file that the host has at its path. `process` is one that maps it. */
+  isHostFile(object: CodeObject, process: number | undefined): 'yes' | 'no' | 'unknown' {
+    const contained = process !== undefined && !!this.profile.processes[process].container;
+    if (object.inode === undefined) return contained ? 'unknown' : 'yes';
+    if (!contained && this.isOnRootDevice(object.device)) return 'yes';
+    const outside = [...(this.identitiesOutsideContainers().get(object.path ?? '') ?? [])];
+    const isThis = (identity: string): boolean => identity === `${object.device} ${object.inode}`;
+    if (outside.length === 0) return contained ? 'unknown' : 'yes';
+    // Several: some are in containers that nothing lists. Their overlays have no block device, so their major is 0.
+    const narrowed = [
+      outside.filter((identity) => this.isOnRootDevice(identity.split(' ')[0])),
+      outside.filter((identity) => !/^0+:/.test(identity)),
+      outside,
+    ].find((identities) => identities.length > 0)!;
+    return !narrowed.some(isThis) ? 'no' : narrowed.length === 1 ? 'yes' : 'unknown';
+  }
+
+  /** A freed inode number is soon given out again, so a file that changed after the trace proves nothing. */
+  private predatesTrace({ changedAt }: ManifestEntry): boolean {
+    const { startedAtMs, durationNs } = this.profile.recording;
+    return changedAt === null || startedAtMs === undefined || changedAt * 1000 <= startedAtMs + (durationNs ?? 0) / 1e6;
+  }
+
+  /** Process 1 runs from the host's own root. A device without a major can be many file systems, and says less. */
+  private isOnRootDevice(device: string | undefined): boolean {
+    this.rootDevices ??= new Set(
+      this.evidence
+        .all('maps')
+        .flatMap(({ content }) => content.mappingsOf(1) ?? [])
+        .flatMap((mapping) => (mapping.device && !/^0+:/.test(mapping.device) ? [mapping.device] : [])),
+    );
+    return this.rootDevices.has(device ?? '');
+  }
+
+  private identitiesOutsideContainers(): Map<string, Set<string>> {
+    if (this.byPath) return this.byPath;
+    const byPath = (this.byPath = new Map<string, Set<string>>());
+    const { processes, addressSpaces } = this.profile;
+    const lists = addressSpaces.filter(({ process }) => !processes[process].container).map(({ mappings }) => mappings);
+    for (const { content } of this.evidence.all('maps')) {
+      for (const pid of content.pids) if (!this.containerPids.has(pid)) lists.push(content.mappingsOf(pid)!);
+    }
+    for (const mappings of lists) {
+      for (const { executable, deleted, path, device, inode } of mappings ?? []) {
+        if (!executable || deleted || inode === undefined) continue;
+        byPath.set(path, (byPath.get(path) ?? new Set<string>()).add(`${device} ${inode}`));
+      }
+    }
+    return byPath;
+  }
+}

@@ -1,0 +1,120 @@
+import type { Mapping, Profile } from '@/lib/profile/profile';
+import type { Reason } from '@/lib/profile/reasons';
+import type { CodeObject } from '@/lib/profile/report';
+import { CodeSymbols } from '../code-symbols';
+import { newObject, type ElfShelf } from '../elf-shelf';
+import { ElfType } from '../elf/elf-file';
+import type { Evidence } from '../evidence';
+import { HostFiles } from './host-files';
+import { addressAtOffset, loadBias, type Sighting } from './layout';
+import { isVdso } from './mapping-index';
+import { matchFiles } from './match';
+
+type FileIdentity = Pick<Mapping, 'path' | 'deleted' | 'device' | 'inode' | 'buildId'>;
+
+/** A binary or library that frames fall in, with the files that were accepted for it. */
+export class UserObject {
+  private readonly biases = new Map<Mapping, number | undefined>();
+  private reason: Reason | undefined;
+
+  constructor(
+    readonly description: CodeObject,
+    readonly symbols: CodeSymbols,
+    private readonly mismatched: boolean,
+  ) {}
+
+  /** Why an address in it has no name. */
+  get reasonForGap(): Reason {
+    if (this.reason) return this.reason;
+    const { coverage, elfFiles } = this.symbols;
+    if (this.description.kind === 'vdso') return 'vdso';
+    if (this.mismatched && coverage !== 'full') return (this.reason = 'symbols-mismatch');
+    if (this.description.deleted && elfFiles.length === 0) return (this.reason = 'deleted-file');
+    return (this.reason = coverage === 'none' ? 'no-symbols' : 'symbol-gap');
+  }
+
+  /** Whether it always runs at the addresses that it was linked for. */
+  get isFixed(): boolean {
+    return this.symbols.elfFiles.at(0)?.type === ElfType.EXEC;
+  }
+
+  addressAtOffset(fileOffset: number): number | undefined {
+    const elf = this.symbols.binary ?? this.symbols.elfFiles.at(0);
+    return elf && addressAtOffset(elf, fileOffset);
+  }
+
+  /** The address as linked of one in a process. */
+  addressAsLinked(address: number, fileOffset: number, mapping: Mapping, mappings: Mapping[]): number | undefined {
+    const { binary } = this.symbols;
+    if (binary && !mapping.startsAtText) return addressAtOffset(binary, fileOffset);
+    if (!this.biases.has(mapping)) {
+      const elf = binary ?? this.symbols.elfFiles.at(0);
+      this.biases.set(mapping, elf && loadBias(elf, { mapping, mappings }));
+    }
+    const bias = this.biases.get(mapping);
+    if (bias !== undefined) return address - bias;
+    return mapping.startsAtText ? undefined : this.addressAtOffset(fileOffset);
+  }
+}
+
+/** One object for each distinct file, however many processes map it. */
+export class UserObjects {
+  private readonly byIdentity = new Map<string, UserObject>();
+  private readonly byMapping = new Map<FileIdentity, UserObject>();
+  private readonly hostFiles: HostFiles;
+
+  constructor(
+    private readonly profile: Profile,
+    private readonly evidence: Evidence,
+    private readonly shelf: ElfShelf,
+  ) {
+    this.hostFiles = new HostFiles(profile, evidence);
+  }
+
+  mappedBy(mapping: Mapping, mappings: Mapping[], process: number): UserObject {
+    let object = this.byMapping.get(mapping);
+    if (!object) this.byMapping.set(mapping, (object = this.identifiedBy(mapping, { mapping, mappings }, process)));
+    return object;
+  }
+
+  identifiedBy(identity: FileIdentity, sighting?: Sighting, process?: number): UserObject {
+    const { path, deleted = false, device, inode, buildId } = identity;
+    // A 32-bit process has another vDSO under the same name.
+    const narrow = isVdso(path) && sighting !== undefined && sighting.mapping.start < 2n ** 32n;
+    const key = `${buildId ?? `${device} ${inode} ${deleted} ${narrow}`} ${path}`;
+    let object = this.byIdentity.get(key);
+    if (!object) this.byIdentity.set(key, (object = this.create(identity, sighting, process)));
+    return object;
+  }
+
+  private create(identity: FileIdentity, sighting: Sighting | undefined, process: number | undefined): UserObject {
+    const { path, deleted, device, inode } = identity;
+    const description = isVdso(path) ? newObject('vdso', '[vdso]') : newObject('file', path);
+    if (deleted) description.deleted = true;
+    if (inode !== undefined) Object.assign(description, { device, inode });
+    const entry = this.hostFiles.manifestEntry(description);
+    const buildId = identity.buildId ?? entry?.buildId;
+    if (buildId) description.buildId = buildId;
+    // The fixed page of old system calls is not in the vDSO's image.
+    if (isVdso(path) && !path.includes('vdso') && !path.includes('gate')) {
+      return new UserObject(description, new CodeSymbols([], this.shelf.supplement), false);
+    }
+
+    const clues = {
+      sighting,
+      architecture: this.profile.host.architecture,
+      gatheredAs: entry?.member ?? undefined,
+      isHostFile: () => this.hostFiles.isHostFile(description, process),
+    };
+    const { accepted, refused, mismatched, ambiguous } = matchFiles(description, clues, this.shelf);
+    const symbols = new CodeSymbols(accepted, this.shelf.supplement);
+    description.candidates = [...symbols.candidates(), ...refused.map(({ candidate }) => candidate)];
+    for (const { file } of [...accepted, ...refused.map(({ supplied }) => supplied)]) this.evidence.markTried(file);
+    if (ambiguous) {
+      this.evidence.warn(
+        `Files of more than one build fit ${path}, and nothing says which ran. The last one supplied is used.`,
+      );
+    }
+    return new UserObject(description, symbols, mismatched);
+  }
+}

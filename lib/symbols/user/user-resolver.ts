@@ -1,0 +1,180 @@
+import { NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile/profile';
+import type { Reason } from '@/lib/profile/reasons';
+import type { CodeObject } from '@/lib/profile/report';
+import { newObject, type ElfShelf } from '../elf-shelf';
+import { HALF } from '../elf/cursor';
+import type { ElfFile } from '../elf/elf-file';
+import type { Evidence, Supplied } from '../evidence';
+import type { Resolution } from '../resolution';
+import { pidOfJitMap } from '../text/jit-map';
+import { splitDeleted } from '../text/maps';
+import { isAnonymous, isVdso, MappingIndex } from './mapping-index';
+import { UserObjects, type UserObject } from './user-objects';
+
+/** A user address to name. */
+export interface UserAddress {
+  high: number;
+  low: number;
+  /** 1 for a return address, else 0: what to take off before the look-up. */
+  back: number;
+  addressSpace: number;
+}
+
+const isJitLabel = (label: FrameLabel): boolean => {
+  const path = splitDeleted(label.object ?? '').path;
+  return (
+    !!label.jit ||
+    /\/perf-\d+\.map$/.test(path) ||
+    (path !== '' && isAnonymous(path) && !/^\[(?!anon|heap|stack|JIT)/.test(path))
+  );
+};
+
+/** Names user addresses: through the process's mappings to a file's symbols, or through its JIT map. */
+export class UserResolver {
+  private readonly objects: UserObjects;
+  private readonly indexes: (MappingIndex | undefined)[] = [];
+  private readonly replaced = new Map<Mapping, Mapping | undefined>();
+  private readonly jitMaps = new Map<number | null | undefined, Supplied<'jit-map'>[]>();
+  private readonly jitObjects = new Map<number, CodeObject>();
+  private readonly signsPointers: boolean;
+  private readonly reasonWithoutMaps: Reason;
+
+  /** `guessed` holds the address spaces whose mappings are not surely their own. */
+  constructor(
+    private readonly profile: Profile,
+    private readonly evidence: Evidence,
+    shelf: ElfShelf,
+    private readonly guessed: Set<number>,
+  ) {
+    this.objects = new UserObjects(profile, evidence, shelf);
+    this.signsPointers = /^(aarch64|arm64|$)/.test(profile.host.architecture ?? '');
+    const hasMaps =
+      profile.addressSpaces.some(({ mappings }) => mappings) ||
+      evidence.all('maps').some(({ file, content }) => file.origin === 'capture' && content.pids.length > 0);
+    this.reasonWithoutMaps = hasMaps && !profile.debugger ? 'process-exited' : 'no-maps';
+    for (const supplied of evidence.all('jit-map')) {
+      const pid = pidOfJitMap(supplied.file.name);
+      // A map only grows, so the one attached last knows most.
+      this.jitMaps.set(pid, [supplied, ...(this.jitMaps.get(pid) ?? [])]);
+    }
+  }
+
+  resolve(at: UserAddress): Resolution {
+    const index = this.indexOf(at.addressSpace);
+    let address = at.high * HALF + at.low - at.back;
+    if (!index) return this.inJitMap(address, at.addressSpace) ?? { object: null, reason: this.reasonWithoutMaps };
+    let mapping = index.find(address);
+    if (!mapping && this.signsPointers && at.high !== index.withoutSignature(at.high) && !(at.high & 0x800000)) {
+      address = index.withoutSignature(at.high) * HALF + at.low - at.back;
+      mapping = index.find(address);
+    }
+    if (!mapping) return this.inJitMap(address, at.addressSpace) ?? { object: null, reason: 'unmapped' };
+    if (!isAnonymous(mapping.path) || isVdso(mapping.path)) return this.inFile(address, mapping, at.addressSpace);
+
+    const generated = this.inJitMap(address, at.addressSpace);
+    if (generated) return { ...generated, mapping };
+    if (!this.replaced.has(mapping)) this.replaced.set(mapping, index.replacedBy(mapping));
+    const original = this.replaced.get(mapping);
+    if (original) return { ...this.inFile(address, original, at.addressSpace), inferred: true };
+    return { object: this.jitObject(at.addressSpace), reason: 'jit', mapping };
+  }
+
+  /** The object of a frame that another tool has named. `at` is null where the frame has no address. */
+  objectOf(label: FrameLabel, at: UserAddress | null): CodeObject | null {
+    const addressSpace = at?.addressSpace ?? NONE;
+    if (isJitLabel(label)) return this.jitObject(addressSpace);
+    const index = at && !label.addressKind ? this.indexOf(addressSpace) : undefined;
+    const mapping = at && index?.find(at.high * HALF + at.low - at.back);
+    if (mapping && !isAnonymous(mapping.path)) return this.mappedBy(mapping, addressSpace).description;
+    return label.object ? this.objects.identifiedBy(splitDeleted(label.object)).description : null;
+  }
+
+  /** For a frame that another tool left without a name. */
+  resolveUnnamed(label: FrameLabel, at: UserAddress | null): Resolution {
+    const mapped = at && !label.addressKind ? this.resolve(at) : undefined;
+    if (mapped && (mapped.name !== undefined || mapped.mapping)) return mapped;
+    if (isJitLabel(label)) return { object: this.jitObject(at?.addressSpace ?? NONE), reason: 'jit' };
+    const hasMappings = !!at && !!this.indexOf(at.addressSpace);
+    if (!label.object) {
+      const explained = hasMappings || this.profile.debugger || this.profile.stateRule === 'linuxki';
+      return mapped && explained ? mapped : { object: null, reason: 'unresolved-upstream' };
+    }
+
+    const object = this.objects.identifiedBy(splitDeleted(label.object));
+    const { description } = object;
+    if (!at) return { object: description, reason: description.kind === 'vdso' ? 'vdso' : 'unresolved-upstream' };
+    const address = at.high * HALF + at.low - at.back;
+    if (label.addressKind === 'file-offset') {
+      return { ...this.named(object, object.addressAtOffset(address)), fileOffset: address };
+    }
+    if (label.addressKind === 'elf-address' || object.isFixed) return this.named(object, address);
+    // A file alone cannot help: nothing says where it was loaded.
+    const placeless = description.kind === 'file' && (this.profile.debugger || object.symbols.elfFiles.length > 0);
+    return { object: description, reason: placeless ? 'no-maps' : object.reasonForGap };
+  }
+
+  /** The files that are accepted for a mapping. */
+  filesOf(mapping: Mapping, addressSpace: number): ElfFile[] {
+    if (isAnonymous(mapping.path) && !isVdso(mapping.path)) return [];
+    return this.mappedBy(mapping, addressSpace).symbols.elfFiles;
+  }
+
+  private indexOf(addressSpace: number): MappingIndex | undefined {
+    if (addressSpace === NONE) return undefined;
+    const { mappings } = this.profile.addressSpaces[addressSpace];
+    return mappings ? (this.indexes[addressSpace] ??= new MappingIndex(mappings)) : undefined;
+  }
+
+  private mappedBy(mapping: Mapping, addressSpace: number): UserObject {
+    const { mappings, process } = this.profile.addressSpaces[addressSpace];
+    return this.objects.mappedBy(mapping, mappings ?? [mapping], process);
+  }
+
+  private inFile(address: number, mapping: Mapping, addressSpace: number): Resolution {
+    const object = this.mappedBy(mapping, addressSpace);
+    // Old perf gives the vDSO its address for an offset.
+    const offset = object.description.kind === 'vdso' ? 0 : Number(mapping.offset);
+    const fileOffset = address - Number(mapping.start) + offset;
+    const linked = object.addressAsLinked(address, fileOffset, mapping, this.indexOf(addressSpace)!.mappings);
+    const resolution = this.named(object, linked);
+    resolution.mapping = mapping;
+    if (!mapping.startsAtText) resolution.fileOffset = fileOffset;
+    if (resolution.name !== undefined && this.guessed.has(addressSpace)) resolution.unverified = true;
+    return resolution;
+  }
+
+  private named(object: UserObject, elfAddress: number | undefined): Resolution {
+    const found = elfAddress === undefined ? null : object.symbols.lookup(elfAddress);
+    if (!found) return { object: object.description, elfAddress, reason: object.reasonForGap };
+    const { name, offset, symbolSource, place, unverified } = found;
+    return { object: object.description, elfAddress, name, offset, symbolSource, place, unverified };
+  }
+
+  private inJitMap(address: number, addressSpace: number): Resolution | undefined {
+    if (this.jitMaps.size === 0) return undefined;
+    for (const { file, content } of this.jitMapsOf(addressSpace)) {
+      const found = content.find(address);
+      if (!found) continue;
+      return { ...found, object: this.jitObject(addressSpace), symbolSource: { file: file.name, table: 'JIT map' } };
+    }
+    return undefined;
+  }
+
+  private jitMapsOf(addressSpace: number): Supplied<'jit-map'>[] {
+    if (addressSpace === NONE) return [];
+    return this.jitMaps.get(this.profile.processes[this.profile.addressSpaces[addressSpace].process].pid) ?? [];
+  }
+
+  private jitObject(addressSpace: number): CodeObject {
+    const process = addressSpace === NONE ? NONE : this.profile.addressSpaces[addressSpace].process;
+    let object = this.jitObjects.get(process);
+    if (!object) {
+      this.jitObjects.set(process, (object = newObject('jit', null)));
+      for (const { file } of this.jitMapsOf(addressSpace)) {
+        this.evidence.markTried(file);
+        object.candidates.push({ file: file.name, status: 'used', match: 'process-id', detail: 'JIT map' });
+      }
+    }
+    return object;
+  }
+}

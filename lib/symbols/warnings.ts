@@ -1,0 +1,84 @@
+import { formatList, plural } from '@/lib/base/format';
+import type { Profile } from '@/lib/profile/profile';
+import type { CodeObject, Names, Repairs } from '@/lib/profile/report';
+import type { Evidence } from './evidence';
+import { pidOfJitMap } from './text/jit-map';
+
+const MOST_REFUSALS = 10;
+
+export function repairWarnings({ timerFrames, movedToUser, lostLeaves }: Repairs, profile: Profile): string[] {
+  const warnings: string[] = [];
+  if (timerFrames > 0) {
+    warnings.push(
+      `The collector left its own timer on ${plural(timerFrames, 'stack')}. Those frames were dropped, and ${plural(movedToUser, 'sample')} that had interrupted user code moved from SYS to USER.`,
+    );
+  }
+  if (lostLeaves > 0 && profile.stateRule === 'linuxki') {
+    warnings.push(
+      `${plural(lostLeaves, 'sample has', 'samples have')} no frame on their own side. If the collector drops too many frames, other kernel samples are charged to a caller of the function that ran.`,
+    );
+  }
+  return warnings;
+}
+
+/** A file that was refused for one object and used for another, as with two programs of one name, is no news. */
+export function refusalWarnings(objects: CodeObject[], files: Evidence): string[] {
+  const all = objects.flatMap(({ path, candidates }) => candidates.map((candidate) => ({ path, ...candidate })));
+  const accepted = new Set(all.filter(({ status }) => status !== 'refused').map(({ file }) => file));
+  const ownSkeletons = new Set(
+    files.all('elf').map(({ file }) => file.origin === 'capture' && /objdump/.test(file.name) && file.name),
+  );
+  const refusals = all
+    .filter(({ file }) => !accepted.has(file) && !ownSkeletons.has(file))
+    .map(({ file, path, detail }) => `${file} was refused for ${path}: ${detail[0].toLowerCase()}${detail.slice(1)}`);
+  const distinct = [...new Set(refusals)];
+  if (distinct.length <= MOST_REFUSALS) return distinct;
+  const rest = plural(distinct.length - MOST_REFUSALS, 'more file was', 'more files were');
+  return [...distinct.slice(0, MOST_REFUSALS), `${rest} refused. The resolution page lists them.`];
+}
+
+export function unusedFileWarnings(evidence: Evidence, profile: Profile): string[] {
+  const warnings: string[] = [];
+  // A binary can be there for the GPU code inside it.
+  const binaries = evidence.untried('elf').filter(({ content }) => {
+    return !content.section('.nv_fatbin') && !content.section('.hip_fatbin');
+  });
+  const unused = [...binaries, ...evidence.untried('maps')].map(({ file }) => file.name);
+  if (unused.length > 0) {
+    const byIdAlone = profile.stateRule === 'linuxki' && unused.some((name) => name.includes('.build-id/'));
+    const hint =
+      ' The trace has no build ids: a debug file that is named by one also needs its binary, or the gathering script’s manifest.';
+    const verb =
+      unused.length === 1 ? 'fits nothing that was sampled, and was' : 'fit nothing that was sampled, and were';
+    warnings.push(`${formatList(unused)} ${verb} left out.${byIdAlone ? hint : ''}`);
+  }
+  for (const { file } of evidence.untried('jit-map')) {
+    const pid = pidOfJitMap(file.name);
+    const why =
+      pid === undefined
+        ? 'its name must give the process, as in perf-PID.map'
+        : `no generated code of process ${pid} was sampled`;
+    warnings.push(`${file.name} was left out: ${why}.`);
+  }
+  return warnings;
+}
+
+/** Says which names are unverified, and how to prove them. */
+export function unverifiedWarnings({ functions, objects }: Pick<Names, 'functions' | 'objects'>): string[] {
+  const groups = { files: new Set<string>(), kernel: new Set<string>(), upstream: new Set<string>() };
+  for (const { unverified, object: index, name, space } of functions) {
+    if (!unverified) continue;
+    const object = objects[index] as CodeObject | undefined;
+    if (!object?.path || !object.candidates.some(({ status }) => status === 'used')) groups.upstream.add(name);
+    else groups[space === 'kernel' ? 'kernel' : 'files'].add(object.path);
+  }
+  const [files, kernel, upstream] = Object.values(groups).map((group) => formatList([...group]));
+  return [
+    files &&
+      `Names in ${files} are unverified: the files fit by name and layout, which cannot tell two builds of one size apart. To prove the match, run the gathering script on the traced host and attach its archive or manifest, or record with perf, which keeps build ids.`,
+    kernel &&
+      `Names in ${kernel} are unverified: nothing in the trace ties those symbols to the boot and build that ran. To prove them, attach /proc/kallsyms from that boot to a trace that has its own, or trace again as root.`,
+    upstream &&
+      `These names are unverified, because the tool that wrote the input could not prove them or stretched them over other code: ${upstream}. Upload the raw recording to prove them.`,
+  ].filter(Boolean);
+}
