@@ -6,6 +6,8 @@ export const HALF = 2 ** 32;
 /** Reads fields one after another, and throws InputError past the end. 64-bit values are exact up to 2^53. */
 export class Cursor {
   readonly bytes: Buffer;
+  /** Set when a read went past the end, which for a partial read means that more is needed. */
+  ranOut = false;
   private readonly view: DataView;
 
   /** `originHigh` is the upper half that `address` takes off, so that a kernel's addresses fit a double. */
@@ -27,6 +29,7 @@ export class Cursor {
   skip(length: number): number {
     const start = this.at;
     if (!(start >= 0 && length >= 0 && start + length <= this.bytes.length)) {
+      this.ranOut = true;
       throw new InputError('a record runs past the end of its section');
     }
     this.at = start + length;
