@@ -19,14 +19,16 @@ export class CodeSymbols {
   private readonly found = new Map<number, FoundSymbol | null>();
 
   /** `byBuildId` finds the file that dwz moved shared debug information to. */
-  constructor(accepted: AcceptedFile[], byBuildId: (buildId: string) => ElfFile | undefined) {
+  constructor(
+    accepted: AcceptedFile[],
+    readonly byBuildId: (buildId: string) => ElfFile | undefined,
+  ) {
     this.files = accepted
       .map((file) => ({ ...file, data: symbolDataOf(file.content) }))
       .sort((a, b) => Number(a.unverified) - Number(b.unverified));
     const binaries = this.files.filter(({ content }) => !content.isDebugFile);
     // A skeleton has the layout too, but no code, relocations or descriptors.
     this.binary = (binaries.find(({ data }) => data.kinds.join() !== '.symtab') ?? binaries.at(0))?.content;
-    for (const { data } of this.files) data.dwarf()?.linkSupplement(byBuildId);
   }
 
   get elfFiles(): ElfFile[] {
@@ -38,7 +40,7 @@ export class CodeSymbols {
     const tables = NAME_TABLES.filter((table) =>
       this.files.some(({ data }) => data.namesFunctions(table, this.binary)),
     );
-    if (tables.some((table) => table !== '.dynsym') || this.files.some(({ data }) => data.dwarf())) return 'full';
+    if (tables.some((table) => table !== '.dynsym')) return 'full';
     return tables.length > 0 ? 'exports' : 'none';
   }
 
@@ -107,7 +109,7 @@ export class CodeSymbols {
 
   private withPlace(symbol: FoundSymbol | null, address: number): FoundSymbol | null {
     for (const { file, content, data, unverified } of this.files) {
-      const place = data.dwarf()?.locate(address) ?? goPlace(content, data, address);
+      const place = goPlace(content, data, address);
       if (!place) continue;
       if (symbol) return { ...symbol, place, unverified: symbol.unverified || unverified };
       if (!place.functionName) continue;

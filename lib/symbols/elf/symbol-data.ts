@@ -1,6 +1,5 @@
 import { crc32 } from 'node:zlib';
 import { chunksOf, memorySource, type ByteSource } from '@/lib/base/byte-source';
-import { Dwarf } from '../dwarf/dwarf';
 import { decompress } from './decompress';
 import { alignUp, ElfFile, SectionType, type Section } from './elf-file';
 import { FunctionIndex, type FunctionHit } from './functions';
@@ -40,7 +39,6 @@ export class SymbolData {
     this.kinds = [...NAME_TABLES, 'DWARF' as const].filter((kind) => this.hasContent(sections[kind]));
   }
 
-  readonly dwarf = once(() => (this.kinds.includes('DWARF') ? new Dwarf(this.elf) : undefined));
   readonly stubs = once(() => this.elf.tolerate('PLT', () => new PltStubs(this.elf)));
   readonly checksum = once(() => checksumOf(this.elf.source));
   readonly goTable = once(() => {
