@@ -1,0 +1,53 @@
+import type { AddressSpace, Mapping, Process, Profile, Thread } from '@/lib/profile/profile';
+
+/** Numbers the threads, processes and address spaces of a format that names them beside each sample. */
+export class TaskTable {
+  private readonly threads: Thread[] = [];
+  private readonly processes: Process[] = [];
+  private readonly addressSpaces: AddressSpace[] = [];
+  private readonly indexes = new Map<string, number>();
+
+  process(pid: number | null, name = '', container?: string): number {
+    const process: Process = container ? { pid, name, container: { id: container, name: container } } : { pid, name };
+    return this.indexOf(`process ${pid} ${container} ${name}`, this.processes, process);
+  }
+
+  /** The newest process with this id, or a new nameless one. */
+  processWithPid(pid: number): number {
+    const index = this.processes.findLastIndex((process) => process.pid === pid);
+    return index < 0 ? this.process(pid) : index;
+  }
+
+  thread(process: number, tid: number | null, name = ''): number {
+    return this.indexOf(`thread ${process} ${tid} ${name}`, this.threads, { tid, name, process });
+  }
+
+  /** The process's address space of which nothing is known. A maps file may fill it in later. */
+  unknownSpace(process: number): number {
+    return this.indexOf(`space ${process}`, this.addressSpaces, { process, mappings: null });
+  }
+
+  /** An address space of the process with this one mapping. */
+  spaceWith(process: number, mapping: Mapping): number {
+    const key = `space ${process} ${Object.values(mapping).join(' ')}`;
+    return this.indexOf(key, this.addressSpaces, { process, mappings: [mapping] });
+  }
+
+  processOf(thread: number): number {
+    return this.threads[thread].process;
+  }
+
+  rename(process: number, name: string): void {
+    this.processes[process].name = name;
+  }
+
+  finish(): Pick<Profile, 'threads' | 'processes' | 'addressSpaces'> {
+    return { threads: this.threads, processes: this.processes, addressSpaces: this.addressSpaces };
+  }
+
+  private indexOf<T>(key: string, table: T[], row: T): number {
+    let index = this.indexes.get(key);
+    if (index === undefined) this.indexes.set(key, (index = table.push(row) - 1));
+    return index;
+  }
+}

@@ -1,0 +1,91 @@
+import type { Member } from '@/lib/archive/member';
+import { InputError } from '@/lib/base/errors';
+import { forEachLine, UnreadLines } from '@/lib/base/lines';
+import { createProfile } from '@/lib/profile/create';
+import type { Profile } from '@/lib/profile/profile';
+import { SampleBuilder } from '@/lib/profile/sample-builder';
+import { headLines, isShellPrompt } from '../common/head';
+import { NamedStacks } from '../common/named-stacks';
+import { singleMemberImporter } from '../importer';
+import { Counts } from './counts';
+
+export const foldedImporter = singleMemberImporter({
+  description: 'folded stacks',
+  accepts: isFolded,
+  read: readFolded,
+});
+
+/** Prompts, headings and tools' messages that may stand above the first stack. */
+const MOST_LEADING_LINES = 30;
+const ENDS_IN_COUNT = /\S[ \t]+\d[\d.,]*$/;
+const LONG_LINE_BYTES = 60_000;
+
+/** Frames joined by semicolons, unlike a sentence, a shell command, a JIT map or a row of a CSV file. */
+function looksLikeStack(line: string): boolean {
+  if (!/[^\s;];[^\s;]/.test(line) || /^(0x)?[0-9a-f]+ (0x)?[0-9a-f]+ /i.test(line)) return false;
+  const frames = line.split(';');
+  return frames.filter((frame) => /^"?[\d\s.,:/-]*"?$/.test(frame)).length * 2 < frames.length;
+}
+
+function dataLines(member: Member): string[] {
+  const lines = headLines(member).map((line) => line.trim());
+  return lines.filter((line) => line !== '' && !line.startsWith('#') && !isShellPrompt(line));
+}
+
+function isFolded(member: Member): boolean {
+  const lines = dataLines(member);
+  if (lines.length === 1 && lines[0].length > LONG_LINE_BYTES)
+    return lines[0].split(';').length > 100 && !/^[[{<]/.test(lines[0]);
+  const first = lines.findIndex((line) => ENDS_IN_COUNT.test(line));
+  if (first < 0 || first > MOST_LEADING_LINES) return false;
+  const counted = lines.filter((line) => ENDS_IN_COUNT.test(line));
+  if (counted.length * 2 < lines.length - first) return false;
+  // Lines of one frame look like /proc/vmstat, and a line or two like a remark in a LinuxKI archive: there the name decides.
+  if (/\.(folded|collapsed)(\.txt)?$/i.test(member.name)) return true;
+  if (counted.length < 3 && /\.\d{4}_\d{4}$/.test(member.name)) return false;
+  const stacks = counted.filter((line) => looksLikeStack(line) || /_\[[kj]\][ \t]/.test(line));
+  return stacks.length * 5 >= counted.length;
+}
+
+/** FlameGraph's difffolded.pl writes two counts on every line. */
+function hasTwoCounts(member: Member): boolean {
+  const lines = dataLines(member).filter((line) => ENDS_IN_COUNT.test(line));
+  return lines.length > 1 && lines.every((line) => /\S \d+ \d+$/.test(line));
+}
+
+function splitLastWord(line: string): [rest: string, word: string] {
+  const at = Math.max(line.lastIndexOf(' '), line.lastIndexOf('\t'));
+  return [line.slice(0, Math.max(0, at)).trimEnd(), line.slice(at + 1)];
+}
+
+async function readFolded(member: Member): Promise<Profile> {
+  const { path } = member;
+  const stacks = new NamedStacks(path);
+  const samples = new SampleBuilder({ count: true });
+  const counts = new Counts();
+  const unread = new UnreadLines(path);
+  const isComparison = hasTwoCounts(member);
+  await forEachLine(member.chunks(), path, (untrimmed, lineNumber) => {
+    const line = untrimmed.trim();
+    if (line === '' || /^#(\s|$)/.test(line)) return;
+    const [rest, countText] = splitLastWord(line);
+    const frames = isComparison ? splitLastWord(rest)[0] : rest;
+    const count = frames === '' || isShellPrompt(line) ? null : counts.parse(countText, samples.length);
+    if (count === null) unread.add(line, lineNumber);
+    if (!count) return;
+    const { state, stack, thread } = stacks.add(frames.split(';'));
+    samples.add(state, stack, thread, 0, 0, 0, count);
+  });
+  if (samples.length === 0 && unread.count > 0) throw new InputError(unread.warnings()[0]);
+
+  const table = samples.finish();
+  const parts = stacks.finish();
+  parts.warnings.push(...unread.warnings(), ...counts.settle(table.count!, path));
+  if (isComparison) parts.warnings.push(`${path} has two counts on each line. The report is of the second.`);
+  return createProfile({
+    format: 'folded',
+    name: member.name,
+    events: [{ name: 'samples', weightUnit: null, samples: table }],
+    ...parts,
+  });
+}

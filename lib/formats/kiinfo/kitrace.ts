@@ -1,0 +1,155 @@
+import type { Member } from '@/lib/archive/member';
+import { plural } from '@/lib/base/format';
+import { forEachLine, UnreadLines } from '@/lib/base/lines';
+import { createProfile } from '@/lib/profile/create';
+import { NONE, SchedulerKind, State, STATE_NAMES, type Profile, type StateName } from '@/lib/profile/profile';
+import { SampleBuilder } from '@/lib/profile/sample-builder';
+import { headLines } from '../common/head';
+import { singleMemberImporter } from '../importer';
+import { MOST_CPUS } from '../linuxki/layout';
+import { readProcessList } from '../linuxki/process-list';
+import { SchedulerLog } from '../linuxki/scheduler-log';
+import { INTERRUPT_TID, Tasks, UNKNOWN_PID } from '../linuxki/tasks';
+import { Banner } from './banner';
+import { TraceStacks } from './trace-frames';
+
+export const kitraceImporter = singleMemberImporter({
+  description: 'the text of kiinfo -kitrace',
+  accepts: (member) =>
+    headLines(member)
+      .slice(0, 200)
+      .some((line) => RECORD.test(line)),
+  read: readKitrace,
+});
+
+/** The time is in seconds, or with `fmttime` a date. */
+const RECORD =
+  /^\s*(?:\w{3} \w{3} +(\d+) (\d\d):(\d\d):)?(\d{1,12})[.,](\d{1,9})\s+cpu=(\d+)\s+(?:seqcnt=\d+\s+)?pid=(-?\d{1,10})\s+(?:tgid=(-?\d{1,10})\s+)?(\S+)/;
+const SWITCH =
+  /^(?: syscall=(\S*))? prio=\S+ state=(\S*) +next_pid=(\d{1,10})(?: next_prio=\S+)?(?: next_tgid=(\S+))?(?: +\w+= *[^\s=]+)*/;
+
+/** kiinfo spells the state's bits as Linux 3 meant them: `WAKEKILL` alone is the exit of later kernels. */
+function switchKind(state: string): number {
+  const bits = state.split('|').filter(Boolean);
+  if (bits.length === 1 && /^(WAKEKILL|DEAD|TASK_DEAD|ZOMBIE)$/.test(bits[0])) return SchedulerKind.EXIT;
+  if (state === 'RUN' || state === 'n/a') return SchedulerKind.PREEMPTED;
+  return bits.includes('SSLEEP') ? SchedulerKind.UNINTERRUPTIBLE : SchedulerKind.SLEEP;
+}
+
+/** Where a line's event happened. */
+interface Origin {
+  timeNs: number;
+  cpu: number;
+  tid: number;
+  pid: number;
+}
+
+class TraceText {
+  readonly samples = new SampleBuilder({ time: true, cpu: true });
+  readonly scheduler = new SchedulerLog();
+  readonly tasks = new Tasks();
+  readonly stacks: TraceStacks;
+  firstNs = Infinity;
+  lastNs = -Infinity;
+  private baseSeconds: number | null = null;
+  /** A switch names its system call; the lines of the calls themselves give the numbers. */
+  private readonly syscallNumbers = new Map<string, number>();
+
+  constructor(file: string) {
+    this.stacks = new TraceStacks(file);
+  }
+
+  /** Whether the line was understood. */
+  read(line: string): boolean {
+    const record = RECORD.exec(line);
+    if (!record) return false;
+    const [start, day = 0, hour = 0, minute = 0, second, fraction, cpu, tid, pid = UNKNOWN_PID, event] = record;
+    if (Number(cpu) >= MOST_CPUS) return false;
+    const seconds = ((Number(day) * 24 + Number(hour)) * 60 + Number(minute)) * 60 + Number(second);
+    const timeNs = (seconds - (this.baseSeconds ??= seconds)) * 1e9 + Number(fraction.padEnd(9, '0'));
+    this.firstNs = Math.min(this.firstNs, timeNs);
+    this.lastNs = Math.max(this.lastNs, timeNs);
+    const origin = { timeNs, cpu: Number(cpu), tid: Number(tid), pid: Number(pid) };
+    const rest = line.slice(start.length);
+    if (event === 'hardclock') return this.readSample(origin, rest);
+    if (event === 'sched_switch') return this.readSwitch(origin, rest);
+    if (event === 'sched_wakeup' || event === 'sched_wakeup_new') return this.readWakeup(origin, rest);
+    const number = rest.startsWith(' [') ? parseInt(rest.slice(2, 8)) : NaN;
+    if (number >= 0) this.syscallNumbers.set(event, number);
+    return true;
+  }
+
+  private readSample({ timeNs, cpu, tid, pid }: Origin, text: string): boolean {
+    const [field = '', name] = /^\s+state=(\w+)/.exec(text) ?? [];
+    const state = STATE_NAMES.indexOf(name as StateName);
+    if (state < 0) return false;
+    const thread = this.tasks.thread(tid, pid);
+    const stack = this.stacks.stackOf(
+      text.slice(field.length),
+      state === State.USER,
+      this.tasks.addressSpaceOf(thread),
+    );
+    // A sample whose stack was cut off still counts for its state.
+    this.samples.add(state, stack ?? NONE, thread, timeNs, cpu);
+    return stack !== null;
+  }
+
+  private readSwitch({ timeNs, cpu, tid, pid }: Origin, text: string): boolean {
+    const fields = SWITCH.exec(text);
+    if (!fields) return false;
+    const [start, call = '', state, nextTid, nextPid] = fields;
+    const thread = this.tasks.thread(tid, pid);
+    const next = this.tasks.thread(Number(nextTid), /^\d+$/.test(nextPid) ? Number(nextPid) : UNKNOWN_PID);
+    const stack = this.stacks.stackOf(text.slice(start.length), false, this.tasks.addressSpaceOf(thread));
+    const syscall = this.syscallNumbers.get(call) ?? Number(/^\[(\d+)\]$/.exec(call)?.[1] ?? NONE);
+    this.scheduler.add(timeNs, switchKind(state), cpu, thread, next, stack ?? NONE, syscall);
+    return stack !== null;
+  }
+
+  private readWakeup({ timeNs, cpu, tid, pid }: Origin, text: string): boolean {
+    const target = / target_pid=(\d{1,10})/.exec(text)?.[1];
+    if (target === undefined) return false;
+    const waker = tid === INTERRUPT_TID ? NONE : this.tasks.thread(tid, pid);
+    this.scheduler.add(timeNs, SchedulerKind.WAKEUP, cpu, waker, this.tasks.wokenThread(Number(target)), NONE, NONE);
+    return true;
+  }
+}
+
+async function readKitrace(member: Member): Promise<Profile> {
+  const { path } = member;
+  const trace = new TraceText(path);
+  const banner = new Banner();
+  const unread = new UnreadLines(path);
+  await forEachLine(member.chunks(), path, (line, lineNumber) => {
+    if (!trace.read(line) && !banner.read(line)) unread.add(line, lineNumber);
+  });
+
+  const hasTimes = trace.lastNs >= trace.firstNs;
+  const startNs = hasTimes ? trace.firstNs : 0;
+  const scheduler = trace.scheduler.merge(startNs);
+  if (scheduler) trace.tasks.settleWakeups(scheduler);
+  const tasks = trace.tasks.finish(readProcessList(() => []));
+  // The text has no names of processes, but a frame in an executable shows what ran.
+  for (const [space, program] of trace.stacks.programs) {
+    if (space !== NONE) tasks.processes[tasks.addressSpaces[space].process].name ||= program;
+  }
+  for (const thread of tasks.threads) thread.name ||= tasks.processes[thread.process].name;
+
+  const { records, lostRecords, command } = banner;
+  const warnings = unread.warnings();
+  if (trace.samples.length === 0)
+    warnings.push(`${path} has no hardclock lines. Run kiinfo -kitrace without an event filter.`);
+  if (lostRecords) warnings.push(`${path}: ${plural(lostRecords, 'record')} were missed, so counts and times are low.`);
+  return createProfile({
+    format: 'kitrace',
+    name: member.name,
+    host: banner.host,
+    recording: { durationNs: hasTimes ? trace.lastNs - startNs : null, records, lostRecords, command },
+    warnings,
+    events: [{ name: 'hardclock', weightUnit: null, samples: trace.samples.finish(startNs) }],
+    stateRule: 'linuxki',
+    ...trace.stacks.builder.finish(),
+    ...tasks,
+    scheduler,
+  });
+}

@@ -1,0 +1,138 @@
+import { Cursor, TOO_SHORT } from './cursor';
+
+/** Bits of `sampleType`: which fields a sample has. See perf_event_open(2). */
+export const Field = {
+  IP: 1 << 0,
+  TID: 1 << 1,
+  TIME: 1 << 2,
+  ADDR: 1 << 3,
+  READ: 1 << 4,
+  CALLCHAIN: 1 << 5,
+  ID: 1 << 6,
+  CPU: 1 << 7,
+  PERIOD: 1 << 8,
+  STREAM_ID: 1 << 9,
+  RAW: 1 << 10,
+  BRANCH_STACK: 1 << 11,
+  REGS_USER: 1 << 12,
+  STACK_USER: 1 << 13,
+  IDENTIFIER: 1 << 16,
+} as const;
+
+/** How one event was recorded: the parts of `perf_event_attr` that reading needs. */
+export interface EventAttributes {
+  name: string;
+  ids: number[];
+  /** perf's own event for collecting mmap and comm records. It has no samples. */
+  isDummy: boolean;
+  sampleType: number;
+  readFormat: number;
+  /** One of the two is 0. */
+  period: number;
+  frequencyHz: number;
+  /** Records other than samples end in the sample's identifying fields. */
+  hasTrailer: boolean;
+  /** Comm records say whether an exec caused them (Linux 3.16 and later). */
+  marksExec: boolean;
+  excludesKernel: boolean;
+  branchType: number;
+  /** The numbers of the user registers in a sample, in order. */
+  userRegisters: number[];
+}
+
+const SMALLEST_BYTES = 64;
+const KNOWN_BYTES = 88;
+const FlagBit = { EXCLUDE_KERNEL: 5, FREQUENCY: 10, SAMPLE_ID_ALL: 18, COMM_EXEC: 24 } as const;
+
+/** Names by type and config, for recordings that do not name their events. */
+const GENERIC_NAMES: Record<number, string[] | undefined> = {
+  0: ['cycles', 'instructions', 'cache-references', 'cache-misses', 'branches', 'branch-misses', 'bus-cycles'],
+  1: ['cpu-clock', 'task-clock', 'page-faults', 'context-switches', 'cpu-migrations', 'minor-faults', 'major-faults'],
+};
+
+/** Reads one `perf_event_attr`, which has grown over the years and states its own size. */
+export function readAttributes(cursor: Cursor): EventAttributes {
+  const start = cursor.at;
+  const type = cursor.u32();
+  const size = cursor.u32() || SMALLEST_BYTES;
+  if (size < SMALLEST_BYTES) throw TOO_SHORT;
+  cursor.at = start;
+  const padded = Buffer.alloc(KNOWN_BYTES);
+  cursor.take(size).copy(padded);
+  const fields = new Cursor(padded, cursor.littleEndian);
+  // Big-endian compilers fill bit fields from the top of each byte.
+  const flag = (bit: number): boolean =>
+    ((padded[40 + (bit >> 3)] >> (cursor.littleEndian ? bit & 7 : 7 - (bit & 7))) & 1) === 1;
+  const config = fields.lowAt(8);
+  const rate = fields.u64At(16);
+  fields.at = 80;
+  const registerMask = fields.big();
+  return {
+    name: GENERIC_NAMES[type]?.[config] ?? `event ${type}:0x${config.toString(16)}`,
+    ids: [],
+    isDummy: type === 1 && config === 9,
+    sampleType: fields.lowAt(24),
+    readFormat: fields.lowAt(32),
+    period: flag(FlagBit.FREQUENCY) ? 0 : rate,
+    frequencyHz: flag(FlagBit.FREQUENCY) ? rate : 0,
+    hasTrailer: flag(FlagBit.SAMPLE_ID_ALL),
+    marksExec: flag(FlagBit.COMM_EXEC),
+    excludesKernel: flag(FlagBit.EXCLUDE_KERNEL),
+    branchType: fields.lowAt(72),
+    userRegisters: Array.from({ length: 64 }, (_, bit) => bit).filter((bit) => (registerMask >> BigInt(bit)) & 1n),
+  };
+}
+
+export function readIds(cursor: Cursor): number[] {
+  return Array.from({ length: (cursor.end - cursor.at) >> 3 }, () => cursor.u64());
+}
+
+/** The bytes that the 64-bit `fields` take in a sample of this type. */
+function bytesOf(sampleType: number, fields: number): number {
+  let bytes = 0;
+  for (let bits = sampleType & fields; bits !== 0; bits &= bits - 1) bytes += 8;
+  return bytes;
+}
+
+/** A recording's events, and which of them a record belongs to. */
+export class EventList {
+  readonly all: EventAttributes[] = [];
+  /** Those that can have samples. */
+  readonly sampling: EventAttributes[] = [];
+  private readonly byId = new Map<number, EventAttributes>();
+
+  add(event: EventAttributes): void {
+    this.all.push(event);
+    if (!event.isDummy) this.sampling.push(event);
+    for (const id of event.ids) this.byId.set(id, event);
+  }
+
+  withId(id: number): EventAttributes | undefined {
+    return this.byId.get(id);
+  }
+
+  /** Leaves the cursor where it is. All events keep their id at the same place. */
+  ofSample(sample: Cursor): EventAttributes | undefined {
+    const first = this.all[0];
+    if (this.all.length <= 1 || !(first.sampleType & (Field.IDENTIFIER | Field.ID))) return first;
+    const { sampleType } = first;
+    const before =
+      sampleType & Field.IDENTIFIER ? 0 : bytesOf(sampleType, Field.IP | Field.TID | Field.TIME | Field.ADDR);
+    if (sample.at + before + 8 > sample.end) throw TOO_SHORT;
+    const id = sample.u64At(sample.at + before);
+    return id === 0 ? first : this.byId.get(id);
+  }
+
+  /** Where the time is in the trailer of a record other than a sample, or null where there is none. */
+  timePosition(record: Cursor): number | null {
+    let event = this.all[0];
+    if (!event?.hasTrailer) return null;
+    if (record.end - record.at < 8) throw TOO_SHORT;
+    if (event.sampleType & Field.IDENTIFIER) event = this.byId.get(record.u64At(record.end - 8)) ?? event;
+    if (!(event.sampleType & Field.TIME)) return null;
+    const at =
+      record.end - bytesOf(event.sampleType, Field.TIME | Field.ID | Field.STREAM_ID | Field.CPU | Field.IDENTIFIER);
+    if (at < record.at) throw TOO_SHORT;
+    return at;
+  }
+}

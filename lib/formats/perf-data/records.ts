@@ -1,0 +1,148 @@
+import { Decompress } from 'fzstd';
+import type { ByteSource } from '@/lib/base/byte-source';
+import { formatCount, plural } from '@/lib/base/format';
+import { limit, limitExceeded } from '@/lib/base/limits';
+import { Cursor, TOO_SHORT } from './cursor';
+
+export const RecordType = {
+  MMAP: 1,
+  LOST: 2,
+  COMM: 3,
+  EXIT: 4,
+  THROTTLE: 5,
+  FORK: 7,
+  SAMPLE: 9,
+  MMAP2: 10,
+  LOST_SAMPLES: 13,
+  KSYMBOL: 17,
+  DEFERRED_CALLCHAIN: 22,
+  // Those that perf itself writes.
+  ATTRIBUTES: 64,
+  TRACING_DATA: 66,
+  BUILD_ID: 67,
+  AUXTRACE: 71,
+  EVENT_UPDATE: 78,
+  FEATURE: 80,
+  COMPRESSED: 81,
+  COMPRESSED_WITH_SIZE: 83,
+} as const;
+
+/** The low bits of a record's `misc`: whose code it is about. */
+export const CpuMode = { MASK: 7, KERNEL: 1, USER: 2, HYPERVISOR: 3, GUEST_KERNEL: 4, GUEST_USER: 5 } as const;
+
+/** Where a recording's records are. */
+export interface RecordSection {
+  file: string;
+  source: ByteSource;
+  littleEndian: boolean;
+  start: number;
+  end: number;
+}
+
+/** `body` covers the record after its header, and is valid only during the call. */
+export type RecordVisitor = (type: number, misc: number, body: Cursor) => void;
+
+const HEADER_BYTES = 8;
+const WINDOW_BYTES = 4 * 2 ** 20;
+/** No kernel or perf has a type near this, so a larger one means that the walk has lost its place. */
+const LARGEST_TYPE = 255;
+/** The window of zstd's highest level. A damaged frame can ask for gigabytes. */
+const LARGEST_ZSTD_WINDOW_LOG = 27;
+/** Below this much output, no compression ratio is held against a file. */
+const HARMLESS_INFLATED_BYTES = 256 * 2 ** 20;
+
+/** Visits the records in file order, those inside compressed records too. Returns warnings about damage. */
+export function forEachRecord(section: RecordSection, visit: RecordVisitor): string[] {
+  return new RecordWalk(section, visit).run();
+}
+
+class RecordWalk {
+  private shortRecords = 0;
+  private broken: string | null = null;
+  private inflater: Decompress | null = null;
+  private inflatedBytes = 0;
+  /** The start of a record that the next compressed record will complete. */
+  private unfinished: Uint8Array = new Uint8Array(0);
+
+  constructor(
+    private readonly section: RecordSection,
+    private readonly visit: RecordVisitor,
+  ) {}
+
+  run(): string[] {
+    const { file, source, start, end } = this.section;
+    let offset = start;
+    while (offset < end && this.broken === null) {
+      const used = this.walk(source.read(offset, Math.min(WINDOW_BYTES, end - offset)), true);
+      if (used === 0) this.broken ??= 'is cut short';
+      offset += used;
+    }
+    if (this.unfinished.length > 0) this.broken ??= 'is cut short';
+    const warnings: string[] = [];
+    if (this.broken !== null) {
+      warnings.push(`${file} ${this.broken} at byte ${formatCount(offset)}. The report holds what came before.`);
+    }
+    if (this.shortRecords > 0) warnings.push(`${file}: ${plural(this.shortRecords, 'damaged record')} left out.`);
+    return warnings;
+  }
+
+  /** Visits the whole records in `bytes`, and returns where the next one starts. */
+  private walk(bytes: Uint8Array, outermost: boolean): number {
+    const cursor = new Cursor(bytes, this.section.littleEndian);
+    let at = 0;
+    while (at + HEADER_BYTES <= bytes.length && this.broken === null) {
+      cursor.at = at;
+      cursor.end = bytes.length;
+      const type = cursor.u32();
+      const misc = cursor.u16();
+      const size = cursor.u16();
+      if (size < HEADER_BYTES || type === 0 || type > LARGEST_TYPE) this.broken = 'is damaged';
+      if (this.broken !== null || at + size > bytes.length) break;
+      cursor.end = at += size;
+      try {
+        if (!outermost || type < RecordType.TRACING_DATA) this.visit(type, misc, cursor);
+        // These two are followed by data that their size does not count.
+        else if (type === RecordType.TRACING_DATA) at += Math.ceil(cursor.u32() / 8) * 8;
+        else if (type === RecordType.AUXTRACE) at += cursor.u64();
+        else if (type === RecordType.COMPRESSED) this.inflate(cursor.take(size - HEADER_BYTES));
+        else if (type === RecordType.COMPRESSED_WITH_SIZE) this.inflate(cursor.take(cursor.u64()));
+        else this.visit(type, misc, cursor);
+      } catch (error) {
+        if (error !== TOO_SHORT) throw error;
+        this.shortRecords++;
+      }
+    }
+    return at;
+  }
+
+  /** All compressed records together are one zstd stream, and an inner record can straddle two of them. */
+  private inflate(packed: Buffer): void {
+    const mostBytes = Math.max(HARMLESS_INFLATED_BYTES, this.section.source.size * limit('inflationRatio'));
+    let visiting = false;
+    const takeBlock = (block: Uint8Array): void => {
+      visiting = true;
+      this.inflatedBytes += block.length;
+      if (this.inflatedBytes > limit('inflatedBytes')) throw limitExceeded('inflatedBytes', this.section.file);
+      if (this.inflatedBytes > mostBytes) throw limitExceeded('inflationRatio', this.section.file);
+      const bytes = Buffer.concat([this.unfinished, block]);
+      this.unfinished = this.broken === null ? bytes.subarray(this.walk(bytes, false)) : new Uint8Array(0);
+      visiting = false;
+    };
+    try {
+      if (!this.inflater && !startsZstdStream(packed)) throw TOO_SHORT;
+      this.inflater ??= new Decompress();
+      this.inflater.ondata = takeBlock;
+      this.inflater.push(packed);
+    } catch (error) {
+      if (visiting) throw error;
+      this.broken = 'has damaged compressed data';
+    }
+  }
+}
+
+/** perf streams, so its frame states a window and no content size. */
+function startsZstdStream(packed: Buffer): boolean {
+  if (packed.length < 6 || packed.readUInt32LE(0) !== 0xfd2fb528) return false;
+  const singleSegment = (packed[4] & 0x20) !== 0;
+  return singleSegment ? packed[4] >> 6 < 2 : 10 + (packed[5] >> 3) <= LARGEST_ZSTD_WINDOW_LOG;
+}

@@ -1,0 +1,117 @@
+import { NONE, type SampledEvent } from '@/lib/profile/profile';
+import { SampleBuilder } from '@/lib/profile/sample-builder';
+import { stateOfSample, unitOfEvent } from '../common/perf-conventions';
+import { Field, type EventAttributes } from './attributes';
+import { CallChains, isUserMode, type Moment } from './call-chain';
+import type { Clock } from './clock';
+import { TOO_SHORT, type Cursor } from './cursor';
+import type { PerfFile } from './header';
+import { CpuMode, RecordType } from './records';
+import { Sample } from './sample';
+import type { SideRecords } from './side-records';
+import type { Tasks } from './tasks';
+import { UserStacks } from './user-stacks';
+
+const LARGEST_CPU = 0xffff;
+
+interface EventTable {
+  index: number;
+  samples: SampleBuilder;
+}
+
+/** The second pass: turns sample records into rows. */
+export class SampleReader {
+  readonly tasks: Tasks;
+  readonly chains: CallChains;
+  readonly userStacks: UserStacks;
+  firstTime = Infinity;
+  lastTime = -Infinity;
+  private readonly tables = new Map<EventAttributes, EventTable>();
+  private readonly sample = new Sample();
+  private readonly counterTotals = new Map<number, number>();
+  private recordNumber = 0;
+
+  constructor(
+    private readonly file: PerfFile,
+    private readonly clock: Clock,
+    side: SideRecords,
+  ) {
+    const { architecture } = file.features.host;
+    this.tasks = side.tasks();
+    this.chains = new CallChains(file.records.file, this.tasks, side.bpfPrograms(), architecture === 'aarch64');
+    this.userStacks = new UserStacks(this.chains, architecture);
+  }
+
+  read(type: number, misc: number, body: Cursor): void {
+    this.recordNumber++;
+    if (type !== RecordType.SAMPLE) return;
+    const { sample, tasks, chains, userStacks } = this;
+    const event = this.file.events.ofSample(body);
+    if (!event || event.isDummy) throw TOO_SHORT;
+    sample.read(body, event);
+    if (sample.cpu > LARGEST_CPU) throw TOO_SHORT;
+
+    const time = sample.timeAt === NONE ? null : this.clock.timeAt(body, sample.timeAt);
+    const order = this.clock.orderOf(time, this.recordNumber);
+    const timeNs = Math.max(time ?? 0, -this.clock.baseNs);
+    if (time !== null) {
+      this.firstTime = Math.min(this.firstTime, timeNs);
+      this.lastTime = Math.max(this.lastTime, timeNs);
+    }
+    const process = tasks.processAt(sample.pid, sample.tid, order);
+    const moment: Moment = { process, order, mode: modeOf(misc, body, sample) };
+    const thread = tasks.threadAt(process, sample.tid, order);
+    const stack = chains.stackOf(body, sample, moment, userStacks.ipPosition(sample, event));
+    const state = stateOfSample(!isUserMode(moment.mode), sample.tid);
+    const canUnwind = sample.registersAt !== NONE && event.sampleType & Field.STACK_USER && !chains.hadUserFrames;
+
+    const addRow = (of: EventAttributes, weight: number): void => {
+      const { index, samples } = this.tableOf(of, event);
+      const row = samples.add(state, stack, thread, timeNs, sample.cpu, weight);
+      if (canUnwind) userStacks.save(body, sample, event, moment, index, row);
+    };
+    if (sample.counters.length === 0) addRow(event, sample.period);
+    // Where a leader samples for its group, each member weighs what it has counted since the last sample.
+    for (const { id, value } of sample.counters) {
+      const member = this.file.events.withId(id);
+      const increase = value - (this.counterTotals.get(id) ?? 0);
+      this.counterTotals.set(id, value);
+      if (member && !member.isDummy && increase > 0) addRow(member, increase);
+    }
+  }
+
+  /** In the order they were asked of perf. */
+  events(): SampledEvent[] {
+    const startNs = Number.isFinite(this.firstTime) ? this.firstTime : 0;
+    const uses = new Map<string, number>();
+    return this.file.events.sampling.map((event) => {
+      const samples = this.tableOf(event, event).samples.finish(startNs);
+      const use = (uses.get(event.name) ?? 0) + 1;
+      uses.set(event.name, use);
+      const name = use === 1 ? event.name : `${event.name} #${use}`;
+      return { name, weightUnit: samples.weight && unitOfEvent(event.name), samples };
+    });
+  }
+
+  /** `sampler` is the event whose records hold the samples: the same, or the leader of its group. */
+  private tableOf(event: EventAttributes, sampler: EventAttributes): EventTable {
+    let table = this.tables.get(event);
+    if (!table) {
+      const { sampleType, period } = sampler;
+      const samples = new SampleBuilder({
+        time: (sampleType & Field.TIME) !== 0,
+        cpu: (sampleType & Field.CPU) !== 0,
+        weight: (sampleType & (Field.PERIOD | Field.READ)) !== 0 || period > 0,
+      });
+      this.tables.set(event, (table = { index: this.file.events.sampling.indexOf(event), samples }));
+    }
+    return table;
+  }
+}
+
+/** Where the record does not say whose code ran, the address does. */
+function modeOf(misc: number, body: Cursor, { ipAt }: Sample): number {
+  const mode = misc & CpuMode.MASK;
+  if (mode >= CpuMode.KERNEL && mode <= CpuMode.GUEST_USER) return mode;
+  return ipAt !== NONE && body.highAt(ipAt) >>> 31 ? CpuMode.KERNEL : CpuMode.USER;
+}

@@ -1,0 +1,195 @@
+import type { KernelLayout, KernelModule, Mapping } from '@/lib/profile/profile';
+import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
+import { readAttributes, readIds } from './attributes';
+import type { Clock } from './clock';
+import type { Cursor } from './cursor';
+import type { PerfFile } from './header';
+import { MemoryHistory } from './memory-history';
+import { CpuMode, RecordType } from './records';
+import { Tasks, type TaskChange } from './tasks';
+
+/** Bits of `misc`, whose meaning depends on the record. */
+const Misc = { MMAP_IS_DATA: 1 << 13, COMM_IS_EXEC: 1 << 13, MMAP_HAS_BUILD_ID: 1 << 14 } as const;
+const PROT_EXEC = 4;
+const KSYMBOL_BPF = 1;
+const KSYMBOL_REMOVED = 1;
+const EVENT_UPDATE_NAME = 2;
+const DELETED = ' (deleted)';
+
+export interface BpfProgram {
+  name: string;
+  /** The lower half of its address. Kernel addresses are too large for a double, and programs lie close together. */
+  startLow: number;
+  high: number;
+}
+
+/** Everything in a recording but its samples, gathered in the first pass. */
+export class SideRecords {
+  count = 0;
+  lostRecords = 0;
+  lostSamples = 0;
+  throttled = 0;
+  deferredCallchains = 0;
+  private readonly changes: TaskChange[] = [];
+  private readonly mappings = new Map<string, Mapping>();
+  private readonly kernelMappings: Mapping[] = [];
+  private readonly bpfChanges: { time: number; bytes: number; program: BpfProgram; removed: boolean }[] = [];
+
+  constructor(
+    private readonly file: PerfFile,
+    private readonly clock: Clock,
+  ) {}
+
+  read(type: number, misc: number, body: Cursor): void {
+    const { events, features } = this.file;
+    this.count++;
+    switch (type) {
+      case RecordType.MMAP:
+      case RecordType.MMAP2:
+      case RecordType.COMM:
+      case RecordType.FORK:
+      case RecordType.EXIT:
+        if ((misc & CpuMode.MASK) < CpuMode.GUEST_KERNEL) this.readChange(type, misc, body);
+        break;
+      case RecordType.KSYMBOL:
+        this.readKernelSymbol(body);
+        break;
+      case RecordType.LOST:
+        body.skip(8);
+        this.lostRecords += body.u64();
+        break;
+      case RecordType.LOST_SAMPLES:
+        this.lostSamples += body.u64();
+        break;
+      case RecordType.THROTTLE:
+        this.throttled++;
+        break;
+      case RecordType.DEFERRED_CALLCHAIN:
+        this.deferredCallchains++;
+        break;
+      case RecordType.ATTRIBUTES:
+        events.add({ ...readAttributes(body), ids: readIds(body) });
+        break;
+      case RecordType.BUILD_ID:
+        features.readBuildId(misc, body);
+        break;
+      case RecordType.FEATURE:
+        features.read(body.u64(), body);
+        break;
+      case RecordType.EVENT_UPDATE:
+        if (body.u64() === EVENT_UPDATE_NAME) {
+          const event = events.withId(body.u64());
+          if (event) event.name = body.text();
+        }
+    }
+  }
+
+  tasks(): Tasks {
+    for (const mapping of this.mappings.values()) {
+      const buildId = mapping.buildId ?? this.file.features.buildIdOf(mapping.path + (mapping.deleted ? DELETED : ''));
+      if (buildId) mapping.buildId = buildId;
+    }
+    return new Tasks(this.changes);
+  }
+
+  /** By the lower half of the address. Null where a program was unloaded. */
+  bpfPrograms(): MemoryHistory<BpfProgram | null> {
+    const history = new MemoryHistory<BpfProgram | null>();
+    for (const { time, bytes, program, removed } of this.bpfChanges.sort((a, b) => a.time - b.time)) {
+      history.add(program.startLow, program.startLow + bytes, removed ? null : program, time);
+    }
+    return history;
+  }
+
+  kernelLayout(): KernelLayout {
+    const { features } = this.file;
+    const layout: KernelLayout = { buildId: features.kernelBuildId(), modules: [] };
+    const modules = new Map<string, KernelModule>();
+    for (const { path, start, end, offset, buildId } of this.kernelMappings) {
+      const symbol = /^\[kernel\.kallsyms\](.*)$/.exec(path)?.[1];
+      const name = moduleOfPath(path) ?? /^\[([\w-]+)\]$/.exec(path)?.[1].replaceAll('-', '_');
+      if (symbol !== undefined) {
+        layout.buildId ??= buildId;
+        // The offset field holds the symbol's address, or 0 where kptr_restrict hid it.
+        if (symbol && offset !== 0n) layout.anchor = { symbol, address: offset };
+      } else if (name && start !== 0n) {
+        modules.set(name, {
+          name,
+          base: start,
+          size: Number(end - start),
+          buildId: buildId ?? features.buildIdOf(path),
+        });
+      }
+    }
+    return { ...layout, modules: [...modules.values()] };
+  }
+
+  private orderOf(body: Cursor): number {
+    const at = this.file.events.timePosition(body);
+    return this.clock.orderOf(at === null ? null : this.clock.timeAt(body, at), this.count);
+  }
+
+  private readChange(type: number, misc: number, body: Cursor): void {
+    const time = this.orderOf(body);
+    const pid = body.i32();
+    if (type === RecordType.FORK || type === RecordType.EXIT) {
+      const [parentPid, tid, parentTid, synthetic] = [body.i32(), body.i32(), body.i32(), body.u64() === 0];
+      if (type === RecordType.EXIT) this.changes.push({ kind: 'exit', time, pid, tid });
+      else this.changes.push({ kind: 'fork', time, pid, tid, parentPid, parentTid, synthetic });
+      return;
+    }
+    const tid = body.i32();
+    if (type === RecordType.COMM) {
+      const isMarked = (misc & Misc.COMM_IS_EXEC) !== 0;
+      const exec = isMarked || this.file.events.all.some((event) => event.marksExec) ? isMarked : null;
+      this.changes.push({ kind: 'comm', time, pid, tid, name: body.text(), exec });
+      return;
+    }
+    const mapping = readMapping(type, misc, body);
+    if ((misc & CpuMode.MASK) === CpuMode.KERNEL) this.kernelMappings.push(mapping);
+    else if (mapping.executable) this.changes.push({ kind: 'mmap', time, pid, tid, mapping: this.shared(mapping) });
+  }
+
+  /** One object for equal mappings, so that mapping the same thing again changes nothing. */
+  private shared(mapping: Mapping): Mapping {
+    const key = Object.values(mapping).join('\0');
+    if (!this.mappings.has(key)) this.mappings.set(key, mapping);
+    return this.mappings.get(key)!;
+  }
+
+  private readKernelSymbol(body: Cursor): void {
+    const time = this.orderOf(body);
+    const at = body.skip(8);
+    const [bytes, kind, flags, name] = [body.u32(), body.u16(), body.u16(), body.text()];
+    if (kind !== KSYMBOL_BPF) return;
+    const program = { name, startLow: body.lowAt(at), high: body.highAt(at) };
+    this.bpfChanges.push({ time, bytes, program, removed: (flags & KSYMBOL_REMOVED) !== 0 });
+  }
+}
+
+function readMapping(type: number, misc: number, body: Cursor): Mapping {
+  const start = body.big();
+  const executable = !(misc & Misc.MMAP_IS_DATA);
+  const mapping: Mapping = { start, end: start + body.big(), offset: body.big(), executable, path: '' };
+  if (type === RecordType.MMAP2) {
+    const identity = body.section(24);
+    if (misc & Misc.MMAP_HAS_BUILD_ID) {
+      const size = identity.u8();
+      identity.skip(3);
+      if (size > 0) mapping.buildId = identity.take(size).toString('hex');
+    } else {
+      const device = [identity.u32(), identity.u32()].map((part) => part.toString(16).padStart(2, '0')).join(':');
+      const inode = identity.big();
+      if (inode !== 0n) Object.assign(mapping, { device, inode: String(inode) });
+    }
+    // Some versions of perf leave the protection out of the records that they make up.
+    const protection = body.u32();
+    if (protection !== 0) mapping.executable = (protection & PROT_EXEC) !== 0;
+    body.skip(4);
+  }
+  const path = body.text();
+  if (isAnonymousMemory(path)) return { start, end: mapping.end, offset: 0n, executable: mapping.executable, path: '' };
+  return path.endsWith(DELETED)
+    ? { ...mapping, path: path.slice(0, -DELETED.length), deleted: true }
+    : { ...mapping, path };
+}

@@ -1,0 +1,68 @@
+import type { Member } from '@/lib/archive/member';
+import { InputError } from '@/lib/base/errors';
+import { plural } from '@/lib/base/format';
+import { lineBlocks } from '@/lib/base/lines';
+import { createProfile } from '@/lib/profile/create';
+import type { Profile } from '@/lib/profile/profile';
+import { headLines } from '../common/head';
+import { stateUnknownWarning } from '../common/named-stacks';
+import { singleMemberImporter } from '../importer';
+import { findLayout, type Layout } from './layout';
+import { ScriptParser } from './parser';
+
+export const perfScriptImporter = singleMemberImporter({
+  description: 'the text of perf script',
+  accepts: (member) => layoutOf(member) !== null,
+  read: readPerfScript,
+});
+
+const USUAL_LAYOUT: Layout = { heading: 'timed', hasEvents: false, hasObjects: false, hasVirtualAddresses: false };
+
+function layoutOf(member: Member): Layout | null {
+  const lines = headLines(member);
+  // On a machine with hundreds of CPUs, `--header -I` fills the whole head with comments.
+  const isAllHeader =
+    lines.some((line) => line.startsWith('# captured on')) && lines.slice(-20).every((line) => /^(#|$)/.test(line));
+  return findLayout(lines) ?? (isAllHeader ? USUAL_LAYOUT : null);
+}
+
+async function readPerfScript(member: Member): Promise<Profile> {
+  const { path } = member;
+  const parser = new ScriptParser(path, layoutOf(member)!);
+  for await (const block of lineBlocks(member.chunks(), path)) parser.read(block);
+  parser.endSample();
+
+  const parts = parser.samples.finish();
+  const warnings = parser.unread.warnings();
+  if (parts.events.length === 0)
+    throw new InputError(warnings[0] ?? `${path}: this output of perf script holds no samples.`);
+  if (parts.stateRule === 'unknown') warnings.push(stateUnknownWarning(path));
+  const { lostRecords } = parser;
+  if (lostRecords > 0)
+    warnings.push(
+      `${path}: perf lost ${plural(lostRecords, 'record')}. Lower the rate with -F, or raise the buffer with -m.`,
+    );
+
+  const fact = (key: string): string | undefined =>
+    parser.comments.find((line) => line.startsWith(`# ${key} : `))?.slice(key.length + 5);
+  const rate = /sample_freq \} = (\d+).* freq = 1/.exec(fact('event') ?? '')?.[1];
+  return createProfile({
+    format: 'perf-script',
+    name: member.name,
+    host: {
+      hostname: fact('hostname'),
+      kernelRelease: fact('os release'),
+      architecture: fact('arch'),
+      cpuModel: fact('cpudesc'),
+      cpuCount: Number(fact('nrcpus online')) || undefined,
+    },
+    recording: {
+      durationNs: parser.samples.durationNs,
+      frequencyHz: Number(rate) || undefined,
+      lostRecords: lostRecords || undefined,
+      command: fact('cmdline'),
+    },
+    warnings,
+    ...parts,
+  });
+}

@@ -1,0 +1,116 @@
+import { InputError } from '@/lib/base/errors';
+import { NONE, Space, type Profile, type SampledEvent } from '@/lib/profile/profile';
+import { SampleBuilder } from '@/lib/profile/sample-builder';
+import { stateOfSample, unitOfEvent } from '../common/perf-conventions';
+import { TaskTable } from '../common/task-table';
+import type { Who } from './fields';
+import { ScriptStacks, type ScriptFrame } from './frames';
+
+/** Who ran, ready to store. */
+export interface Runner {
+  thread: number;
+  process: number;
+  tid: number | null;
+  cpu: number | null;
+}
+
+export interface EventRows {
+  name: string;
+  /** Made for its first sample, with the columns that this has. */
+  rows: SampleBuilder | null;
+  /** Tracepoints fire in the kernel, so their samples are its even without a frame. */
+  isTracepoint: boolean;
+}
+
+/** A kernel has a few thousand tracepoints, and each event here takes a table. */
+const MOST_EVENTS = 4096;
+
+/** Collects the samples of `perf script`. */
+export class ScriptSamples {
+  private readonly tasks = new TaskTable();
+  private readonly stacks = new ScriptStacks(this.tasks);
+  private readonly events = new Map<string, EventRows>();
+  private readonly processes = new Map<number, { index: number; mainName: string | null }>();
+  /** Times count from the first sample's second, which keeps nanoseconds exact in a double. */
+  private baseSeconds: number | null = null;
+  private firstNs = Infinity;
+  private lastNs = -Infinity;
+  private sawState = false;
+
+  constructor(private readonly file: string) {}
+
+  runner(who: Who): Runner {
+    const tid = who.tid !== null && who.tid >= 0 ? who.tid : null;
+    const pid = who.pid !== null && who.pid >= 0 ? who.pid : null;
+    // Without `-F +pid`, each thread has to stand for its process.
+    const process = pid === null ? this.tasks.process(tid, who.comm) : this.processOf(pid, who);
+    const isIdle = who.tid === null && who.comm === 'swapper';
+    return { thread: this.tasks.thread(process, tid, who.comm), process, tid: isIdle ? 0 : tid, cpu: who.cpu };
+  }
+
+  event(given: string | null): EventRows {
+    const name = given ?? 'samples';
+    if (!this.events.has(name)) {
+      if (this.events.size === MOST_EVENTS)
+        throw new InputError(`${this.file}: more than ${MOST_EVENTS} different events.`);
+      const isTracepoint = /^\w+:\w+$/.test(name) && !/:[ukhIGHpPSDWe]+$|^(sdt|probe)_/.test(name);
+      this.events.set(name, { name, rows: null, isTracepoint });
+    }
+    return this.events.get(name)!;
+  }
+
+  timeOf(seconds: number, nanoseconds: number): number {
+    const time = (seconds - (this.baseSeconds ??= seconds)) * 1e9 + nanoseconds;
+    if (time < this.firstNs) this.firstNs = time;
+    if (time > this.lastNs) this.lastNs = time;
+    return time;
+  }
+
+  /** `period` is negative where there is none. */
+  add(event: EventRows, runner: Runner, timeNs: number, period: number, chain: ScriptFrame[], depth: number): void {
+    event.rows ??= new SampleBuilder({
+      time: this.baseSeconds !== null,
+      cpu: runner.cpu !== null,
+      weight: period >= 0,
+    });
+    const stack = depth > 0 ? this.stacks.stackOf(chain, depth, runner.process) : NONE;
+    const inKernel = depth > 0 ? chain[0].space === Space.KERNEL : event.isTracepoint || runner.tid === 0;
+    if (depth > 0 || event.isTracepoint) this.sawState = true;
+    event.rows.add(
+      stateOfSample(inKernel, runner.tid),
+      stack,
+      runner.thread,
+      timeNs,
+      runner.cpu ?? 0,
+      period < 0 ? 1 : period,
+    );
+  }
+
+  get durationNs(): number | null {
+    return this.baseSeconds === null ? null : this.lastNs - this.firstNs;
+  }
+
+  /** Events come in the order of their first samples. */
+  finish(): Partial<Profile> & Pick<Profile, 'events' | 'stateRule'> {
+    const events = [...this.events.values()].flatMap(({ name, rows }): SampledEvent[] => {
+      const samples = rows?.finish(this.baseSeconds === null ? 0 : this.firstNs);
+      return samples ? [{ name, weightUnit: samples.weight && unitOfEvent(name), samples }] : [];
+    });
+    return {
+      events,
+      stateRule: this.sawState ? 'from-stack' : 'unknown',
+      ...this.stacks.builder.finish(),
+      ...this.tasks.finish(),
+    };
+  }
+
+  /** A process is named after its main thread, or until that shows, after another. A new name means an exec. */
+  private processOf(pid: number, { tid, comm }: Who): number {
+    let process = this.processes.get(pid);
+    if (!process || (tid === pid && process.mainName !== null && process.mainName !== comm)) {
+      this.processes.set(pid, (process = { index: this.tasks.process(pid, comm), mainName: null }));
+    }
+    if (tid === pid) this.tasks.rename(process.index, (process.mainName = comm));
+    return process.index;
+  }
+}

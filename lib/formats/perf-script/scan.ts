@@ -1,0 +1,80 @@
+const NEWLINE = 10;
+const SPACE = 32;
+const COMMA = 44;
+const DOT = 46;
+const ZERO = 48;
+const COLON = 58;
+/** perf pads a period to ten places, and an address to sixteen. */
+const PERIOD_COLUMNS = 11;
+const ADDRESS_DIGITS = 16;
+/** The fields before the time never take more. */
+const FARTHEST_TIME = 160;
+
+function isDigit(byte: number): boolean {
+  return byte >= ZERO && byte <= ZERO + 9;
+}
+
+/** Four bytes at a step, which beats a call of `indexOf` on lines this short. The block must end in a newline. */
+export function findNewline(view: DataView, start: number, blockEnd: number): number {
+  let at = start;
+  for (; at + 4 <= blockEnd; at += 4) {
+    const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
+    if (((word - 0x01010101) & ~word & 0x80808080) !== 0) break;
+  }
+  while (view.getUint8(at) !== NEWLINE) at++;
+  return at;
+}
+
+/** Splits a sample's first line around the two fields that differ each time: `WHO 21.289818: 10101010 WHAT`. */
+export class TimedLine {
+  whoEnd = 0;
+  seconds = 0;
+  nanoseconds = 0;
+  /** -1 where there is none. */
+  period = -1;
+  whatStart = 0;
+
+  /** Whether the line has a time. */
+  scan(bytes: Uint8Array, start: number, end: number): boolean {
+    const last = Math.min(end, start + FARTHEST_TIME);
+    for (let colon = start + 3; colon < last; colon++) {
+      if (bytes[colon] !== COLON || (colon + 1 < end && bytes[colon + 1] > SPACE)) continue;
+      if (!this.readTime(bytes, start, colon)) continue;
+      this.readPeriod(bytes, colon + 1, end);
+      return true;
+    }
+    return false;
+  }
+
+  private readTime(bytes: Uint8Array, start: number, colon: number): boolean {
+    let point = colon - 1;
+    while (point > start && isDigit(bytes[point])) point--;
+    const places = colon - 1 - point;
+    if ((bytes[point] !== DOT && bytes[point] !== COMMA) || places < 3 || places > 9) return false;
+    let first = point;
+    while (first > start && isDigit(bytes[first - 1])) first--;
+    if (first === point || (first > start && bytes[first - 1] > SPACE)) return false;
+    let seconds = 0;
+    let nanoseconds = 0;
+    for (let at = first; at < point; at++) seconds = seconds * 10 + bytes[at] - ZERO;
+    for (let place = 1; place <= 9; place++)
+      nanoseconds = nanoseconds * 10 + (place <= places ? bytes[point + place] - ZERO : 0);
+    while (first > start && bytes[first - 1] <= SPACE) first--;
+    this.whoEnd = first;
+    this.seconds = seconds;
+    this.nanoseconds = nanoseconds;
+    return true;
+  }
+
+  private readPeriod(bytes: Uint8Array, start: number, end: number): void {
+    let first = start;
+    while (first < end && bytes[first] <= SPACE) first++;
+    let period = 0;
+    let at = first;
+    for (; at < end && isDigit(bytes[at]); at++) period = period * 10 + bytes[at] - ZERO;
+    const isNumber = at > first && (at === end || bytes[at] <= SPACE);
+    const isPeriod = isNumber && (at - start <= PERIOD_COLUMNS || (first === start + 1 && at - first < ADDRESS_DIGITS));
+    this.period = isPeriod ? period : -1;
+    this.whatStart = isPeriod ? at : start;
+  }
+}

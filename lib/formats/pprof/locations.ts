@@ -1,0 +1,107 @@
+import { frameFromText } from '@/lib/profile/frame-text';
+import { FrameFlag, NONE, Space, type FrameLabel, type KernelLayout, type Mapping } from '@/lib/profile/profile';
+import { StackBuilder } from '@/lib/profile/stack-builder';
+import { isKernelAddress } from '../common/address';
+import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
+import type { TaskTable } from '../common/task-table';
+import type { Id, PprofLocation, PprofMessage } from './message';
+
+export interface LocationFrames {
+  /** The function first, then the calls inlined into it. */
+  frames: number[];
+  inKernel: boolean;
+}
+
+const KERNEL_FILE = /^\[kernel(\.kallsyms)?\]|(^|\/)vmlinu[xz][^/]*$/;
+const NAMELESS: FrameLabel = { name: null, object: null, reason: 'unresolved-upstream' };
+
+/** Turns a profile's locations into frames. */
+export class Locations {
+  readonly builder = new StackBuilder();
+  private readonly known = new Map<number, Map<Id, LocationFrames>>();
+
+  constructor(
+    private readonly message: PprofMessage,
+    private readonly tasks: TaskTable,
+    private readonly isOwnExport: boolean,
+  ) {}
+
+  framesOf(id: Id, process: number, isCaller: boolean): LocationFrames {
+    const key = process * 2 + Number(isCaller);
+    let byId = this.known.get(key);
+    if (!byId) this.known.set(key, (byId = new Map()));
+    let found = byId.get(id);
+    if (!found) {
+      const location = this.message.locations.get(id)!;
+      byId.set(id, (found = this.isOwnExport ? this.exported(location) : this.foreign(location, process, isCaller)));
+    }
+    return found;
+  }
+
+  kernelLayout(): KernelLayout {
+    for (const id of this.message.mappings.keys()) {
+      const { path, buildId, offset } = this.mappingOf(id)!;
+      if (!KERNEL_FILE.test(path)) continue;
+      // Converters of perf.data keep perf's record of where the kernel was loaded.
+      const symbol = /^\[kernel\.kallsyms\](\w+)$/.exec(path)?.[1];
+      return { buildId, anchor: symbol && offset !== 0n ? { symbol, address: offset } : undefined, modules: [] };
+    }
+    return { modules: [] };
+  }
+
+  private text(index: number | undefined): string {
+    return this.message.strings[index ?? 0] ?? '';
+  }
+
+  private mappingOf(id: Id): Mapping | null {
+    const found = this.message.mappings.get(id);
+    if (!found) return null;
+    const file = this.text(found.file);
+    const path = isAnonymousMemory(file) ? '' : file.replace(/ \(deleted\)$/, '');
+    const mapping: Mapping = { start: found.start, end: found.end, offset: found.offset, executable: true, path };
+    if (path !== '' && path !== file) mapping.deleted = true;
+    const buildId = this.text(found.buildId).toLowerCase();
+    if (/^[0-9a-f]+$/.test(buildId)) mapping.buildId = buildId;
+    return mapping;
+  }
+
+  private exported({ lines }: PprofLocation): LocationFrames {
+    const texts = lines.map(({ func }) => frameFromText(this.text(this.message.functions.get(func)?.systemName)));
+    const frames = texts.map(({ space, label }) => this.builder.labelledFrame(space, label));
+    return { frames: frames.reverse(), inKernel: texts[0]?.space === Space.KERNEL };
+  }
+
+  private foreign(location: PprofLocation, process: number, isCaller: boolean): LocationFrames {
+    const { builder } = this;
+    const { address } = location;
+    const mapping = this.mappingOf(location.mapping);
+    const path = mapping?.path ?? '';
+    const module = moduleOfPath(path);
+    const inKernel =
+      KERNEL_FILE.test(path) || module !== null || (isKernelAddress(Number(address >> 32n)) && path !== '[vsyscall]');
+    const object = module ?? (KERNEL_FILE.test(path) ? 'vmlinux' : path || null);
+    const canResolve = mapping && address >= mapping.start && address < mapping.end && (path !== '' || mapping.buildId);
+    const addressSpace = canResolve && !inKernel ? this.tasks.spaceWith(process, mapping) : NONE;
+    const frameWith = (label: FrameLabel | null): number => {
+      const flags = address === 0n ? FrameFlag.NO_ADDRESS : isCaller ? FrameFlag.RETURN_ADDRESS : 0;
+      const space = inKernel ? Space.KERNEL : Space.USER;
+      return builder.frameAt(address, builder.context(space, flags, addressSpace, label ? builder.label(label) : NONE));
+    };
+
+    const labels = location.lines.toReversed().flatMap(({ func, line }): FrameLabel[] => {
+      const { name, systemName, file } = this.message.functions.get(func) ?? {};
+      const given = this.text(name) || this.text(systemName);
+      return /^(|\?\?)$/.test(given)
+        ? []
+        : [{ name: given, object, file: this.text(file) || undefined, line: line || undefined }];
+    });
+    if (labels.length > 0) {
+      return {
+        frames: labels.map((label, depth) => frameWith(depth > 0 ? { ...label, inlined: true } : label)),
+        inKernel,
+      };
+    }
+    const isRaw = address !== 0n && (inKernel || canResolve);
+    return { frames: [frameWith(isRaw ? null : { ...NAMELESS, object })], inKernel };
+  }
+}

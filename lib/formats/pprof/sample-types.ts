@@ -1,0 +1,38 @@
+import type { PprofMessage } from './message';
+
+/** One event of the report, and how a sample's values give its count and weight. */
+export interface SampleType {
+  name: string;
+  weightUnit: string | null;
+  /** Indexes into a sample's values. */
+  value: number;
+  count: number | null;
+  /** The weight of one sample, where the profile states it; else 0. */
+  period: number;
+}
+
+/** Writers pair a count with the amount after it: samples and cpu, alloc_objects and alloc_space. */
+export function sampleTypesOf(message: PprofMessage, isOwnExport: boolean): SampleType[] {
+  const { sampleTypes, strings, periodType, period } = message;
+  const isCount = (index: number): boolean => /^(count|samples?|)$/.test(strings[sampleTypes[index].unit] ?? '');
+  const types = sampleTypes.map(({ type, unit }, index): SampleType => {
+    const name = strings[type] || `value ${index + 1}`;
+    const isPaired = index > 0 && isCount(index - 1) && (isOwnExport || !isCount(index));
+    if (isCount(index) && !isPaired) return { name, weightUnit: null, value: index, count: index, period: 0 };
+    const hasPeriod = strings[periodType.type] === name && strings[periodType.unit] === strings[unit];
+    return {
+      name,
+      weightUnit: strings[unit],
+      value: index,
+      count: isPaired ? index - 1 : null,
+      period: hasPeriod ? period : 0,
+    };
+  });
+  // An export is of one event, whose counts and weights are the two types.
+  return isOwnExport ? types.slice(-1) : types;
+}
+
+export function countOf({ value, count, period }: SampleType, values: number[]): number {
+  if (count !== null) return values[count];
+  return period > 0 && values[value] % period === 0 ? values[value] / period : 1;
+}
