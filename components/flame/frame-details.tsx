@@ -79,7 +79,12 @@ export function FrameBar(props: { label: FlameLabel; figures: Figure[]; actions:
       <div aria-live="polite" className={styles.frameText}>
         <div className={styles.frameName}>
           {label.kind === 'function' ? (
-            <FunctionName {...label} />
+            <FunctionName
+              name={label.name}
+              object={label.object}
+              unverified={label.unverified}
+              inlined={label.inlined}
+            />
           ) : (
             <span className="mono truncate">{label.name}</span>
           )}

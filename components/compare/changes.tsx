@@ -1,0 +1,168 @@
+'use client';
+
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { urlOf, withQuery } from '@/components/api';
+import { formatPoints } from '@/components/charts/format';
+import { UrlSearch } from '@/components/report/url-search';
+import { NO_ROWS, ObjectCell } from '@/components/tables/cells';
+import { useTableQuery } from '@/components/tables/use-table-query';
+import { Badge, Card, DataTable, FunctionName, Loaded, StateLabel, type Column } from '@/components/ui';
+import type { ChangeRow, Comparison } from '@/lib/analysis/results';
+import { plural } from '@/lib/base/format';
+import styles from './compare.module.css';
+import { useSideFilter, useSideValues, type Side } from './sides';
+
+export const NOISE_MEANING = 'No larger than chance would give with this many samples';
+
+function changeColor(points: number, withinNoise: boolean): string {
+  return withinNoise ? 'var(--border-strong)' : points > 0 ? 'var(--grew)' : 'var(--shrank)';
+}
+
+/** A bar that grows right for an increase and left for a decrease. */
+function ChangeBar({
+  points,
+  largest,
+  withinNoise,
+}: {
+  points: number;
+  largest: number;
+  withinNoise: boolean;
+}): ReactNode {
+  const width = largest > 0 ? (50 * Math.abs(points)) / largest : 0;
+  return (
+    <span className={styles.change}>
+      <span className={withinNoise ? 'muted' : styles.real}>{formatPoints(points)}</span>
+      <span className={styles.changeTrack}>
+        <span
+          style={{
+            left: `${points > 0 ? 50 : 50 - width}%`,
+            width: `${width}%`,
+            background: changeColor(points, withinNoise),
+          }}
+        />
+      </span>
+    </span>
+  );
+}
+
+export function StateChanges({ states }: Pick<Comparison, 'states'>): ReactNode {
+  const largest = Math.max(...states.map(({ delta }) => Math.abs(delta)));
+  return (
+    <Card aria-label="Change in the state split">
+      <table className={styles.states}>
+        <thead>
+          <tr>
+            <th scope="col">State</th>
+            <th scope="col">Before</th>
+            <th scope="col">After</th>
+            <th scope="col">Change, in points</th>
+          </tr>
+        </thead>
+        <tbody>
+          {states.map(({ state, before, after, delta, withinNoise }) => (
+            <tr key={state} title={withinNoise ? NOISE_MEANING : undefined}>
+              <th scope="row">
+                <StateLabel state={state} />
+              </th>
+              <td>{before.toFixed(1)}%</td>
+              <td>{after.toFixed(1)}%</td>
+              <td>
+                <ChangeBar points={delta} {...{ largest, withinNoise }} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Card>
+  );
+}
+
+export function ChangeTable({ reports }: { reports?: Record<Side, string> }): ReactNode {
+  const { query, paging } = useTableQuery<Comparison>('', 'delta', {
+    values: { ...useSideValues(), nodes: 1 },
+    prefix: 'table.',
+  });
+  const filters = { before: useSideFilter('before'), after: useSideFilter('after') };
+  const largest = query.data?.rows.reduce((most, row) => Math.max(most, Math.abs(row.delta)), 0) ?? 0;
+
+  function nameOf(row: ChangeRow): ReactNode {
+    const name = <FunctionName name={row.name} object={row.object} state={row.state} unverified={row.unverified} />;
+    if (!reports) return name;
+    const side = row.totalAfter > 0 ? 'after' : 'before';
+    return (
+      <Link
+        className="quiet"
+        prefetch={false}
+        href={urlOf(`/reports/${reports[side]}/function`, withQuery(filters[side], { function: row.key }))}
+      >
+        {name}
+      </Link>
+    );
+  }
+  const share = (id: Side, header: string): Column<ChangeRow> => ({
+    ...{ id, header, hint: 'Self share of busy samples', width: 80, numeric: true, sortable: true },
+    cell: (row) => `${row[id].toFixed(2)}%`,
+  });
+  const columns: Column<ChangeRow>[] = [
+    { id: 'name', header: 'Function', sortable: true, cell: nameOf },
+    { id: 'state', header: 'State', width: 72, cell: (row) => <StateLabel state={row.state} /> },
+    { id: 'object', header: 'Object', width: 150, cell: (row) => <ObjectCell info={row} /> },
+    share('before', 'Before'),
+    share('after', 'After'),
+    {
+      ...{
+        id: 'delta',
+        header: 'Change in self',
+        hint: 'In percentage points',
+        width: 190,
+        numeric: true,
+        sortable: true,
+      },
+      cell: (row) => <ChangeBar points={row.delta} largest={largest} withinNoise={row.withinNoise} />,
+    },
+    {
+      id: 'noise',
+      header: <span className="visually-hidden">Noise</span>,
+      width: 98,
+      cell: (row) => row.withinNoise && row.delta !== 0 && <Badge title={NOISE_MEANING}>within noise</Badge>,
+    },
+    {
+      ...{
+        id: 'totalDelta',
+        header: 'In total',
+        hint: 'Change with its callees, in points',
+        width: 92,
+        numeric: true,
+        sortable: true,
+      },
+      cell: (row) => <span className="muted">{formatPoints(row.totalDelta)}</span>,
+    },
+  ];
+  const search = (
+    <UrlSearch label="Search changes" prefix="table.">
+      {query.data && plural(query.data.rowCount, 'row')}
+    </UrlSearch>
+  );
+  return (
+    <Card
+      flush
+      title="Changes"
+      description="shares of each side’s busy samples, matched by object and name"
+      actions={search}
+    >
+      <Loaded query={query} height={282}>
+        {({ rows }) => (
+          <DataTable
+            label="Changes"
+            rowKey={(row) => row.state + row.key}
+            maxHeight={282}
+            empty={NO_ROWS}
+            {...{ rows, columns }}
+            {...paging}
+          />
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,119 @@
+'use client';
+
+import { ArrowLeftRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ReportSourceProvider, urlOf, useParams, useReportQuery, type ReportSource } from '@/components/api';
+import { useFlameOptions, useZoomableQuery } from '@/components/flame/options';
+import { FlameToolbar } from '@/components/flame/toolbar';
+import { Warnings } from '@/components/overview/overview-tab';
+import { FilterChips, StateToggles } from '@/components/report/filter-bar';
+import { PageBody, PageHead } from '@/components/report/page-head';
+import { ShortcutSheet } from '@/components/report/shortcuts';
+import type { Extensions } from '@/components/report/tabs';
+import { ButtonLink, Card, Loaded, Notice } from '@/components/ui';
+import type { Comparison } from '@/lib/analysis/results';
+import { ChangeTable, StateChanges } from './changes';
+import styles from './compare.module.css';
+import { DiffFlame } from './diff-flame';
+import { SideCard, SIDES, useSideValues, type Side } from './sides';
+
+interface ComparePageProps {
+  /** `apiBase` is the address of the comparison itself. */
+  source: ReportSource;
+  /** The reports' ids; absent behind a share link. */
+  reports?: Record<Side, string>;
+  extensions?: Pick<Extensions, 'headerControls'>;
+}
+
+const EITHER_SIDE_MAY_HAVE = { threads: false, containers: false, inlined: true };
+
+function swappedHref({ before, after }: Record<Side, string>, params: URLSearchParams): string {
+  const swapped = [...params].map(([name, value]) => [
+    name.replace(/^(before|after)\./, (side) => (side === 'before.' ? 'after.' : 'before.')),
+    value,
+  ]);
+  return urlOf(`/compare/${after}/${before}`, new URLSearchParams(swapped));
+}
+
+function DiffFlameCard(): ReactNode {
+  const options = useFlameOptions();
+  const values = { ...useSideValues(), ...options.values, limit: 0 };
+  const query = useZoomableQuery<Comparison>(
+    '',
+    values,
+    { zoom: useParams().get('zoom') },
+    ({ flame }) => flame.pruned,
+  );
+  const whole = useReportQuery<Comparison>('', values).data;
+  return (
+    <Card
+      flush
+      title="Differential flame graph"
+      description="a frame’s width is the mean of its two shares, so what vanished shows too"
+    >
+      <FlameToolbar has={EITHER_SIDE_MAY_HAVE} graphs={whole ? [whole.flame] : []} />
+      <Loaded query={query} height={300}>
+        {({ flame }) => <DiffFlame graph={flame} icicle={options.icicle} />}
+      </Loaded>
+    </Card>
+  );
+}
+
+function Compare({ reports, extensions }: Omit<ComparePageProps, 'source'>): ReactNode {
+  const params = useParams();
+  const summary = useReportQuery<Comparison>('', { ...useSideValues(), nodes: 1, limit: 1, sort: 'change' });
+  const oneReport = reports !== undefined && reports.before === reports.after;
+  return (
+    <>
+      <PageHead
+        title={oneReport ? 'Two time ranges compared' : 'Comparison'}
+        facts={[
+          summary.data &&
+            (oneReport ? summary.data.before.name : `${summary.data.before.name} against ${summary.data.after.name}`),
+        ]}
+        controls={
+          <>
+            <FilterChips />
+            <StateToggles withIdle={false} />
+            {reports && (
+              <ButtonLink icon={<ArrowLeftRight />} href={swappedHref(reports, params)}>
+                Swap sides
+              </ButtonLink>
+            )}
+            {extensions?.headerControls}
+            <ShortcutSheet />
+          </>
+        }
+      />
+      <PageBody>
+        <Loaded query={summary} height={300}>
+          {(comparison) => (
+            <div className="stack">
+              <Warnings warnings={comparison.warnings} />
+              <div className={styles.sides}>
+                {SIDES.map((side) => (
+                  <SideCard key={side} side={side} comparison={comparison} reportId={reports?.[side]} />
+                ))}
+                <StateChanges states={comparison.states} />
+              </div>
+              {comparison.rows[0]?.delta === 0 && (
+                <Notice tone="success">No change: every function has the same share on both sides.</Notice>
+              )}
+              <ChangeTable reports={reports} />
+              <DiffFlameCard />
+            </div>
+          )}
+        </Loaded>
+      </PageBody>
+    </>
+  );
+}
+
+/** Two reports, or two time ranges of one, for a Shell of full width. */
+export function ComparePage({ source, ...rest }: ComparePageProps): ReactNode {
+  return (
+    <ReportSourceProvider key={source.apiBase} source={source}>
+      <Compare {...rest} />
+    </ReportSourceProvider>
+  );
+}

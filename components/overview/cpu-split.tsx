@@ -1,0 +1,117 @@
+'use client';
+
+import { groups } from 'd3';
+import { useState, type KeyboardEvent, type MouseEvent, type ReactNode } from 'react';
+import { setParams } from '@/components/api';
+import { StateRows } from '@/components/charts/state-rows';
+import { toggled, useFilter } from '@/components/report/filter';
+import { Card, classes, describeStates, HoverCard, StateBar, stateColor, type Point } from '@/components/ui';
+import { formatCpuList } from '@/lib/analysis/filter';
+import type { CpuRow, Overview } from '@/lib/analysis/results';
+import { formatPercent, plural } from '@/lib/base/format';
+import { STATE_NAMES } from '@/lib/profile/profile';
+import styles from './cpu-split.module.css';
+
+/** Up to this many CPUs get a labelled bar each; more get a small column each. */
+const MOST_BARS = 16;
+const CELLS_IN_A_ROW = 32;
+
+const busyOf = (row: CpuRow): number => row.USER + row.SYS + row.INTR;
+
+/** A column that fills from the bottom with each state's part of `whole`. */
+function columnOf(row: CpuRow, whole: number): string {
+  let top = 0;
+  const stops = STATE_NAMES.map((state) => `${stateColor(state)} ${top}% ${(top += (100 * row[state]) / whole)}%`);
+  return `linear-gradient(0deg, ${stops.join()}, var(--surface-2) ${top}%)`;
+}
+
+/** One stop for Tab, however many CPUs there are: the arrows move among them. */
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -CELLS_IN_A_ROW, ArrowDown: CELLS_IN_A_ROW }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const cells = [...event.currentTarget.querySelectorAll('button')];
+  cells[cells.indexOf(event.target as HTMLButtonElement) + step]?.focus();
+}
+
+export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }): ReactNode {
+  const selected = useFilter().cpus;
+  const [hover, setHover] = useState<(Point & { row: CpuRow }) | null>(null);
+  if (!cpus) {
+    return (
+      <Card title="By CPU">
+        <p className="muted">This recording does not say which CPU a sample ran on.</p>
+      </Card>
+    );
+  }
+  // Against the fullest CPU: a format without idle samples, or a filter, leaves the others partly empty.
+  const whole = cpus.reduce((most, row) => Math.max(most, busyOf(row) + row.IDLE), 0) || 1;
+  const hasIdle = cpus.some((row) => row.IDLE > 0);
+  const allBusy = cpus.reduce((sum, row) => sum + busyOf(row), 0);
+  const shareOf = (row: CpuRow): string => formatPercent(busyOf(row), hasIdle ? busyOf(row) + row.IDLE : allBusy, 0);
+  const nodes = groups(cpus, (row) => row.node);
+  const isSelected = new Set(selected);
+  const buttonOf = (row: CpuRow): object => ({
+    type: 'button',
+    'aria-label': `CPU ${row.cpu}: ${describeStates(row)}`,
+    'aria-pressed': isSelected.has(row.cpu),
+    onClick: (event: MouseEvent) => setParams({ cpu: formatCpuList(toggled(selected, row.cpu, event)) }),
+    onMouseEnter: ({ clientX, clientY }: MouseEvent) => setHover({ x: clientX, y: clientY, row }),
+    onMouseLeave: () => setHover(null),
+  });
+
+  const bars = (rows: CpuRow[]): ReactNode => (
+    <div className={styles.bars}>
+      {rows.map((row) => (
+        <button key={row.cpu} {...buttonOf(row)}>
+          <span>CPU {row.cpu}</span>
+          <StateBar states={row} whole={whole} height={10} />
+          <span>{shareOf(row)}</span>
+        </button>
+      ))}
+    </div>
+  );
+  const cells = (rows: CpuRow[]): ReactNode => (
+    <div className={classes(styles.cells, selected && styles.choosing)} onKeyDown={moveFocus}>
+      {rows.flatMap((row, index) => [
+        index % CELLS_IN_A_ROW === 0 && <span key={`from ${row.cpu}`}>{row.cpu}</span>,
+        <button
+          key={row.cpu}
+          {...buttonOf(row)}
+          tabIndex={index === 0 ? 0 : -1}
+          style={{ background: columnOf(row, whole) }}
+        />,
+      ])}
+    </div>
+  );
+  return (
+    <Card
+      title="By CPU"
+      description={`${plural(cpus.length, 'CPU')}; ${hasIdle ? 'how busy each was' : 'each one’s share of the samples'}`}
+    >
+      <div className="stack">
+        {nodes.map(([node, rows]) => (
+          <div key={node}>
+            {nodes.length > 1 && (
+              <button
+                type="button"
+                className={`quiet ${styles.node}`}
+                onClick={() => setParams({ cpu: formatCpuList(rows.map(({ cpu }) => cpu)) })}
+              >
+                {node === null ? 'No known node' : `NUMA node ${node}`}
+              </button>
+            )}
+            {cpus.length > MOST_BARS ? cells(rows) : bars(rows)}
+          </div>
+        ))}
+      </div>
+      {hover && (
+        <HoverCard at={hover}>
+          <strong>CPU {hover.row.cpu}</strong>
+          <StateRows states={hover.row} unit={measure.unit} />
+          <span className="muted">Click to filter; Shift-click to add</span>
+        </HoverCard>
+      )}
+    </Card>
+  );
+}

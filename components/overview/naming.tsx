@@ -1,0 +1,58 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { useTabHref, ViewLink } from '@/components/api';
+import { formatMeasured } from '@/components/charts/format';
+import { useFilter } from '@/components/report/filter';
+import { baseName, Card, stateColor, Swatch, UNVERIFIED_MEANING } from '@/components/ui';
+import { showsIdle } from '@/lib/analysis/filter';
+import type { Overview } from '@/lib/analysis/results';
+import { formatList, formatPercent, plural } from '@/lib/base/format';
+import { REASON_MEANINGS } from '@/lib/profile/reasons';
+import styles from './overview.module.css';
+
+const MAIN_REASONS = 5;
+
+/** How much has a name, and the main reasons for the rest. */
+export function Naming({ overview: { naming, measure, has } }: { overview: Overview }): ReactNode {
+  const tabHref = useTabHref();
+  const { named, unverified, reasons } = naming;
+  const whole = showsIdle(useFilter()) || !has.states ? 'samples' : 'busy samples';
+  if (measure.total === 0) return null;
+  return (
+    <Card
+      title="Names"
+      actions={<ViewLink href={tabHref('resolution')}>{reasons.length > 0 ? 'Name the rest' : 'Resolution'}</ViewLink>}
+    >
+      <p className={styles.named}>
+        <strong>{formatPercent(named, measure.total)}</strong> of {whole} have a name
+        {unverified > 0 && (
+          <span title={UNVERIFIED_MEANING}>; {formatPercent(unverified, measure.total)} have an unverified one</span>
+        )}
+      </p>
+      {reasons.length > 0 && (
+        <ul className={styles.reasons}>
+          {reasons.slice(0, MAIN_REASONS).map(({ state, reason, value, objects, remedy }) => (
+            <li key={state + reason}>
+              <ViewLink
+                className="quiet"
+                href={tabHref('resolution', { reason })}
+                title={`${formatMeasured(value, measure.unit)}. ${remedy.summary}`}
+              >
+                <Swatch hatched color={stateColor(state)} />
+                <strong>{formatPercent(value, measure.total)}</strong>
+                <span className="truncate">
+                  {REASON_MEANINGS[reason]}{' '}
+                  <span className="muted">{objects.length > 0 ? formatList(objects.map(baseName)) : state}</span>
+                </span>
+              </ViewLink>
+            </li>
+          ))}
+          {reasons.length > MAIN_REASONS && (
+            <li className="muted">and {plural(reasons.length - MAIN_REASONS, 'smaller reason')}</li>
+          )}
+        </ul>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,104 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { useTabHref, useView, ViewLink } from '@/components/api';
+import { useAbout } from '@/components/report/about';
+import { useFilter } from '@/components/report/filter';
+import { NO_ROWS } from '@/components/tables/cells';
+import { FunctionTable } from '@/components/tables/function-table';
+import { filterBy, FilterLink, idColumn, splitColumns } from '@/components/tables/group-columns';
+import { Card, DataTable, Loaded, Notice } from '@/components/ui';
+import { showsIdle } from '@/lib/analysis/filter';
+import type { Overview, ProcessRow } from '@/lib/analysis/results';
+import { plural } from '@/lib/base/format';
+import { CpuSplit } from './cpu-split';
+import { Findings } from './findings';
+import { HostFacts } from './host-facts';
+import { Naming } from './naming';
+import styles from './overview.module.css';
+import { StateSplit } from './state-split';
+
+const WARNINGS_IN_SIGHT = 2;
+
+export function Warnings({ warnings }: { warnings: string[] }): ReactNode {
+  if (warnings.length === 0) return null;
+  const lines = warnings.map((warning, index) => <p key={index}>{warning}</p>);
+  const folded = lines.length > WARNINGS_IN_SIGHT + 1 ? lines.splice(WARNINGS_IN_SIGHT) : [];
+  return (
+    <Notice tone="warning">
+      <div className={styles.warnings}>
+        {lines}
+        {folded.length > 0 && (
+          <details>
+            <summary>{plural(folded.length, 'more warning')}</summary>
+            {folded}
+          </details>
+        )}
+      </div>
+    </Notice>
+  );
+}
+
+function Tops({ overview: { measure, topFunctions, topProcesses, has } }: { overview: Overview }): ReactNode {
+  const tabHref = useTabHref();
+  const withIdle = showsIdle(useFilter());
+  return (
+    <div className="stack">
+      <Card flush title="Top functions" actions={<ViewLink href={tabHref('functions')}>All functions</ViewLink>}>
+        <FunctionTable brief label="Top functions" rows={topFunctions} measure={measure} maxHeight="none" />
+      </Card>
+      {has.threads && (
+        <Card flush title="Top processes" actions={<ViewLink href={tabHref('processes')}>All processes</ViewLink>}>
+          <DataTable<ProcessRow>
+            label="Top processes"
+            rows={topProcesses}
+            rowKey={(row) => row.key}
+            onRowClick={filterBy}
+            maxHeight="none"
+            empty={NO_ROWS}
+            columns={[
+              { id: 'name', header: 'Process', cell: (row) => <FilterLink row={row} /> },
+              idColumn('pid', false),
+              ...splitColumns(measure, topProcesses, withIdle, true),
+            ]}
+          />
+        </Card>
+      )}
+    </div>
+  );
+}
+
+export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
+  const about = useAbout();
+  const sampled = { enabled: about.has.samples };
+  const overview = useView('overview', {}, sampled);
+  // A chart that filters must not be narrowed by its own choice. Without one, these are the same query.
+  const ofAllStates = useView('overview', { state: null }, sampled).data;
+  const ofAllCpus = useView('overview', { cpu: null }, sampled).data;
+  return (
+    <>
+      <Warnings warnings={about.warnings} />
+      <div className={styles.columns}>
+        <div className={styles.column}>
+          <Findings />
+          {about.has.samples && (
+            <div className={styles.later}>
+              <Loaded query={overview} height={400}>
+                {(data) => <Tops overview={data} />}
+              </Loaded>
+            </div>
+          )}
+        </div>
+        <div className={styles.column}>
+          {ofAllStates && <StateSplit overview={ofAllStates} />}
+          {overview.data && <Naming overview={overview.data} />}
+          <div className={`stack ${styles.later}`}>
+            {ofAllCpus && <CpuSplit overview={ofAllCpus} />}
+            {extra}
+            <HostFacts about={about} />
+          </div>
+        </div>
+      </div>
+    </>
+  );
+}

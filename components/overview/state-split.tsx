@@ -1,0 +1,52 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { setParams } from '@/components/api';
+import { formatMeasured, formatValue } from '@/components/charts/format';
+import { toggled, useFilter } from '@/components/report/filter';
+import { Card, StateBar, StateLabel } from '@/components/ui';
+import { showsIdle } from '@/lib/analysis/filter';
+import type { Overview } from '@/lib/analysis/results';
+import { formatPercent } from '@/lib/base/format';
+import { STATE_NAMES } from '@/lib/profile/profile';
+import styles from './overview.module.css';
+
+/** Takes an overview that is not filtered by state, so that the other states stay in sight to be chosen. */
+export function StateSplit({ overview: { states, measure, naming, has } }: { overview: Overview }): ReactNode {
+  const filter = useFilter();
+  if (!has.states) {
+    return (
+      <Card title="Where the CPU went">
+        <p className="muted">
+          This format does not say which state a sample was in, so there is no USER, SYS, INTR and IDLE split.
+        </p>
+      </Card>
+    );
+  }
+  const all = STATE_NAMES.reduce((sum, state) => sum + states[state], 0);
+  const busy = all - states.IDLE;
+  const ofBusy = !showsIdle(filter) && states.IDLE > 0;
+  return (
+    <Card
+      title="Where the CPU went"
+      description={`${formatMeasured(all, measure.unit)}${states.IDLE > 0 ? `, ${formatPercent(busy, all)} busy` : ''}`}
+    >
+      <StateBar states={states} unknown={naming.unknown} height={14} />
+      <div className={styles.states}>
+        {STATE_NAMES.map((state) => (
+          <button
+            key={state}
+            type="button"
+            aria-pressed={filter.states?.includes(state) ?? false}
+            onClick={(event) => setParams({ state: toggled(filter.states, state, event).join(',') })}
+          >
+            <StateLabel state={state} />
+            <strong>{formatPercent(states[state], all)}</strong>
+            <span>{formatValue(states[state], measure.unit)}</span>
+            {ofBusy && state !== 'IDLE' && <span>{formatPercent(states[state], busy, 0)} of busy</span>}
+          </button>
+        ))}
+      </div>
+    </Card>
+  );
+}

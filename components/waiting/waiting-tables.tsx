@@ -1,0 +1,168 @@
+'use client';
+
+import type { ComponentProps, ReactNode } from 'react';
+import { setParams, useParam } from '@/components/api';
+import { formatSeconds } from '@/components/charts/format';
+import { NO_ROWS } from '@/components/tables/cells';
+import { FilterLink, idColumn } from '@/components/tables/group-columns';
+import { DataTable, Tooltip, type Column } from '@/components/ui';
+import type { SleepRow, ThreadTimes, WaitingRow } from '@/lib/analysis/results';
+import { formatCount, plural } from '@/lib/base/format';
+import styles from './waiting.module.css';
+
+export const TIME_PARTS: { label: string; color: string; of: (times: ThreadTimes) => number }[] = [
+  { label: 'Running', color: 'var(--user-frame)', of: (times) => times.runSeconds },
+  { label: 'In the run queue', color: 'var(--kernel-frame)', of: (times) => times.runQueueSeconds },
+  { label: 'Uninterruptible sleep', color: 'var(--grew)', of: (times) => times.uninterruptibleSeconds },
+  {
+    label: 'Ordinary sleep',
+    color: 'var(--sleep)',
+    of: (times) => Math.max(0, times.sleepSeconds - times.uninterruptibleSeconds),
+  },
+];
+
+function TimeBar({ times }: { times: ThreadTimes }): ReactNode {
+  const description = TIME_PARTS.map(({ label, of }) => `${label} ${formatSeconds(of(times))}`).join(', ');
+  const whole = times.runSeconds + times.runQueueSeconds + times.sleepSeconds || 1;
+  return (
+    <span role="img" aria-label={description} title={description} className={styles.bar}>
+      {TIME_PARTS.map(({ label, color, of }) => (
+        <span key={label} style={{ background: color, width: `${(100 * of(times)) / whole}%` }} />
+      ))}
+    </span>
+  );
+}
+
+function secondsColumn<Id extends keyof ThreadTimes>(
+  id: Id,
+  header: string,
+  hint: string,
+  width = 92,
+): Column<Record<Id, number>> {
+  return {
+    ...{ id, header, hint, width },
+    numeric: true,
+    sortValue: (row) => row[id],
+    cell: (row) => (row[id] > 0 ? formatSeconds(row[id]) : <span className="muted">–</span>),
+  };
+}
+
+const SLEEP_COLUMNS = [
+  secondsColumn('sleepSeconds', 'Asleep', 'Ordinary and uninterruptible sleep together'),
+  secondsColumn(
+    'uninterruptibleSeconds',
+    'Uninterruptible',
+    'The part of its sleep in state D, as for a disk or a kernel lock',
+    122,
+  ),
+];
+
+function Wakers({ wakers }: Pick<WaitingRow, 'wakers'>): ReactNode {
+  const list = wakers.map(({ name, tid, wakeups }, index) => (
+    <div key={index}>
+      {name} <span className="muted">{tid}</span>: {plural(wakeups, 'wakeup')}
+    </div>
+  ));
+  return (
+    wakers.length > 0 && (
+      <Tooltip content={list}>
+        <span className={styles.wakers}>
+          {wakers.slice(0, 2).map(({ name, tid, wakeups }, index) => (
+            <FilterLink
+              key={index}
+              row={{ name, filter: tid === null ? null : { tid: String(tid), pid: '', comm: '' } }}
+            >
+              <span className="muted">×{formatCount(wakeups)}</span>
+            </FilterLink>
+          ))}
+        </span>
+      </Tooltip>
+    )
+  );
+}
+
+const THREAD_COLUMNS: Column<WaitingRow>[] = [
+  {
+    id: 'name',
+    header: 'Thread',
+    sortable: true,
+    cell: ({ name, tid, process }) => (
+      <FilterLink row={{ name, filter: tid === null ? null : { tid: String(tid) } }}>
+        {process !== name && <span className="muted truncate">{process}</span>}
+      </FilterLink>
+    ),
+  },
+  idColumn('tid'),
+  { id: 'split', header: 'Split', width: 120, cell: (row) => <TimeBar times={row} /> },
+  secondsColumn('runSeconds', 'Running', 'On a CPU'),
+  secondsColumn('runQueueSeconds', 'Run queue', 'Ready to run, and waiting for a CPU', 98),
+  ...SLEEP_COLUMNS,
+  {
+    id: 'wakeups',
+    header: 'Wakeups',
+    width: 90,
+    numeric: true,
+    sortable: true,
+    cell: (row) => formatCount(row.wakeups),
+  },
+  { id: 'wakers', header: 'Woken by', cell: (row) => <Wakers wakers={row.wakers} /> },
+];
+
+export function ThreadTimesTable(
+  props: Omit<ComponentProps<typeof DataTable<WaitingRow>>, 'label' | 'columns' | 'rowKey'>,
+): ReactNode {
+  return (
+    <DataTable
+      label="Thread times"
+      columns={THREAD_COLUMNS}
+      rowKey={(_, index) => index}
+      maxHeight={344}
+      empty={NO_ROWS}
+      {...props}
+    />
+  );
+}
+
+/** Choosing a system call narrows the off-CPU flame graph to it. */
+export function SyscallTable({ rows }: { rows: SleepRow[] }): ReactNode {
+  const [chosen] = useParam('syscall');
+  const choose = ({ name }: SleepRow): void => setParams({ syscall: name !== chosen && name, zoom: null });
+  return (
+    <DataTable<SleepRow>
+      label="Sleep by system call"
+      rows={rows}
+      rowKey={(row) => row.name}
+      sort={{ id: 'sleepSeconds', desc: true }}
+      onRowClick={choose}
+      isSelected={(row) => row.name === chosen}
+      maxHeight={220}
+      empty={NO_ROWS}
+      columns={[
+        {
+          id: 'name',
+          header: 'System call',
+          sortValue: (row) => row.name,
+          cell: (row) => (
+            <button
+              type="button"
+              className={`quiet mono ${styles.syscall}`}
+              aria-pressed={row.name === chosen}
+              onClick={() => choose(row)}
+            >
+              {row.name}
+            </button>
+          ),
+        },
+        {
+          id: 'sleeps',
+          header: 'Sleeps',
+          width: 84,
+          numeric: true,
+          sortValue: (row) => row.sleeps,
+          cell: (row) => formatCount(row.sleeps),
+        },
+        ...SLEEP_COLUMNS,
+      ]}
+    />
+  );
+}
