@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { ComparePage } from '@/components/compare/compare-page';
-import { Shell } from '@/components/shell/shell';
+import { AppShell } from '@/components/team/app-shell';
 
 export default async function Page({
   params,
@@ -9,7 +9,7 @@ export default async function Page({
 }): Promise<ReactNode> {
   const { before, after } = await params;
   return (
-    <Shell width="full">
+    <AppShell width="full">
       <ComparePage
         reports={{ before, after }}
         source={{
@@ -19,6 +19,6 @@ export default async function Page({
           reportId: null,
         }}
       />
-    </Shell>
+    </AppShell>
   );
 }
