@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { InputError, UsageError } from '@/lib/base/errors';
 import { addAccountCommands } from './account-commands';
 import { addCollectorCommand } from './collector-command';
+import { printNotice } from './notice';
 import { addReportCommands } from './report-commands';
 import { addServerCommands } from './server-commands';
 
@@ -27,7 +28,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else if (error instanceof InputError || error instanceof UsageError) {
-    console.error(`tickscope: ${error.message}`);
+    printNotice(error.message);
     process.exitCode = error instanceof UsageError ? 2 : 1;
   } else {
     throw error;

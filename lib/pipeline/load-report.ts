@@ -1,9 +1,14 @@
-import { InputError, UsageError } from '@/lib/base/errors';
+import { Spool } from '@/lib/archive/spool';
+import { UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
+import type { Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { nameProfile } from '@/lib/symbols/name-profile';
 import { readSymbolFiles } from './read-symbols';
 import { readUpload, type Input, type ReadCapture, type ReadOptions } from './read-upload';
+import { debuginfodSettings } from './symbols/debuginfod';
+import { fetchOnce } from './symbols/fetch-once';
 
 export interface LoadOptions extends Pick<ReadOptions, 'onProgress'> {
   symbols?: Input[];
@@ -36,6 +41,21 @@ function pick(captures: ReadCapture[], wanted: string | undefined): ReadCapture 
   throw new UsageError(`There is no capture named ${wanted}. The input holds ${names}.`);
 }
 
+async function nameWithDebuginfod(profile: Profile, files: SymbolFile[]): Promise<Report> {
+  const report = nameProfile(profile, files);
+  const settings = debuginfodSettings();
+  if (!settings) return report;
+  const spool = new Spool();
+  try {
+    const fetched = await fetchOnce(report, settings, spool);
+    const better = fetched.files.length > 0 ? nameProfile(profile, [...files, ...fetched.files]) : report;
+    better.names.warnings.push(...fetched.warnings);
+    return better;
+  } finally {
+    spool.close();
+  }
+}
+
 /** From files to a named report, with no server and nothing stored. */
 export async function loadReport(inputs: Input[], options: LoadOptions = {}): Promise<LoadedReport> {
   const symbols = await readSymbolFiles(options.symbols ?? []);
@@ -43,7 +63,7 @@ export async function loadReport(inputs: Input[], options: LoadOptions = {}): Pr
     const upload = await readUpload(inputs, options);
     try {
       const capture = pick(upload.captures, options.capture);
-      const report = nameProfile(capture.profile, [...capture.symbolFiles, ...symbols.files]);
+      const report = await nameWithDebuginfod(capture.profile, [...capture.symbolFiles, ...symbols.files]);
       report.names.warnings.push(...symbols.warnings);
       const otherCaptures = upload.captures.filter((other) => other !== capture).map(({ profile }) => profile.name);
       return { report, otherCaptures };

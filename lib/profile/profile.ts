@@ -212,6 +212,8 @@ export interface KernelModule {
   buildId?: string;
   /** In the letters of /proc/modules, such as `OE`. */
   taint?: string;
+  /** Set by naming: it was loaded, and no kallsyms or .ko at hand covers it. */
+  lacksSymbols?: boolean;
 }
 
 /** Values of `SchedulerEvents.kind`: a wakeup, or a switch by what became of the outgoing thread. */

@@ -1,21 +1,70 @@
-import type { JobHandler } from '@/lib/pipeline/pipeline';
-import type { SymbolFile } from '@/lib/profile/symbol-file';
+// Where attached symbols, the team store and debuginfod meet the naming of a stored report.
+import type { JobHandler, Pipeline } from '@/lib/pipeline/pipeline';
+import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
 import type { Transaction } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
-import type { NamingFacts } from './tasks';
+import { inBatches, removeUnusedSymbolFiles, type SymbolFileRow } from '@/lib/store/symbol-files';
+import { applyChanges, queueChangedReports } from './changes';
+import { debuginfodSettings } from './debuginfod';
+import { fetchSymbols } from './fetch-job';
+import type { NamingFacts } from './facts';
 
 export type StoredSymbolFile = Omit<SymbolFile, 'source'> & { blob: string };
 
-/** The files to name a report with, beyond its capture's own. `facts` is null until it has been named once. */
-export const extraSymbolFiles: (
-  store: Store,
+function stored(file: SymbolFileRow, name: string, origin: SymbolFile['origin']): StoredSymbolFile {
+  return { kind: file.kind as SymbolFileKind, name, origin, blob: file.contentBlob };
+}
+
+/** The files to name a report with, beyond its capture's own. Without `facts`, by what its last naming needed. */
+export async function extraSymbolFiles(
+  { db }: Store,
   reportId: string,
   facts: NamingFacts | null,
-) => Promise<StoredSymbolFile[]> = async () => [];
+): Promise<StoredSymbolFile[]> {
+  const attached = await db.attachedFile.findMany({
+    where: { attachment: { reportId } },
+    orderBy: [{ attachment: { createdAt: 'asc' } }, { position: 'asc' }],
+    include: { file: true },
+  });
+  const files = attached.map(({ file, name }) => stored(file, name, 'attached'));
+  const attachedIds = new Set(attached.map(({ fileId }) => fileId));
+  const needs = facts?.needs ?? (await db.symbolNeed.findMany({ where: { reportId } }));
+  for (const keys of inBatches(needs.map(({ key }) => key))) {
+    for (const file of await db.symbolFile.findMany({
+      where: { storeKey: { in: keys } },
+      orderBy: { createdAt: 'asc' },
+    })) {
+      if (!attachedIds.has(file.id))
+        files.push(stored(file, file.name, file.source === 'debuginfod' ? 'debuginfod' : 'store'));
+    }
+  }
+  return files;
+}
 
 /** Runs in the transaction that gives a report its new names. */
-export const recordNaming: (db: Transaction, reportId: string, facts: NamingFacts) => Promise<void> = async () => {};
+export async function recordNaming(db: Transaction, reportId: string, { needs, coverage }: NamingFacts): Promise<void> {
+  await db.symbolNeed.deleteMany({ where: { reportId } });
+  await db.symbolNeed.createMany({ data: needs.map((need) => ({ reportId, ...need })) });
+  await db.reportSymbols.upsert({
+    where: { reportId },
+    create: { reportId, ...coverage },
+    update: { ...coverage, error: null },
+  });
+}
 
-export const tidySymbols: (store: Store) => Promise<void> = async () => {};
+/** Runs once that has been committed. */
+export async function afterNaming({ store }: Pipeline, reportId: string): Promise<void> {
+  if (debuginfodSettings()) await store.jobs.add('fetch-symbols', reportId);
+  // Symbols may have been attached while the upload was still being read.
+  await queueChangedReports(store, reportId);
+}
 
-export const symbolJobs: Record<string, JobHandler> = {};
+export async function tidySymbols(store: Store): Promise<void> {
+  await queueChangedReports(store);
+  await removeUnusedSymbolFiles(store);
+}
+
+export const symbolJobs: Record<string, JobHandler> = {
+  'name-again': (pipeline, reportId) => applyChanges(pipeline, reportId),
+  'fetch-symbols': (pipeline, reportId, stopping) => fetchSymbols(pipeline, reportId, stopping),
+};

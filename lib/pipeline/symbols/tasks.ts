@@ -1,12 +1,63 @@
-import type { Report } from '@/lib/profile/report';
+// The symbol work that runs inside a job worker, because it parses files that users sent.
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import { chunksOf } from '@/lib/base/byte-source';
+import { InputError, LimitError } from '@/lib/base/errors';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
+import type { IncomingSymbolFile } from '@/lib/store/symbol-files';
+import { describeElf } from '@/lib/symbols/describe-elf';
+import { parseManifest } from '@/lib/symbols/manifest';
+import { writeParts } from '../local-files';
+import { readSymbolFiles } from '../read-symbols';
+import { buildKey, hostKey, stemOf, storable } from './keys';
 
-/** What naming a report found out that bears on which symbol files it could use. */
-export interface NamingFacts {
-  buildIds: string[];
+export { namingFacts, type NamingFacts } from './facts';
+
+export interface UnpackedSymbols {
+  files: IncomingSymbolFile[];
+  warnings: string[];
 }
 
-export function namingFacts({ names }: Report): NamingFacts {
-  return { buildIds: names.objects.flatMap((object) => object.buildId ?? []) };
+type Identity = Pick<IncomingSymbolFile, 'buildId' | 'contents' | 'storeKey'>;
+
+function identify(file: SymbolFile): Identity {
+  if (file.kind === 'elf') {
+    const { buildId, symbolData } = describeElf(file.source);
+    return { buildId, contents: symbolData.join(', '), storeKey: buildId && buildKey(buildId) };
+  }
+  const host = file.kind === 'manifest' ? parseManifest(file).hostname : null;
+  return { buildId: null, contents: '', storeKey: host ? hostKey(host) : null };
 }
 
-export const symbolTasks = {};
+function writeOut({ kind, name, source }: SymbolFile, path: string): Omit<IncomingSymbolFile, keyof Identity> {
+  const hash = createHash('sha256');
+  function* hashed(): Generator<Uint8Array> {
+    for (const chunk of chunksOf(source)) {
+      hash.update(chunk);
+      yield chunk;
+    }
+  }
+  writeParts(path, hashed());
+  return { id: hash.digest('hex'), kind, name: storable(name), stem: stemOf(name), bytes: source.size, path };
+}
+
+/** Writes each symbol file in what was sent to `folder`, under a number. */
+async function unpackSymbols(input: { name: string; path: string; folder: string }): Promise<UnpackedSymbols> {
+  const { files, warnings, close } = await readSymbolFiles([{ name: input.name, path: input.path }]);
+  try {
+    const unpacked = files.flatMap((file, index) => {
+      try {
+        return [{ ...identify(file), ...writeOut(file, join(input.folder, `${index}.symbols`)) }];
+      } catch (error) {
+        if (!(error instanceof InputError) || error instanceof LimitError) throw error;
+        warnings.push(`${file.name} was left out: ${error.message}.`);
+        return [];
+      }
+    });
+    return { files: unpacked, warnings };
+  } finally {
+    close();
+  }
+}
+
+export const symbolTasks = { unpackSymbols };

@@ -1,0 +1,98 @@
+import { writeFileSync } from 'node:fs';
+import { FILTER_PARAMETERS, parseFilter } from '@/lib/analysis/filter';
+import { InputError, messageOf, UsageError } from '@/lib/base/errors';
+import { formatList } from '@/lib/base/format';
+import { exportReport } from '@/lib/export/export';
+import type { ExportFormat } from '@/lib/export/formats';
+import { loadReport } from '@/lib/pipeline/load-report';
+import type { Input } from '@/lib/pipeline/read-upload';
+import { warningsOf, type Report } from '@/lib/profile/report';
+import { printNotice } from './notice';
+
+type SharedOptions = Partial<Record<(typeof FILTER_PARAMETERS)[number], string | string[] | true>> & {
+  symbols?: string[];
+  capture?: string;
+  output?: string;
+};
+
+export type ReportOptions = SharedOptions & { format: ExportFormat };
+
+export type DiffOptions = SharedOptions & {
+  format: 'text' | 'json';
+  failOver?: number;
+  beforeCapture?: string;
+  afterCapture?: string;
+};
+
+const STANDARD_INPUT = '-';
+
+function inputsOf(paths: string[]): Input[] {
+  return [...new Set(paths)].map((path) =>
+    path === STANDARD_INPUT ? { name: 'stdin', chunks: process.stdin } : { name: path, path },
+  );
+}
+
+/** The filter flags as the API's query. Checked here, so that a wrong call fails before a long read. */
+function queryOf(options: SharedOptions): URLSearchParams {
+  const query = new URLSearchParams();
+  for (const name of FILTER_PARAMETERS) {
+    for (const value of [options[name] ?? []].flat()) query.append(name, value === true ? '1' : value);
+  }
+  parseFilter(query);
+  return query;
+}
+
+async function load(files: string[], options: SharedOptions, warningPrefix = ''): Promise<Report> {
+  const showProgress = (text: string): boolean => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
+  const { report, otherCaptures } = await loadReport(inputsOf(files), {
+    symbols: inputsOf(options.symbols ?? []),
+    capture: options.capture,
+    onProgress: (fraction) => showProgress(`Reading… ${Math.floor(fraction * 100)}%`),
+  }).finally(() => showProgress(''));
+
+  if (otherCaptures.length > 0) {
+    const others = formatList(otherCaptures, Infinity);
+    printNotice(`${warningPrefix}This is ${report.profile.name}. The input also holds ${others}; --capture picks one.`);
+  }
+  for (const warning of warningsOf(report)) printNotice(`${warningPrefix}warning: ${warning}`);
+  return report;
+}
+
+function write(body: string | Uint8Array, output: string | undefined): void {
+  if (output === undefined || output === '-') return void process.stdout.write(body);
+  try {
+    writeFileSync(output, body);
+  } catch (error) {
+    throw new InputError(`${output} could not be written (${messageOf(error).split(',')[0]}).`);
+  }
+}
+
+export async function printReport(files: string[], options: ReportOptions): Promise<void> {
+  const query = queryOf(options);
+  if (options.format === 'pprof' && options.output === undefined && process.stdout.isTTY) {
+    throw new UsageError('pprof is binary: give -o FILE, or redirect the output.');
+  }
+  const report = await load(files, options);
+  write((await exportReport(report, options.format, query)).body, options.output);
+}
+
+export async function printDiff(beforeFile: string, afterFile: string, options: DiffOptions): Promise<void> {
+  const query = queryOf(options);
+  if (beforeFile === STANDARD_INPUT && afterFile === STANDARD_INPUT) {
+    throw new UsageError('Only one side can come from standard input.');
+  }
+  const before = await load(
+    [beforeFile],
+    { ...options, capture: options.beforeCapture ?? options.capture },
+    'before: ',
+  );
+  const after = await load([afterFile], { ...options, capture: options.afterCapture ?? options.capture }, 'after: ');
+  const { exportDiff } = await import('@/lib/export/diff');
+  const { body, largestIncrease, warnings } = await exportDiff(before, after, options.format, query);
+  for (const warning of warnings) printNotice(`warning: ${warning}`);
+  write(body, options.output);
+  if (options.failOver !== undefined && largestIncrease > options.failOver) {
+    printNotice(`A share grew by ${largestIncrease.toFixed(2)} points, past --fail-over ${options.failOver}.`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,124 @@
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline as pipe } from 'node:stream/promises';
+import { InputError } from '@/lib/base/errors';
+import type { Transaction } from '@/lib/store/database';
+import { newId } from '@/lib/store/reports';
+import {
+  inBatches,
+  noteStoreChange,
+  noteSymbolChange,
+  removeUnusedSymbolFiles,
+  saveSymbolFiles,
+} from '@/lib/store/symbol-files';
+import type { Pipeline } from '../pipeline';
+import { applyChanges, queueChangedReports } from './changes';
+import { buildKey, storable } from './keys';
+import type { UnpackedSymbols } from './tasks';
+
+/** A file as it is being sent. */
+export interface Sent {
+  name: string;
+  chunks: AsyncIterable<Uint8Array>;
+}
+
+/** Lends `use` the symbol files in what was sent. Throws InputError if there are none. */
+export function withUnpackedSymbols<T>(
+  { store, workers }: Pipeline,
+  { name, chunks }: Sent,
+  use: (unpacked: UnpackedSymbols) => Promise<T>,
+): Promise<T> {
+  return store.withScratch(async (folder) => {
+    const path = join(folder, 'sent');
+    await pipe(chunks, createWriteStream(path));
+    const unpacked = await workers.run('unpackSymbols', { name, path, folder });
+    if (unpacked.files.length === 0) throw new InputError(unpacked.warnings.join('\n'));
+    return use(unpacked);
+  });
+}
+
+interface NewAttachment {
+  id: string;
+  name: string;
+  files: { id: string; name: string }[];
+  warnings: string[];
+}
+
+async function createAttachment(
+  db: Transaction,
+  reportId: string,
+  { id, name, files, warnings }: NewAttachment,
+): Promise<void> {
+  await noteSymbolChange(db, [reportId]);
+  const { namedSamples: namedBefore } = await db.reportSymbols.findUniqueOrThrow({ where: { reportId } });
+  await db.attachment.create({
+    data: { id, reportId, name, namedBefore, warnings: warnings.map(storable).join('\n') },
+  });
+  await db.attachedFile.createMany({
+    data: files.map((file, position) => ({ attachmentId: id, position, name: file.name, fileId: file.id })),
+  });
+}
+
+/** Names this report now, and leaves the others that the change bears on to jobs. */
+async function settle(pipeline: Pipeline, reportId: string): Promise<void> {
+  try {
+    await applyChanges(pipeline, reportId);
+  } finally {
+    await queueChangedReports(pipeline.store);
+  }
+}
+
+/** Resolves to the attachment's id once the report has its new names. */
+export async function attachSymbols(pipeline: Pipeline, reportId: string, sent: Sent): Promise<string> {
+  const id = newId();
+  await withUnpackedSymbols(pipeline, sent, (unpacked) =>
+    saveSymbolFiles(pipeline.store, unpacked.files, 'attached', (db) =>
+      createAttachment(db, reportId, { id, name: sent.name, ...unpacked }),
+    ),
+  );
+  await settle(pipeline, reportId);
+  return id;
+}
+
+/** Attaches the team store's files of one build, as when an offer is accepted. Null if it has none. */
+export async function attachFromStore(pipeline: Pipeline, reportId: string, buildId: string): Promise<string | null> {
+  const id = await pipeline.store.db.$transaction(async (db) => {
+    const files = await db.symbolFile.findMany({
+      where: { storeKey: buildKey(buildId) },
+      orderBy: { createdAt: 'asc' },
+    });
+    if (files.length === 0) return null;
+    const attachment = { id: newId(), name: `${files[0].stem}, from the symbol store`, files, warnings: [] };
+    await createAttachment(db, reportId, attachment);
+    return attachment.id;
+  });
+  if (id) await settle(pipeline, reportId);
+  return id;
+}
+
+/** Resolves to the attachment's name, or to null if the report has no such attachment. */
+export async function removeAttachment(pipeline: Pipeline, reportId: string, id: string): Promise<string | null> {
+  const name = await pipeline.store.db.$transaction(
+    async (db) => {
+      const attachment = await db.attachment.findFirst({ where: { id, reportId }, include: { files: true } });
+      if (!attachment) return null;
+      await db.attachment.delete({ where: { id } });
+      await noteSymbolChange(db, [reportId]);
+      // What reached the store only through this attachment leaves with it, or removing a wrong file would not undo it.
+      for (const ids of inBatches(attachment.files.map(({ fileId }) => fileId))) {
+        const where = { id: { in: ids }, source: 'attached', uses: { none: {} } };
+        await noteStoreChange(
+          db,
+          (await db.symbolFile.findMany({ where })).map(({ storeKey }) => storeKey),
+        );
+        await db.symbolFile.updateMany({ where, data: { storeKey: null } });
+      }
+      return attachment.name;
+    },
+    { timeout: 120_000 },
+  );
+  if (name === null) return null;
+  await settle(pipeline, reportId);
+  await removeUnusedSymbolFiles(pipeline.store);
+  return name;
+}

@@ -1,0 +1,86 @@
+import type { Store } from '@/lib/store/store';
+import { inBatches } from '@/lib/store/symbol-files';
+import { debuginfodSettings } from './debuginfod';
+import { BUILD_PREFIX } from './keys';
+import { offersFor, type Offer } from './team-store';
+
+export interface AttachmentInfo {
+  id: string;
+  name: string;
+  createdAt: string;
+  fileCount: number;
+  /** The first few. */
+  files: { name: string; kind: string; bytes: number; buildId: string | null }[];
+  /** Of reading it. Why a file fits no object is among the report's own warnings. */
+  warnings: string[];
+  /** Busy samples with a named leaf, before and after. `namedAfter` is null until the report has been named with it. */
+  namedBefore: number;
+  namedAfter: number | null;
+}
+
+/** The answer to `GET /api/v1/reports/ID/symbols`. */
+export interface SymbolStatus {
+  busySamples: number;
+  namedSamples: number;
+  unverifiedSamples: number;
+  /** The report is about to be named again, or debuginfod is still to be asked. */
+  isPending: boolean;
+  /** Why naming it with its present files failed. It keeps its earlier names. */
+  error: string | null;
+  attachments: AttachmentInfo[];
+  offers: Offer[];
+  /** Null while debuginfod is off. */
+  debuginfodMisses: { path: string; buildId: string; cause: string }[] | null;
+}
+
+const FILES_LISTED = 50;
+
+async function debuginfodState(
+  { db }: Store,
+  reportId: string,
+): Promise<{ misses: SymbolStatus['debuginfodMisses']; unasked: number }> {
+  if (!debuginfodSettings()) return { misses: null, unasked: 0 };
+  const needs = await db.symbolNeed.findMany({
+    where: { reportId, isLacking: true, key: { startsWith: BUILD_PREFIX } },
+  });
+  const unasked = new Map(needs.map(({ key, path }) => [key.slice(BUILD_PREFIX.length), path]));
+  const misses: SymbolStatus['debuginfodMisses'] = [];
+  for (const ids of inBatches([...unasked.keys()])) {
+    const missed = await db.debuginfodMiss.findMany({ where: { buildId: { in: ids } } });
+    const fetched = await db.symbolFile.findMany({ where: { buildId: { in: ids }, source: 'debuginfod' } });
+    misses.push(...missed.map(({ buildId, cause }) => ({ path: unasked.get(buildId)!, buildId, cause })));
+    for (const { buildId } of [...missed, ...fetched]) unasked.delete(buildId!);
+  }
+  return { misses, unasked: unasked.size };
+}
+
+export async function symbolStatus(store: Store, reportId: string): Promise<SymbolStatus> {
+  const { db } = store;
+  const debuginfod = await debuginfodState(store, reportId);
+  const state = await db.reportSymbols.findUnique({ where: { reportId } });
+  const attachments = await db.attachment.findMany({
+    where: { reportId },
+    orderBy: { createdAt: 'asc' },
+    include: { files: { orderBy: { position: 'asc' }, take: FILES_LISTED, include: { file: true } }, _count: true },
+  });
+  const isFetching = debuginfod.unasked > 0 && Object.values(await store.jobs.count()).some((jobs) => jobs > 0);
+  return {
+    busySamples: state?.busySamples ?? 0,
+    namedSamples: state?.namedSamples ?? 0,
+    unverifiedSamples: state?.unverifiedSamples ?? 0,
+    isPending: isFetching || (state !== null && state.applied < state.changes),
+    error: state?.error ?? null,
+    attachments: attachments.map(({ id, name, createdAt, files, _count, warnings, namedBefore, namedAfter }) => ({
+      id,
+      name,
+      createdAt: createdAt.toISOString(),
+      fileCount: _count.files,
+      files: files.map(({ name, file: { kind, bytes, buildId } }) => ({ name, kind, bytes, buildId })),
+      warnings: warnings.split('\n').filter(Boolean),
+      namedBefore,
+      namedAfter,
+    })),
+    offers: await offersFor(store, reportId),
+    debuginfodMisses: debuginfod.misses,
+  };
+}

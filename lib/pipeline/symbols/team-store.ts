@@ -1,0 +1,136 @@
+import type { Store } from '@/lib/store/store';
+import {
+  inBatches,
+  noteStoreChange,
+  removeUnusedSymbolFiles,
+  saveSymbolFiles,
+  type SymbolFileRow,
+} from '@/lib/store/symbol-files';
+import type { Pipeline } from '../pipeline';
+import { withUnpackedSymbols, type Sent } from './attachments';
+import { queueChangedReports } from './changes';
+import { BUILD_PREFIX, STEM_PREFIX } from './keys';
+
+export interface StoreEntry extends Pick<
+  SymbolFileRow,
+  'id' | 'kind' | 'name' | 'bytes' | 'buildId' | 'contents' | 'source'
+> {
+  /** For a manifest: the host that it is remembered for. */
+  host: string | null;
+  createdAt: string;
+  /** How many reports have its build id or host. */
+  reports: number;
+}
+
+export interface StoreListing {
+  entries: StoreEntry[];
+  /** Of all that match the search. */
+  count: number;
+  bytes: number;
+}
+
+export interface StoreAddition {
+  added: number;
+  alreadyStored: number;
+  warnings: string[];
+}
+
+/** A build in the store with the name of an object whose own build id the report lacks. */
+export interface Offer {
+  path: string;
+  buildId: string;
+  files: { name: string; contents: string }[];
+}
+
+export const STORE_PAGE = 200;
+
+export async function listStore({ db }: Store, search: string, offset: number): Promise<StoreListing> {
+  const text = search.trim();
+  const matches = [
+    { stem: { contains: text.toLowerCase() } },
+    { name: { contains: text } },
+    { storeKey: { contains: text.toLowerCase() } },
+  ];
+  const where = { storeKey: { not: null }, ...(text ? { OR: matches } : {}) };
+  const totals = await db.symbolFile.aggregate({ where, _count: true, _sum: { bytes: true } });
+  const rows = await db.symbolFile.findMany({
+    where,
+    orderBy: [{ createdAt: 'desc' }, { id: 'asc' }],
+    skip: offset,
+    take: STORE_PAGE,
+  });
+  const needs = await db.symbolNeed.groupBy({
+    by: ['key'],
+    where: { key: { in: rows.map(({ storeKey }) => storeKey!) }, report: { deletedAt: null } },
+    _count: true,
+  });
+  const entries = rows.map(({ id, kind, name, bytes, buildId, contents, source, storeKey, createdAt }) => ({
+    id,
+    kind,
+    name,
+    bytes,
+    buildId,
+    contents,
+    source,
+    host: buildId ? null : storeKey!.slice(storeKey!.indexOf(':') + 1),
+    createdAt: createdAt.toISOString(),
+    reports: needs.find(({ key }) => key === storeKey)?._count ?? 0,
+  }));
+  return { entries, count: totals._count, bytes: totals._sum.bytes ?? 0 };
+}
+
+export async function addToStore(pipeline: Pipeline, sent: Sent): Promise<StoreAddition> {
+  const addition = await withUnpackedSymbols(pipeline, sent, async ({ files, warnings }) => {
+    const keyed = files.filter(({ storeKey }) => storeKey);
+    const added = await saveSymbolFiles(pipeline.store, keyed, 'uploaded');
+    const unkeyed = files
+      .filter(({ storeKey }) => !storeKey)
+      .map(({ name }) => `${name} has no build id, so it can only be attached to a report.`);
+    return { added, alreadyStored: keyed.length - added, warnings: [...warnings, ...unkeyed] };
+  });
+  await queueChangedReports(pipeline.store);
+  return addition;
+}
+
+/** Reports that the file is attached to keep it. Resolves to false if it was not in the store. */
+export async function removeFromStore(store: Store, id: string): Promise<boolean> {
+  const wasStored = await store.db.$transaction(async (db) => {
+    const { storeKey = null } = (await db.symbolFile.findUnique({ where: { id } })) ?? {};
+    await db.symbolFile.updateMany({ where: { id }, data: { storeKey: null } });
+    await noteStoreChange(db, [storeKey]);
+    return storeKey !== null;
+  });
+  await queueChangedReports(store);
+  await removeUnusedSymbolFiles(store);
+  return wasStored;
+}
+
+/** Never applied unasked: a file of the same name may be another build, and would give wrong names. */
+export async function offersFor({ db }: Store, reportId: string): Promise<Offer[]> {
+  const needs = await db.symbolNeed.findMany({
+    where: { reportId, isLacking: true, key: { startsWith: STEM_PREFIX } },
+  });
+  const pathOfStem = new Map(needs.map(({ key, path }) => [key.slice(STEM_PREFIX.length), path]));
+  const offers = new Map<string, Offer>();
+  for (const stems of inBatches([...pathOfStem.keys()])) {
+    const named = await db.symbolFile.findMany({
+      where: { stem: { in: stems }, storeKey: { startsWith: BUILD_PREFIX } },
+      orderBy: { createdAt: 'desc' },
+      take: STORE_PAGE,
+    });
+    const files = await db.symbolFile.findMany({
+      where: { storeKey: { in: named.map(({ storeKey }) => storeKey!) } },
+      include: { uses: { where: { attachment: { reportId } }, take: 1 } },
+    });
+    for (const { stem, buildId } of named) {
+      const ofBuild = files.filter((file) => file.buildId === buildId);
+      if (ofBuild.every(({ uses }) => uses.length > 0)) continue;
+      offers.set(buildId!, {
+        path: pathOfStem.get(stem)!,
+        buildId: buildId!,
+        files: ofBuild.map(({ name, contents }) => ({ name, contents })),
+      });
+    }
+  }
+  return [...offers.values()];
+}

@@ -1,0 +1,16 @@
+import { debuggerViews } from '@/lib/analysis/debugger/views';
+import { gpuViews } from '@/lib/analysis/gpu/views';
+import { resolutionView } from '@/lib/analysis/resolution';
+import type { View } from '@/lib/analysis/view';
+import { analysisViews } from '@/lib/analysis/views';
+
+/** Everything that `GET …/views/NAME` answers. Each is also served behind share links, from the redacted report. */
+export const views = {
+  ...analysisViews,
+  ...gpuViews,
+  ...debuggerViews,
+  resolution: resolutionView,
+} satisfies Record<string, View>;
+
+export type ViewName = keyof typeof views;
+export type ViewResult<Name extends ViewName> = Awaited<ReturnType<(typeof views)[Name]>>;

@@ -1,0 +1,5 @@
+import { build } from './prepare.js';
+
+build();
+process.argv.splice(2, 0, 'serve');
+await import('../dist/cli.js');
