@@ -1,6 +1,6 @@
 import { asBuffer, chunksOf, sliceSource, type ByteSource } from '@/lib/base/byte-source';
 import { InputError } from '@/lib/base/errors';
-import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
 
 /**
  * A capture's symbol files and text members in one blob, so that hundreds of members cost one write:
@@ -22,7 +22,7 @@ export interface Companions {
 type Extent = [offset: number, bytes: number];
 
 interface Index {
-  symbolFiles: { kind: SymbolFileKind; name: string; at: Extent }[];
+  symbolFiles: (Omit<SymbolFile, 'source'> & { at: Extent })[];
   texts: { path: string; at: Extent }[];
 }
 
@@ -36,7 +36,7 @@ export function* packCompanions({ symbolFiles, texts }: Companions): Generator<U
     return extent;
   };
   const index: Index = {
-    symbolFiles: symbolFiles.map(({ kind, name, source }) => ({ kind, name, at: place(source) })),
+    symbolFiles: symbolFiles.map(({ kind, name, origin, source }) => ({ kind, name, origin, at: place(source) })),
     texts: texts.map(({ path, source }) => ({ path, at: place(source) })),
   };
   const json = Buffer.from(JSON.stringify(index));
@@ -57,12 +57,7 @@ export function unpackCompanions(pack: ByteSource): Companions {
   const sourceAt = ([offset, size]: Extent): ByteSource =>
     sliceSource(pack, PREAMBLE_BYTES + indexBytes + offset, size);
   return {
-    symbolFiles: index.symbolFiles.map(({ kind, name, at }) => ({
-      kind,
-      name,
-      origin: 'capture',
-      source: sourceAt(at),
-    })),
+    symbolFiles: index.symbolFiles.map(({ at, ...file }) => ({ ...file, source: sourceAt(at) })),
     texts: index.texts.map(({ path, at }) => ({ path, source: sourceAt(at) })),
   };
 }

@@ -1,6 +1,6 @@
 // What runs inside a job worker. It knows only local files: never the database or the blob store.
 import { join } from 'node:path';
-import { summarise } from '@/lib/analysis/summary';
+import { summarise, type ReportSummary } from '@/lib/analysis/summary';
 import { decodeProfile, encodeProfile, encodeReport } from '@/lib/profile/encoding';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { nameProfile } from '@/lib/symbols/name-profile';
@@ -33,7 +33,7 @@ interface NameInput extends CaptureFiles {
 }
 
 export interface Naming {
-  summary: ReturnType<typeof summarise>;
+  summary: ReportSummary;
   facts: NamingFacts;
 }
 
@@ -49,16 +49,16 @@ function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): P
         return { name: profile.name, format: profile.format, ...paths };
       });
     } finally {
-      await upload.close();
+      upload.close();
     }
   });
 }
 
 function name({ rawPath, companionsPath, extraFiles, namedPath }: NameInput): Promise<Naming> {
-  return withOpenFiles(async (files) => {
+  return withOpenFiles((files) => {
     const own = unpackCompanions(files.source(companionsPath)).symbolFiles;
     const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
-    const report = await nameProfile(decodeProfile(files.source(rawPath)), [...own, ...extra]);
+    const report = nameProfile(decodeProfile(files.source(rawPath)), [...own, ...extra]);
     writeParts(namedPath, encodeReport(report));
     return { summary: summarise(report), facts: namingFacts(report) };
   });

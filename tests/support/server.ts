@@ -10,6 +10,7 @@ import { projectRoot } from './shared';
 export type Environment = Record<string, string>;
 
 const bin = join(projectRoot, 'bin/tickscope.js');
+export const LAUNCHER = [process.execPath, bin];
 
 /** A developer's own settings must never point a test at a real database or bucket. */
 function environment(env: Environment = {}) {
@@ -34,7 +35,16 @@ export async function until<T>(probe: () => T | Promise<T>, what = 'the conditio
   throw new Error(`Gave up waiting for ${what}.`);
 }
 
-/** A long-running `tickscope` command. `wrapper` is a command to run it under. */
+/** Empty once the process has ended. Linux only. */
+export function commandLineOf(pid: number) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+/** A long-running `tickscope` command.  */
 export class TickscopeProcess {
   readonly child: ChildProcess;
   /** Standard output, and the log. */
@@ -42,8 +52,8 @@ export class TickscopeProcess {
   log = '';
   private readonly closed: Promise<unknown[]>;
 
-  constructor(args: string[], env?: Environment, wrapper: string[] = []) {
-    const [command, ...rest] = [...wrapper, process.execPath, bin, ...args];
+  constructor(args: string[], env?: Environment, launcher = LAUNCHER) {
+    const [command, ...rest] = [...launcher, ...args];
     this.child = spawn(command, rest, { env: environment(env), stdio: ['ignore', 'pipe', 'pipe'] });
     this.child.stdout!.on('data', (text) => (this.output += text));
     this.child.stderr!.on('data', (text) => (this.log += text));
@@ -62,6 +72,13 @@ export class TickscopeProcess {
     }, String(pattern));
   }
 
+  /** The ids of its worker processes that run this script. Linux only. */
+  workers(script: 'job-worker' | 'query-worker') {
+    const { pid } = this.child;
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+    return children.filter((child) => commandLineOf(Number(child)).includes(script)).map(Number);
+  }
+
   /** Resolves to the exit code. */
   async kill(signal: NodeJS.Signals = 'SIGKILL') {
     this.child.kill(signal);
@@ -76,15 +93,16 @@ export interface ServerOptions {
   port?: number;
   /** Null for a server that has no owner yet. */
   token?: string | null;
-  wrapper?: string[];
+  /** The command that stands for `tickscope`. */
+  launcher?: string[];
 }
 
 export type TestServer = Awaited<ReturnType<typeof startServer>>;
 
 /** The real server, from the bundle in dist, on a free port and an empty data directory. */
 export async function startServer(options: ServerOptions = {}) {
-  const { data = temporaryFolder(), env, port = 0, wrapper } = options;
-  const running = new TickscopeProcess(['serve', '--port', String(port), '--data', data], env, wrapper);
+  const { data = temporaryFolder(), env, port = 0, launcher } = options;
+  const running = new TickscopeProcess(['serve', '--port', String(port), '--data', data], env, launcher);
   const [, url] = await running.said(/serving at (\S+)\s/);
   const token =
     options.token === undefined ? (await tickscope(['token', '--data', data], env)).stdout.trim() : options.token;

@@ -15,7 +15,7 @@ export interface StoredSubject {
 const LARGE_BYTES = 32 * 2 ** 20;
 
 /** What a report's page asks for first. */
-const FIRST_VIEWS = ['overview', 'timeline'];
+const FIRST_VIEWS = ['about', 'overview', 'timeline', 'findings', 'flame'];
 
 /** One question that is being answered, for however many have asked it. */
 interface InHand {

@@ -95,7 +95,7 @@ async function answerOf(question: Question, subjects: Subject[]): Promise<Answer
     case 'team':
       return json(teamQueries[question.name](subjects.map(reportOf), question.argument as never));
     case 'export': {
-      const { body, contentType, extension } = exportReport(reportOf(first), question.format, query);
+      const { body, contentType, extension } = await exportReport(reportOf(first), question.format, query);
       return { body: typeof body === 'string' ? Buffer.from(body) : body, contentType, extension };
     }
     default:
