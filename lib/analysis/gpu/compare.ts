@@ -27,7 +27,7 @@ export interface ComparedRun {
   totalNs: number | null;
 }
 
-/** Kernels are matched by demangled name. Sorts: delta (the default), change (its size), mean, before, after, name. */
+/** Kernels are matched by demangled name. Sorts: delta (the default), change (its size), before, after, name. */
 export interface KernelComparison extends Page<KernelChange> {
   before: ComparedRun;
   after: ComparedRun;
@@ -129,7 +129,6 @@ export function compareKernels(before: Report, after: Report, query: URLSearchPa
     sorts: {
       delta: (row) => row.deltaNs ?? 0,
       change: (row) => Math.abs(row.deltaNs ?? 0),
-      mean: (row) => row.meanChange ?? 0,
       before: (row) => row.before?.totalNs ?? -1,
       after: (row) => row.after?.totalNs ?? -1,
       name: (row) => row.name,
