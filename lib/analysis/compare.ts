@@ -6,6 +6,7 @@ import { capabilitiesOf } from './about';
 import { diffFlame } from './diff-flame';
 import { FILTER_PARAMETERS, parseFilter } from './filter';
 import { functionRows } from './functions';
+import { compareKernels } from './gpu/compare';
 import { objectRows } from './groups';
 import { isWithinNoise, percentOf, type Side } from './noise';
 import { namingOf } from './overview';
@@ -33,7 +34,10 @@ export const CHANGE_TABLE: Table<ChangeRow> = {
 export function compareView(before: Report, after: Report, query: URLSearchParams): Comparison {
   const sides = selectSides(before, after, query);
   const { changes, ...summary } = compareSides(...sides);
-  return { ...summary, ...pageOf(changes, query, CHANGE_TABLE), flame: diffFlame(...sides, query) };
+  const kernels = compareKernels(before, after, query);
+  // Where there are kernels, the query's sort is meant for their table.
+  const page = pageOf(changes, kernels ? new URLSearchParams() : query, CHANGE_TABLE);
+  return { ...summary, ...page, flame: diffFlame(...sides, query), kernels };
 }
 
 export function selectSides(before: Report, after: Report, query: URLSearchParams): [Side, Side] {
@@ -117,7 +121,7 @@ function sampleWarnings(before: Side, after: Side): string[] {
   const warnings: string[] = [];
   const [first, second] = [before.selection, after.selection];
   // Runs of a GPU profiler have no samples, and are compared by kernel.
-  if (first.report.profile.gpu && second.report.profile.gpu) return [];
+  if (first.report.profile.gpu || second.report.profile.gpu) return [];
   for (const [name, { samples }] of Object.entries({ before, after })) {
     if (samples === 0) warnings.push(`"${name}" has no busy samples, so there is nothing to compare with.`);
     else if (samples < FEW_SAMPLES)

@@ -2,6 +2,7 @@ import type { Finding } from '@/lib/profile/finding';
 import type { HostFacts, Recording, SpaceName, StateName } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { ObjectKind } from '@/lib/profile/report';
+import type { KernelComparison } from './gpu/compare';
 
 /** In place of a result that the input cannot feed: a sentence that says why. */
 export interface Unavailable {
@@ -352,5 +353,7 @@ export interface Comparison extends Page<ChangeRow> {
   /** In percent of all samples, idle included. */
   states: { state: StateName; before: number; after: number; delta: number; withinNoise: boolean }[];
   flame: DiffFlameGraph;
+  /** Null unless a side is a GPU run. */
+  kernels: KernelComparison | null;
   warnings: string[];
 }

@@ -15,6 +15,8 @@ export class ThreadClocks {
   constructor(
     private readonly nanoseconds: Float64Array,
     readonly switches: Int32Array,
+    /** By CPU number: the time from switching to a thread other than the idle task until switching away. */
+    readonly busyNs: Float64Array,
   ) {}
 
   timesOf(thread: number): ThreadTimes {
@@ -39,19 +41,21 @@ export function threadClocks(profile: Profile, events: SchedulerEvents, filter: 
   return clocks(events, JSON.stringify([filter.from, filter.to, filter.cpus]), () => {
     const { fromNs, toNs } = rangeNs(filter);
     const cpus = markCpus(filter) ?? new Uint8Array(0x10000).fill(1);
-    const threads = profile.threads.length;
-    return runClocks(events, threads, Math.max(0, fromNs), Math.min(toNs, endOfTrace(profile, events)), cpus);
+    const isTask = Uint8Array.from(profile.threads, ({ tid }) => (tid === 0 ? 0 : 1));
+    return runClocks(events, isTask, Math.max(0, fromNs), Math.min(toNs, endOfTrace(profile, events)), cpus);
   });
 }
 
 function runClocks(
   events: SchedulerEvents,
-  threads: number,
+  isTask: Uint8Array,
   fromNs: number,
   toNs: number,
   cpus: Uint8Array,
 ): ThreadClocks {
   const { timeNs, kind, cpu, thread, target, length } = events;
+  const threads = isTask.length;
+  const busyNs = new Float64Array(cpus.length);
   const nanoseconds = new Float64Array(threads * STATUS_COUNT);
   const switches = new Int32Array(threads);
   const status = new Uint8Array(threads).fill(ABSENT);
@@ -66,6 +70,7 @@ function runClocks(
     if (isSwitch && outgoing !== NONE) {
       const counts = cpus[cpu[at]];
       nanoseconds[outgoing * STATUS_COUNT + status[outgoing]] += (now - since[outgoing]) * counts;
+      if (status[outgoing] === RUNNING) busyNs[cpu[at]] += (now - since[outgoing]) * isTask[outgoing];
       if (timeNs[at] >= fromNs) switches[outgoing] += counts;
       status[outgoing] = kind[at];
       since[outgoing] = now;
@@ -83,7 +88,7 @@ function runClocks(
   for (let each = 0; each < threads; each++) {
     nanoseconds[each * STATUS_COUNT + status[each]] += Math.max(0, toNs - since[each]) * cpus[lastCpu[each]];
   }
-  return new ThreadClocks(nanoseconds, switches);
+  return new ThreadClocks(nanoseconds, switches, busyNs);
 }
 
 export function totalSeconds(times: ThreadTimes): number {

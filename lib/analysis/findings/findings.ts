@@ -1,8 +1,50 @@
 import type { Finding } from '@/lib/profile/finding';
 import type { Report } from '@/lib/profile/report';
+import { createCache } from '../cache';
 import { debuggerFindings } from '../debugger/findings';
 import { gpuFindings } from '../gpu/findings';
+import * as capture from './capture-rules';
+import * as kernel from './kernel-rules';
+import * as load from './load-rules';
+import { thirdPartyModules } from './module-rule';
+import { Trace, type Rule } from './trace';
 
+/** By id, which scripts rely on. Within a severity this is the order: causes, then symptoms, then the trace's own faults. */
+export const RULES: Record<string, Rule> = {
+  'spinlock-contention': kernel.spinlockContention,
+  'slow-clocksource': kernel.slowClocksource,
+  'memory-reclaim': kernel.memoryReclaim,
+  'memory-compaction': kernel.memoryCompaction,
+  'numa-balancing': kernel.numaBalancing,
+  'third-party-modules': thirdPartyModules,
+  'audit-overhead': kernel.auditOverhead,
+  'high-interrupt-time': load.highInterruptTime,
+  'saturated-cpus': load.saturatedCpus,
+  'pegged-thread': load.peggedThread,
+  'pegged-cpu': load.peggedCpu,
+  'run-queue-waits': load.runQueueWaits,
+  'lost-leaf': capture.lostLeaves,
+  'lost-records': capture.lostRecords,
+  'large-unknown-share': capture.largeUnknownShare,
+  'timer-frames': capture.timerFrames,
+  'collector-overhead': capture.collectorOverhead,
+  'missing-frame-pointers': capture.missingFramePointers,
+};
+
+const SEVERITIES: Finding['severity'][] = ['critical', 'warning', 'info'];
+
+const findings = createCache<Finding[]>();
+
+/** Of the whole report, the most severe first. */
 export function findingsOf(report: Report): Finding[] {
-  return [...debuggerFindings(report), ...gpuFindings(report)];
+  return findings(report, '', () => {
+    if (report.profile.gpu || report.profile.debugger) return [...debuggerFindings(report), ...gpuFindings(report)];
+    const trace = new Trace(report);
+    return Object.entries(RULES)
+      .flatMap(([id, rule]) => {
+        const verdict = rule(trace);
+        return verdict ? { id, ...verdict } : [];
+      })
+      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  });
 }
