@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import { ReportSourceProvider, urlOf, useParams, useReportQuery, type ReportSource } from '@/components/api';
 import { useFlameOptions, useZoomableQuery } from '@/components/flame/options';
 import { FlameToolbar } from '@/components/flame/toolbar';
+import { KernelComparison } from '@/components/gpu/kernel-comparison';
 import { Warnings } from '@/components/overview/overview-tab';
 import { FilterChips, StateToggles } from '@/components/report/filter-bar';
 import { PageBody, PageHead } from '@/components/report/page-head';
@@ -74,7 +75,7 @@ function Compare({ reports, extensions }: Omit<ComparePageProps, 'source'>): Rea
         controls={
           <>
             <FilterChips />
-            <StateToggles withIdle={false} />
+            {summary.data && !summary.data.kernels && <StateToggles withIdle={false} />}
             {reports && (
               <ButtonLink icon={<ArrowLeftRight />} href={swappedHref(reports, params)}>
                 Swap sides
@@ -87,22 +88,26 @@ function Compare({ reports, extensions }: Omit<ComparePageProps, 'source'>): Rea
       />
       <PageBody>
         <Loaded query={summary} height={300}>
-          {(comparison) => (
-            <div className="stack">
-              <Warnings warnings={comparison.warnings} />
-              <div className={styles.sides}>
-                {SIDES.map((side) => (
-                  <SideCard key={side} side={side} comparison={comparison} reportId={reports?.[side]} />
-                ))}
-                <StateChanges states={comparison.states} />
+          {(comparison) =>
+            comparison.kernels ? (
+              <KernelComparison />
+            ) : (
+              <div className="stack">
+                <Warnings warnings={comparison.warnings} />
+                <div className={styles.sides}>
+                  {SIDES.map((side) => (
+                    <SideCard key={side} side={side} comparison={comparison} reportId={reports?.[side]} />
+                  ))}
+                  <StateChanges states={comparison.states} />
+                </div>
+                {comparison.rows[0]?.delta === 0 && (
+                  <Notice tone="success">No change: every function has the same share on both sides.</Notice>
+                )}
+                <ChangeTable reports={reports} />
+                <DiffFlameCard />
               </div>
-              {comparison.rows[0]?.delta === 0 && (
-                <Notice tone="success">No change: every function has the same share on both sides.</Notice>
-              )}
-              <ChangeTable reports={reports} />
-              <DiffFlameCard />
-            </div>
-          )}
+            )
+          }
         </Loaded>
       </PageBody>
     </>

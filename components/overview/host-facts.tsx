@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatSeconds } from '@/components/charts/format';
+import { isProfile } from '@/components/report/about';
 import { formatMoment } from '@/components/report/header';
 import { Card, Facts } from '@/components/ui';
 import type { About } from '@/lib/analysis/results';
@@ -33,9 +34,9 @@ export function HostFacts({ about }: { about: About }): ReactNode {
           ['Duration', recording.durationNs ? formatSeconds(recording.durationNs / 1e9) : null],
           [
             'Event',
-            has.samples && joined(about.event, recording.frequencyHz && `${formatCount(recording.frequencyHz)} Hz`),
+            isProfile(has) && joined(about.event, recording.frequencyHz && `${formatCount(recording.frequencyHz)} Hz`),
           ],
-          ['Samples', has.samples && formatCount(heldSamples) + expected],
+          ['Samples', isProfile(has) && formatCount(heldSamples) + expected],
           [
             'Records',
             joined(

@@ -2,7 +2,9 @@
 
 import type { ReactNode } from 'react';
 import { useTabHref, useView, ViewLink } from '@/components/api';
-import { useAbout } from '@/components/report/about';
+import { DebuggerOverview } from '@/components/debugger/debugger-overview';
+import { GpuOverview } from '@/components/gpu/gpu-overview';
+import { isProfile, useAbout } from '@/components/report/about';
 import { useFilter } from '@/components/report/filter';
 import { NO_ROWS } from '@/components/tables/cells';
 import { FunctionTable } from '@/components/tables/function-table';
@@ -70,7 +72,7 @@ function Tops({ overview: { measure, topFunctions, topProcesses, has } }: { over
 
 export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
   const about = useAbout();
-  const sampled = { enabled: about.has.samples };
+  const sampled = { enabled: isProfile(about.has) };
   const overview = useView('overview', {}, sampled);
   // A chart that filters must not be narrowed by its own choice. Without one, these are the same query.
   const ofAllStates = useView('overview', { state: null }, sampled).data;
@@ -81,7 +83,9 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
       <div className={styles.columns}>
         <div className={styles.column}>
           <Findings />
-          {about.has.samples && (
+          {about.has.gpu && <GpuOverview />}
+          {about.has.debugger && <DebuggerOverview />}
+          {sampled.enabled && (
             <div className={styles.later}>
               <Loaded query={overview} height={400}>
                 {(data) => <Tops overview={data} />}

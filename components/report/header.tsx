@@ -10,6 +10,7 @@ import { Button, Dialog, Field, Input, Menu, MenuItem } from '@/components/ui';
 import type { About } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
 import type { InboxRow } from '@/lib/team/inbox';
+import { isProfile } from './about';
 import { ExportMenu } from './export-menu';
 import { PageHead } from './page-head';
 import type { ShownState } from './report-state';
@@ -91,7 +92,7 @@ function factsOf({ host, recording, has, heldSamples, format }: About): ReactNod
     host.kernelRelease && `Linux ${host.kernelRelease}`,
     host.cpuCount ? plural(host.cpuCount, 'CPU') : null,
     recording.durationNs ? formatSeconds(recording.durationNs / 1e9) : null,
-    has.samples && plural(heldSamples, 'sample'),
+    isProfile(has) && plural(heldSamples, 'sample'),
     recording.startedAtMs ? formatMoment(recording.startedAtMs) : null,
     format,
   ];
@@ -124,7 +125,7 @@ export function ReportHeader({ state, about, controls, tabs }: ReportHeaderProps
       controls={
         <>
           {controls}
-          {about && reportId && (about.has.samples || about.has.gpu) && (
+          {about && reportId && (isProfile(about.has) || about.has.gpu) && (
             <CompareButton reportId={reportId} about={about} />
           )}
           {about && <ExportMenu has={about.has} />}

@@ -1,13 +1,17 @@
 import type { ReactNode } from 'react';
+import { BacktracesTab } from '@/components/debugger/backtraces-tab';
 import { FilesTab } from '@/components/files/files-tab';
 import { FlameTab } from '@/components/flame/flame-tab';
 import { FunctionTab } from '@/components/function/function-tab';
+import { KernelsTab } from '@/components/gpu/kernels-tab';
+import { RooflineTab } from '@/components/gpu/roofline-tab';
 import { HeatmapTab } from '@/components/heatmap/heatmap-tab';
 import { OverviewTab } from '@/components/overview/overview-tab';
 import { FunctionsTab } from '@/components/tables/functions-tab';
 import { ObjectsTab, ProcessesTab } from '@/components/tables/group-tabs';
 import { WaitingTab } from '@/components/waiting/waiting-tab';
 import type { Capabilities } from '@/lib/analysis/results';
+import { isProfile } from './about';
 
 export interface ExtraTab {
   id: string;
@@ -33,16 +37,20 @@ export interface ReportTab extends ExtraTab {
 
 /** A GPU run or a debugger's log gets its own tabs in place of CPU views that could only be empty. */
 export function tabsOf(has: Capabilities, hasFiles: boolean, extensions: Extensions): ReportTab[] {
-  const cpu = has.samples || has.scheduler || !(has.gpu || has.debugger);
+  const profile = isProfile(has);
+  const stacks = has.samples;
   const tabs: (ReportTab | false)[] = [
-    { id: 'overview', label: 'Overview', filtered: has.samples, content: <OverviewTab extra={extensions.overview} /> },
-    has.samples && { id: 'flame', label: 'Flame graph', filtered: true, content: <FlameTab /> },
-    has.samples && { id: 'functions', label: 'Functions', filtered: true, content: <FunctionsTab /> },
-    has.samples && { id: 'function', label: 'Function', under: 'functions', filtered: true, content: <FunctionTab /> },
-    has.samples && { id: 'processes', label: 'Processes', filtered: true, content: <ProcessesTab /> },
-    has.samples && { id: 'objects', label: 'Objects', filtered: true, content: <ObjectsTab /> },
-    has.samples && { id: 'heatmap', label: 'Heat maps', filtered: true, content: <HeatmapTab /> },
-    cpu && { id: 'waiting', label: 'Waiting', filtered: has.samples || has.scheduler, content: <WaitingTab /> },
+    { id: 'overview', label: 'Overview', filtered: profile, content: <OverviewTab extra={extensions.overview} /> },
+    has.gpu && { id: 'kernels', label: 'Kernels', content: <KernelsTab /> },
+    has.gpu && { id: 'roofline', label: 'Roofline', content: <RooflineTab /> },
+    has.debugger && { id: 'backtraces', label: 'Backtraces', content: <BacktracesTab /> },
+    stacks && { id: 'flame', label: 'Flame graph', filtered: profile, content: <FlameTab /> },
+    stacks && { id: 'functions', label: 'Functions', filtered: profile, content: <FunctionsTab /> },
+    stacks && { id: 'function', label: 'Function', under: 'functions', filtered: profile, content: <FunctionTab /> },
+    profile && { id: 'processes', label: 'Processes', filtered: true, content: <ProcessesTab /> },
+    profile && { id: 'objects', label: 'Objects', filtered: true, content: <ObjectsTab /> },
+    profile && { id: 'heatmap', label: 'Heat maps', filtered: true, content: <HeatmapTab /> },
+    (profile || has.scheduler) && { id: 'waiting', label: 'Waiting', filtered: true, content: <WaitingTab /> },
     hasFiles && { id: 'files', label: 'Files', content: <FilesTab /> },
   ];
   return [...tabs.filter((tab) => tab !== false), ...(extensions.tabs ?? [])];
