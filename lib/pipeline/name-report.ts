@@ -3,7 +3,7 @@ import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
 import { discardBlobs, type ReportRow } from '@/lib/store/reports';
 import type { CaptureFiles, Naming } from './job-tasks';
 import type { Pipeline } from './pipeline';
-import { extraSymbolFiles, recordNaming } from './symbols/hooks';
+import { afterNaming, extraSymbolFiles, recordNaming } from './symbols/hooks';
 
 /** A capture that has just been read, and is on its way into the store. */
 export interface FreshCapture extends CaptureFiles {
@@ -69,6 +69,7 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
     if (isSwapped) {
       hooks.onNamed?.(id);
       await discardBlobs(store, [report.namedBlob, ...(fresh ? [report.rawBlob, report.companionsBlob] : [])]);
+      await afterNaming(pipeline, id);
       return naming;
     }
     await discardBlobs(store, [namedBlob]);

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Report } from './generated/sqlite/client';
 import type { Store } from './store';
+import { removeUnusedSymbolFiles } from './symbol-files';
 import { removeUpload } from './uploads';
 
 export type ReportRow = Report;
@@ -27,4 +28,5 @@ export async function purgeReport(store: Store, id: string): Promise<void> {
   if ((await store.db.report.count({ where: { uploadId: report.uploadId } })) === 0) {
     await removeUpload(store, report.uploadId);
   }
+  await removeUnusedSymbolFiles(store);
 }

@@ -1,4 +1,5 @@
 import type { Route } from '../route';
+import { collectorRoutes } from './collector';
 import { operationRoutes } from './operations';
 import { reportRoutes } from './reports';
 import { symbolRoutes } from './symbols';
@@ -6,4 +7,11 @@ import { teamRoutes } from './team';
 import { uploadRoutes } from './uploads';
 
 /** The whole HTTP API. Where two paths match a request, the earlier wins. */
-export const routes: Route[] = [...operationRoutes, ...teamRoutes, ...uploadRoutes, ...reportRoutes, ...symbolRoutes];
+export const routes: Route[] = [
+  ...operationRoutes,
+  ...teamRoutes,
+  ...uploadRoutes,
+  ...reportRoutes,
+  ...symbolRoutes,
+  ...collectorRoutes,
+];

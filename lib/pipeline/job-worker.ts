@@ -1,0 +1,4 @@
+import { jobTasks } from './job-tasks';
+import { serveTasks } from './workers/serve-tasks';
+
+serveTasks(jobTasks);
