@@ -32,3 +32,7 @@ export const MENTION = /(?<![\w@/.])@([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)/gi;
 
 /** A tab of a report with its query, such as `flame?state=SYS`. It can only lead to somewhere below the report. */
 export const VIEW_PATTERN = /^(?:[a-z][a-z-]*)?(?:\?[^#\s]*)?$/;
+
+export function viewHref(pageBase: string, view: string): string {
+  return /^[a-z]/.test(view) ? `${pageBase}/${view}` : pageBase + view;
+}

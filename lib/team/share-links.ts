@@ -5,6 +5,7 @@ import type { ShareGrant, TeamUser } from './access';
 import { logActivity } from './activity';
 import { REDACTIONS, type Redaction, type RedactionPolicy } from './redactions';
 import { Refusal } from './refusal';
+import { viewHref } from './rules';
 import { newToken } from './secrets';
 import { isStale, MINUTE_MS, noteUse } from './time';
 import { PERSON, type Person } from './users';
@@ -53,7 +54,7 @@ function hiddenBy(link: ShareLink): Redaction[] {
 
 function toRow(link: ShareLink & Pick<ShareLinkRow, 'report' | 'baseline' | 'creator'>): ShareLinkRow {
   const { id, token, view, label, report, baseline, creator, createdAt, expiresAt, revokedAt, lastOpenedAt } = link;
-  const path = `/s/${token}${/^[a-z]/.test(view) ? '/' : ''}${view}`;
+  const path = viewHref(`/s/${token}`, view);
   const redactions = hiddenBy(link);
   return { id, path, label, report, baseline, redactions, creator, createdAt, expiresAt, revokedAt, lastOpenedAt };
 }

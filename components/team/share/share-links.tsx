@@ -1,0 +1,78 @@
+'use client';
+
+import { Share2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { urlOf } from '@/components/api';
+import { Card, DataTable, Empty, Loaded, type Column } from '@/components/ui';
+import { REDACTION_LABELS, REDACTIONS } from '@/lib/team/redactions';
+import type { ShareLinkRow } from '@/lib/team/share-links';
+import { ReportLink } from '../marks';
+import { useTeamQuery, type Json } from '../queries';
+import { Time } from '../time';
+import { ACTIONS_HEADER, Expiry, LinkActions } from './link-parts';
+
+export type ShareLink = Json<ShareLinkRow> & { url: string };
+
+export const SHARE_LINKS = '/api/v1/share-links';
+
+function hiddenBy({ redactions }: ShareLink): ReactNode {
+  const names = redactions.map((redaction) => REDACTION_LABELS[redaction].name).join(', ');
+  return <span title={names}>{redactions.length === REDACTIONS.length ? 'All five' : names || 'Nothing'}</span>;
+}
+
+const SUBJECT: Column<ShareLink> = {
+  id: 'subject',
+  header: 'Opens',
+  cell: ({ report, baseline }) => (
+    <>
+      {baseline && <ReportLink report={baseline} />}
+      {baseline && ' against '}
+      <ReportLink report={report} />
+    </>
+  ),
+};
+
+const COLUMNS: Column<ShareLink>[] = [
+  {
+    id: 'label',
+    header: 'For',
+    cell: ({ label, baseline }) =>
+      label || <span className="muted">{baseline ? 'A comparison' : 'Anyone with the link'}</span>,
+  },
+  { id: 'hides', header: 'Hides', cell: hiddenBy },
+  { id: 'creator', header: 'Made by', width: 120, cell: ({ creator }) => creator.name },
+  { id: 'opened', header: 'Last opened', width: 110, cell: ({ lastOpenedAt }) => <Time at={lastOpenedAt} /> },
+  { id: 'expires', header: 'Expires', width: 110, cell: (link) => <Expiry link={link} /> },
+  {
+    id: 'actions',
+    header: ACTIONS_HEADER,
+    width: 124,
+    cell: (link) => <LinkActions link={link} apiPath={`${SHARE_LINKS}/${link.id}`} />,
+  },
+];
+
+/** The links to one report, if it has any; or, without `reportId`, all links. */
+export function ShareLinks({ reportId }: { reportId?: string }): ReactNode {
+  const query = useTeamQuery<{ links: ShareLink[] }>(urlOf(SHARE_LINKS, { report: reportId }));
+  if (reportId && !query.data?.links.length) return null;
+  const empty = (
+    <Empty icon={<Share2 />} title="No share links">
+      Make one with Share on a report or a comparison.
+    </Empty>
+  );
+  return (
+    <Card flush title={reportId ? 'Links to this report' : 'Share links'}>
+      <Loaded query={query}>
+        {({ links }) => (
+          <DataTable
+            label="Share links"
+            rows={links}
+            columns={reportId ? COLUMNS : [SUBJECT, ...COLUMNS]}
+            rowKey={({ id }) => id}
+            empty={empty}
+          />
+        )}
+      </Loaded>
+    </Card>
+  );
+}
