@@ -11,7 +11,7 @@ export const PAGE_RULES: Record<string, Access> = {
   '/u/:token': 'upload-link',
   '/': 'viewer',
   '/reports/:id/*': 'viewer',
-  '/compare/:before/:after/*': 'viewer',
+  '/compare/:before/:after': 'viewer',
   '/for-me': 'viewer',
   '/search': 'viewer',
   '/symbols': 'viewer',

@@ -13,11 +13,14 @@ export interface SharedView {
 /** Parameters whose values are numbers, or words of Tickscope's own. */
 const PLAIN_PARAMETERS = new Set(
   `state pid tid cpu from to idle inverted group inlined collapse layout color split regex sort order reason frame
-   sleep syscall by heat view level precision device kernel side stop thread`.split(/\s+/),
+   sleep syscall by nodes offset limit buckets rows level precision device side gpu queue`.split(/\s+/),
 );
 const PLAIN_VALUE = /^[\w.,-]{0,200}$/;
 /** Parameters whose values are a whole name or key from the report. */
 const NAMING_PARAMETERS = new Set(['focus', 'hide', 'function', 'hideObject', 'object', 'comm', 'container', 'event']);
+
+/** Parameters whose values are hashes of keys, which would let a guess at a hidden name be tested. */
+const HASHED_PARAMETERS = new Set(['zoom', 'subtree', 'callersZoom', 'calleesZoom', 'kernel']);
 
 /** The report's names and keys, in an order that redaction keeps. */
 function namesIn({ profile, names }: Report): string[] {
@@ -56,19 +59,21 @@ export function translateView(reports: Report[], view: string): SharedView {
   const visible = [...renamed.values()].join('\n').toLowerCase();
 
   function translate(parameter: string, value: string): string | undefined {
-    // `zoom.SYS` and `before.from` are one graph's and one side's own.
-    const name = parameter.replace(/^(before|after)\.|\.(USER|SYS|INTR|IDLE)$/g, '');
+    // `zoom.SYS`, `before.from` and `table.search` belong to one part of a page.
+    const name = parameter.replace(/^(before|after|table|thread)\.|\.(USER|SYS|INTR|IDLE)$/g, '');
     if (PLAIN_PARAMETERS.has(name)) return PLAIN_VALUE.test(value) ? value : undefined;
     if (NAMING_PARAMETERS.has(name)) {
       const list = value.split(',').map((item) => renamed.get(item));
       return renamed.get(value) ?? (list.every(Boolean) ? list.join(',') : undefined);
     }
-    if (name === 'zoom' || name === 'subtree') {
+    if (HASHED_PARAMETERS.has(name)) {
       const path = pathSteps(value).map((step) => steps.get(step));
       return path.every(Boolean) ? path.join('.') : undefined;
     }
     if (name !== 'search') return undefined;
-    const literals = value.toLowerCase().split(query.has('regex') ? /\\[a-z]|[\\^$.|?*+()[\]{}]/ : '\n');
+    const literals = value
+      .toLowerCase()
+      .split(query.has(parameter.replace('search', 'regex')) ? /\\[a-z]|[\\^$.|?*+()[\]{}]/ : '\n');
     return renamed.get(value) ?? (literals.every((literal) => visible.includes(literal)) ? value : undefined);
   }
 

@@ -38,7 +38,7 @@ export function redactReport(report: Report, policy: RedactionPolicy): Report {
 function redactProfile(profile: Profile, mask: Masker): Profile {
   return {
     format: profile.format,
-    name: 'shared',
+    name: mask.alias('capture', profile.name),
     host: redactHost(profile.host, mask),
     recording: redactRecording(profile.recording),
     warnings: [],

@@ -159,7 +159,9 @@ export function Inbox(): ReactNode {
           </Loaded>
         </Card>
       )}
-      {renaming && <EditDialog report={renaming} field="title" onClose={() => setRenaming(null)} />}
+      {renaming && (
+        <EditDialog reportId={renaming.id} field="title" value={renaming.title} onClose={() => setRenaming(null)} />
+      )}
     </>
   );
 }

@@ -8,21 +8,20 @@ import { LONGEST } from '@/lib/team/rules';
 import { FormDialog, type FormValues } from '../forms';
 import type { ReportRow } from '../queries';
 
-export type EditableField = 'title' | 'resolution';
-
 interface EditDialogProps {
-  report: ReportRow;
+  reportId: string;
   /** Writing a resolution also resolves the report. */
-  field: EditableField;
+  field: 'title' | 'resolution';
+  value: string;
   onClose: () => void;
 }
 
-export function EditDialog({ report, field, onClose }: EditDialogProps): ReactNode {
+export function EditDialog({ reportId, field, value, onClose }: EditDialogProps): ReactNode {
   const client = useQueryClient();
   // The text that the user started from. The row may be refreshed behind the dialog, and that is no consent.
-  const [seen, setSeen] = useState(report[field]);
+  const [seen, setSeen] = useState(value);
   const [initial] = useState(seen);
-  const base = `/api/v1/reports/${report.id}`;
+  const base = `/api/v1/reports/${reportId}`;
 
   async function save({ text }: FormValues): Promise<void> {
     const latest = await api<ReportRow>(`${base}/triage`);

@@ -1,28 +1,28 @@
 'use client';
 
-import { Ellipsis, Pencil, Trash2 } from 'lucide-react';
+import { Trash2 } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { api } from '@/components/api';
-import { Badge, Button, Dialog, Menu, MenuItem } from '@/components/ui';
+import { Badge, Button, Dialog } from '@/components/ui';
 import type { InboxRow } from '@/lib/team/inbox';
 import type { TriageChange } from '@/lib/team/triage';
 import { FormDialog } from '../forms';
 import { PersonName, Status } from '../marks';
 import { useAboutReport, useAction, useHasRole } from '../queries';
-import { EditDialog, type EditableField } from './edit-dialog';
+import { EditDialog } from './edit-dialog';
 import { AssigneeMenu, LabelMenu, StatusMenu } from './menus';
 
 function summarise(labels: string[]): string | undefined {
   return labels.length > 2 ? `${labels[0]} +${labels.length - 1}` : labels.join(', ') || undefined;
 }
 
-/** Status, assignee and labels, for a report's header. `children` go between those and the menu. */
+/** Status, assignee and labels, for a report's header. `children` go between those and the delete button. */
 export function TriageControls({ reportId, children }: { reportId: string; children: ReactNode }): ReactNode {
   const router = useRouter();
   const isMember = useHasRole('member');
   const report = useAboutReport<InboxRow>(reportId, '/triage').data;
-  const [dialog, setDialog] = useState<EditableField | 'delete' | null>(null);
+  const [dialog, setDialog] = useState<'resolution' | 'delete' | null>(null);
   const url = `/api/v1/reports/${reportId}`;
   const change = useAction((fields: TriageChange) =>
     api(url, { method: 'PATCH', json: { version: report?.version, ...fields } }),
@@ -51,15 +51,10 @@ export function TriageControls({ reportId, children }: { reportId: string; child
       <AssigneeMenu value={report.assignee} onChange={change.mutate} />
       <LabelMenu held={[report.labels]} text={summarise(report.labels)} onChange={change.mutate} />
       {children}
-      <Menu icon={<Ellipsis />} label="Rename or delete">
-        <MenuItem icon={<Pencil />} onSelect={() => setDialog('title')}>
-          Rename
-        </MenuItem>
-        <MenuItem icon={<Trash2 />} danger onSelect={() => setDialog('delete')}>
-          Delete
-        </MenuItem>
-      </Menu>
-      {(dialog === 'title' || dialog === 'resolution') && <EditDialog report={report} field={dialog} onClose={close} />}
+      <Button icon={<Trash2 />} label="Delete the report" onClick={() => setDialog('delete')} />
+      {dialog === 'resolution' && (
+        <EditDialog reportId={reportId} field="resolution" value={report.resolution} onClose={close} />
+      )}
       {dialog === 'delete' && (
         <FormDialog
           title="Delete the report?"

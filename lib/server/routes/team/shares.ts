@@ -22,8 +22,6 @@ export interface SharedState {
   kind: 'report' | 'comparison';
   status: 'ready';
   title: string;
-  /** Of a comparison's "before" side. */
-  baselineTitle: string | null;
   /** Goes up when symbols are attached. */
   revision: number;
   redactions: Redaction[];
@@ -114,12 +112,11 @@ async function stateOf(c: AppContext): Promise<SharedState> {
   const report = await findReport(c, reportId);
   const baseline = baselineId ? await findReport(c, baselineId) : null;
   // A title is free text, and starts as the upload's file name, which holds the host's.
-  const showsTitles = redactions.hidden.length === 0;
+  const showsTitle = redactions.hidden.length === 0;
   return {
     kind: baseline ? 'comparison' : 'report',
     status: 'ready',
-    title: showsTitles ? report.title : baseline ? 'After' : 'Shared report',
-    baselineTitle: baseline && (showsTitles ? baseline.title : 'Before'),
+    title: showsTitle ? report.title : 'Shared report',
     revision: report.revision + (baseline?.revision ?? 0),
     redactions: redactions.hidden,
     expiresAt,
