@@ -1,68 +1,19 @@
 'use client';
 
-import { useMutation, useQuery } from '@tanstack/react-query';
 import { Check, Layers, Pencil } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { api, ApiError, useRefreshReport, useReportSource } from '@/components/api';
+import { useReportSource } from '@/components/api';
 import { formatSeconds } from '@/components/charts/format';
 import { CompareButton } from '@/components/compare/compare-button';
-import { Button, Dialog, Field, Input, Menu, MenuItem } from '@/components/ui';
+import { EditDialog } from '@/components/team/triage/edit-dialog';
+import { Button, Menu, MenuItem } from '@/components/ui';
 import type { About } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
-import type { InboxRow } from '@/lib/team/inbox';
 import { isProfile } from './about';
 import { ExportMenu } from './export-menu';
 import { PageHead } from './page-head';
 import type { ShownState } from './report-state';
 import { ShortcutSheet } from './shortcuts';
-
-function RenameDialog({ title, onClose }: { title: string; onClose: () => void }): ReactNode {
-  const { apiBase } = useReportSource();
-  const refresh = useRefreshReport();
-  const [draft, setDraft] = useState(title);
-  // The version at the time the dialog opened: a change that someone makes after that is not overwritten unseen.
-  const seen = useQuery({
-    queryKey: ['rename', apiBase],
-    queryFn: () => api<InboxRow>(`${apiBase}/triage`),
-    gcTime: 0,
-    staleTime: Infinity,
-  });
-  const rename = useMutation({
-    mutationFn: async () => {
-      const version = (seen.data ?? (await seen.refetch({ throwOnError: true })).data)?.version;
-      await api(apiBase, { method: 'PATCH', json: { version, title: draft } });
-    },
-    onSuccess: () => refresh().then(onClose),
-    onError: (error) => error instanceof ApiError && error.status === 409 && Promise.all([seen.refetch(), refresh()]),
-  });
-  const buttons = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button variant="primary" type="submit" form="rename-report" busy={rename.isPending} disabled={!draft.trim()}>
-        Rename
-      </Button>
-    </>
-  );
-  return (
-    <Dialog title="Rename the report" onClose={onClose} footer={buttons}>
-      <form
-        id="rename-report"
-        onSubmit={(event) => {
-          event.preventDefault();
-          rename.mutate();
-        }}
-      >
-        <Field label="Title" error={rename.error?.message}>
-          <Input
-            value={draft}
-            onChange={(event) => setDraft(event.target.value)}
-            onFocus={(event) => event.target.select()}
-          />
-        </Field>
-      </form>
-    </Dialog>
-  );
-}
 
 function CaptureMenu({ state: { id, captures = [] } }: { state: ShownState }): ReactNode {
   if (captures.length < 2) return null;
@@ -118,7 +69,9 @@ export function ReportHeader({ state, about, controls, tabs }: ReportHeaderProps
           {!readOnly && (
             <Button variant="ghost" size="small" icon={<Pencil />} label="Rename" onClick={() => setRenaming(true)} />
           )}
-          {renaming && <RenameDialog title={state.title} onClose={() => setRenaming(false)} />}
+          {renaming && reportId && (
+            <EditDialog reportId={reportId} field="title" value={state.title} onClose={() => setRenaming(false)} />
+          )}
           <CaptureMenu state={state} />
         </>
       }
