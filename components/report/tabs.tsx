@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import { BacktracesTab } from '@/components/debugger/backtraces-tab';
 import { FilesTab } from '@/components/files/files-tab';
 import { FlameTab } from '@/components/flame/flame-tab';
 import { FunctionTab } from '@/components/function/function-tab';
@@ -43,7 +42,6 @@ export function tabsOf(has: Capabilities, hasFiles: boolean, extensions: Extensi
     { id: 'overview', label: 'Overview', filtered: profile, content: <OverviewTab extra={extensions.overview} /> },
     has.gpu && { id: 'kernels', label: 'Kernels', content: <KernelsTab /> },
     has.gpu && { id: 'roofline', label: 'Roofline', content: <RooflineTab /> },
-    has.debugger && { id: 'backtraces', label: 'Backtraces', content: <BacktracesTab /> },
     stacks && { id: 'flame', label: 'Flame graph', filtered: profile, content: <FlameTab /> },
     stacks && { id: 'functions', label: 'Functions', filtered: profile, content: <FunctionsTab /> },
     stacks && { id: 'function', label: 'Function', under: 'functions', filtered: profile, content: <FunctionTab /> },
