@@ -1,11 +1,12 @@
 import type { Selection } from '@/lib/analysis/selection';
 import { joinText } from './chunks';
-import { textStacks } from './stacks';
+import { hasUnevenWeights, textStacks } from './stacks';
 
 export function foldedStacks(selection: Selection, query: URLSearchParams): string | Uint8Array {
   const { texts, stacks } = textStacks(selection, query);
+  const amount = hasUnevenWeights(selection) ? 'value' : 'count';
   function* lines(): Iterable<string> {
-    for (const { frames, value } of stacks) yield `${frames.map((frame) => texts[frame]).join(';')} ${value}\n`;
+    for (const stack of stacks) yield `${stack.frames.map((frame) => texts[frame]).join(';')} ${stack[amount]}\n`;
   }
   return joinText(lines());
 }

@@ -3,9 +3,10 @@ import { PbfWriter } from 'pbf';
 import { baseName } from '@/lib/analysis/function-index';
 import { unitOf, type Selection } from '@/lib/analysis/selection';
 import { containerName } from '@/lib/analysis/thread-groups';
+import { frameToText } from '@/lib/profile/frame-text';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { markedName, printable } from './plain-text';
-import { exportedStacks, frameText, type ExportedStack, type FunctionLabel } from './stacks';
+import { exportedStacks, textFrameOf, type ExportedStack, type FunctionLabel } from './stacks';
 
 /** Field numbers of pprof's Profile message. */
 const Field = {
@@ -64,7 +65,7 @@ export function pprofProfile(selection: Selection, query: URLSearchParams): Uint
       writer.message(Field.MAPPING, { 1: mappings.size, 5: file, 7: 1 });
     }
     writer.message(Field.LOCATION, { 1: id, 2: mappings.get(file)! }, () => writer.message(4, { 1: id }));
-    writer.message(Field.FUNCTION, { 1: id, 2: printable(nameOf(func)), 3: frameText(func) });
+    writer.message(Field.FUNCTION, { 1: id, 2: printable(nameOf(func)), 3: frameToText(textFrameOf(func)) });
   }
 
   if (recording.startedAtMs) pbf.writeVarintField(Field.TIME, Math.round(recording.startedAtMs * 1e6));

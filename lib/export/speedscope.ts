@@ -15,9 +15,15 @@ export function speedscopeFile(selection: Selection, query: URLSearchParams): st
   function* pieces(): Iterable<string> {
     yield `{${fields({ $schema: SCHEMA, exporter: 'tickscope', name, activeProfileIndex: 0 })},"profiles":[{`;
     yield `${fields({ type: 'sampled', name: selection.event.name, unit })},"samples":[`;
-    const weights: number[] = [];
-    for (const { frames, value } of stacks) yield `${weights.push(value) > 1 ? ',' : ''}[${frames.join(',')}]`;
-    yield `],${fields({ weights, startValue: 0, endValue: weights.reduce((a, b) => a + b, 0) })}}],`;
+    const [weights, counts]: number[][] = [[], []];
+    for (const { frames, count, value } of stacks) {
+      yield `${weights.length > 0 ? ',' : ''}[${frames.join(',')}]`;
+      weights.push(value);
+      counts.push(count);
+    }
+    // speedscope ignores these two, which let Tickscope read back both the weights and the number of samples.
+    const weighing = selection.samples.weight && { counts, weightUnit: unitOf(selection.event) };
+    yield `],${fields({ weights, ...weighing, startValue: 0, endValue: weights.reduce((a, b) => a + b, 0) })}}],`;
     yield `${fields({ shared: { frames: texts.map((text) => ({ name: text })) } })}}\n`;
   }
   return joinText(pieces());

@@ -4,7 +4,7 @@ import { STATE_COUNT, type Selection } from '@/lib/analysis/selection';
 import { parseShape } from '@/lib/analysis/shape';
 import { ROOT } from '@/lib/analysis/tree-builder';
 import { TripleInterner } from '@/lib/base/columns';
-import { escapeText, frameToText, NAMELESS_PROCESS, stateMarker } from '@/lib/profile/frame-text';
+import { escapeText, frameToText, NAMELESS_PROCESS, stateMarker, type TextFrame } from '@/lib/profile/frame-text';
 import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
 
 export type FunctionLabel = Extract<FlameLabel, { kind: 'function' }>;
@@ -75,16 +75,29 @@ function pathReader(tree: CallTree, functions: FunctionLabel[]): (leaf: number) 
   };
 }
 
-export function frameText({ space, name, object, objectKind, reason, inlined, unverified }: FunctionLabel): string {
+export function textFrameOf({
+  space,
+  name,
+  object,
+  objectKind,
+  reason,
+  inlined,
+  unverified,
+}: FunctionLabel): TextFrame {
   const label = { name: reason ? null : name, object, reason: reason ?? undefined, inlined, unverified };
-  return frameToText({ space: SPACE_NAMES.indexOf(space), label: { ...label, jit: objectKind === 'jit' } });
+  return { space: SPACE_NAMES.indexOf(space), label: { ...label, jit: objectKind === 'jit' } };
 }
 
-/** For formats whose frames are only text. A stack is indexes into `texts`: its process's name, its state, its calls. */
+export interface TextStack extends Pick<ExportedStack, 'count' | 'value'> {
+  /** Indexes into `texts`: the process's name, the state, then the calls. */
+  frames: number[];
+}
+
+/** For formats whose frames are only text. `texts` grows while `stacks` is read. */
 export function textStacks(
   selection: Selection,
   query: URLSearchParams,
-): { texts: string[]; stacks: Iterable<{ frames: number[]; value: number }> } {
+): { texts: string[]; stacks: Iterable<TextStack> } {
   const { threads, processes } = selection.report.profile;
   const texts: string[] = [];
   const indexes = new Map<string, number>();
@@ -93,12 +106,23 @@ export function textStacks(
     intern(escapeText(processes[process].name) || NAMELESS_PROCESS),
   );
   const { functions, stacks } = exportedStacks(selection, query, ownerOf);
+  const calledFrom = new TripleInterner();
   const textOfCall: number[] = [];
-  function* withTexts(): Iterable<{ frames: number[]; value: number }> {
-    for (const { calls, state, thread, value } of stacks) {
-      const frames = calls.map((call) => (textOfCall[call] ??= intern(frameText(functions[call]))));
-      yield { frames: [ownerOf[thread], intern(stateMarker(state)), ...frames], value };
+  const textOf = (call: number, caller: number): number =>
+    (textOfCall[calledFrom.intern(call, caller, 0)] ??= intern(
+      frameToText(textFrameOf(functions[call]), caller === NONE ? undefined : textFrameOf(functions[caller])),
+    ));
+  function* withTexts(): Iterable<TextStack> {
+    for (const { calls, state, thread, count, value } of stacks) {
+      const frames = calls.map((call, depth) => textOf(call, depth > 0 ? calls[depth - 1] : NONE));
+      yield { frames: [ownerOf[thread], intern(stateMarker(state)), ...frames], count, value };
     }
   }
   return { texts, stacks: withTexts() };
+}
+
+/** Whether weights say more than counts do. With a fixed period, as with perf's `cpu-clock`, they do not. */
+export function hasUnevenWeights({ samples: { weight, count } }: Selection): boolean {
+  const each = (row: number): number => weight![row] / (count?.[row] ?? 1);
+  return weight !== null && weight.some((_, row) => each(row) !== each(0));
 }

@@ -3,8 +3,8 @@ import { isReason } from './reasons';
 import { UNKNOWN } from './report';
 
 /*
- * How formats that have only a string for each frame carry the rest: object`name [unverified]_[k], and
- * object`UNKNOWN [reason]. The backtick is DTrace's convention and the suffixes are FlameGraph's.
+ * How formats that have only a string for each frame carry the rest: `name [inlined] [unverified] [in OBJECT]_[k]`,
+ * and `UNKNOWN [reason] [in OBJECT]`. The name comes first, since viewers cut long frames off at the end.
  */
 
 export interface TextFrame {
@@ -13,28 +13,33 @@ export interface TextFrame {
   label: FrameLabel;
 }
 
-const UNVERIFIED = ' [unverified]';
-const INLINED = ' [inlined]';
+const FRAME = /^(.*?)( \[inlined\])?( \[unverified\])?(?: \[in ([^\]]*)\])?(?:_\[([kgj])\])?$/s;
 
-export function frameToText({ space, label }: TextFrame): string {
-  const object = label.object === null ? '' : `${escapeText(label.object)}\``;
+/** In a stack, a named frame leaves out the object that it shares with its `caller`, so most frames are bare names. */
+export function frameToText({ space, label }: TextFrame, caller?: TextFrame): string {
   const name = label.name === null ? `${UNKNOWN} [${label.reason}]` : escapeText(label.name);
-  const marks = (label.inlined ? INLINED : '') + (label.unverified ? UNVERIFIED : '');
+  const marks = (label.inlined ? ' [inlined]' : '') + (label.unverified ? ' [unverified]' : '');
+  const path = escapeText(label.object ?? '').replace(/\]/g, '%5D');
+  const object = label.object === impliedObject(label, caller) ? '' : ` [in ${path}]`;
   const suffix = space === Space.KERNEL ? '_[k]' : space === Space.GPU ? '_[g]' : label.jit ? '_[j]' : '';
-  return object + name + marks + suffix;
+  return name + marks + object + suffix;
 }
 
 /** Only for stacks that hold a state marker: other tools' names are not escaped. */
-export function frameFromText(text: string): TextFrame {
-  const [, object, name, inlined, unverified, suffix] =
-    /^(?:([^`]*)`)?(.*?)( \[inlined\])?( \[unverified\])?(?:_\[([kgj])\])?$/s.exec(text)!;
+export function frameFromText(text: string, caller?: TextFrame): TextFrame {
+  const [, name, inlined, unverified, object, suffix] = FRAME.exec(text)!;
   const reason = /^UNKNOWN \[(.*)\]$/.exec(name)?.[1];
-  const label: FrameLabel = { name: unescapeText(name), object: object === undefined ? null : unescapeText(object) };
+  const label: FrameLabel = { name: unescapeText(name), object: null };
   if (reason && isReason(reason)) Object.assign(label, { name: null, reason });
   if (inlined) label.inlined = true;
   if (unverified) label.unverified = true;
   if (suffix === 'j') label.jit = true;
+  label.object = object === undefined ? impliedObject(label, caller) : unescapeText(object) || null;
   return { space: suffix === 'k' ? Space.KERNEL : suffix === 'g' ? Space.GPU : Space.USER, label };
+}
+
+function impliedObject({ name, jit }: FrameLabel, caller?: TextFrame): string | null {
+  return name === null || jit ? null : (caller?.label.object ?? null);
 }
 
 /** The frame, such as `[SYS]`, that follows the process's name at the root of an exported stack. */
@@ -50,11 +55,12 @@ export function stateOfMarker(text: string | undefined): number | null {
 /** Stands for a process without a name. */
 export const NAMELESS_PROCESS = '[process]';
 
-/** Percent-escapes separators, control characters, and endings that would read as one of our marks. */
+/** Percent-escapes separators, control characters, and brackets that would read as one of our marks. */
 export function escapeText(text: string): string {
-  return text
-    .replace(/[;`\p{Cc}\u2028\u2029]|%(?=[0-9A-F]{2})|^[# ]/gu, encodeURIComponent)
-    .replace(/((?:_\[[kgj]| \[(?:inlined|unverified))|^UNKNOWN \[.*)\]$/, '$1%5D');
+  return text.replace(
+    /[;\p{Cc}\p{Bidi_Control}\u2028\u2029]|%(?=[0-9A-F]{2})|^[#\s]|\s$|(?<=_)\[(?=[kgj]\]$)|(?<= )\[(?=in |inlined\]|unverified\])|(?<=^UNKNOWN )\[/gu,
+    encodeURIComponent,
+  );
 }
 
 export function unescapeText(text: string): string {

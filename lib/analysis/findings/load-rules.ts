@@ -12,6 +12,8 @@ import { LEAST_HITS, LEAST_SAMPLES, type Trace, type Verdict } from './trace';
 
 const FULL = 0.9;
 const HALF = 0.5;
+/** More samples than this many CPUs give cannot be one thread's: the input has merged several under one id. */
+const MOST_PLAUSIBLE = 1.5;
 /** A burst that fills a shorter recording says little about load. */
 const LEAST_SECONDS = 1;
 
@@ -45,7 +47,9 @@ export function saturatedCpus(trace: Trace): Verdict {
   const loads = cpuLoads(trace);
   if (meanLoad(loads) < FULL) return null;
   const top = largest(processRows(trace.selection), 3, ({ value }) => value);
-  const users = top.map(({ name, value }) => `${name} (${trace.percent(value)})`);
+  const users = top.map(
+    ({ name, pid, value }) => `${name} (${pid === null ? '' : `pid ${pid}, `}${trace.percent(value)})`,
+  );
   return {
     severity: 'critical',
     title: 'The CPUs are saturated',
@@ -62,6 +66,7 @@ function peggedThreads(trace: Trace): (ThreadRow & { load: number })[] {
   const ran = new Map(timedThreads(profile, NO_FILTER).map((row) => [row.tid, row.runSeconds / secondsOf(trace)]));
   return threadRows(trace.counts)
     .filter(({ tid, value }) => tid !== null && tid > 0 && value >= LEAST_SAMPLES)
+    .filter(({ value }) => value / perCpu <= MOST_PLAUSIBLE)
     .map((row) => ({ ...row, load: Math.min(1, Math.max(row.value / perCpu, ran.get(row.tid) ?? 0)) }))
     .filter(({ load }) => load >= FULL)
     .sort((a, b) => b.value - a.value);

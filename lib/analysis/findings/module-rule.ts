@@ -34,7 +34,7 @@ const isInterruptEntry = inKernel(
   /asm_(sysvec_\w+|common_interrupt)|ret_from_intr|apic_timer_interrupt|el1h?_(64_)?irq/,
 );
 
-const LEAST_SHARE = 0.02;
+const LEAST_SHARE = 0.01;
 
 export function thirdPartyModules(trace: Trace): Verdict {
   const taints = new Map(trace.report.profile.kernel.modules.map(({ name, taint }) => [name, taint]));
@@ -66,7 +66,7 @@ export function thirdPartyModules(trace: Trace): Verdict {
     evidence: `${trace.amount(sum(shown))} is in ${formatList(list, 4)}, or in what they call.${doubt}`,
     remedy:
       'Measure again with the module unloaded or this workload excluded from it, and take the stacks to its vendor.',
-    link: { tab: 'processes', query: { by: 'object' } },
+    link: { tab: 'objects', query: {} },
   };
 }
 
