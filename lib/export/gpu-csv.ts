@@ -1,0 +1,27 @@
+import { kernelsOf, type KernelRow } from '@/lib/analysis/gpu/kernels';
+import { COUNTED_LEVELS } from '@/lib/analysis/gpu/work';
+import type { Report } from '@/lib/profile/report';
+import { toCsv } from './csv';
+
+type Read = (row: KernelRow) => string | number | null | undefined;
+
+const COLUMNS: [string, Read][] = [
+  ...(['name', 'calls', 'totalNs', 'meanNs', 'medianNs', 'minNs', 'maxNs', 'share'] as const).map(
+    (field): [string, Read] => [field, (row) => row[field]],
+  ),
+  ['grid', (row) => row.launch?.grid?.join('x')],
+  ['group', (row) => row.launch?.group?.join('x')],
+  ...(['vectorRegisters', 'accumulationRegisters', 'scalarRegisters', 'sharedBytes', 'scratchBytes'] as const).map(
+    (field): [string, Read] => [field, (row) => row.launch?.[field]],
+  ),
+  ['flops', (row) => row.flops],
+  ...COUNTED_LEVELS.map((level): [string, Read] => [`bytes${level}`, (row) => row.bytes?.[level]]),
+];
+
+/** The kernel table. An empty cell is "not collected". */
+export function gpuCsv(report: Report, query: URLSearchParams): string {
+  return toCsv(
+    COLUMNS.map(([title]) => title),
+    kernelsOf(report, query).map(({ row }) => COLUMNS.map(([, read]) => read(row) ?? null)),
+  );
+}
