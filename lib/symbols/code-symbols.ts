@@ -19,16 +19,14 @@ export class CodeSymbols {
   private readonly found = new Map<number, FoundSymbol | null>();
 
   /** `byBuildId` finds the file that dwz moved shared debug information to. */
-  constructor(
-    accepted: AcceptedFile[],
-    readonly byBuildId: (buildId: string) => ElfFile | undefined,
-  ) {
+  constructor(accepted: AcceptedFile[], byBuildId: (buildId: string) => ElfFile | undefined) {
     this.files = accepted
       .map((file) => ({ ...file, data: symbolDataOf(file.content) }))
       .sort((a, b) => Number(a.unverified) - Number(b.unverified));
     const binaries = this.files.filter(({ content }) => !content.isDebugFile);
     // A skeleton has the layout too, but no code, relocations or descriptors.
     this.binary = (binaries.find(({ data }) => data.kinds.join() !== '.symtab') ?? binaries.at(0))?.content;
+    for (const { data } of this.files) data.dwarf()?.linkSupplement(byBuildId);
   }
 
   get elfFiles(): ElfFile[] {
@@ -40,7 +38,7 @@ export class CodeSymbols {
     const tables = NAME_TABLES.filter((table) =>
       this.files.some(({ data }) => data.namesFunctions(table, this.binary)),
     );
-    if (tables.some((table) => table !== '.dynsym')) return 'full';
+    if (tables.some((table) => table !== '.dynsym') || this.files.some(({ data }) => data.dwarf())) return 'full';
     return tables.length > 0 ? 'exports' : 'none';
   }
 
@@ -48,8 +46,9 @@ export class CodeSymbols {
   candidates(): Candidate[] {
     const supplied = new Set<string>();
     return this.files.map(({ file, content, data, match }) => {
-      const kinds = data.kinds.filter((kind) => kind !== '.dynsym' || data.namesFunctions(kind));
-      const added = [...kinds, ...(content === this.binary ? ['layout'] : [])].filter((kind) => !supplied.has(kind));
+      const added = [...data.usefulKinds, ...(content === this.binary ? ['layout'] : [])].filter(
+        (kind) => !supplied.has(kind),
+      );
       for (const kind of added) supplied.add(kind);
       return added.length > 0
         ? { file: file.name, status: 'used', match, detail: added.join(', ') }
@@ -109,7 +108,7 @@ export class CodeSymbols {
 
   private withPlace(symbol: FoundSymbol | null, address: number): FoundSymbol | null {
     for (const { file, content, data, unverified } of this.files) {
-      const place = goPlace(content, data, address);
+      const place = data.dwarf()?.locate(address) ?? goPlace(content, data, address);
       if (!place) continue;
       if (symbol) return { ...symbol, place, unverified: symbol.unverified || unverified };
       if (!place.functionName) continue;

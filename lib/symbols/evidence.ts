@@ -4,7 +4,7 @@ import { formatBytes } from '@/lib/base/format';
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
 import { isGpuBundle } from './classify';
 import { ElfFile } from './elf/elf-file';
-import { parseManifest, type Manifest } from './manifest';
+import { parseManifest, type Manifest } from './text/manifest';
 import { JitMap } from './text/jit-map';
 import { Kallsyms } from './text/kallsyms';
 import { MapsFile } from './text/maps';
@@ -31,7 +31,7 @@ const READERS: { [Kind in SymbolFileKind]: (file: SymbolFile) => Contents[Kind] 
   modules: parseModules,
   maps: (file) => new MapsFile(file),
   'jit-map': (file) => new JitMap(file),
-  manifest: parseManifest,
+  manifest: ({ source, name }) => parseManifest(source, name),
 };
 
 const LARGEST_TEXT = 2 ** 30;

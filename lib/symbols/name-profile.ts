@@ -7,6 +7,7 @@ import { rolesOf } from './normalise/kernel-roles';
 import { normalise } from './normalise/normalise';
 import { remedyFor } from './remedies';
 import type { Resolution } from './resolution';
+import { unwindSavedStacks } from './unwind/unwind';
 import { refusalWarnings, repairWarnings, unusedFileWarnings, unverifiedWarnings } from './warnings';
 
 export { prepareSymbolFile } from './evidence';
@@ -14,7 +15,9 @@ export { prepareSymbolFile } from './evidence';
 /** Normalises a profile and names its frames. The profile is not changed, and the report shares its unchanged columns. */
 export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
   const resolver = new FrameResolver(recorded, files);
-  const { evidence, kernel, profile: raw } = resolver;
+  const { evidence, kernel, user } = resolver;
+  const unwound = unwindSavedStacks(resolver.profile, (mapping, addressSpace) => user.filesOf(mapping, addressSpace));
+  const raw = unwound.profile;
   const table = new NameTable(raw.frames.length);
   const name = ({ frames }: Profile, frame: number, resolution: Resolution): void => {
     const addressSpace = frames.addressSpace[frame];
@@ -36,12 +39,11 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
 
   if (kernel.kernel.candidates.length > 0 || raw.frames.space.includes(Space.KERNEL)) table.list(kernel.kernel);
   for (const module of kernel.modulesWithCandidates) table.list(module);
-  const { unlistedModules } = kernel;
-  const names = table.finish(profile.frames.length, (reason, object) =>
-    remedyFor(reason, object, profile, unlistedModules),
-  );
+
+  const names = table.finish(profile.frames.length, (reason, object) => remedyFor(reason, object, profile));
   const warnings = [
     ...repairWarnings(repairs, profile),
+    ...unwound.warnings,
     ...evidence.warnings,
     ...refusalWarnings(names.objects, evidence),
     ...unusedFileWarnings(evidence, profile),

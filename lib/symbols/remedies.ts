@@ -1,8 +1,9 @@
 import { formatList } from '@/lib/base/format';
-import type { KernelModule, Process, Profile } from '@/lib/profile/profile';
+import type { Process, Profile } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import { baseNameOf } from './elf-shelf';
+import { COPY_VDSO } from './gather-functions';
 import { shellWord } from './shell';
 
 interface Situation {
@@ -10,7 +11,6 @@ interface Situation {
   object: CodeObject | undefined;
   /** One that the object is in. */
   process: Process | undefined;
-  unlistedModules: KernelModule[];
 }
 
 const READ_KALLSYMS = 'sudo cat /proc/kallsyms > kallsyms';
@@ -139,8 +139,8 @@ const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
       'kptr_restrict made every address in kallsyms zero. Read it again as root before the host reboots, and attach it. Where kernel.kptr_restrict is 2, even root needs it lowered to 1.',
     commands: ['sudo sysctl kernel.kptr_restrict=1', READ_KALLSYMS, READ_MODULES],
   }),
-  'not-in-kallsyms': ({ unlistedModules }) => {
-    const names = formatList(unlistedModules.map(({ name }) => name));
+  'not-in-kallsyms': ({ profile }) => {
+    const names = formatList(profile.kernel.modules.filter(({ lacksSymbols }) => lacksSymbols).map(({ name }) => name));
     const cause = names
       ? `kallsyms has no symbols for ${names}, probably loaded after it was read.`
       : 'No symbol in kallsyms covers these addresses: a module or BPF program may have been loaded after it was read.';
@@ -176,9 +176,7 @@ const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
   vdso: () => ({
     summary:
       'This code is in the vDSO, which the kernel maps into every process. Attach the traced kernel’s image of it as vdso.so.',
-    commands: [
-      `range=$(grep -F '[vdso]' /proc/$$/maps | cut -d' ' -f1); sudo dd if=/proc/$$/mem bs=4096 skip=$((0x\${range%-*} / 4096)) count=$(((0x\${range#*-} - 0x\${range%-*}) / 4096)) > vdso.so`,
-    ],
+    commands: [`${COPY_VDSO} > vdso.so`],
   }),
   jit: ({ process }) => {
     const pid = process?.pid ?? null;
@@ -219,12 +217,7 @@ const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
 };
 
 /** What to do about an UNKNOWN, for this host's distribution and paths. */
-export function remedyFor(
-  reason: Reason,
-  object: CodeObject | undefined,
-  profile: Profile,
-  unlistedModules: KernelModule[],
-): Remedy {
+export function remedyFor(reason: Reason, object: CodeObject | undefined, profile: Profile): Remedy {
   const process = object && profile.processes[object.processes[0]];
-  return REMEDIES[reason]({ profile, object, process, unlistedModules });
+  return REMEDIES[reason]({ profile, object, process });
 }

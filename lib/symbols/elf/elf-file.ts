@@ -120,6 +120,12 @@ export class ElfFile {
     return code.length > 0 && code.every((section) => section.type === SectionType.NOBITS);
   }
 
+  /** dwz moves what several debug files share, names among it, to a file that each refers to by this build id. */
+  get supplementBuildId(): string | undefined {
+    const link = this.sectionBytes(this.section('.gnu_debugaltlink'));
+    return link[0] ? link.toString('hex', link.indexOf(0) + 1) : undefined;
+  }
+
   /** A section's bytes by offset, inflated if need be. Empty where it is absent, or damaged: see `problems`. */
   sectionSource(section: Section | undefined): ByteSource {
     if (!section || section.type === SectionType.NOBITS) return NO_BYTES;

@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { chunksOf, memorySource, type ByteSource } from '@/lib/base/byte-source';
+import { Dwarf } from '../dwarf/dwarf';
 import { decompress } from './decompress';
 import { alignUp, ElfFile, SectionType, type Section } from './elf-file';
 import { FunctionIndex, type FunctionHit } from './functions';
@@ -8,8 +9,8 @@ import { PltStubs } from './plt';
 
 /** The tables that name functions, the fullest first. */
 export const NAME_TABLES = ['.symtab', '.gnu_debugdata', '.gopclntab', '.dynsym'] as const;
-export type NameTable = (typeof NAME_TABLES)[number];
-export type SymbolDataKind = NameTable | 'DWARF';
+type NameTable = (typeof NAME_TABLES)[number];
+type SymbolDataKind = NameTable | 'DWARF';
 
 function once<T>(make: () => T): () => T {
   let made: [T] | undefined;
@@ -39,6 +40,12 @@ export class SymbolData {
     this.kinds = [...NAME_TABLES, 'DWARF' as const].filter((kind) => this.hasContent(sections[kind]));
   }
 
+  /** Without a `.dynsym` that lists only imports. */
+  get usefulKinds(): SymbolDataKind[] {
+    return this.kinds.filter((kind) => kind !== '.dynsym' || this.namesFunctions(kind));
+  }
+
+  readonly dwarf = once(() => (this.kinds.includes('DWARF') ? new Dwarf(this.elf) : undefined));
   readonly stubs = once(() => this.elf.tolerate('PLT', () => new PltStubs(this.elf)));
   readonly checksum = once(() => checksumOf(this.elf.source));
   readonly goTable = once(() => {

@@ -30,20 +30,16 @@ export class KernelResolver {
   }
 
   get loadedModules(): KernelModule[] {
-    return this.modules.list;
-  }
-
-  /** The modules that were loaded, and of which no accepted kallsyms has a symbol. */
-  get unlistedModules(): KernelModule[] {
     const listed = new Set(this.running.tables.flatMap(({ symbols }) => symbols.moduleNames));
-    return this.modules.list.filter(({ name }) => !listed.has(moduleNameOf(name)));
+    return this.modules.list.map((module) => {
+      const name = moduleNameOf(module.name);
+      const covered = listed.has(name) || (this.files.hasModule(name) && this.codeOf(this.objectNamed(name)));
+      return covered ? module : { ...module, lacksSymbols: true };
+    });
   }
 
   /** Those modules that a file was tried for, which have to be listed even where they name nothing. */
   get modulesWithCandidates(): CodeObject[] {
-    for (const { name } of this.unlistedModules) {
-      if (this.files.hasModule(moduleNameOf(name))) this.codeOf(this.objectNamed(name));
-    }
     return [...this.moduleObjects.values()].filter(({ candidates }) => candidates.length > 0);
   }
 

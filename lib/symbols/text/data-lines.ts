@@ -3,7 +3,11 @@ import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { isPreamble } from './line-shapes';
 
 /** Calls `visit` with each trimmed line that has the shape, and returns the warnings about the rest. */
-export function readDataLines(file: SymbolFile, shape: RegExp, visit: (fields: RegExpExecArray) => void): string[] {
+export function readDataLines(
+  file: Pick<SymbolFile, 'name' | 'source'>,
+  shape: RegExp,
+  visit: (fields: RegExpExecArray) => void,
+): string[] {
   const unread = new UnreadLines(file.name);
   let lineNumber = 0;
   for (const line of linesOf(file.source, file.name)) {

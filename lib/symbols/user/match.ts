@@ -13,11 +13,13 @@ import { ElfType, isCode, Machine, type ElfFile } from '../elf/elf-file';
 import { symbolDataOf } from '../elf/symbol-data';
 import { loadBias, showsWholeFile, type Sighting } from './layout';
 
-/** What is known of the file that ran, besides its path and build id. */
+/** What is known of the file that ran, besides its path. */
 export interface Clues {
   /** Absent where the input names an object, but has no mappings. */
   sighting?: Sighting;
   architecture?: string;
+  /** The object's build id, unless that is only likely to be the one that ran. */
+  provedBuildId?: string;
   /** The name of the copy that the gathering script made of this very file. */
   gatheredAs?: string;
   /** Whether the file at this path on the host, from which skeletons are read, is this one. */
@@ -60,7 +62,7 @@ class Matcher {
 
   run(): Matches {
     const { object, clues, shelf, matches } = this;
-    for (const supplied of shelf.withBuildId(object.buildId)) this.accept(supplied, 'build-id', false);
+    for (const supplied of shelf.withBuildId(clues.provedBuildId)) this.accept(supplied, 'build-id', false);
     const named = this.namedFiles();
     for (const supplied of named) {
       if (clues.gatheredAs && `/${supplied.file.name}`.endsWith(`/${clues.gatheredAs}`)) {
@@ -98,9 +100,11 @@ class Matcher {
     for (let link = name; /\.so(\.\d+)+$/.test(link);) names.push((link = link.replace(/\.\d+$/, '')));
     const files = names.flatMap((each) => this.shelf.named(each));
     const foreignSkeletons = this.shelf.skeletonsOf(this.path).filter(({ file }) => file.origin === 'attached');
-    return [...new Set([...files, ...foreignSkeletons])].filter(({ content }) => {
-      return content.type !== ElfType.REL && !isKernelImage(content);
-    });
+    return [...new Set([...this.shelf.withBuildId(this.object.buildId), ...files, ...foreignSkeletons])].filter(
+      ({ content }) => {
+        return content.type !== ElfType.REL && !isKernelImage(content);
+      },
+    );
   }
 
   private judgeSkeletons(): AcceptedFile | undefined {
@@ -127,9 +131,8 @@ class Matcher {
   private couldBe(supplied: SuppliedElf, skeleton: AcceptedFile | undefined): boolean {
     if (this.decided.has(supplied)) return false;
     const { content } = supplied;
-    const { sighting, architecture = '' } = this.clues;
-    if (this.object.buildId && content.buildId)
-      return this.refuse(supplied, otherBuildId(content, this.object.buildId));
+    const { sighting, provedBuildId, architecture = '' } = this.clues;
+    if (provedBuildId && content.buildId) return this.refuse(supplied, otherBuildId(content, provedBuildId));
     if (content.loadSegments.length === 0) return this.refuse(supplied, 'it has no segments to load', false);
     if (MACHINES.find(([name]) => name.test(architecture))?.[1].includes(content.machine) === false) {
       return this.refuse(supplied, `it is for another processor than the host’s ${architecture}`);

@@ -2,7 +2,7 @@ import type { Mapping, Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import { CodeSymbols } from '../code-symbols';
-import { newObject, type ElfShelf } from '../elf-shelf';
+import { baseNameOf, newObject, type ElfShelf } from '../elf-shelf';
 import { ElfType } from '../elf/elf-file';
 import type { Evidence } from '../evidence';
 import { HostFiles } from './host-files';
@@ -103,7 +103,8 @@ export class UserObjects {
     const clues = {
       sighting,
       architecture: this.profile.host.architecture,
-      gatheredAs: entry?.member ?? undefined,
+      provedBuildId: identity.buildId ?? (entry?.isProof ? description.buildId : undefined),
+      gatheredAs: entry?.isProof && entry.folder ? `${entry.folder}/${baseNameOf(path)}` : undefined,
       isHostFile: () => this.hostFiles.isHostFile(description, process),
     };
     const { accepted, refused, mismatched, ambiguous } = matchFiles(description, clues, this.shelf);
