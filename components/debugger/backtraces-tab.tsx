@@ -5,8 +5,8 @@ import { setParams, useParams, useTabHref, useView, ViewLink } from '@/component
 import { Available } from '@/components/gpu/shared';
 import { UrlSearch } from '@/components/report/url-search';
 import { Button, Card, Empty, Notice, Segmented } from '@/components/ui';
-import { SIDES, type Backtraces, type FaultDescription } from '@/lib/analysis/debugger/backtraces';
-import { describeThread, formatPosition } from '@/lib/analysis/debugger/describe';
+import type { Backtraces, FaultDescription } from '@/lib/analysis/debugger/backtraces';
+import { describeThread, formatPosition, SIDES } from '@/lib/analysis/debugger/describe';
 import { shortName } from '@/lib/analysis/gpu/describe';
 import { formatCount, plural } from '@/lib/base/format';
 import { Address } from './frame-list';

@@ -5,10 +5,8 @@ import { parseChoice, parseFilter } from '../filter';
 import { pageOf } from '../paging';
 import type { Page } from '../results';
 import { select } from '../selection';
+import { SIDES, type Side } from './describe';
 import { describeFrame, type FrameDescription } from './frames';
-
-export const SIDES = ['host', 'gpu'] as const;
-export type Side = (typeof SIDES)[number];
 
 export interface Lanes extends LaneMasks {
   activeCount: number;
