@@ -39,7 +39,7 @@ export interface NewLink {
 async function createLink(
   db: Database,
   kind: AccountLinkKind,
-  fields: { role?: Role; email?: string; userId?: string },
+  fields: { role?: Role; email?: string; userId?: string; creatorId?: string },
 ): Promise<NewLink> {
   const token = newToken('account');
   const { id, expiresAt } = await db.accountLink.create({
@@ -53,19 +53,23 @@ export async function createSetupLink(db: Database): Promise<NewLink | null> {
   return (await isSetUp(db)) ? null : createLink(db, 'setup', { userId: OWNER_ID });
 }
 
-export async function createInvitation(db: Database, role: Role, email?: string): Promise<NewLink> {
+export async function createInvitation(db: Database, creatorId: string, role: Role, email?: string): Promise<NewLink> {
   if (email) await refuseTakenAddress(db, email);
-  return createLink(db, 'invitation', { role, email });
+  return createLink(db, 'invitation', { role, email, creatorId });
 }
 
-export async function createResetLink(db: Database, userId: string): Promise<NewLink> {
+/** Without a creator, it is the operator's, from the command line. */
+export async function createResetLink(db: Database, userId: string, creatorId?: string): Promise<NewLink> {
+  if (userId === OWNER_ID && creatorId && creatorId !== OWNER_ID) {
+    throw new Refusal(403, 'The owner’s password is reset on the server, with `tickscope reset-password`.');
+  }
   const user = await db.user.findUnique({ where: { id: userId } });
   if (!user) throw new Refusal(404, 'There is no such account.');
   if (user.disabledAt) throw new Refusal(409, `The account of ${user.email} is disabled. Enable it first.`);
   const setupLink = userId === OWNER_ID && (await createSetupLink(db));
   if (setupLink) return setupLink;
   await db.accountLink.deleteMany({ where: { kind: 'reset', userId } });
-  return createLink(db, 'reset', { userId, email: user.email });
+  return createLink(db, 'reset', { userId, creatorId, email: user.email });
 }
 
 export async function listInvitations(db: Database): Promise<Invitation[]> {

@@ -71,6 +71,8 @@ export async function changeMember(
   await db.$transaction(async (tx) => {
     if (!(await tx.user.findUnique({ where: { id } }))) throw new Refusal(404, 'There is no such account.');
     await tx.user.update({ where: { id }, data: { role: change.role, disabledAt } });
+    // An invitation or reset link in their pocket would be a way back.
+    if (change.disabled || change.role !== 'admin') await tx.accountLink.deleteMany({ where: { creatorId: id } });
     if (!change.disabled) return;
     await tx.session.deleteMany({ where: { userId: id } });
     await tx.apiToken.deleteMany({ where: { userId: id } });

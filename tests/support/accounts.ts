@@ -1,6 +1,6 @@
 import type { BrowserContext } from '@playwright/test';
 import type { Role } from '@/lib/team/access';
-import type { TestServer } from './server';
+import type { Environment, TestServer } from './server';
 
 export const PASSWORD = 'correct horse battery';
 
@@ -69,3 +69,14 @@ export async function signIn(context: BrowserContext, server: TestServer, accoun
   });
   await context.addCookies(cookies);
 }
+
+/** The token in a share, upload or account link. */
+export const tokenOf = (link: string) => new URL(link).pathname.split('/')[2];
+
+/** The server's tables, to age a row or to see what is stored. Disconnect when done. */
+export const tablesOf = async (server: TestServer, env: Environment = {}) =>
+  (await import('@/lib/store/database')).openDatabase(
+    env.DATABASE_URL
+      ? { provider: 'postgresql', url: env.DATABASE_URL }
+      : { provider: 'sqlite', path: `${server.data}/tickscope.db` },
+  );

@@ -124,7 +124,7 @@ export function PeopleSettings(): ReactNode {
         </MenuItem>
       ) : (
         <>
-          <MenuItem icon={<KeyRound />} onSelect={() => reset.mutate(user)}>
+          <MenuItem icon={<KeyRound />} disabled={user.isOwner && user.id !== myId} onSelect={() => reset.mutate(user)}>
             Reset the password
           </MenuItem>
           <MenuItem icon={<UserRoundX />} danger disabled={isFixed(user)} onSelect={() => setDisabling(user)}>

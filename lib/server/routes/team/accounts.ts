@@ -87,7 +87,7 @@ const adminRoutes: Route[] = [
     method: 'POST',
     path: '/api/v1/users/:userId/reset-link',
     access: 'admin',
-    handle: async (c) => c.json(withUrl(c, await createResetLink(dbOf(c), param(c, 'userId'))), 201),
+    handle: async (c) => c.json(withUrl(c, await createResetLink(dbOf(c), param(c, 'userId'), userOf(c).id)), 201),
   },
   {
     method: 'GET',
@@ -101,7 +101,7 @@ const adminRoutes: Route[] = [
     access: 'admin',
     async handle(c) {
       const wanted = await readBody(c, z.strictObject({ role: z.enum(ROLES), email: email.optional() }));
-      return c.json(withUrl(c, await createInvitation(dbOf(c), wanted.role, wanted.email)), 201);
+      return c.json(withUrl(c, await createInvitation(dbOf(c), userOf(c).id, wanted.role, wanted.email)), 201);
     },
   },
   {
