@@ -19,15 +19,18 @@ perf version >/dev/null 2>&1 || fail 'perf is not installed, or not for this ker
   '  apt install linux-perf (Debian)    apt install linux-tools-$(uname -r) (Ubuntu)' \
   '  dnf install perf                   zypper install perf'
 [ -w "$(dirname -- "$archive")" ] || fail "Cannot write $archive. Choose another place with -o."
-work=$(mktemp -d) || exit 1
-trap 'rm -rf "$work"' EXIT
+scratch=$(mktemp -d) && work=$scratch/tickscope && mkdir "$work" || exit 1
+trap 'rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM
 record() {
   LC_ALL=C perf record -N --buildid-all --sample-cpu -e "$event" -F "$rate" --call-graph "$graph" $target \
     -o "$work/perf.data" -- "$@"
 }
 
-if ! problem=$(record true 2>&1); then
+if problem=$(record true 2>&1); then :
+elif event=$event:u && record true >/dev/null 2>&1; then
+  echo 'Only user code can be recorded. Use sudo to see the kernel too.' >&2
+else
   case $problem in *aranoid* | *ermission* | *'not permitted'*) ;; *) fail 'perf cannot record:' "$problem" ;; esac
   fail "perf is not permitted to record here (kernel.perf_event_paranoid is $(cat /proc/sys/kernel/perf_event_paranoid))." \
     'Run this script with sudo, or allow it with: sudo sysctl kernel.perf_event_paranoid=0 kernel.kptr_restrict=0' \
@@ -84,7 +87,7 @@ while read -r pid path; do
   esac
 done
 
-(umask 077 && tar -czf - -C "$work" . >"$archive") || fail "Could not write $archive."
+(umask 077 && tar -czf - -C "$scratch" tickscope >"$archive") || fail "Could not write $archive."
 [ -z "$SUDO_UID" ] || chown -h "$SUDO_UID:$SUDO_GID" "$archive"
 echo 'Drop this file on Tickscope:' >&2
 printf '%s\n' "$archive"

@@ -27,7 +27,7 @@ export function stateUnknownWarning(file: string): string {
 export class NamedStacks {
   private readonly builder = new StackBuilder();
   private readonly tasks = new TaskTable();
-  private readonly exportedFrames = new Map<string, number>();
+  private readonly exportedFrames = new Map<string, TextFrame & { frame: number }>();
   private readonly foreignFrames = new Map<NamedFrame | string, { frame: number; inKernel: boolean }>();
   private readonly deepest = limit('stackDepth');
   private sawForeignStack = false;
@@ -56,14 +56,19 @@ export class NamedStacks {
   private addExported(frames: readonly (NamedFrame | string)[], state: number): NamedStack {
     this.sawState = true;
     let stack = NONE;
+    let caller: TextFrame | undefined;
     for (let index = 2; index < frames.length; index++) {
       const text = nameOf(frames[index]);
-      let frame = this.exportedFrames.get(text);
-      if (frame === undefined) {
-        const { space, label } = frameFromText(text);
-        this.exportedFrames.set(text, (frame = this.builder.labelledFrame(space, label)));
+      // A frame that does not name its object is in its caller's.
+      const key = `${caller?.label.object ?? ''}\n${text}`;
+      let known = this.exportedFrames.get(key);
+      if (!known) {
+        const parsed = frameFromText(text, caller);
+        known = { ...parsed, frame: this.builder.labelledFrame(parsed.space, parsed.label) };
+        this.exportedFrames.set(key, known);
       }
-      stack = this.builder.stack(stack, frame);
+      caller = known;
+      stack = this.builder.stack(stack, known.frame);
     }
     const process = nameOf(frames[0]);
     const name = process === NAMELESS_PROCESS ? '' : unescapeText(process);

@@ -1,3 +1,5 @@
+import { grown } from '@/lib/base/columns';
+
 const SLOTS = 2 ** 19;
 const POOL_WORDS = 2 ** 22;
 const MOST_PROBES = 8;
@@ -12,7 +14,7 @@ export class TextCache<T> {
   /** Pairs: a text's hash, and where it is in the pool. */
   private readonly slots = new Int32Array(SLOTS * 2);
   /** For each text: its length, its value's index, and its bytes in words. Nothing is at 0, which marks a free slot. */
-  private readonly pool = new Int32Array(POOL_WORDS);
+  private pool = new Int32Array(LONGEST_BYTES);
   private poolEnd = 1;
   private values: T[] = [];
 
@@ -33,13 +35,17 @@ export class TextCache<T> {
   }
 
   set(view: DataView, start: number, end: number, value: T): T {
-    const { slots, pool } = this;
+    const { slots } = this;
     if (end - start > LONGEST_BYTES) return value;
-    if (this.poolEnd + ((end - start) >> 2) + 3 > POOL_WORDS || this.values.length >= SLOTS / 2) {
+    const neededWords = this.poolEnd + ((end - start) >> 2) + 3;
+    if (neededWords > POOL_WORDS || this.values.length >= SLOTS / 2) {
       slots.fill(0);
       this.poolEnd = 1;
       this.values = [];
+    } else if (neededWords > this.pool.length) {
+      this.pool = grown(this.pool, this.pool.length * 2);
     }
+    const { pool } = this;
     const hash = hashOf(view, start, end);
     let slot = (hash & (SLOTS - 1)) * 2;
     for (let probe = 1; probe < MOST_PROBES && slots[slot + 1] !== 0; probe++) slot = (slot + 2) % slots.length;

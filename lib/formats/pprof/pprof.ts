@@ -101,7 +101,8 @@ class PprofSamples {
       const { frames, inKernel } = this.locations.framesOf(sample.locations[index], process, index > 0);
       if ((depth += frames.length) > this.deepest) throw limitExceeded('stackDepth', this.file);
       for (const frame of frames) stack = this.locations.builder.stack(stack, frame);
-      this.sawKernel ||= leafInKernel = inKernel;
+      this.sawKernel ||= inKernel;
+      leafInKernel = inKernel;
     }
     this.allHaveState &&= context.state !== null;
     this.allHaveCpu &&= context.cpu !== null;

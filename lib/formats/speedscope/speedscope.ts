@@ -79,6 +79,12 @@ function frameOf(value: unknown): NamedFrame {
   };
 }
 
+/** The format has no unit for cycles and the like, so Tickscope's own exports add one. */
+function otherUnitOf({ unit, weightUnit }: Fields): string | null {
+  if (unit === 'bytes') return unit;
+  return typeof weightUnit === 'string' && /^[\w.-]+$/.test(weightUnit) ? weightUnit : null;
+}
+
 async function readSpeedscope(member: Member): Promise<Profile> {
   const { path } = member;
   const unread = new UnreadLines(path);
@@ -96,7 +102,7 @@ async function readSpeedscope(member: Member): Promise<Profile> {
   let damaged = 0;
   for (const profile of sampled) {
     const scale = NANOSECONDS_IN.get(String(profile.unit));
-    const unit = scale ? 'nanoseconds' : profile.unit === 'bytes' ? 'bytes' : null;
+    const unit = scale ? 'nanoseconds' : otherUnitOf(profile);
     const table = tables.get(unit) ?? new SampleBuilder({ count: true, weight: unit !== null });
     tables.set(unit, table);
     const threadName = typeof profile.name === 'string' ? profile.name : '';

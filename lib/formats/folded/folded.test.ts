@@ -1,0 +1,78 @@
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import { essenceOf, importChecked, jsonOf, pasted, savedForms, stacksOf } from '@/tests/support/importers';
+import { loadReport } from '@/tests/support/reports';
+
+const TEXT = `java;main;App.run_[j];App.add_[i] 2.5
+java;main;[libc.so.6];vfs_read_[k] 12
+java;[unknown];operator new 2 3
+swapper;do_idle_[k] 40
+swapper;do_idle_[k];__do_softirq_[k];net_rx_action_[k] 4
+`;
+const load = (text: Uint8Array | string) => loadReport(pasted(text));
+
+afterEach(() => vi.unstubAllEnvs());
+
+describe('folded stacks', () => {
+  it('takes states from the suffixes', async () => {
+    const report = await importChecked('folded', TEXT.replace('2.5', '2'));
+    expect(stacksOf(report)).toEqual({
+      'USER java > main > App.run > App.add': 2,
+      'SYS java > main > ?unresolved-upstream > vfs_read': 12,
+      'USER java > ?unresolved-upstream > operator new 2': 3,
+      'IDLE swapper > do_idle': 40,
+      'INTR swapper > do_idle > __do_softirq > net_rx_action': 4,
+    });
+    expect(await jsonOf(report)).toMatchObject({ samples: 61, durationSeconds: null, cpus: [], warnings: [] });
+  });
+
+  it('counts all as USER, and says so, where no frame is marked', async () => {
+    expect(await jsonOf(await load('main;work 3'))).toMatchObject({
+      states: { USER: 3 },
+      warnings: [expect.stringContaining('counts as USER')],
+    });
+  });
+
+  it.each(Object.entries(savedForms(TEXT)))('reads the same with %s', async (_, saved) => {
+    expect(essenceOf(await load(saved))).toEqual(essenceOf(await load(TEXT)));
+  });
+
+  it.each([
+    [['1,250', '0,5'], [1.25, 0.5], false],
+    [['1,250', '1,000,000'], [1250, 1e6], false],
+    [['1.234,5', '2'], [1234.5, 2], false],
+    [['1e3', '2'], [1000, 2], false],
+    [['1,250', '7'], [1250, 7], true],
+    [['1,250', '7,000'], [1.25, 7], true],
+  ])('reads the counts %j', async (counts, expected, warns) => {
+    const { profile } = await load(`a;b_[k] ${counts[0]}\na;c ${counts[1]}\n`);
+    expect([...profile.events[0].samples.count!]).toEqual(expected);
+    expect(profile.warnings.length > 0).toBe(warns);
+  });
+
+  it('counts and shows the lines that it cannot read', async () => {
+    const { profile } = await load(`Filtering for events of type: cycles\n${TEXT}java;cut_of\njava;main -3\n`);
+    expect(profile.warnings).toEqual([
+      expect.stringMatching(/3 lines could not be read \(line 1: .*line 7: "java;cut_of"/),
+    ]);
+  });
+
+  it('reads the second count of a comparison', async () => {
+    expect(stacksOf(await load('a;b 1 2\na;c 3 4\n'))).toEqual({ 'USER a > b': 2, 'USER a > c': 4 });
+  });
+
+  it('takes lines of one frame only from a file that is named as folded', async () => {
+    const bytes = 'nr_free_pages 120\nnr_mlock 3\n';
+    await expect(load(bytes)).rejects.toThrow(/Tickscope reads/);
+    expect(stacksOf(await loadReport({ name: 'a.folded', bytes }))).toEqual({
+      'USER nr_free_pages': 120,
+      'USER nr_mlock': 3,
+    });
+  });
+
+  it('reads a stack that is longer than what detection sees, up to the limit', async () => {
+    const deep = `${'a_long_function_name;'.repeat(9000)}leaf 1\n`;
+    expect((await load(deep)).profile.stacks.length).toBe(9001);
+    vi.stubEnv('TICKSCOPE_MAX_STACK_DEPTH', '9000');
+    await expect(load(deep)).rejects.toThrow(/stack depth/);
+  });
+});

@@ -1,0 +1,123 @@
+import { describe, expect, it } from 'vitest';
+import { SchedulerKind } from '@/lib/profile/profile';
+import { essenceOf, importChecked, jsonOf, pasted, savedForms, stacksOf } from '@/tests/support/importers';
+import { loadReport } from '@/tests/support/reports';
+
+const BANNER = `kiinfo (7.11)
+
+Linux db1 6.1.0-59-amd64 #1 SMP Debian x86_64 GNU/Linux
+
+`;
+const TRACE = `${BANNER}    0.000000 cpu=1 pid=11 tgid=10 read [0] entry fd=3
+    0.010000 cpu=1 pid=11 tgid=10 hardclock state=SYS cleanup_module[acme]+0x4fbe acme_read[acme]+0xa vfs_read+0xa5 |  [libc.so.6]:0x7f00000012ad  [app]:main+0x1b
+    0.020000 cpu=1 pid=11 tgid=10 hardclock state=USER  [libc.so.6]:operator new+0x14 0x7f0000009000
+    0.020001 cpu=0 pid=0 tgid=0 hardclock state=IDLE
+    0.030000 cpu=1 pid=11 tgid=10 sched_switch syscall=read prio=120 state=WAKING|SSLEEP next_pid=0 next_prio=120 next_tgid=n/a policy=n/a vss=1 rss=1 io_schedule+0x42 |  [app]:main+0x1b
+    0.530000 cpu=0 pid=-1 tgid=-1 sched_wakeup target_pid=11 prio=120 target_cpu=1 success=1
+    0.540000 cpu=0 pid=0 tgid=0 hardclock state=INTR net_rx_action+0x10 0xffffffffc0001000
+    0.550000 cpu=1 pid=0 tgid=0 sched_switch syscall=idle prio=n/a state=n/a next_pid=11 next_prio=120 next_tgid=10 policy=SCHED_NORMAL vss=0 rss=0
+    1.000000 cpu=1 pid=11 tgid=10 sched_switch syscall=[231] prio=120 state=WAKEKILL| next_pid=0 next_prio=120 next_tgid=n/a policy=n/a vss=0 rss=0
+
+Total time captured (secs): 1.00
+`;
+const summary = (unknownRow: string) => `${BANNER}  Count   USER%    SYS%   INTR%   IDLE%
+1139513   2.36%   0.60%   0.00%  97.04%
+
+   Count     Pct  State  Function
+${unknownRow}
+     351   0.03%  SYS    __schedule
+     251   0.02%  SYS    cleanup_module
+`;
+const SUMMARY = summary('   26853   2.36%  USER   UNKNOWN');
+const load = (text: Uint8Array | string) => loadReport(pasted(text));
+const rowsOf = (json: any) =>
+  json.functions.map((row: any) => `${row.state} ${row.name} ${row.self}${row.unverified ? '?' : ''}`);
+
+describe('kiinfo -kitrace', () => {
+  it('gives stacks and states, and marks a stretched name', async () => {
+    const report = await importChecked('kitrace', TRACE);
+    expect(stacksOf(report)).toEqual({
+      'SYS main > ?no-symbols > vfs_read > acme_read > cleanup_module': 1,
+      'USER ?no-maps > operator new': 1,
+      'IDLE ?no-stack': 1,
+      'INTR ?no-kallsyms > net_rx_action': 1,
+    });
+    const json = await jsonOf(report);
+    expect(json.functions.filter((row: any) => row.unverified)).toMatchObject([
+      { name: 'cleanup_module', object: 'acme' },
+    ]);
+    expect(json).toMatchObject({ durationSeconds: 1, host: { hostname: 'db1', architecture: 'x86_64' } });
+    expect(report.profile.warnings).toEqual([]);
+  });
+
+  it('gives switches and wakeups', async () => {
+    const report = await load(TRACE);
+    const { kind, syscall } = report.profile.scheduler!;
+    expect([...kind]).toEqual([
+      SchedulerKind.UNINTERRUPTIBLE,
+      SchedulerKind.WAKEUP,
+      SchedulerKind.PREEMPTED,
+      SchedulerKind.EXIT,
+    ]);
+    expect([...syscall]).toEqual([0, -1, -1, 231]);
+    expect((await jsonOf(report)).threads).toContainEqual(
+      expect.objectContaining({ tid: 11, name: 'app', sleepSeconds: 0.5, runQueueSeconds: 0.02 }),
+    );
+  });
+
+  it('reads times written as dates', async () => {
+    const dated = TRACE.replace(/^ {4}(\d\.)/gm, 'Fri Dec 25 08:23:0$1');
+    expect(essenceOf(await load(dated))).toEqual(essenceOf(await load(TRACE)));
+  });
+
+  it('keeps the state of a sample whose stack is cut, and counts the line', async () => {
+    const json = await jsonOf(await load(`${TRACE}    1.000000 cpu=1 pid=11 tgid=10 hardclock state=SYS vfs_re`));
+    expect(json.states.SYS).toBe(2);
+    expect(json.warnings).toContainEqual(expect.stringContaining('1 line could not be read'));
+  });
+});
+
+describe('kiinfo -kiprof', () => {
+  it('gives the split and the table, with a row for what the table leaves out', async () => {
+    const json = await jsonOf(await importChecked('kiprof', SUMMARY));
+    expect(json).toMatchObject({
+      samples: 1139513,
+      states: { USER: 26853, SYS: 6837, INTR: 0 },
+      cpus: [],
+      threads: [],
+    });
+    expect(rowsOf(json)).toEqual([
+      'USER UNKNOWN 26853',
+      'SYS (not in kiinfo’s table) 6235',
+      'SYS __schedule 351',
+      'SYS cleanup_module 251?',
+    ]);
+    expect(json.warnings.join()).not.toMatch(/merged/);
+  });
+
+  it.each(['SYS ', 'USER'])(
+    'estimates the parts of an UNKNOWN row that an old version merged under %s',
+    async (state) => {
+      const json = await jsonOf(await load(summary(`   27505   2.41%  ${state}   UNKNOWN`)));
+      expect(rowsOf(json)).toEqual(expect.arrayContaining(['USER UNKNOWN 26893', 'SYS UNKNOWN 612']));
+      expect(json.samples).toBe(1139513);
+      expect(json.warnings).toContainEqual(
+        expect.stringMatching(/merged .* 26,893 \(2.36%\) USER and 612 \(0.05%\) SYS, give or take 57/),
+      );
+    },
+  );
+
+  it('finds a merged row that is smaller than its state', async () => {
+    const text =
+      '  Count USER% SYS% INTR% IDLE%\n 1000 10.00% 90.00% 0.00% 0.00%\n Count Pct State Function\n 130 13.00% SYS UNKNOWN\n 20 2.00% SYS dput\n';
+    expect(rowsOf(await jsonOf(await load(text)))).toEqual(
+      expect.arrayContaining(['USER UNKNOWN 100', 'SYS UNKNOWN 30']),
+    );
+  });
+});
+
+describe.each(Object.entries({ kitrace: TRACE, kiprof: SUMMARY }))('the text of %s', (_, text) => {
+  it.each(Object.entries(savedForms(text)))('reads the same with %s', async (_, saved) => {
+    expect(essenceOf(await load(saved))).toEqual(essenceOf(await load(text)));
+  });
+});

@@ -1,0 +1,27 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { MemoryHistory } from './memory-history';
+
+it('finds the last range added over an address by a given time, in a history and in its fork', () => {
+  const ranges = fc.array(fc.record({ start: fc.nat(30), size: fc.nat(12), value: fc.nat(4) }), { maxLength: 14 });
+  const property = fc.property(ranges, fc.nat(14), (additions, forkAt) => {
+    const history = new MemoryHistory<number>();
+    let child = history.fork();
+    additions.forEach(({ start, size, value }, time) => {
+      history.add(start, start + size, value, time);
+      if (time <= forkAt) child = history.fork();
+    });
+    const expected = (address: number, time: number) =>
+      additions.findLast(({ start, size }, at) => at <= time && address >= start && address < start + size)?.value;
+    const addresses = Array.from({ length: 44 }, (_, address) => address);
+    for (const time of additions.keys()) {
+      expect(addresses.map((address) => history.find(address, time))).toEqual(
+        addresses.map((address) => expected(address, time)),
+      );
+    }
+    expect(addresses.map((address) => child.find(address, Infinity))).toEqual(
+      addresses.map((address) => expected(address, forkAt)),
+    );
+  });
+  fc.assert(property, { seed: 6, numRuns: 200 });
+});
