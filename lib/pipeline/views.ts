@@ -3,6 +3,8 @@ import { gpuViews } from '@/lib/analysis/gpu/views';
 import { resolutionView } from '@/lib/analysis/resolution';
 import type { View } from '@/lib/analysis/view';
 import { analysisViews } from '@/lib/analysis/views';
+import { gatherScript } from '@/lib/symbols/gather-script';
+import { frameView } from './symbols/inspection';
 
 /** Everything that `GET …/views/NAME` answers. Each is also served behind share links, from the redacted report. */
 export const views = {
@@ -10,6 +12,8 @@ export const views = {
   ...gpuViews,
   ...debuggerViews,
   resolution: resolutionView,
+  frame: frameView,
+  'gather-script': (report) => ({ script: gatherScript(report) }),
 } satisfies Record<string, View>;
 
 export type ViewName = keyof typeof views;

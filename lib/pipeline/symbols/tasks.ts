@@ -3,12 +3,15 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { chunksOf } from '@/lib/base/byte-source';
 import { InputError, LimitError } from '@/lib/base/errors';
+import { decodeReport } from '@/lib/profile/encoding';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import type { IncomingSymbolFile } from '@/lib/store/symbol-files';
 import { describeElf } from '@/lib/symbols/describe-elf';
 import { parseManifest } from '@/lib/symbols/manifest';
-import { writeParts } from '../local-files';
+import { unpackCompanions } from '../companion-pack';
+import { withOpenFiles, writeParts } from '../local-files';
 import { readSymbolFiles } from '../read-symbols';
+import { inspect, type Inspection } from './inspection';
 import { buildKey, hostKey, stemOf, storable } from './keys';
 
 export { namingFacts, type NamingFacts } from './facts';
@@ -60,4 +63,19 @@ async function unpackSymbols(input: { name: string; path: string; folder: string
   }
 }
 
-export const symbolTasks = { unpackSymbols };
+interface InspectInput {
+  namedPath: string;
+  companionsPath: string;
+  extraFiles: (Omit<SymbolFile, 'source'> & { path: string })[];
+  query: string;
+}
+
+function inspectStored({ namedPath, companionsPath, extraFiles, query }: InspectInput): Promise<Inspection> {
+  return withOpenFiles((files) => {
+    const own = unpackCompanions(files.source(companionsPath)).symbolFiles;
+    const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
+    return inspect(decodeReport(files.source(namedPath)), new URLSearchParams(query), [...own, ...extra]);
+  });
+}
+
+export const symbolTasks = { unpackSymbols, inspectStored };

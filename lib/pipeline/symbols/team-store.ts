@@ -42,9 +42,13 @@ export interface Offer {
   files: { name: string; contents: string }[];
 }
 
-export const STORE_PAGE = 200;
+const MOST_OFFERS = 200;
 
-export async function listStore({ db }: Store, search: string, offset: number): Promise<StoreListing> {
+export async function listStore(
+  { db }: Store,
+  search: string,
+  { offset, limit }: { offset: number; limit: number },
+): Promise<StoreListing> {
   const text = search.trim();
   const matches = [
     { stem: { contains: text.toLowerCase() } },
@@ -57,7 +61,7 @@ export async function listStore({ db }: Store, search: string, offset: number): 
     where,
     orderBy: [{ createdAt: 'desc' }, { id: 'asc' }],
     skip: offset,
-    take: STORE_PAGE,
+    take: limit,
   });
   const needs = await db.symbolNeed.groupBy({
     by: ['key'],
@@ -116,7 +120,7 @@ export async function offersFor({ db }: Store, reportId: string): Promise<Offer[
     const named = await db.symbolFile.findMany({
       where: { stem: { in: stems }, storeKey: { startsWith: BUILD_PREFIX } },
       orderBy: { createdAt: 'desc' },
-      take: STORE_PAGE,
+      take: MOST_OFFERS,
     });
     const files = await db.symbolFile.findMany({
       where: { storeKey: { in: named.map(({ storeKey }) => storeKey!) } },

@@ -1,7 +1,9 @@
 import { parseInteger } from '@/lib/analysis/filter';
 import { attachFromStore, attachSymbols, removeAttachment, type Sent } from '@/lib/pipeline/symbols/attachments';
+import { extraSymbolFiles } from '@/lib/pipeline/symbols/hooks';
 import { symbolStatus, type AttachmentInfo, type SymbolStatus } from '@/lib/pipeline/symbols/status';
 import { addToStore, listStore, removeFromStore } from '@/lib/pipeline/symbols/team-store';
+import { withLocalBlobs } from '@/lib/store/blobs';
 import { recordActivity } from '@/lib/team/hooks';
 import { findReport } from '../answers';
 import { HttpError } from '../problem';
@@ -35,6 +37,22 @@ async function answerAttached(c: AppContext, reportId: string, attachmentId: str
   if (!attachment) throw new HttpError(409, 'The attachment was removed again while the report was being named.');
   await recordActivity(store.db, reportId, c.var.caller, 'symbols-attached', attachment.name);
   return c.json({ attachment, ...status } satisfies Attached);
+}
+
+async function inspectAddress(c: AppContext): Promise<Response> {
+  const { store, pipeline } = c.var.services;
+  const { id, namedBlob, companionsBlob } = await findReport(c, pathParameter(c, 'id'));
+  if (!namedBlob || !companionsBlob) throw new HttpError(409, 'The report is not ready yet.');
+  const files = await extraSymbolFiles(store, id, null);
+  const inspection = await withLocalBlobs(store.blobs, async (pathOf) =>
+    pipeline.workers.run('inspectStored', {
+      namedPath: await pathOf(namedBlob),
+      companionsPath: await pathOf(companionsBlob),
+      extraFiles: await Promise.all(files.map(async (file) => ({ ...file, path: await pathOf(file.blob) }))),
+      query: new URL(c.req.url).search,
+    }),
+  );
+  return c.json(inspection);
 }
 
 export const symbolRoutes: Route[] = [
@@ -77,6 +95,7 @@ export const symbolRoutes: Route[] = [
       return c.json(await symbolStatus(store, reportId));
     },
   },
+  { method: 'GET', path: `${REPORT}/address`, access: 'viewer', handle: inspectAddress },
   {
     method: 'GET',
     path: '/api/v1/symbols',
@@ -84,7 +103,11 @@ export const symbolRoutes: Route[] = [
     async handle(c) {
       const query = new URL(c.req.url).searchParams;
       const search = (query.get('q') ?? '').replaceAll('\0', '');
-      return c.json(await listStore(c.var.services.store, search, parseInteger(query, 'offset', 0, 1e9) ?? 0));
+      const page = {
+        offset: parseInteger(query, 'offset', 0, 1e9) ?? 0,
+        limit: parseInteger(query, 'limit', 1, 500) ?? 50,
+      };
+      return c.json(await listStore(c.var.services.store, search, page));
     },
   },
   {

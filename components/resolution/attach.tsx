@@ -1,0 +1,200 @@
+'use client';
+
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { ScrollText, X } from 'lucide-react';
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import { api, useRefreshReport, useReportSource } from '@/components/api';
+import { Badge, baseName, Button, Card, MiddleText, Notice } from '@/components/ui';
+import { formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
+import type { AttachmentInfo, SymbolStatus } from '@/lib/pipeline/symbols/status';
+import type { Attached } from '@/lib/server/routes/symbols';
+import { GatherScript } from './gather-script';
+import styles from './resolution.module.css';
+import { SymbolDrop } from './symbol-drop';
+
+const POLL_MS = 1500;
+
+function Change({ before, after }: { before: SymbolStatus; after: SymbolStatus }): ReactNode {
+  const gained = after.namedSamples - before.namedSamples;
+  const proved = before.unverifiedSamples - after.unverifiedSamples;
+  const unknown = ({ busySamples, namedSamples }: SymbolStatus): string =>
+    formatPercent(busySamples - namedSamples, busySamples);
+  if (gained === 0 && proved > 0)
+    return <Notice tone="success" title={`The names of ${plural(proved, 'sample')} are now proved`} />;
+  if (gained === 0) {
+    return (
+      <Notice tone="neutral" title="The named share is as it was">
+        Callers or source lines may have changed. Each object below lists the files that were tried.
+      </Notice>
+    );
+  }
+  const title = `${formatCount(Math.abs(gained))} ${gained > 0 ? 'more' : 'fewer'} ${Math.abs(gained) === 1 ? 'sample has a name' : 'samples have names'}`;
+  return (
+    <Notice tone={gained > 0 ? 'success' : 'neutral'} title={title}>
+      UNKNOWN went from {unknown(before)} to {unknown(after)} of busy samples.
+    </Notice>
+  );
+}
+
+function AttachmentItem({ attachment, remove }: { attachment: AttachmentInfo; remove: ReactNode }): ReactNode {
+  const { name, files, fileCount, namedBefore, namedAfter, warnings } = attachment;
+  const gained = (namedAfter ?? namedBefore) - namedBefore;
+  return (
+    <li>
+      <div className={styles.line}>
+        <MiddleText text={name} />
+        {fileCount > 1 && (
+          <span className="muted" title={files.map((file) => baseName(file.name)).join('\n')}>
+            {plural(fileCount, 'file')}
+          </span>
+        )}
+        <span className="spacer" />
+        {namedAfter === null ? (
+          <Badge>waiting</Badge>
+        ) : (
+          <Badge
+            tone={gained > 0 ? 'success' : 'neutral'}
+          >{`${gained < 0 ? '−' : '+'}${formatCount(Math.abs(gained))} named`}</Badge>
+        )}
+        {remove}
+      </div>
+      {warnings.map((warning, at) => (
+        <p key={at} className="muted">
+          {warning}
+        </p>
+      ))}
+    </li>
+  );
+}
+
+/** Attaching symbols, what is attached, and what the team store offers. */
+export function Attach({ hasUnknowns }: { hasUnknowns: boolean }): ReactNode {
+  const { apiBase, readOnly } = useReportSource();
+  const url = `${apiBase}/symbols`;
+  const refresh = useRefreshReport();
+  const [showsScript, setShowsScript] = useState(false);
+  const [change, setChange] = useState<{ before: SymbolStatus; after: SymbolStatus } | null>(null);
+  const { data: status } = useQuery({
+    queryKey: [apiBase, url],
+    queryFn: ({ signal }) => api<SymbolStatus>(url, { signal }),
+    refetchInterval: ({ state }) => (state.data?.isPending ? POLL_MS : false),
+  });
+
+  // The store and debuginfod work in the background, and their names must show when they are done.
+  const wasPending = useRef(false);
+  const onSettled = useEffectEvent(() => void refresh());
+  useEffect(() => {
+    if (wasPending.current && !status?.isPending) onSettled();
+    wasPending.current = status?.isPending ?? false;
+  }, [status?.isPending]);
+
+  async function show(after: SymbolStatus | Attached): Promise<void> {
+    const before = status && {
+      ...status,
+      ...('attachment' in after && { namedSamples: after.attachment.namedBefore }),
+    };
+    await refresh();
+    if (before) setChange({ before, after });
+  }
+  const action = useMutation({
+    mutationFn: ({ method, path }: { method: string; path: string }) =>
+      api<SymbolStatus>(`${url}/${path}`, { method }).then(show),
+  });
+  const isRunning = (path: string): boolean => action.isPending && action.variables.path === path;
+
+  return (
+    <Card
+      title="Symbols"
+      actions={
+        hasUnknowns && (
+          <Button size="small" icon={<ScrollText />} onClick={() => setShowsScript(true)}>
+            Gathering script
+          </Button>
+        )
+      }
+    >
+      <div className="stack">
+        {readOnly ? (
+          <p className="muted">A member of the team can attach symbols here.</p>
+        ) : (
+          <SymbolDrop<Attached>
+            endpoint={url}
+            hint="Binaries, debug files and packages, vmlinux, kallsyms, maps, JIT maps, or an archive of them"
+            working="Naming the frames again"
+            onDone={show}
+          />
+        )}
+        {change && <Change {...change} />}
+        {action.error && <Notice tone="danger">{action.error.message}</Notice>}
+        {status?.error && (
+          <Notice tone="danger" title="The report keeps its earlier names">
+            {status.error}
+          </Notice>
+        )}
+        {status?.isPending && <Notice tone="neutral">More symbols are being looked up and applied.</Notice>}
+        {status && status.attachments.length > 0 && (
+          <ul className={styles.list} aria-label="Attachments">
+            {status.attachments.map((attachment) => (
+              <AttachmentItem
+                key={attachment.id}
+                attachment={attachment}
+                remove={
+                  !readOnly && (
+                    <Button
+                      size="small"
+                      variant="ghost"
+                      icon={<X />}
+                      label={`Remove ${attachment.name}`}
+                      busy={isRunning(attachment.id)}
+                      onClick={() => action.mutate({ method: 'DELETE', path: attachment.id })}
+                    />
+                  )
+                }
+              />
+            ))}
+          </ul>
+        )}
+        {status && status.offers.length > 0 && (
+          <>
+            <p>
+              <strong>The symbol store has files of the same name.</strong>{' '}
+              <span className="muted">This trace records no build id for them, so they may be other builds.</span>
+            </p>
+            <ul className={styles.list} aria-label="Offers from the symbol store">
+              {status.offers.map(({ path, buildId, files }) => (
+                <li key={buildId} className={styles.line}>
+                  <span
+                    title={files.map(({ name, contents }) => `${name}: ${contents}`).join('\n')}
+                    className="truncate"
+                  >
+                    <code>{baseName(path)}</code>{' '}
+                    <span className="muted">
+                      build {buildId.slice(0, 10)}, {plural(files.length, 'file')}
+                    </span>
+                  </span>
+                  <span className="spacer" />
+                  {!readOnly && (
+                    <Button
+                      size="small"
+                      busy={isRunning(`from-store/${buildId}`)}
+                      onClick={() => action.mutate({ method: 'POST', path: `from-store/${buildId}` })}
+                    >
+                      Attach
+                    </Button>
+                  )}
+                </li>
+              ))}
+            </ul>
+          </>
+        )}
+        {status?.debuginfodMisses && status.debuginfodMisses.length > 0 && (
+          <p className="muted" title={status.debuginfodMisses.map(({ path, cause }) => `${path}: ${cause}`).join('\n')}>
+            debuginfod gave nothing for {formatList(status.debuginfodMisses.map(({ path }) => baseName(path)))} (
+            {status.debuginfodMisses[0].cause}).
+          </p>
+        )}
+      </div>
+      {showsScript && <GatherScript onClose={() => setShowsScript(false)} />}
+    </Card>
+  );
+}

@@ -1,0 +1,110 @@
+'use client';
+
+import { FileUp, FolderUp } from 'lucide-react';
+import { useRef, useState, type ChangeEvent, type ReactNode } from 'react';
+import { urlOf } from '@/components/api';
+import { Button, classes, Notice, Progress } from '@/components/ui';
+import { droppedFiles, parcelOf, pickedFrom } from '@/components/upload/parcel';
+import type { PickedFile } from '@/components/upload/tar-blob';
+import { usePageDrop } from '@/components/upload/use-page-drop';
+import { messageOf } from '@/lib/base/errors';
+import styles from './resolution.module.css';
+
+interface SymbolDropProps<Answer> {
+  /** Where to POST; the file's name is added. */
+  endpoint: string;
+  hint: string;
+  /** What is going on once the last byte is sent. */
+  working: string;
+  onDone: (answer: Answer) => Promise<unknown>;
+}
+
+/** Through XMLHttpRequest, because fetch tells nothing of an upload's progress. */
+function send<Answer>(url: string, body: Blob, onProgress: (fraction: number) => void): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open('POST', url);
+    request.setRequestHeader('content-type', 'application/octet-stream');
+    request.responseType = 'json';
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onerror = () => reject(new Error('The upload broke off. Check the connection, and drop the files again.'));
+    request.onload = () =>
+      request.status < 300
+        ? resolve(request.response)
+        : reject(new Error(request.response?.detail ?? `The server answered ${request.status}.`));
+    request.send(body);
+  });
+}
+
+/** Takes symbol files that are chosen, or dropped anywhere on the page. */
+export function SymbolDrop<Answer>({ endpoint, hint, working, onDone }: SymbolDropProps<Answer>): ReactNode {
+  const [sending, setSending] = useState<{ name: string; fraction: number } | null>(null);
+  const [error, setError] = useState<string | null>(null);
+  const queue = useRef(Promise.resolve());
+  const fileInput = useRef<HTMLInputElement>(null);
+  const folderInput = useRef<HTMLInputElement>(null);
+
+  function take(picked: PickedFile[] | Promise<PickedFile[]>): void {
+    setError(null);
+    queue.current = queue.current
+      .then(async () => {
+        const files = await picked;
+        if (files.length === 0) return;
+        const { name, body } = parcelOf(files);
+        setSending({ name, fraction: 0 });
+        await onDone(await send<Answer>(urlOf(endpoint, { name }), body, (fraction) => setSending({ name, fraction })));
+      })
+      .catch((failure: unknown) => setError(messageOf(failure)))
+      .finally(() => setSending(null));
+  }
+  function onChoose({ target }: ChangeEvent<HTMLInputElement>): void {
+    take(pickedFrom(target.files ?? []));
+    target.value = '';
+  }
+  const { isDragging } = usePageDrop({
+    onDrop: (transfer) => take(droppedFiles(transfer)),
+    onPaste: (clipboard) => take(pickedFrom(clipboard.files)),
+  });
+
+  return (
+    <>
+      <div className={classes(styles.drop, isDragging && styles.dragging)}>
+        {sending ? (
+          <div className={styles.sending} role="status">
+            <span className="truncate">{sending.fraction < 1 ? `Sending ${sending.name}` : working}</span>
+            <Progress label="Sending symbols" value={sending.fraction < 1 ? sending.fraction : null} />
+          </div>
+        ) : (
+          <>
+            <span>
+              <strong>Drop symbol files here</strong>
+              <span className="muted">{hint}</span>
+            </span>
+            <span className="row">
+              <Button icon={<FileUp />} onClick={() => fileInput.current?.click()}>
+                Choose files
+              </Button>
+              <Button icon={<FolderUp />} onClick={() => folderInput.current?.click()}>
+                Folder
+              </Button>
+            </span>
+          </>
+        )}
+        <input ref={fileInput} type="file" multiple hidden aria-label="Symbol files" onChange={onChoose} />
+        <input
+          ref={folderInput}
+          type="file"
+          hidden
+          aria-label="Symbol folder"
+          onChange={onChoose}
+          {...{ webkitdirectory: '' }}
+        />
+      </div>
+      {error && (
+        <Notice tone="danger" title="Nothing was added">
+          {error}
+        </Notice>
+      )}
+    </>
+  );
+}
