@@ -30,6 +30,10 @@ export async function openBackground(dataDirectory: string, onNamed?: PipelineHo
   checkSettings();
   limit('uploadBytes');
   const log = createLog();
+  // Node would print these as plain text, in the middle of the log.
+  process.removeAllListeners('warning').on('warning', (warning) => {
+    log[warning.name === 'DeprecationWarning' ? 'debug' : 'warn']({ err: warning }, 'runtime warning');
+  });
   const store = await openStore(dataDirectory);
   const pipeline = createPipeline(store, { indexReport, releaseUpload, onNamed }, log);
   const metrics = createMetrics(store);
