@@ -1,0 +1,100 @@
+// Times the views of the hard case, as a query worker runs them, with the JSON of their answers.
+//
+//     npx tsx bench/queries.ts [--folder DIR] [--scale 1]      DIR keeps the archive and its report between runs
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { analysisViews } from '@/lib/analysis/views';
+import { memorySource } from '@/lib/base/byte-source';
+import { alignColumns } from '@/lib/export/plain-text';
+import { loadReport } from '@/lib/pipeline/load-report';
+import { decodeReport, encodeReport } from '@/lib/profile/encoding';
+import type { Report } from '@/lib/profile/report';
+import { writeHardCase } from './hard-case';
+
+type ViewName = keyof typeof analysisViews;
+
+/** The views that are on the screen together, and their own options. */
+const SCREENS: Record<string, [ViewName[], string?]> = {
+  overview: [['about', 'findings', 'timeline', 'overview']],
+  'flame graph': [['timeline', 'flame']],
+  inverted: [['timeline', 'flame'], 'inverted=1'],
+  'by process': [['timeline', 'flame'], 'group=process'],
+  'by state': [['timeline', 'flameByState']],
+  functions: [['timeline', 'functions']],
+  'one function': [['timeline', 'function'], 'function=kernel|vmlinux|kernel_step_1'],
+  processes: [['timeline', 'processes']],
+  objects: [['timeline', 'objects']],
+  'heat maps': [['timeline', 'cpuHeatmap', 'subsecondHeatmap']],
+};
+
+/** Each is new to the caches. Most keep most of the samples, which is the slow case. */
+const FILTERS = [
+  'state=USER',
+  'cpu=0-499',
+  'from=0.5',
+  'cpu=100-575&from=1',
+  'comm=service7',
+  'state=SYS',
+  'pid=10004',
+];
+
+async function storedReport(folder: string, scale: number): Promise<Buffer> {
+  const [archive, stored] = ['tgz', 'report'].map((extension) => join(folder, `hard-case-${scale}.${extension}`));
+  if (!existsSync(archive)) await writeHardCase(archive, scale);
+  if (!existsSync(stored)) {
+    await writeFile(stored, encodeReport((await loadReport([{ name: 'hard-case.tgz', path: archive }])).report));
+  }
+  return readFileSync(stored);
+}
+
+/** The lesser of the time that passed and the CPU time of all threads, so that a busy machine adds little. */
+function millisecondsOf(work: () => unknown): number {
+  const [started, usage] = [performance.now(), process.cpuUsage()];
+  work();
+  const { user, system } = process.cpuUsage(usage);
+  return Math.min(performance.now() - started, (user + system) / 1000);
+}
+
+/** The least that any view must do: add each sample to its stack. */
+function onePass({ profile }: Report): Float64Array {
+  const { stack } = profile.events[0].samples;
+  const sums = new Float64Array(profile.stacks.length);
+  for (let row = 0; row < stack.length; row++) sums[stack[row]]++;
+  return sums;
+}
+
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+const { values: options } = parseArgs({ options: { folder: { type: 'string' }, scale: { type: 'string' } } });
+const folder = options.folder ?? mkdtempSync(join(tmpdir(), 'tickscope-bench-'));
+mkdirSync(folder, { recursive: true });
+try {
+  const bytes = await storedReport(folder, Number(options.scale ?? 1));
+  let report!: Report;
+  const decoding = millisecondsOf(() => (report = decodeReport(memorySource(bytes))));
+  const floor = median(FILTERS.map(() => millisecondsOf(() => onePass(report))));
+  const { events, stacks, processes } = report.profile;
+  console.log(
+    `${events[0].samples.length} samples, ${onePass(report).filter(Boolean).length} distinct stacks ` +
+      `(${stacks.length} with their callers), ${processes.length} processes`,
+  );
+  console.log(`Decoding takes ${decoding.toFixed(0)} ms, and one pass over the samples ${floor.toFixed(0)} ms.\n`);
+
+  const rows = Object.entries(SCREENS).map(([screen, [views, own = '']]) => {
+    const show = (filter: string): number =>
+      millisecondsOf(() => {
+        for (const view of views) JSON.stringify(analysisViews[view](report, new URLSearchParams(`${own}&${filter}`)));
+      });
+    const first = show('');
+    const changes = FILTERS.map(show);
+    const times = [first, median(changes), Math.max(...changes)].map((time) => time.toFixed(0));
+    return [screen, ...times, (median(changes) / floor).toFixed(1)];
+  });
+  const heading = ['screen', 'first ms', 'filter: median ms', 'worst ms', 'median / one pass'];
+  console.log(alignColumns('lrrrr', [heading, ...rows]).join('\n'));
+} finally {
+  if (!options.folder) rmSync(folder, { recursive: true });
+}
