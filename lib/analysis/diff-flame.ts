@@ -61,7 +61,7 @@ export function diffFlame(before: Side, after: Side, query: URLSearchParams): Di
   };
 
   const path = followPath(walker, options.zoom);
-  const pruned = prune(walker, path, options.mostNodes);
+  const pruned = prune(walker, path, options);
   const [earlier, later] = [0, 1].map((side) => pruned.branches.map((pair) => share(side, pair.sides[side]?.total)));
   const withinNoise = earlier.map((value, node) => isWithinNoise(value, before.samples, later[node], after.samples));
   const { search } = options;
@@ -70,7 +70,7 @@ export function diffFlame(before: Side, after: Side, query: URLSearchParams): Di
     return search && zoomed ? walker.matched(markMatches(selection.report, tree, search), zoomed) : 0;
   });
   return {
-    measure: { unit: 'percent', total: 100 },
+    measure: { unit: 'percent', total: 100, all: 100 },
     labels: pruned.labels,
     nodes: { ...nodesOf(pruned), before: earlier, after: later, withinNoise },
     zoom: pruned.zoom,

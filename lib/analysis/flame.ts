@@ -4,7 +4,7 @@ import type { CallTree } from './call-tree';
 import { parseFilter, parseInteger, parseSwitch } from './filter';
 import { markFunctions } from './function-index';
 import { pathSteps } from './keys';
-import { followPath, prune, type PrunedTree } from './prune';
+import { followPath, prune, type Budget, type PrunedTree } from './prune';
 import type { FlameByState, FlameGraph, FlameLabel, FlameNodes, FunctionInfo, Measure } from './results';
 import { parseSearch, type Search } from './search';
 import { measureOf, select, type WeighedRows } from './selection';
@@ -13,12 +13,13 @@ import { BottomUp, topDown, type FlameBranch, type FlameWalker } from './walkers
 import { markLabels, weighTree, type WeighedTree } from './weighed-tree';
 
 const MOST_NODES = 50_000;
+/** Half a pixel on a wide screen. */
+const NARROWEST = 1 / 4000;
 
 /** What part of a tree to send. */
-export interface FlameOptions {
+export interface FlameOptions extends Budget {
   inverted: boolean;
   zoom: string[];
-  mostNodes: number;
   search: Search | null;
 }
 
@@ -27,6 +28,7 @@ export function parseFlameOptions(query: URLSearchParams): FlameOptions {
     inverted: parseSwitch(query, 'inverted') ?? false,
     zoom: pathSteps(query.get('zoom')),
     mostNodes: parseInteger(query, 'nodes', 1, MOST_NODES) ?? MOST_NODES,
+    narrowest: query.get('nodes') ? 1 / MOST_NODES : NARROWEST,
     search: parseSearch(query),
   };
 }
@@ -65,10 +67,11 @@ export function graphOf(
   tree: CallTree,
   walker: FlameWalker,
   measure: Measure,
-  { zoom, mostNodes, search }: FlameOptions,
+  options: FlameOptions,
 ): FlameGraph {
+  const { zoom, search } = options;
   const path = followPath(walker, zoom);
-  const pruned = prune(walker, path, mostNodes);
+  const pruned = prune(walker, path, options);
   const states: FlameGraph['nodes']['states'] = {};
   for (const [state, name] of STATE_NAMES.entries()) {
     if (walker.totalIn(state, walker.root) > 0) states[name] = pruned.branches.map((at) => walker.totalIn(state, at));

@@ -65,19 +65,22 @@ export interface PrunedTree<Branch> {
   pruned: boolean;
 }
 
-/** A node this much narrower than the zoomed one is a tenth of a pixel on a wide screen. */
-const NARROWEST = 1 / 20_000;
+export interface Budget {
+  mostNodes: number;
+  /** The least share of the zoomed node that is worth a node. */
+  narrowest: number;
+}
 
 /** The path, and below its last node the widest nodes, up to `mostNodes` in all. */
 export function prune<Branch extends { total: number; self: number; label: number }>(
   walker: Walker<Branch>,
   path: Branch[],
-  mostNodes: number,
+  { mostNodes, narrowest }: Budget,
 ): PrunedTree<Branch> {
   const visits = path.map((branch): Visit<Branch> => ({ branch, total: branch.total, parent: null, children: [] }));
   visits.slice(1).forEach((visit, index) => visits[index].children.push(visit));
   const zoomed = visits.at(-1)!;
-  const least = zoomed.total * NARROWEST;
+  const least = zoomed.total * narrowest;
   const queue = new WidestFirst<Visit<Branch>>();
   let pruned = false;
   let count = visits.length;

@@ -17,6 +17,8 @@ export interface Measure {
   unit: string;
   /** The value of all that the filter selects, without idle unless that is shown: the whole of every share. */
   total: number;
+  /** The same with every state in it, idle too, whatever the filter's `state`. */
+  all: number;
 }
 
 /** A function, or the frames without a name that share an object and a reason. */
@@ -233,7 +235,8 @@ export interface FlameNodes {
  * - `inverted=1`; `group` (process, thread or container); `inlined=0`; `collapse=1` for recursion
  * - `focus`: a function's key; `subtree`: a path from `encodePath`, of a graph that is not inverted
  * - `hide`: a function's key, and `hideObject`: an object's path; both can be repeated
- * - `zoom`: a path from `encodePath`; `search`, with `regex=1`; `nodes` (at most; 50,000)
+ * - `zoom`: a path from `encodePath`; `search`, with `regex=1`; `nodes` (at most 50,000: without it, nodes
+ *   narrower than half a pixel are left out too)
  */
 export interface FlameGraph {
   measure: Measure;

@@ -61,7 +61,9 @@ export function unitOf(event: SampledEvent): string {
 }
 
 export function measureOf(selection: Selection): Measure {
-  return { unit: unitOf(selection.event), total: selection.total };
+  const { report, filter, event, total } = selection;
+  const everyState = filter.states ? select(report, { ...filter, states: null }) : selection;
+  return { unit: unitOf(event), total, all: sumOf(everyState.states) };
 }
 
 export function eventOf(profile: Profile, filter: Filter): SampledEvent {

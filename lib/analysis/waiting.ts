@@ -129,7 +129,7 @@ export function offCpuFlameView(report: Report, query: URLSearchParams): FlameGr
   const syscalls = syscallsNamed(profile, query.getAll('syscall').filter(Boolean));
   const sleeps = selectSleeps(profile, events, filter, kind && SleepKind[kind], syscalls);
   const total = sleeps.rows.reduce((sum, row) => sum + sleeps.values[row], 0);
-  const graph = flameOfRows(report, sleeps, { unit: 'nanoseconds', total }, query);
+  const graph = flameOfRows(report, sleeps, { unit: 'nanoseconds', total, all: total }, query);
   // The tree took each SleepKind for the state that has its number.
   const uninterruptible = graph.nodes.states.SYS ?? graph.nodes.total.map(() => 0);
   return { ...graph, nodes: { ...graph.nodes, states: {}, uninterruptible } };
