@@ -32,7 +32,7 @@ export function capabilitiesOf(report: Report, { name, samples }: SampledEvent):
   const any = samples.length > 0;
   return capabilities(report, name, () => ({
     samples: any,
-    states: any && profile.stateRule !== 'unknown',
+    states: any && profile.stateRule !== 'unknown' && !profile.debugger,
     times: any && samples.timeNs !== null && (profile.recording.durationNs ?? 0) > 0,
     cpus: any && samples.cpu !== null,
     threads: profile.threads.some(({ tid, name, process }) => tid !== null || name || profile.processes[process].name),

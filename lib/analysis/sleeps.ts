@@ -1,4 +1,4 @@
-import { NONE, SchedulerKind, type Profile, type SchedulerEvents } from '@/lib/profile/profile';
+import { NONE, SchedulerKind, Space, type Profile, type SchedulerEvents } from '@/lib/profile/profile';
 import { createCache } from './cache';
 import type { Filter } from './filter';
 import { markCpus, markThreads, rangeNs, STATE_COUNT, type WeighedRows } from './selection';
@@ -13,6 +13,8 @@ export interface Sleeps {
   state: Uint8Array;
   stack: Int32Array;
   thread: Int32Array;
+  /** The number of the system call that it was in, or NONE. */
+  syscall: Int32Array;
   /** The switch that began it: an index into the scheduler's events. */
   start: Int32Array;
   /** The wakeup or switch that ended it, or NONE if it lasted to the end of the trace. */
@@ -56,8 +58,21 @@ function sleepsOf(profile: Profile, events: SchedulerEvents): Sleeps {
     const state = new Uint8Array(length);
     for (let row = 0; row < length; row++) state[row] = kind[start[row]] - SchedulerKind.SLEEP;
     const stack = start.map((at) => events.stack[at]);
-    return { length, state, stack, thread: start.map((at) => thread[at]), start, end: ends.slice(0, length) };
+    const hasUserSide = markUserStacks(profile);
+    // A kernel thread's saved registers are blank, which reads as system call 0.
+    const syscall = start.map((at, row) =>
+      events.syscall[at] === 0 && !hasUserSide[stack[row]] ? NONE : events.syscall[at],
+    );
+    return { length, state, stack, syscall, thread: start.map((at) => thread[at]), start, end: ends.slice(0, length) };
   });
+}
+
+function markUserStacks({ stacks: { length, parent, frame }, frames }: Profile): Uint8Array {
+  const marks = new Uint8Array(length);
+  for (let stack = 0; stack < length; stack++) {
+    marks[stack] = parent[stack] === NONE ? Number(frames.space[frame[stack]] === Space.USER) : marks[parent[stack]];
+  }
+  return marks;
 }
 
 /** `kind` is a SleepKind, and `syscalls` are numbers or NONE; null selects all. */
@@ -70,8 +85,8 @@ export function selectSleeps(
 ): SelectedSleeps {
   return selections(profile, JSON.stringify([filter, kind, syscalls]), () => {
     const sleeps = sleepsOf(profile, events);
-    const { start, end } = sleeps;
-    const { timeNs, cpu, syscall } = events;
+    const { start, end, syscall } = sleeps;
+    const { timeNs, cpu } = events;
     const { fromNs, toNs } = rangeNs(filter);
     const lastNs = endOfTrace(profile, events);
     const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
@@ -81,7 +96,7 @@ export function selectSleeps(
     for (let row = 0; row < sleeps.length; row++) {
       const at = start[row];
       if ((threads && !threads[sleeps.thread[row]]) || (cpus && !cpus[cpu[at]])) continue;
-      if ((kind !== null && sleeps.state[row] !== kind) || (syscalls && !syscalls.includes(syscall[at]))) continue;
+      if ((kind !== null && sleeps.state[row] !== kind) || (syscalls && !syscalls.includes(syscall[row]))) continue;
       values[row] = Math.min(end[row] === NONE ? lastNs : timeNs[end[row]], toNs) - Math.max(timeNs[at], fromNs);
       if (values[row] > 0) rows[count++] = row;
     }

@@ -20,7 +20,7 @@ const report = reportOf(
   @9 UNINTERRUPTIBLE tid=7 to=0 syscall=0 cpu=1: main | io_schedule
   @12 WAKEUP tid=0 to=7
   @12 PREEMPTED tid=0 to=7
-  @13 SLEEP tid=7 to=0:
+  @13 SLEEP tid=7 to=0 syscall=0: | kthread
   @14 PREEMPTED tid=0 to=7
   @15 SLEEP tid=7 to=0 syscall=202: main | futex_wait`,
   { recording: { durationNs: 20e9 }, host: { architecture: 'x86_64' } },
@@ -63,10 +63,10 @@ test('splits sleep by system call, and names who ended it', () => {
 });
 
 test.each([
-  ['', ['all 11 3', 'main 10 3', 'futex_wait 7 0', 'io_schedule 3 3']],
+  ['', ['all 11 3', 'kthread 1 0', 'main 10 3', 'futex_wait 7 0', 'io_schedule 3 3']],
   ['sleep=uninterruptible', ['all 3 3', 'main 3 3', 'io_schedule 3 3']],
   ['syscall=futex&to=16', ['all 3 0', 'main 3 0', 'futex_wait 3 0']],
-  ['syscall=no system call&inverted=1', ['all 1 0']],
+  ['syscall=no system call&inverted=1', ['all 1 0', 'kthread 1 0']],
 ])('the off-CPU graph is weighted by time asleep: %s', (text, expected) => {
   const { nodes, labels } = offCpuFlameView(report, query(text)) as FlameGraph;
   const seconds = (node: number) => `${nodes.total[node] / 1e9} ${nodes.uninterruptible![node] / 1e9}`;

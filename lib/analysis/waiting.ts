@@ -66,7 +66,7 @@ export function waitingView(report: Report, query: URLSearchParams): Waiting | U
     ...page,
     rows: page.rows.map(({ thread, ...row }) => ({ ...row, wakers: topWakers(profile, wakers[thread]) })),
     totals: Object.fromEntries(totals) as ThreadTimes,
-    syscalls: sleepBySyscall(profile, events, sleeps),
+    syscalls: sleepBySyscall(profile, sleeps),
   };
 }
 
@@ -97,16 +97,12 @@ function topWakers(profile: Profile, counts: Map<number, number> | undefined): W
   });
 }
 
-function sleepBySyscall(
-  profile: Profile,
-  events: SchedulerEvents,
-  { samples, rows, values }: SelectedSleeps,
-): SleepRow[] {
+function sleepBySyscall(profile: Profile, { samples, rows, values }: SelectedSleeps): SleepRow[] {
   const nameOf = syscallNamer(profile.host.architecture);
   const bySyscall = new Map<number, SleepRow>();
   for (let at = 0; at < rows.length; at++) {
     const row = rows[at];
-    const number = events.syscall[samples.start[row]];
+    const number = samples.syscall[row];
     let sums = bySyscall.get(number);
     if (!sums) {
       const call = number === NONE ? { syscall: null, name: NO_SYSCALL } : { syscall: number, name: nameOf(number) };

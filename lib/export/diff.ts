@@ -4,6 +4,7 @@ import { arrange } from '@/lib/analysis/paging';
 import type { ChangeRow } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
 import type { Report } from '@/lib/profile/report';
+import { exportKernelDiff } from './gpu-diff';
 import { toJson } from './json';
 import { alignColumns, markedName, signed, wrap } from './plain-text';
 
@@ -24,6 +25,8 @@ export function exportDiff(
   format: 'text' | 'json',
   query: URLSearchParams,
 ): ExportedDiff {
+  const byKernel = exportKernelDiff(before, after, format, query);
+  if (byKernel) return byKernel;
   const comparison = compareSides(...selectSides(before, after, query));
   const leaves = comparison.changes.filter((row) => row.before > 0 || row.after > 0);
   const rows = arrange(leaves, query, CHANGE_TABLE);

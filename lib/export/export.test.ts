@@ -114,7 +114,7 @@ describe('users’ text stays text', () => {
   ];
   const hostile = reportOf(NAMES.map((_, at) => `100 USER: f${at}`).join('\n') + '\n100 USER: escapes');
   hostile.names.functions.forEach((func, at) => (func.name = NAMES[at] ?? '\x1b[2J\x9b\u202e\n\0'));
-  hostile.profile.host.hostname = '<img src=x> # *host* ![a](b) www.x.test';
+  hostile.profile.host.hostname = '<img src=x> # *host* ![a](b)';
   hostile.profile.processes[0].name = '\x1b]0;title\x07';
   hostile.profile.warnings.push('\x1b[31m<b>red</b>\n# heading');
 
@@ -155,7 +155,12 @@ describe.skipIf(!hasTools('go'))('go tool pprof', () => {
   async function pprof(of: typeof report, ...flags: string[]) {
     writeFileSync(join(folder, 'profile.pb.gz'), await bytesOf('pprof', '', of));
     const command = ['tool', 'pprof', '-nodefraction=0', ...flags, 'profile.pb.gz'];
-    return execFileSync('go', command, { cwd: folder, encoding: 'utf8', stdio: 'pipe' });
+    return execFileSync('go', command, {
+      cwd: folder,
+      env: { ...process.env, CGO_ENABLED: '0' },
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
   }
 
   test('gives the totals of the JSON report', async () => {

@@ -16,6 +16,7 @@ export interface ExportedFile {
 
 type Writer = (selection: Selection, query: URLSearchParams) => ExportedFile['body'];
 
+const OF_STACKS = ['folded', 'pprof', 'speedscope', 'svg'];
 const TEXT = 'text/plain; charset=utf-8';
 const JSON_TYPE = 'application/json';
 
@@ -37,6 +38,12 @@ export async function exportReport(report: Report, format: string, query: URLSea
     throw new UsageError(`format must be one of ${EXPORT_FORMATS.join(', ')}, not "${format}".`);
   }
   const [contentType, extension, load] = EXPORTERS[format as ExportFormat];
+  if (report.profile.gpu && OF_STACKS.includes(format)) {
+    throw new UsageError(`A GPU run has no stacks to write as ${format}. Use text, json, csv or markdown.`);
+  }
+  if (report.profile.gpu && format === 'csv') {
+    return { body: (await import('./gpu-csv')).gpuCsv(report, query), contentType, extension };
+  }
   const selection = select(report, parseFilter(query));
   return { body: (await load())(selection, query), contentType, extension };
 }

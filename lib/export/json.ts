@@ -6,11 +6,13 @@ import type { FunctionRow } from '@/lib/analysis/results';
 import { counted, sumOf, sumStates, tallyThreads, unitOf, type Selection } from '@/lib/analysis/selection';
 import { threadName } from '@/lib/analysis/thread-groups';
 import { timedThreads } from '@/lib/analysis/waiting';
+import { debuggerJson } from './debugger';
+import { gpuJson } from './gpu';
 
 const SCHEMA_VERSION = 1;
 
 /** The fields are listed in docs/exports.md. Scripts rely on them: add freely, but never rename or remove. */
-export function jsonReport(selection: Selection): string {
+export function jsonReport(selection: Selection, query: URLSearchParams): string {
   const { report, event, samples } = selection;
   const about = aboutOf(report, event);
   const counts = counted(selection);
@@ -58,6 +60,8 @@ export function jsonReport(selection: Selection): string {
       remedy,
     })),
     warnings: about.warnings,
+    gpu: gpuJson(report, query),
+    debugger: debuggerJson(report, query),
   });
 }
 

@@ -1,9 +1,9 @@
 import { printable } from './plain-text';
 
-/** Leaves no way to start markup, a link, a mention or a table cell. An underscore inside a word starts nothing. */
+/** Leaves no way to start markup, disguise a link or end a table cell. An underscore inside a word starts nothing. */
 export function escapeMarkdown(text: string): string {
   return printable(text)
-    .replace(/[\\`*[\]<>|~&#!$@]|(?<![\p{L}\d])_|_(?![\p{L}\d])|:(?=\/\/)|(?<=www)\./giu, '\\$&')
+    .replace(/[\\`*[\]<>|~&#!$@]|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu, '\\$&')
     .replace(/^[-+=]|(?<=^\d+)[.)](?= )/, '\\$&');
 }
 

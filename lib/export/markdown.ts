@@ -8,6 +8,8 @@ import { largest } from '@/lib/analysis/paging';
 import { sumOf, type Selection } from '@/lib/analysis/selection';
 import { formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
+import { debuggerMarkdown } from './debugger';
+import { gpuMarkdown } from './gpu';
 import { code, escapeMarkdown, markdownTable } from './markdown-text';
 import { factsOf } from './plain-text';
 
@@ -15,7 +17,7 @@ const FUNCTION_ROWS = 15;
 const OTHER_ROWS = 5;
 
 /** A page to paste into a ticket. */
-export function markdownSummary(selection: Selection): string {
+export function markdownSummary(selection: Selection, query: URLSearchParams): string {
   const { report, event, filter } = selection;
   const about = aboutOf(report, event);
   const facts = [...factsOf(about), ['Filter', describeFilter(filter)]].filter(([, value]) => value);
@@ -28,7 +30,9 @@ export function markdownSummary(selection: Selection): string {
     facts.map(([label, value]) => `- ${label}: ${escapeMarkdown(value)}`).join('\n'),
     about.has.states && selection.rows.length > 0 ? stateTable(selection) : '',
     section('Findings', findings.join('\n')),
-    ...(selection.total > 0 ? tables(selection, about.has.threads) : []),
+    ...gpuMarkdown(report, query),
+    ...debuggerMarkdown(report, query),
+    ...(selection.total > 0 && !about.has.debugger ? tables(selection, about.has.threads) : []),
     section('Warnings', about.warnings.map((warning) => `- ${escapeMarkdown(warning)}`).join('\n')),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;

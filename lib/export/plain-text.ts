@@ -45,6 +45,7 @@ export function factsOf({
   events,
   heldSamples,
   impliedSamples,
+  has,
 }: About): [string, string][] {
   const joined = (...parts: (string | number | false | null | undefined)[]): string => parts.filter(Boolean).join(', ');
   const implied = impliedSamples === null ? '' : ` of the ${formatCount(impliedSamples)} that the duration implies`;
@@ -69,7 +70,7 @@ export function factsOf({
         recording.frequencyHz && `${recording.frequencyHz} Hz`,
       ),
     ],
-    ['Samples', heldSamples > 0 ? formatCount(heldSamples) + implied : ''],
+    [has.debugger ? 'Backtraces' : 'Samples', heldSamples > 0 ? formatCount(heldSamples) + implied : ''],
     ['Event', events.length > 1 ? `${event} (of ${events.map((each) => each.name).join(', ')})` : ''],
     ['Comment', recording.comment ?? ''],
   ];

@@ -11,6 +11,8 @@ import { formatCount, formatPercent, plural } from '@/lib/base/format';
 import type { Finding } from '@/lib/profile/finding';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
+import { debuggerText } from './debugger';
+import { gpuText } from './gpu';
 import { bySelf } from './json';
 import { alignColumns, factsOf, markedName, printable, wrap } from './plain-text';
 
@@ -24,7 +26,9 @@ export function textReport(selection: Selection, query: URLSearchParams): string
   const about = aboutOf(report, event);
   const filterText = describeFilter(filter);
   const sections = [alignColumns('ll', [...factsOf(about), ...(filterText ? [['Filter', filterText]] : [])])];
-  if (selection.rows.length > 0) {
+  if (about.has.gpu || about.has.debugger) {
+    sections.push(...gpuText(report, query), ...debuggerText(report, query));
+  } else if (selection.rows.length > 0) {
     const rows = bySelf(functionRows(selection));
     const limit = parseInteger(query, 'limit', 1, 2 ** 31) ?? FUNCTION_ROWS;
     sections.push(
@@ -33,7 +37,7 @@ export function textReport(selection: Selection, query: URLSearchParams): string
       reasons(selection, rows),
     );
     if (about.has.threads) sections.push(processTable(selection));
-  } else if (!about.has.gpu && !about.has.debugger) {
+  } else {
     sections.push([about.has.samples ? 'No sample passes the filter.' : 'The capture has no samples.']);
   }
   sections.push(findingList(findingsOf(report)));
