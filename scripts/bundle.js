@@ -22,5 +22,7 @@ await build({
   platform: 'node',
   target: 'node20',
   packages: 'external',
+  // Without this, a mistyped `@/` path would pass for a package, and fail only when it runs.
+  alias: { '@': '.' },
   logLevel: 'warning',
 });

@@ -7,7 +7,7 @@ import { decodeReport } from '@/lib/profile/encoding';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import type { IncomingSymbolFile } from '@/lib/store/symbol-files';
 import { describeElf } from '@/lib/symbols/describe-elf';
-import { parseManifest } from '@/lib/symbols/manifest';
+import { parseManifest } from '@/lib/symbols/text/manifest';
 import { unpackCompanions } from '../companion-pack';
 import { withOpenFiles, writeParts } from '../local-files';
 import { readSymbolFiles } from '../read-symbols';
@@ -25,10 +25,10 @@ type Identity = Pick<IncomingSymbolFile, 'buildId' | 'contents' | 'storeKey'>;
 
 function identify(file: SymbolFile): Identity {
   if (file.kind === 'elf') {
-    const { buildId, symbolData } = describeElf(file.source);
-    return { buildId, contents: symbolData.join(', '), storeKey: buildId && buildKey(buildId) };
+    const { buildId, contents } = describeElf(file.source);
+    return { buildId, contents, storeKey: buildId && buildKey(buildId) };
   }
-  const host = file.kind === 'manifest' ? parseManifest(file).hostname : null;
+  const host = file.kind === 'manifest' ? parseManifest(file.source, file.name).host : null;
   return { buildId: null, contents: '', storeKey: host ? hostKey(host) : null };
 }
 
