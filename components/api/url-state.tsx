@@ -11,7 +11,10 @@ interface StepOptions {
 
 /** Changes the address without asking the server for a page. The back button undoes it. */
 export function go(href: string, { replace }: StepOptions = {}): void {
-  if (href !== location.pathname + location.search) history[replace ? 'replaceState' : 'pushState'](null, '', href);
+  const { pathname, search } = location;
+  if (href === pathname + search) return;
+  history[replace ? 'replaceState' : 'pushState'](null, '', href);
+  if (location.pathname !== pathname) scrollTo({ top: 0 });
 }
 
 /** Changes some of the address's parameters and keeps the rest. Null removes one. */
@@ -54,9 +57,7 @@ export function ViewLink({ href, onClick, ...rest }: ComponentProps<'a'> & { hre
     onClick?.(event);
     if (event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    const leavesView = new URL(href, location.href).pathname !== location.pathname;
     go(href);
-    if (leavesView) scrollTo({ top: 0 });
   }
   return <a href={href} onClick={follow} {...rest} />;
 }

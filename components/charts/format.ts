@@ -28,3 +28,7 @@ export function formatPoints(points: number): string {
 export function roundSeconds(seconds: number, step: number): number {
   return Number(seconds.toFixed(Math.min(9, Math.max(0, Math.ceil(-Math.log10(step))))));
 }
+
+export function formatMoment(milliseconds: number): string {
+  return `${new Date(milliseconds).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+}

@@ -156,7 +156,7 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
           <DataTable
             label="Changes"
             rowKey={(row) => row.state + row.key}
-            maxHeight={282}
+            maxHeight={264}
             empty={NO_ROWS}
             {...{ rows, columns }}
             {...paging}

@@ -89,7 +89,7 @@ export function CompareButton(props: CompareProps): ReactNode {
   const [open, setOpen] = useState(false);
   return (
     <>
-      <Button icon={<GitCompareArrows />} onClick={() => setOpen(true)}>
+      <Button variant="ghost" icon={<GitCompareArrows />} onClick={() => setOpen(true)}>
         Compare
       </Button>
       {open && <CompareDialog {...props} onClose={() => setOpen(false)} />}

@@ -3,7 +3,7 @@
 import { ArrowLeftRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ReportSourceProvider, urlOf, useParams, useReportQuery, type ReportSource } from '@/components/api';
-import { useFlameOptions, useZoomableQuery } from '@/components/flame/options';
+import { useFlameShape, useZoomableQuery } from '@/components/flame/options';
 import { FlameToolbar } from '@/components/flame/toolbar';
 import { KernelComparison } from '@/components/gpu/kernel-comparison';
 import { Warnings } from '@/components/overview/overview-tab';
@@ -26,8 +26,6 @@ interface ComparePageProps {
   extensions?: Pick<Extensions, 'headerControls'>;
 }
 
-const EITHER_SIDE_MAY_HAVE = { threads: false, containers: false, inlined: true };
-
 function swappedHref({ before, after }: Record<Side, string>, params: URLSearchParams): string {
   const swapped = [...params].map(([name, value]) => [
     name.replace(/^(before|after)\./, (side) => (side === 'before.' ? 'after.' : 'before.')),
@@ -37,24 +35,21 @@ function swappedHref({ before, after }: Record<Side, string>, params: URLSearchP
 }
 
 function DiffFlameCard(): ReactNode {
-  const options = useFlameOptions();
-  const values = { ...useSideValues(), ...options.values, limit: 0 };
-  const query = useZoomableQuery<Comparison>(
-    '',
-    values,
-    { zoom: useParams().get('zoom') },
-    ({ flame }) => flame.pruned,
-  );
+  const params = useParams();
+  const values = { ...useSideValues(), ...useFlameShape(), limit: 0 };
+  const query = useZoomableQuery<Comparison>('', values, { zoom: params.get('zoom') }, ({ flame }) => flame.pruned);
   const whole = useReportQuery<Comparison>('', values).data;
+  const inlined =
+    params.has('inlined') || Boolean(whole?.flame.labels.some((label) => label.kind === 'function' && label.inlined));
   return (
     <Card
       flush
       title="Differential flame graph"
       description="a frame’s width is the mean of its two shares, so what vanished shows too"
     >
-      <FlameToolbar has={EITHER_SIDE_MAY_HAVE} graphs={whole ? [whole.flame] : []} />
+      <FlameToolbar has={{ threads: true, containers: false, inlined }} graphs={whole ? [whole.flame] : []} />
       <Loaded query={query} height={300}>
-        {({ flame }) => <DiffFlame graph={flame} icicle={options.icicle} />}
+        {({ flame }) => <DiffFlame graph={flame} />}
       </Loaded>
     </Card>
   );

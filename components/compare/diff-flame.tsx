@@ -4,9 +4,12 @@ import { useMemo, type ReactNode } from 'react';
 import { formatPoints } from '@/components/charts/format';
 import { colouringOfChange } from '@/components/flame/colouring';
 import { FlameView } from '@/components/flame/flame-graph';
+import { useLayout, useOrdered } from '@/components/flame/options';
 import type { DiffFlameGraph } from '@/lib/analysis/results';
 
-export function DiffFlame({ graph, icicle }: { graph: DiffFlameGraph; icicle: boolean }): ReactNode {
+export function DiffFlame(props: { graph: DiffFlameGraph }): ReactNode {
+  const graph = useOrdered(props.graph);
+  const [layout] = useLayout();
   const { before, after, withinNoise } = graph.nodes;
   return (
     <FlameView
@@ -23,8 +26,8 @@ export function DiffFlame({ graph, icicle }: { graph: DiffFlameGraph; icicle: bo
       ]}
       scope={{ transforms: true, links: false, functionPages: false }}
       zoomParam="zoom"
-      icicle={icicle}
-      maxHeight={520}
+      icicle={layout === 'icicle'}
+      maxHeight={420}
     />
   );
 }

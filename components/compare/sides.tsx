@@ -1,7 +1,8 @@
 'use client';
 
+import { ListFilter } from 'lucide-react';
 import Link from 'next/link';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import {
   ReportSourceProvider,
   setParams,
@@ -15,8 +16,10 @@ import {
 import { StateTimeline } from '@/components/charts/timeline';
 import { isUnavailable } from '@/components/report/about';
 import { readFilter } from '@/components/report/filter';
+import { FilterChips } from '@/components/report/filter-bar';
+import { FilterDialog } from '@/components/report/filter-dialog';
 import { useReportState } from '@/components/report/report-state';
-import { Badge, Card, Chip, StateBar } from '@/components/ui';
+import { Badge, Button, Card, StateBar } from '@/components/ui';
 import { FILTER_PARAMETERS } from '@/lib/analysis/filter';
 import type { Comparison } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
@@ -81,22 +84,28 @@ export function SideCard({
   comparison: Comparison;
   reportId?: string;
 }): ReactNode {
-  const params = useParams();
+  const [editing, setEditing] = useState(false);
   const { name, hostname, samples, namedShare } = comparison[side];
-  const [from, to] = [params.get(`${side}.from`), params.get(`${side}.to`)];
   const content = (
     <div className={styles.side}>
       <div className={styles.sideTitle}>
         <Badge>{side === 'before' ? 'Before' : 'After'}</Badge>
         {reportId ? <ReportLink id={reportId} side={side} fallback={name} /> : <span className="truncate">{name}</span>}
+        <span className="spacer" />
+        <Button
+          variant="ghost"
+          size="small"
+          icon={<ListFilter />}
+          label={`Filter the ${side} side`}
+          onClick={() => setEditing(true)}
+        />
+        {editing && (
+          <FilterDialog title={`Filter the ${side} side`} prefix={`${side}.`} onClose={() => setEditing(false)} />
+        )}
       </div>
       <div className={`row muted ${styles.sideFacts}`}>
         {[hostname, plural(samples, 'busy sample'), `${namedShare.toFixed(1)}% named`].filter(Boolean).join(' · ')}
-        {(from || to) && (
-          <Chip name="Time" onRemove={() => setParams({ [`${side}.from`]: null, [`${side}.to`]: null })}>
-            {`${from ?? 0} s to ${to ? `${to} s` : 'the end'}`}
-          </Chip>
-        )}
+        <FilterChips prefix={`${side}.`} />
       </div>
       {reportId ? (
         <SideTimeline side={side} />

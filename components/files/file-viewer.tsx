@@ -40,7 +40,7 @@ function Lines({ file, line, wanted }: { file: FileLines; line: number; wanted: 
           <div
             key={index}
             data-line={firstLine + index}
-            className={classes(styles.line, Boolean(wanted) && firstLine + index === line && styles.target)}
+            className={classes(styles.line, line > 1 && firstLine + index === line && styles.target)}
           >
             <Marked text={lines[index]} wanted={wanted} />
           </div>

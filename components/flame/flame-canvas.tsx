@@ -15,6 +15,8 @@ interface FlameCanvasProps extends Pick<Scene, 'zoom' | 'matches' | 'hasComments
   layout: FlameLayout;
   colouring: Colouring;
   icicle: boolean;
+  /** Rows nearer to the root than this one are left out. */
+  firstRow: number;
   /** Deeper graphs scroll. */
   maxHeight: number;
   selected: number | null;
@@ -25,11 +27,10 @@ interface FlameCanvasProps extends Pick<Scene, 'zoom' | 'matches' | 'hasComments
 }
 
 const ZOOM_MS = 170;
-const FEWEST_ROWS = 4;
 
 /** Paints only the rows in sight. Hover and selection are outlines above the canvas, so they cost no repaint. */
 export function FlameCanvas(props: FlameCanvasProps): ReactNode {
-  const { layout, colouring, icicle, zoom, matches, hasComments, selected } = props;
+  const { layout, colouring, icicle, firstRow, zoom, matches, hasComments, selected } = props;
   const [content, width] = useWidth();
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -44,20 +45,21 @@ export function FlameCanvas(props: FlameCanvasProps): ReactNode {
     () => rowsUnder(layout, zoom, (NARROWEST * (high - low)) / (width || 1)),
     [layout, zoom, low, high, width],
   );
-  const height = Math.min(props.maxHeight, Math.max(FEWEST_ROWS, layout.height) * ROW_HEIGHT);
-  const fullHeight = Math.max(height, rows * ROW_HEIGHT);
+  const height = ROW_HEIGHT * Math.min(Math.floor(props.maxHeight / ROW_HEIGHT), layout.height - firstRow);
+  const fullHeight = Math.max(height, (rows - firstRow) * ROW_HEIGHT);
   const rowTop = useMemo(
-    () => (depth: number) => (icicle ? depth * ROW_HEIGHT : fullHeight - (depth + 1) * ROW_HEIGHT),
-    [icicle, fullHeight],
+    () => (depth: number) =>
+      icicle ? (depth - firstRow) * ROW_HEIGHT : fullHeight - (depth - firstRow + 1) * ROW_HEIGHT,
+    [icicle, fullHeight, firstRow],
   );
 
   // Start at the zoomed row, with a few of its callers in sight; then follow the selection.
   const zoomDepth = layout.depth[zoom];
   useLayoutEffect(() => {
-    const edge = rowTop(Math.max(0, zoomDepth - 3));
+    const edge = rowTop(Math.max(firstRow, zoomDepth - 3));
     scroller.current!.scrollTop = icicle ? edge : edge + ROW_HEIGHT - height;
     setScrollTop(scroller.current!.scrollTop);
-  }, [rowTop, zoomDepth, icicle, height]);
+  }, [rowTop, zoomDepth, firstRow, icicle, height]);
   const selectedTop = selected === null ? null : rowTop(layout.depth[selected]);
   useLayoutEffect(() => {
     if (selectedTop === null) return;
@@ -95,7 +97,7 @@ export function FlameCanvas(props: FlameCanvasProps): ReactNode {
   }
   function nodeUnder({ left, top }: { left: number; top: number }): number | null {
     const fromRoot = icicle ? top + scrollTop : fullHeight - top - scrollTop;
-    return nodeAt(layout, x.invert(left), Math.floor(fromRoot / ROW_HEIGHT));
+    return nodeAt(layout, x.invert(left), firstRow + Math.floor(fromRoot / ROW_HEIGHT));
   }
   function outline(node: number | null, className: string): ReactNode {
     if (node === null) return null;

@@ -37,6 +37,8 @@ interface FlameViewProps {
   /** The parameter of the address that holds the zoom. */
   zoomParam: string;
   icicle: boolean;
+  /** The root has one child, and the graph starts there. */
+  rootless?: boolean;
   maxHeight: number;
 }
 
@@ -46,11 +48,12 @@ const CRUMBS_AT_END = 4;
 
 function Breadcrumb(props: {
   layout: FlameLayout;
+  base: number;
   zoom: number;
   label: string;
   onZoom: (node: number) => void;
 }): ReactNode {
-  const lineage = lineageOf(props.layout, props.zoom);
+  const lineage = lineageOf(props.layout, props.zoom).filter((node) => node >= props.base);
   const firstShown = Math.max(1, lineage.length - CRUMBS_AT_END);
   return (
     <nav aria-label={`Zoom of: ${props.label}`} className={styles.breadcrumb}>
@@ -82,7 +85,8 @@ export function FlameView(props: FlameViewProps): ReactNode {
   const layout = useMemo(() => layOut(graph.nodes, graph.labels), [graph]);
   const matches = useMemo(() => graph.search && new Set(graph.search.labels), [graph]);
   const [zoomPath, setZoomPath] = useParam(props.zoomParam);
-  const zoom = useMemo(() => nodeOfPath(layout, zoomPath), [layout, zoomPath]);
+  const base = props.rootless && layout.nodes.length > 1 ? ROOT + 1 : ROOT;
+  const zoom = useMemo(() => Math.max(base, nodeOfPath(layout, zoomPath)), [layout, zoomPath, base]);
   // A selection belongs to the zoom that it was made under; otherwise the zoomed frame is the selected one.
   const [selection, setSelection] = useState<{ path: string; zoomPath: string } | null>(null);
   const selected = useMemo(
@@ -110,11 +114,11 @@ export function FlameView(props: FlameViewProps): ReactNode {
   }
 
   function select(node: number | null | undefined): void {
-    if (typeof node === 'number' && node >= ROOT) setSelection({ path: pathOf(layout, node), zoomPath });
+    if (typeof node === 'number' && node >= base) setSelection({ path: pathOf(layout, node), zoomPath });
   }
   function zoomTo(node: number): void {
     setSelection(null);
-    setZoomPath(pathOf(layout, Math.max(ROOT, node)));
+    setZoomPath(node > base ? pathOf(layout, node) : null);
   }
   function selectMatch(step: 1 | -1): void {
     const found = matches ? matchesUnder(layout, zoom, matches) : [];
@@ -147,7 +151,7 @@ export function FlameView(props: FlameViewProps): ReactNode {
   return (
     <div className={styles.view}>
       <div className={styles.top}>
-        <Breadcrumb layout={layout} zoom={zoom} label={props.label} onZoom={zoomTo} />
+        <Breadcrumb layout={layout} base={base} zoom={zoom} label={props.label} onZoom={zoomTo} />
         <Legend entries={marks.unknown ? [...colouring.legend, { label: 'UNKNOWN', hatched: true }] : colouring.legend}>
           {marks.unverified && <span>{UNVERIFIED_SIGN} unverified</span>}
         </Legend>
@@ -155,8 +159,9 @@ export function FlameView(props: FlameViewProps): ReactNode {
       <FlameCanvas
         label={props.label}
         maxHeight={props.maxHeight}
+        firstRow={layout.depth[base]}
         {...{ layout, colouring, icicle, zoom, matches, hasComments, onKeyDown }}
-        selected={selected === ROOT && !selection ? null : selected}
+        selected={selected === base && !selection ? null : selected}
         describe={(node) => (
           <FrameCard label={labelOf(layout, node)} figures={figuresOf(node)}>
             {props.extraOf?.(node)}

@@ -9,14 +9,14 @@ import type { FlameByState, FlameGraph } from '@/lib/analysis/results';
 import { formatPercent } from '@/lib/base/format';
 import styles from './flame.module.css';
 import { ROOT } from './layout';
-import { useFlameOptions, useRoomBelow, useZoomableQuery } from './options';
+import { useFlameShape, useRoomBelow, useZoomableQuery } from './options';
 import { ReportFlame } from './report-flame';
 import { FlameToolbar } from './toolbar';
 
 const PAGE_CHROME_HEIGHT = 452;
 
 function StateFlame({ state, graph: whole }: FlameByState['graphs'][number]): ReactNode {
-  const { values, icicle } = useFlameOptions();
+  const values = useFlameShape();
   const zoomParam = `zoom.${state}`;
   const zoom = useParams().get(zoomParam);
   const enabled = whole.pruned && zoom !== null;
@@ -33,7 +33,7 @@ function StateFlame({ state, graph: whole }: FlameByState['graphs'][number]): Re
         label={`Flame graph of ${state}`}
         graph={zoomed ? zoomed.graph : whole}
         maxHeight={360}
-        {...{ icicle, zoomParam }}
+        zoomParam={zoomParam}
       />
     </div>
   );
@@ -47,7 +47,7 @@ function SplitGraphs({ graphs }: FlameByState): ReactNode {
 export function FlameTab(): ReactNode {
   const { has } = useAbout();
   const params = useParams();
-  const { values, icicle } = useFlameOptions();
+  const values = useFlameShape();
   const split = has.states && params.get('split') === '1';
   const path = split ? '/views/flameByState' : '/views/flame';
   const query = useZoomableQuery<FlameGraph | FlameByState>(
@@ -67,7 +67,7 @@ export function FlameTab(): ReactNode {
           'graphs' in result ? (
             <SplitGraphs {...result} />
           ) : (
-            <ReportFlame label="Flame graph" graph={result} {...{ icicle, maxHeight }} />
+            <ReportFlame label="Flame graph" graph={result} maxHeight={maxHeight} />
           )
         }
       </Loaded>

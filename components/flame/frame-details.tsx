@@ -19,10 +19,8 @@ const LONGEST_HOVER_NAME = 900;
 export function figuresOf({ nodes, measure }: FlameGraph, node: number): Figure[] {
   const share = (value: number): string =>
     `${formatPercent(value, measure.total, 2)} · ${formatMeasured(value, measure.unit)}`;
-  const figures: Figure[] = [
-    ['Total', share(nodes.total[node])],
-    ['Self', share(nodes.self[node])],
-  ];
+  const figures: Figure[] = [['Total', share(nodes.total[node])]];
+  if (nodes.self[node] > 0) figures.push(['Self', share(nodes.self[node])]);
   if (nodes.uninterruptible?.[node]) figures.push(['Uninterruptible', share(nodes.uninterruptible[node])]);
   return figures;
 }
@@ -35,6 +33,11 @@ export function NodeStates({ graph, node }: { graph: FlameGraph; node: number })
 function placeOf(label: FlameLabel): string {
   if (label.kind !== 'function') return label.kind === 'root' ? '' : label.kind;
   return [`${label.space} frame`, label.object].filter(Boolean).join(' · ');
+}
+
+export function LabelName({ label }: { label: FlameLabel }): ReactNode {
+  if (label.kind !== 'function') return <span className="mono truncate">{label.name}</span>;
+  return <FunctionName name={label.name} object={label.object} unverified={label.unverified} inlined={label.inlined} />;
 }
 
 function Caveat({ label }: { label: FlameLabel }): ReactNode {
@@ -78,16 +81,7 @@ export function FrameBar(props: { label: FlameLabel; figures: Figure[]; actions:
     <div role="group" aria-label="Selected frame" className={styles.frameBar}>
       <div aria-live="polite" className={styles.frameText}>
         <div className={styles.frameName}>
-          {label.kind === 'function' ? (
-            <FunctionName
-              name={label.name}
-              object={label.object}
-              unverified={label.unverified}
-              inlined={label.inlined}
-            />
-          ) : (
-            <span className="mono truncate">{label.name}</span>
-          )}
+          <LabelName label={label} />
           {label.kind === 'function' && <CommentMark target={label} />}
           <span className="muted truncate">{placeOf(label)}</span>
         </div>

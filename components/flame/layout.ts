@@ -39,7 +39,7 @@ export function labelOf(layout: FlameLayout, node: number): FlameLabel {
   return layout.labels[layout.nodes.label[node]];
 }
 
-function childrenOf({ after }: FlameLayout, node: number): number[] {
+export function childrenOf({ after }: FlameLayout, node: number): number[] {
   const children: number[] = [];
   for (let child = node + 1; child < after[node]; child = after[child]) children.push(child);
   return children;

@@ -1,8 +1,10 @@
 'use client';
 
 import type { UseQueryResult } from '@tanstack/react-query';
-import { useState, useSyncExternalStore } from 'react';
-import { useParams, useReportQuery, type QueryValues } from '@/components/api';
+import { useMemo, useState, useSyncExternalStore } from 'react';
+import { useChoice, useParams, useReportQuery, type QueryValues } from '@/components/api';
+import type { FlameNodes } from '@/lib/analysis/results';
+import { heaviestFirst } from './order';
 
 /** The parameters that shape a graph on the server, apart from the zoom. */
 const SHAPE_PARAMETERS = [
@@ -18,12 +20,22 @@ const SHAPE_PARAMETERS = [
   'regex',
 ];
 
-export function useFlameOptions(): { values: QueryValues; icicle: boolean } {
+export function useFlameShape(): QueryValues {
   const params = useParams();
-  return {
-    values: Object.fromEntries(SHAPE_PARAMETERS.map((name) => [name, params.getAll(name)])),
-    icicle: params.get('layout') === 'icicle',
-  };
+  return Object.fromEntries(SHAPE_PARAMETERS.map((name) => [name, params.getAll(name)]));
+}
+
+const LAYOUTS = ['flame', 'icicle', 'tree'] as const;
+type Layout = (typeof LAYOUTS)[number];
+
+export function useLayout(): [Layout, (layout: Layout) => void] {
+  return useChoice('layout', LAYOUTS);
+}
+
+/** Siblings come by name, which keeps a frame in its place from one filter to the next. `heavy=1` sorts them by width. */
+export function useOrdered<Graph extends { nodes: FlameNodes }>(graph: Graph, alwaysHeavy = false): Graph {
+  const heavy = useParams().get('heavy') === '1' || alwaysHeavy;
+  return useMemo(() => (heavy ? { ...graph, nodes: heaviestFirst(graph.nodes) } : graph), [graph, heavy]);
 }
 
 /**

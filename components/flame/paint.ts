@@ -10,8 +10,10 @@ export const ROW_HEIGHT = 20;
 export const NARROWEST = 0.02;
 
 const NARROWEST_CAPTIONED = 26;
-const PADDING = 5;
+const PADDING = 4;
 const HATCH_SIZE = 6;
+/** A node with less than this of other kinds of samples gets no strip. */
+const SMALLEST_MIX = 0.1;
 
 /** The part of a graph that is on the canvas. */
 export interface Scene {
@@ -61,7 +63,7 @@ export function createPainter(
   const mixes = memoised((color: string) => memoised(interpolateRgb(resolve('var(--surface)'), resolve(color))));
   const tint = ({ color, strength }: Shade): string => mixes(color)(strength);
   const hatches = new Map<string, CanvasPattern>();
-  const captions = new Map<FlameLabel, { text: string; width: number }>();
+  const widths = new Map<string, number>();
   const font = `11.5px ${getComputedStyle(document.body).fontFamily}`;
 
   function hatch(context: CanvasRenderingContext2D, { color }: Shade): CanvasPattern {
@@ -69,21 +71,20 @@ export function createPainter(
     return hatches.get(color)!;
   }
 
+  function widthOf(context: CanvasRenderingContext2D, text: string): number {
+    return widths.get(text) ?? widths.set(text, context.measureText(text).width).get(text)!;
+  }
+
   function paintCaption(context: CanvasRenderingContext2D, label: FlameLabel, box: Box, plate: string | null): void {
-    if (!captions.has(label)) {
-      const text = captionOf(label);
-      captions.set(label, { text, width: context.measureText(text).width });
-    }
-    const caption = captions.get(label)!;
     const room = box.width - 2 * PADDING;
-    const text = shortenMiddle(
-      caption.text,
-      room >= caption.width ? Infinity : Math.floor(((room - 5) / caption.width) * caption.text.length),
-    );
+    const whole = captionOf(label);
+    const caption = widthOf(context, whole) <= room ? whole : captionOf(label, true);
+    const fits = room / widthOf(context, caption);
+    const text = fits >= 1 ? caption : shortenMiddle(caption, Math.floor(fits * caption.length - 0.3));
     if (!text) return;
     if (plate) {
       context.fillStyle = plate;
-      context.fillRect(box.left + 2, box.top + 3, Math.min(room, context.measureText(text).width) + 6, ROW_HEIGHT - 7);
+      context.fillRect(box.left + 2, box.top + 3, Math.min(room, widthOf(context, text)) + 4, ROW_HEIGHT - 7);
     }
     context.fillStyle = resolve('var(--text)');
     context.fillText(text, box.left + PADDING, box.top + 13.5, room);
@@ -91,7 +92,7 @@ export function createPainter(
 
   function paintStrip(context: CanvasRenderingContext2D, node: number, { left, top, width }: Box): void {
     const parts = colouring.stripOf?.(node) ?? [];
-    if (parts.length < 2) return;
+    if (parts.every(([, fraction]) => fraction < SMALLEST_MIX || fraction > 1 - SMALLEST_MIX)) return;
     for (const [color, fraction] of parts) {
       context.fillStyle = resolve(color);
       context.fillRect(left, top + ROW_HEIGHT - 3, width * fraction, 2);

@@ -3,12 +3,12 @@ import type { FlameLabel } from '@/lib/analysis/results';
 
 export const UNVERIFIED_SIGN = '≈';
 
-/** What a node is called on the canvas and in the breadcrumb. */
-export function captionOf(label: FlameLabel): string {
+/** What a node is called. A `brief` UNKNOWN keeps its object, since on the canvas the hatch says the rest. */
+export function captionOf(label: FlameLabel, brief = false): string {
   if (label.kind !== 'function') return label.name;
   if (label.unknown) {
     const place = label.object ? baseName(label.object) : label.reason === 'jit' ? 'JIT code' : `${label.space} code`;
-    return `${label.name} in ${place}`;
+    return brief ? `? ${place}` : `${label.name} in ${place}`;
   }
   return `${label.unverified ? `${UNVERIFIED_SIGN} ` : ''}${label.name}${label.inlined ? ' (inlined)' : ''}`;
 }

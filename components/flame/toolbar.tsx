@@ -1,28 +1,31 @@
 'use client';
 
+import { ArrowDownWideNarrow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { setParams, useParams, type QueryValues } from '@/components/api';
 import { useShortcuts } from '@/components/report/shortcuts';
 import { UrlSearch } from '@/components/report/url-search';
-import { baseName, Chip, Segmented, Select, Switch, Toolbar } from '@/components/ui';
+import { baseName, Button, Chip, Segmented, Select, Switch, Toolbar } from '@/components/ui';
 import { describeKey } from '@/lib/analysis/keys';
 import type { Capabilities, FlameGraph } from '@/lib/analysis/results';
 import { formatPercent } from '@/lib/base/format';
+import { STATE_NAMES } from '@/lib/profile/profile';
+import { useLayout } from './options';
 import { shortenMiddle } from './text';
 
 interface FlameToolbarProps {
   has: Pick<Capabilities, 'threads' | 'containers' | 'inlined'>;
   /** The graphs on screen, for the share that the search matches. */
   graphs: Pick<FlameGraph, 'search' | 'measure'>[];
-  /** What the first way of colouring is called; without it, there is no choice of colour. */
+  /** What the first way of colouring is called; a differential graph has no other, and no call tree. */
   colourBy?: string;
   canSplit?: boolean;
-  children?: ReactNode;
 }
 
 /** A change of shape gives frames other paths, so a zoom or subtree from before it would lead nowhere. */
 function reshape(values: QueryValues): void {
-  setParams({ ...values, zoom: null, subtree: null });
+  const zooms = Object.fromEntries(STATE_NAMES.map((state) => [`zoom.${state}`, null]));
+  setParams({ ...values, ...zooms, zoom: null, subtree: null });
 }
 
 function Transforms(): ReactNode {
@@ -48,13 +51,16 @@ function Transforms(): ReactNode {
   return chips.length > 0 && <Toolbar>{chips}</Toolbar>;
 }
 
-export function FlameToolbar({ has, graphs, colourBy, canSplit, children }: FlameToolbarProps): ReactNode {
+export function FlameToolbar({ has, graphs, colourBy, canSplit }: FlameToolbarProps): ReactNode {
   const params = useParams();
-  const layout = params.get('layout') === 'icicle' ? 'icicle' : 'flame';
-  const [inverted, collapse, split] = ['inverted', 'collapse', 'split'].map((name) => params.get(name) === '1');
+  const [layout, setLayout] = useLayout();
+  const [inverted, collapse, split, heavy] = ['inverted', 'collapse', 'split', 'heavy'].map(
+    (name) => params.get(name) === '1',
+  );
   const group = split && canSplit ? 'state' : (params.get('group') ?? '');
   const toggles = {
-    t: () => setParams({ layout: layout === 'flame' && 'icicle' }),
+    t: () => setLayout(layout === 'flame' ? 'icicle' : 'flame'),
+    l: () => setParams({ heavy: !heavy }),
     i: () => reshape({ inverted: !inverted }),
     r: () => reshape({ collapse: !collapse }),
   };
@@ -64,15 +70,23 @@ export function FlameToolbar({ has, graphs, colourBy, canSplit, children }: Flam
   return (
     <>
       <Toolbar>
-        {children}
         <Segmented
           label="Layout"
           value={layout}
-          onChange={toggles.t}
+          onChange={setLayout}
           options={[
             { value: 'flame', label: 'Flame' },
             { value: 'icicle', label: 'Icicle' },
+            ...(colourBy ? [{ value: 'tree', label: 'Call tree' } as const] : []),
           ]}
+        />
+        <Button
+          variant="ghost"
+          icon={<ArrowDownWideNarrow />}
+          label="Widest frames first"
+          aria-pressed={heavy}
+          disabled={layout === 'tree'}
+          onClick={toggles.l}
         />
         {(has.threads || canSplit) && (
           <Select

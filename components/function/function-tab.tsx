@@ -99,17 +99,28 @@ function Summary({ detail: { function: info, measure, self, total, states } }: {
 
 function Detail({ detail }: { detail: FunctionDetail }): ReactNode {
   const filter = useFilter();
-  const sandwich = { maxHeight: SANDWICH_HEIGHT, transforms: false };
   return (
     <div className="stack">
       <Summary detail={detail} />
       <div className={styles.columns}>
         <div className="stack">
-          <Card flush title="Callers" description="who called it, above">
-            <ReportFlame label="Callers" graph={detail.callers} zoomParam="callersZoom" icicle={false} {...sandwich} />
+          <Card flush title="Callers" description="each frame was called by those above it">
+            <ReportFlame
+              label="Callers"
+              graph={detail.callers}
+              zoomParam="callersZoom"
+              half="callers"
+              maxHeight={SANDWICH_HEIGHT}
+            />
           </Card>
-          <Card flush title="Callees" description="what it called, below">
-            <ReportFlame label="Callees" graph={detail.callees} zoomParam="calleesZoom" icicle {...sandwich} />
+          <Card flush title="Callees" description="each frame called those below it">
+            <ReportFlame
+              label="Callees"
+              graph={detail.callees}
+              zoomParam="calleesZoom"
+              half="callees"
+              maxHeight={SANDWICH_HEIGHT}
+            />
           </Card>
         </div>
         <div className="stack">

@@ -6,7 +6,7 @@ import { setParams } from '@/components/api';
 import { StateRows } from '@/components/charts/state-rows';
 import { toggled, useFilter } from '@/components/report/filter';
 import { Card, classes, describeStates, HoverCard, StateBar, stateColor, type Point } from '@/components/ui';
-import { formatCpuList } from '@/lib/analysis/filter';
+import { formatCpuList, showsIdle } from '@/lib/analysis/filter';
 import type { CpuRow, Overview } from '@/lib/analysis/results';
 import { formatPercent, plural } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
@@ -15,6 +15,7 @@ import styles from './cpu-split.module.css';
 /** Up to this many CPUs get a labelled bar each; more get a small column each. */
 const MOST_BARS = 16;
 const CELLS_IN_A_ROW = 32;
+const QUIET_SHARE = 0.5;
 
 const busyOf = (row: CpuRow): number => row.USER + row.SYS + row.INTR;
 
@@ -35,7 +36,8 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 }
 
 export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }): ReactNode {
-  const selected = useFilter().cpus;
+  const filter = useFilter();
+  const selected = filter.cpus;
   const [hover, setHover] = useState<(Point & { row: CpuRow }) | null>(null);
   if (!cpus) {
     return (
@@ -46,9 +48,13 @@ export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }
   }
   // Against the fullest CPU: a format without idle samples, or a filter, leaves the others partly empty.
   const whole = cpus.reduce((most, row) => Math.max(most, busyOf(row) + row.IDLE), 0) || 1;
+  // On a quiet host every column would be a hairline, so the busiest CPU then fills its column.
+  const busiest = cpus.reduce((most, row) => Math.max(most, busyOf(row)), 0);
+  const magnified = cpus.length > MOST_BARS && !showsIdle(filter) && busiest > 0 && busiest < QUIET_SHARE * whole;
   const hasIdle = cpus.some((row) => row.IDLE > 0);
   const allBusy = cpus.reduce((sum, row) => sum + busyOf(row), 0);
   const shareOf = (row: CpuRow): string => formatPercent(busyOf(row), hasIdle ? busyOf(row) + row.IDLE : allBusy, 0);
+  const meaning = hasIdle ? 'how busy each was' : 'each one’s share of the samples';
   const nodes = groups(cpus, (row) => row.node);
   const isSelected = new Set(selected);
   const buttonOf = (row: CpuRow): object => ({
@@ -79,7 +85,7 @@ export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }
           key={row.cpu}
           {...buttonOf(row)}
           tabIndex={index === 0 ? 0 : -1}
-          style={{ background: columnOf(row, whole) }}
+          style={{ background: columnOf(row, magnified ? busiest : whole) }}
         />,
       ])}
     </div>
@@ -87,7 +93,7 @@ export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }
   return (
     <Card
       title="By CPU"
-      description={`${plural(cpus.length, 'CPU')}; ${hasIdle ? 'how busy each was' : 'each one’s share of the samples'}`}
+      description={`${plural(cpus.length, 'CPU')}; ${magnified ? `a full column is ${formatPercent(busiest, whole)} busy` : meaning}`}
     >
       <div className="stack">
         {nodes.map(([node, rows]) => (

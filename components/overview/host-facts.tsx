@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
-import { formatSeconds } from '@/components/charts/format';
+import { formatMoment, formatSeconds } from '@/components/charts/format';
 import { isProfile } from '@/components/report/about';
-import { formatMoment } from '@/components/report/header';
 import { Card, Facts } from '@/components/ui';
 import type { About } from '@/lib/analysis/results';
 import { formatCount, plural } from '@/lib/base/format';

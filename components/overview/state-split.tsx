@@ -31,7 +31,16 @@ export function StateSplit({ overview: { states, measure, naming, has } }: { ove
       title="Where the CPU went"
       description={`${formatMeasured(all, measure.unit)}${states.IDLE > 0 ? `, ${formatPercent(busy, all)} busy` : ''}`}
     >
-      <StateBar states={states} unknown={naming.unknown} height={14} />
+      <div className={styles.splits}>
+        {ofBusy && <span>All</span>}
+        <StateBar states={states} unknown={naming.unknown} height={12} />
+        {ofBusy && (
+          <>
+            <span>Busy</span>
+            <StateBar states={{ ...states, IDLE: 0 }} unknown={naming.unknown} height={12} />
+          </>
+        )}
+      </div>
       <div className={styles.states}>
         {STATE_NAMES.map((state) => (
           <button
@@ -43,7 +52,7 @@ export function StateSplit({ overview: { states, measure, naming, has } }: { ove
             <StateLabel state={state} />
             <strong>{formatPercent(states[state], all)}</strong>
             <span>{formatValue(states[state], measure.unit)}</span>
-            {ofBusy && state !== 'IDLE' && <span>{formatPercent(states[state], busy, 0)} of busy</span>}
+            {ofBusy && state !== 'IDLE' && <span>{formatPercent(states[state], busy)} of busy</span>}
           </button>
         ))}
       </div>

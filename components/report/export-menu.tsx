@@ -4,7 +4,7 @@ import { useQuery } from '@tanstack/react-query';
 import { ClipboardList, Download } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { apiResponse, urlOf, useFilterQuery, useReportSource, withQuery } from '@/components/api';
-import { useFlameOptions } from '@/components/flame/options';
+import { useFlameShape } from '@/components/flame/options';
 import { CodeBlock, CopyButton, Dialog, Loaded, Menu, MenuItem, MenuSeparator } from '@/components/ui';
 import { showsIdle } from '@/lib/analysis/filter';
 import type { Capabilities } from '@/lib/analysis/results';
@@ -43,13 +43,13 @@ export function ExportMenu({ has }: { has: Capabilities }): ReactNode {
   const { apiBase } = useReportSource();
   const filter = useFilterQuery();
   const idle = showsIdle(useFilter()) ? 1 : 0;
-  const shape = useFlameOptions().values;
+  const shape = useFlameShape();
   const [summarising, setSummarising] = useState(false);
   const urlFor = (format: string): string =>
     urlOf(`${apiBase}/export`, withQuery(filter, { format, idle, ...(format === 'svg' && shape) }));
   return (
     <>
-      <Menu icon={<Download />} text="Export">
+      <Menu variant="ghost" icon={<Download />} text="Export">
         <MenuItem icon={<ClipboardList />} hint="Markdown" onSelect={() => setSummarising(true)}>
           Summary for a ticket…
         </MenuItem>

@@ -17,21 +17,27 @@ import { useShortcuts } from './shortcuts';
 const CHIP_NAMES = { cpu: 'CPU', pid: 'Process', tid: 'Thread', comm: 'Name', container: 'Container' };
 
 /** The parts of the filter that have no control of their own in sight. */
-export function FilterChips({ names = {} }: { names?: Record<string, string | undefined> }): ReactNode {
+export function FilterChips({
+  names = {},
+  prefix = '',
+}: {
+  names?: Record<string, string | undefined>;
+  prefix?: string;
+}): ReactNode {
   const params = useParams();
-  const [from, to] = [params.get('from'), params.get('to')];
+  const [from, to] = [params.get(`${prefix}from`), params.get(`${prefix}to`)];
   return (
     <>
       {(from || to) && (
-        <Chip name="Time" onRemove={() => setParams({ from: null, to: null })}>
+        <Chip name="Time" onRemove={() => setParams({ [`${prefix}from`]: null, [`${prefix}to`]: null })}>
           {`${from ?? 0} s to ${to ? `${to} s` : 'the end'}`}
         </Chip>
       )}
       {Object.entries(CHIP_NAMES).map(
         ([name, label]) =>
-          params.get(name) && (
-            <Chip key={name} name={label} onRemove={() => setParams({ [name]: null })}>
-              {[names[name], params.getAll(name).join(', ')].filter(Boolean).join(' ')}
+          params.get(prefix + name) && (
+            <Chip key={name} name={label} onRemove={() => setParams({ [prefix + name]: null })}>
+              {[names[name], params.getAll(prefix + name).join(', ')].filter(Boolean).join(' ')}
             </Chip>
           ),
       )}
@@ -133,7 +139,7 @@ export function FilterBar(): ReactNode {
         )}
       </div>
       {has.times && has.samples && <ReportTimeline />}
-      {editing && <FilterDialog has={has} onClose={() => setEditing(false)} />}
+      {editing && <FilterDialog title="Filter every view" has={has} onClose={() => setEditing(false)} />}
     </section>
   );
 }

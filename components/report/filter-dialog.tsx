@@ -17,8 +17,17 @@ const FIELDS: { name: string; label: string; example: string; needs: keyof Capab
   { name: 'container', label: 'Container', example: 'name or id', needs: 'containers' },
 ];
 
+interface FilterDialogProps {
+  title: string;
+  /** Leaves out the fields that the recording cannot feed. */
+  has?: Capabilities;
+  /** Such as `before.`, for one side of a comparison. */
+  prefix?: string;
+  onClose: () => void;
+}
+
 /** The whole filter as a form: for exact values, and for those who cannot drag. */
-export function FilterDialog({ has, onClose }: { has: Capabilities; onClose: () => void }): ReactNode {
+export function FilterDialog({ title, has, prefix = '', onClose }: FilterDialogProps): ReactNode {
   const params = useParams();
   const [error, setError] = useState<string | null>(null);
   function apply(event: FormEvent<HTMLFormElement>): void {
@@ -27,11 +36,11 @@ export function FilterDialog({ has, onClose }: { has: Capabilities; onClose: () 
       [...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value).trim()]),
     );
     try {
-      parseFilter(withQuery(params, values));
+      parseFilter(withQuery('', values));
     } catch (problem) {
       return setError((problem as Error).message);
     }
-    setParams(values);
+    setParams(Object.fromEntries(Object.entries(values).map(([name, value]) => [prefix + name, value])));
     onClose();
   }
   const buttons = (
@@ -43,11 +52,16 @@ export function FilterDialog({ has, onClose }: { has: Capabilities; onClose: () 
     </>
   );
   return (
-    <Dialog title="Filter every view" onClose={onClose} footer={buttons}>
+    <Dialog title={title} onClose={onClose} footer={buttons}>
       <form id="edit-filter" className={styles.filterForm} onSubmit={apply}>
-        {FIELDS.filter(({ needs }) => has[needs]).map(({ name, label, example }) => (
+        {FIELDS.filter(({ needs }) => has?.[needs] ?? true).map(({ name, label, example }) => (
           <Field key={name} label={label}>
-            <Input name={name} placeholder={example} defaultValue={params.getAll(name).join(',')} autoComplete="off" />
+            <Input
+              name={name}
+              placeholder={example}
+              defaultValue={params.getAll(prefix + name).join(',')}
+              autoComplete="off"
+            />
           </Field>
         ))}
       </form>

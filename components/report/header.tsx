@@ -3,7 +3,7 @@
 import { Check, Layers, Pencil } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useReportSource } from '@/components/api';
-import { formatSeconds } from '@/components/charts/format';
+import { formatMoment, formatSeconds } from '@/components/charts/format';
 import { CompareButton } from '@/components/compare/compare-button';
 import { EditDialog } from '@/components/team/triage/edit-dialog';
 import { Button, Menu, MenuItem } from '@/components/ui';
@@ -33,11 +33,7 @@ function CaptureMenu({ state: { id, captures = [] } }: { state: ShownState }): R
   );
 }
 
-export function formatMoment(milliseconds: number): string {
-  return `${new Date(milliseconds).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
-}
-
-function factsOf({ host, recording, has, heldSamples, format }: About): ReactNode[] {
+function factsOf({ host, recording, has, heldSamples }: About): ReactNode[] {
   return [
     host.hostname,
     host.kernelRelease && `Linux ${host.kernelRelease}`,
@@ -45,7 +41,6 @@ function factsOf({ host, recording, has, heldSamples, format }: About): ReactNod
     recording.durationNs ? formatSeconds(recording.durationNs / 1e9) : null,
     isProfile(has) && plural(heldSamples, 'sample'),
     recording.startedAtMs ? formatMoment(recording.startedAtMs) : null,
-    format,
   ];
 }
 
@@ -75,15 +70,15 @@ export function ReportHeader({ state, about, controls, tabs }: ReportHeaderProps
           <CaptureMenu state={state} />
         </>
       }
-      controls={
-        <>
-          {controls}
-          {about && reportId && (isProfile(about.has) || about.has.gpu) && (
-            <CompareButton reportId={reportId} about={about} />
-          )}
-          {about && <ExportMenu has={about.has} />}
-          {about && <ShortcutSheet />}
-        </>
+      controls={controls}
+      tools={
+        about && (
+          <>
+            {reportId && (isProfile(about.has) || about.has.gpu) && <CompareButton reportId={reportId} about={about} />}
+            <ExportMenu has={about.has} />
+            <ShortcutSheet />
+          </>
+        )
       }
     />
   );

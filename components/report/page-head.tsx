@@ -11,10 +11,12 @@ interface PageHeadProps {
   facts: ReactNode[];
   controls: ReactNode;
   tabs?: ReactNode;
+  /** At the far end of the tabs. */
+  tools?: ReactNode;
 }
 
 /** The band at the top of a report or a comparison. It also names the browser's tab. */
-export function PageHead({ title, beside, facts, controls, tabs }: PageHeadProps): ReactNode {
+export function PageHead({ title, beside, facts, controls, tabs, tools }: PageHeadProps): ReactNode {
   useEffect(() => {
     document.title = `${title} · Tickscope`;
   });
@@ -32,7 +34,12 @@ export function PageHead({ title, beside, facts, controls, tabs }: PageHeadProps
         </div>
         <div className="row">{controls}</div>
       </div>
-      {tabs}
+      {tabs && (
+        <div className={styles.tabRow}>
+          {tabs}
+          <div className={styles.tools}>{tools}</div>
+        </div>
+      )}
     </div>
   );
 }

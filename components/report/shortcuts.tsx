@@ -30,6 +30,7 @@ const SHEET: Record<string, [keys: string, meaning: string][]> = {
   ],
   'Shape of a flame graph': [
     ['t', 'Flame or icicle'],
+    ['l', 'Widest frames first'],
     ['i', 'Invert: leaves first'],
     ['r', 'Collapse recursion'],
   ],
@@ -56,7 +57,7 @@ const SHEET: Record<string, [keys: string, meaning: string][]> = {
 };
 
 export function focusFlameGraph(): void {
-  document.querySelector<HTMLElement>('main div[role=application]')?.focus();
+  document.querySelector<HTMLElement>('main div[role=application], main [data-node]')?.focus();
 }
 
 export function ShortcutSheet(): ReactNode {

@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { useTabHref, ViewLink } from '@/components/api';
 import { CommentMark } from '@/components/report/annotations';
 import { baseName, Empty, FunctionName } from '@/components/ui';
-import type { FunctionInfo } from '@/lib/analysis/results';
+import type { FunctionInfo, Measure } from '@/lib/analysis/results';
 import type { StateName } from '@/lib/profile/profile';
 import styles from './tables.module.css';
 
@@ -17,6 +17,10 @@ export const NO_ROWS = (
     No row is left under this filter and search.
   </Empty>
 );
+
+export function valueColumnWidth({ unit }: Measure): number {
+  return ['samples', 'nanoseconds', 'bytes'].includes(unit) ? 88 : 132;
+}
 
 export function unitHeader(unit: string): string {
   return unit === 'nanoseconds' ? 'Time' : unit[0].toUpperCase() + unit.slice(1);

@@ -6,7 +6,8 @@ import { go, useTabHref } from '@/components/api';
 import { formatValue } from '@/components/charts/format';
 import { DataTable, FunctionName, ShareBar, stateColor, StateLabel, type Column } from '@/components/ui';
 import type { FunctionRow, Measure } from '@/lib/analysis/results';
-import { FunctionLink, NO_ROWS, ObjectCell } from './cells';
+import { formatPercent } from '@/lib/base/format';
+import { FunctionLink, NO_ROWS, ObjectCell, valueColumnWidth } from './cells';
 import styles from './tables.module.css';
 import { UnknownReasons } from './unknown-reasons';
 
@@ -37,11 +38,19 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
     {
       id: `${id}-value`,
       header: measure.unit === 'nanoseconds' ? 'time' : measure.unit,
-      width: measure.unit === 'samples' ? 84 : 132,
+      width: valueColumnWidth(measure),
       numeric: true,
       cell: (row) => <span className="muted">{formatValue(row[id], measure.unit)}</span>,
     },
   ];
+  const ofAll: Column<FunctionRow> = {
+    id: 'of-all',
+    header: 'of all',
+    hint: 'Self, as a share of all samples, idle included',
+    width: 72,
+    numeric: true,
+    cell: (row) => <span className="muted">{formatPercent(row.self, measure.all, 2)}</span>,
+  };
   const columns: Column<FunctionRow>[] = [
     {
       id: 'name',
@@ -66,8 +75,9 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
         ),
     },
     { id: 'state', header: 'State', width: 72, sortable, cell: (row) => <StateLabel state={row.state} /> },
-    { id: 'object', header: 'Object', width: brief ? 120 : 190, sortable, cell: (row) => <ObjectCell info={row} /> },
+    { id: 'object', header: 'Object', width: brief ? 110 : 160, sortable, cell: (row) => <ObjectCell info={row} /> },
     ...valueColumns('self', 'Self', 'Samples with the function as their leaf'),
+    ...(measure.all > measure.total ? [ofAll] : []),
     ...(brief ? [] : valueColumns('total', 'Total', 'Samples with the function anywhere in their stack')),
   ];
   return (

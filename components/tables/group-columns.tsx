@@ -7,7 +7,7 @@ import { StateBar, StateLabel, type Column } from '@/components/ui';
 import type { GroupRow, Measure } from '@/lib/analysis/results';
 import { formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
-import { unitHeader } from './cells';
+import { unitHeader, valueColumnWidth } from './cells';
 import styles from './tables.module.css';
 
 const POORLY_NAMED = 0.5;
@@ -91,7 +91,7 @@ export function splitColumns(
     {
       id: 'amount',
       header: unitHeader(measure.unit),
-      width: measure.unit === 'samples' ? 84 : 132,
+      width: valueColumnWidth(measure),
       numeric: true,
       cell: (row) => <span className="muted">{formatValue(row.value, measure.unit)}</span>,
     },

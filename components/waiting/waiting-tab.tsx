@@ -3,7 +3,7 @@
 import type { ReactNode } from 'react';
 import { setParams, useParams, useReportQuery } from '@/components/api';
 import { formatSeconds } from '@/components/charts/format';
-import { useFlameOptions, useZoomableQuery } from '@/components/flame/options';
+import { useFlameShape, useZoomableQuery } from '@/components/flame/options';
 import { ReportFlame } from '@/components/flame/report-flame';
 import { FlameToolbar } from '@/components/flame/toolbar';
 import { isUnavailable, NotRecorded, useAbout } from '@/components/report/about';
@@ -20,9 +20,8 @@ const OFF_CPU = '/views/offCpuFlame';
 
 function OffCpuFlame(): ReactNode {
   const params = useParams();
-  const options = useFlameOptions();
   const [sleep, syscall] = [params.get('sleep'), params.get('syscall')];
-  const values = { ...options.values, sleep, syscall };
+  const values = { ...useFlameShape(), sleep, syscall };
   const query = useZoomableQuery<FlameGraph | Unavailable>(
     OFF_CPU,
     values,
@@ -65,7 +64,7 @@ function OffCpuFlame(): ReactNode {
           isUnavailable(result) ? (
             <NotRecorded {...result} />
           ) : (
-            <ReportFlame label="Off-CPU flame graph" graph={result} icicle={options.icicle} maxHeight={520} />
+            <ReportFlame label="Off-CPU flame graph" graph={result} maxHeight={520} />
           )
         }
       </Loaded>

@@ -16,7 +16,7 @@ export const TIME_PARTS: { label: string; color: string; of: (times: ThreadTimes
   { label: 'Uninterruptible sleep', color: 'var(--grew)', of: (times) => times.uninterruptibleSeconds },
   {
     label: 'Ordinary sleep',
-    color: 'var(--sleep)',
+    color: 'color-mix(in srgb, var(--sleep) 50%, var(--surface))',
     of: (times) => Math.max(0, times.sleepSeconds - times.uninterruptibleSeconds),
   },
 ];
@@ -116,7 +116,7 @@ export function ThreadTimesTable(
       label="Thread times"
       columns={THREAD_COLUMNS}
       rowKey={(_, index) => index}
-      maxHeight={344}
+      maxHeight={326}
       empty={NO_ROWS}
       {...props}
     />
@@ -135,7 +135,7 @@ export function SyscallTable({ rows }: { rows: SleepRow[] }): ReactNode {
       sort={{ id: 'sleepSeconds', desc: true }}
       onRowClick={choose}
       isSelected={(row) => row.name === chosen}
-      maxHeight={220}
+      maxHeight={170}
       empty={NO_ROWS}
       columns={[
         {
