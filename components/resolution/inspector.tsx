@@ -29,8 +29,20 @@ function position(file: string | null, line: number): string {
 
 /** The steps that were reached, in order. */
 function stepsOf(inspection: Inspection): [name: string, value: ReactNode][] {
-  const { space, address, returnAddress, process, mapping, object, fileOffset, elfAddress, symbol, source, inlined } =
-    inspection;
+  const {
+    space,
+    address,
+    returnAddress,
+    process,
+    mapping,
+    object,
+    fileOffset,
+    elfAddress,
+    inKernel,
+    symbol,
+    source,
+    inlined,
+  } = inspection;
   const steps: [string, ReactNode][] = [
     ['Resolver', RESOLVER_NAMES[space]],
     [
@@ -66,6 +78,7 @@ function stepsOf(inspection: Inspection): [name: string, value: ReactNode][] {
         </>
       ),
     ],
+    ['In its kernel', inKernel && <code>{`${inKernel.kernel}+${inKernel.offset}`}</code>],
     ['File offset', fileOffset && <code>{fileOffset}</code>],
     ['ELF address', elfAddress && <code>{elfAddress}</code>],
     [
@@ -178,7 +191,7 @@ export function AddressForm(): ReactNode {
           autoComplete="off"
         />
         <Select name="space" aria-label="Address space">
-          <option value="">Kernel or user</option>
+          <option value="">Any space</option>
           <option value="user">User</option>
           <option value="kernel">Kernel</option>
           <option value="gpu">GPU</option>

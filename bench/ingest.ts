@@ -1,0 +1,130 @@
+// How long a LinuxKI archive takes, against the floor: Node only inflating it.
+//   npm run bench [-- ARCHIVE.tgz] [--runs 7] [--no-upload]
+// Without an archive it grows the reference one with ../shared/tools/scale-ki, once.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createReadStream, existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { formatBytes } from '@/lib/base/format';
+import { corpusArchive } from '@/tests/support/reports';
+import { LAUNCHER, startServer, type TestServer } from '@/tests/support/server';
+import { hasCorpus, sharedTool } from '@/tests/support/shared';
+import { findTool } from '@/tests/support/tools';
+
+interface Measurement {
+  seconds: number;
+  peakBytes?: number;
+}
+
+const FLOOR = `require('fs').createReadStream(process.argv[1], { highWaterMark: 2 ** 20 })
+  .pipe(require('zlib').createGunzip({ chunkSize: 2 ** 20 })).on('data', () => {})`;
+const gnuTime = process.platform === 'linux' ? findTool('time') : undefined;
+
+function referenceArchive(): string {
+  if (!hasCorpus) throw new Error('Name an archive: there is no reference corpus beside the project to grow one from.');
+  const path = join(tmpdir(), 'tickscope-bench-postgres-16x1.tgz');
+  if (!existsSync(path)) {
+    console.error(`Growing ${path}…`);
+    execFileSync('python3', [
+      sharedTool('scale-ki'),
+      corpusArchive('postgres'),
+      `${path}.part`,
+      '--copies',
+      '16',
+      '--repeats',
+      '1',
+    ]);
+    renameSync(`${path}.part`, path);
+  }
+  return path;
+}
+
+function measure(command: string[], cwd = tmpdir()): Measurement {
+  const [program, ...args] = gnuTime ? [gnuTime, '-f', 'peak %M', ...command] : command;
+  const startedAt = performance.now();
+  const { status, stderr } = spawnSync(program, args, { cwd, stdio: ['ignore', 'ignore', 'pipe'], encoding: 'utf8' });
+  const seconds = (performance.now() - startedAt) / 1000;
+  if (status !== 0) throw new Error(`${command.join(' ')} failed:\n${stderr}`);
+  return { seconds, peakBytes: gnuTime ? Number(/peak (\d+)\s*$/.exec(stderr)?.[1]) * 1024 : undefined };
+}
+
+function measureKiinfo(kiinfo: string, archive: string): Measurement {
+  const folder = mkdtempSync(join(tmpdir(), 'tickscope-bench-'));
+  try {
+    const unpacking = measure(['tar', 'xzf', archive], folder);
+    const tag = readdirSync(folder)
+      .find((name) => name.startsWith('ki.bin.'))!
+      .split('.')
+      .at(-1)!;
+    const reading = measure([kiinfo, '-kiprof', '-ts', tag], folder);
+    return { ...reading, seconds: unpacking.seconds + reading.seconds };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** From the moment the last byte is handed to the connection until the report is ready. */
+async function measureUpload(server: TestServer, archive: string): Promise<Measurement> {
+  let sentAt = 0;
+  async function* body(): AsyncGenerator<Uint8Array> {
+    yield* createReadStream(archive, { highWaterMark: 2 ** 20 });
+    sentAt = performance.now();
+  }
+  const { id } = await server.json(`/api/v1/reports?name=${basename(archive)}`, {
+    body: body() as unknown as BodyInit,
+  });
+  const { status, error } = await server.settled(id);
+  if (status !== 'ready') throw new Error(error);
+  const seconds = (performance.now() - sentAt) / 1000;
+  // The server prepares a large report's first views, which must not run into the next measurement.
+  await server.json(`/api/v1/reports/${id}/views/flame`);
+  await sleep(1000);
+  return { seconds };
+}
+
+function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: 'string', default: '7' }, 'no-upload': { type: 'boolean' } },
+});
+const archive = positionals[0] ? resolve(positionals[0]) : referenceArchive();
+const kiinfo = findTool('kiinfo');
+const server = options['no-upload'] ? undefined : await startServer();
+
+const contenders = Object.entries({
+  floor: () => measure([process.execPath, '--input-type=commonjs', '-e', FLOOR, archive]),
+  'report --format json': () => measure([...LAUNCHER, 'report', archive, '--format', 'json']),
+  ...(server && { 'upload, from its last byte': () => measureUpload(server, archive) }),
+  ...(kiinfo && { 'tar xzf, kiinfo -kiprof': () => measureKiinfo(kiinfo, archive) }),
+}).map(([name, run]) => ({ name, run, results: [] as Measurement[] }));
+
+try {
+  for (let round = 0; round < Number(options.runs); round++) {
+    for (const { run, results } of contenders) results.push(await run());
+  }
+} finally {
+  await server?.stop();
+}
+
+console.log(
+  `${basename(archive)}, ${formatBytes(statSync(archive).size)}; medians of ${options.runs} alternating runs`,
+);
+console.log(`${availableParallelism()} cores of ${cpus()[0].model.trim()}, Node ${process.versions.node}`);
+const floor = median(contenders[0].results.map(({ seconds }) => seconds));
+const row = (cell: (results: Measurement[]) => string): object =>
+  Object.fromEntries(contenders.map(({ name, results }) => [name, cell(results)]));
+const times = (results: Measurement[]): number[] => results.map(({ seconds }) => seconds);
+console.table({
+  seconds: row((results) => median(times(results)).toFixed(2)),
+  range: row((results) => `${Math.min(...times(results)).toFixed(2)}–${Math.max(...times(results)).toFixed(2)}`),
+  'times the floor': row((results) => (median(times(results)) / floor).toFixed(2)),
+  'peak memory': row((results) =>
+    results[0].peakBytes ? `${Math.round(Math.max(...results.map(({ peakBytes }) => peakBytes!)) / 1e6)} MB` : '–',
+  ),
+});
+if (!kiinfo) console.log('kiinfo is not on PATH, so it has no column.');
