@@ -2,13 +2,19 @@
 import { join } from 'node:path';
 import { summarise, type ReportSummary } from '@/lib/analysis/summary';
 import { decodeProfile, encodeProfile, encodeReport } from '@/lib/profile/encoding';
+import { defaultEvent } from '@/lib/profile/profile';
+import type { Report } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { nameProfile } from '@/lib/symbols/name-profile';
 import { packCompanions, unpackCompanions } from './companion-pack';
+import { FIRST_VIEWS, RELEASE, type FirstViews } from './first-views';
 import { joinedSource, withOpenFiles, writeParts } from './local-files';
 import { readUpload } from './read-upload';
 import { namingFacts, symbolTasks, type NamingFacts } from './symbols/tasks';
+import { views } from './views';
 import type { OnProgress } from './workers/protocol';
+
+const LARGE_REPORT_ROWS = 1_000_000;
 
 export interface CaptureFiles {
   rawPath: string;
@@ -30,11 +36,13 @@ interface ReadInput {
 interface NameInput extends CaptureFiles {
   extraFiles: (Omit<SymbolFile, 'source'> & { path: string })[];
   namedPath: string;
+  firstViewsPath: string;
 }
 
 export interface Naming {
   summary: ReportSummary;
   facts: NamingFacts;
+  hasFirstViews: boolean;
 }
 
 function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): Promise<ReadCapture[]> {
@@ -54,13 +62,22 @@ function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): P
   });
 }
 
-function name({ rawPath, companionsPath, extraFiles, namedPath }: NameInput): Promise<Naming> {
+function firstViewsOf(report: Report): FirstViews {
+  const answers = FIRST_VIEWS.map((view) => [view, JSON.stringify(views[view](report, new URLSearchParams()))]);
+  return { release: RELEASE, answers: Object.fromEntries(answers) };
+}
+
+function name({ rawPath, companionsPath, extraFiles, namedPath, firstViewsPath }: NameInput): Promise<Naming> {
   return withOpenFiles((files) => {
     const own = unpackCompanions(files.source(companionsPath)).symbolFiles;
     const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
     const report = nameProfile(decodeProfile(files.source(rawPath)), [...own, ...extra]);
     writeParts(namedPath, encodeReport(report));
-    return { summary: summarise(report), facts: namingFacts(report) };
+    const { stacks, scheduler } = report.profile;
+    const rows = defaultEvent(report.profile).samples.length + stacks.length + (scheduler?.length ?? 0) / 5;
+    const hasFirstViews = rows > LARGE_REPORT_ROWS;
+    if (hasFirstViews) writeParts(firstViewsPath, [Buffer.from(JSON.stringify(firstViewsOf(report)))]);
+    return { summary: summarise(report), facts: namingFacts(report), hasFirstViews };
   });
 }
 

@@ -1,6 +1,7 @@
 import { sweepStrayBlobs } from '@/lib/store/sweep';
 import { removeUpload } from '@/lib/store/uploads';
 import type { Pipeline } from './pipeline';
+import { queueChangedReports } from './symbols/changes';
 import { tidySymbols } from './symbols/hooks';
 
 const SECOND = 1000;
@@ -12,6 +13,7 @@ const RESUMABLE_MS = 72 * HOUR;
 async function queueWaitingReports({ store }: Pipeline): Promise<void> {
   const waiting = await store.db.report.findMany({ where: { status: 'queued' }, select: { uploadId: true } });
   for (const { uploadId } of waiting) await store.jobs.add('ingest', uploadId);
+  await queueChangedReports(store);
 }
 
 async function tidy({ store, hooks, log }: Pipeline): Promise<void> {

@@ -14,10 +14,10 @@ export interface FreshCapture extends CaptureFiles {
 /** Naming can reveal build ids for which the store has files, and those files more; this bounds the rounds. */
 const MOST_ROUNDS = 3;
 
-async function nameIntoBlob(
+async function nameIntoBlobs(
   { store, workers }: Pipeline,
   report: ReportRow,
-  namedBlob: string,
+  keys: { named: string; firstViews: string },
   fresh?: CaptureFiles,
 ): Promise<Naming> {
   return store.withScratch((folder) =>
@@ -26,13 +26,14 @@ async function nameIntoBlob(
       const companionsPath = fresh?.companionsPath ?? (await pathOf(report.companionsBlob!));
       let stored = await extraSymbolFiles(store, report.id, null);
       for (let round = 1; ; round++) {
-        const namedPath = join(folder, `${round}.named`);
+        const paths = { namedPath: join(folder, `${round}.named`), firstViewsPath: join(folder, `${round}.views`) };
         const extraFiles = await Promise.all(stored.map(async (file) => ({ ...file, path: await pathOf(file.blob) })));
-        const naming = await workers.run('name', { rawPath, companionsPath, extraFiles, namedPath });
+        const naming = await workers.run('name', { rawPath, companionsPath, extraFiles, ...paths });
         const used = new Set(stored.map((file) => file.blob));
         stored = await extraSymbolFiles(store, report.id, naming.facts);
         if (round < MOST_ROUNDS && stored.some((file) => !used.has(file.blob))) continue;
-        await store.blobs.put(namedBlob, namedPath);
+        await store.blobs.put(keys.named, paths.namedPath);
+        if (naming.hasFirstViews) await store.blobs.put(keys.firstViews, paths.firstViewsPath);
         return naming;
       }
     }),
@@ -50,16 +51,17 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
     const report = await store.db.report.findUnique({ where: { id } });
     if (!report || !(fresh ?? report.rawBlob)) return null;
     const unchanged = { id, revision: report.revision };
-    const namedBlob = newBlobKey('reports');
+    const keys = { named: newBlobKey('reports'), firstViews: newBlobKey('reports') };
     let naming: Naming;
     try {
-      naming = await nameIntoBlob(pipeline, report, namedBlob, fresh);
+      naming = await nameIntoBlobs(pipeline, report, keys, fresh);
     } catch (error) {
       // Whoever got there first may have removed the blobs that this was about to read.
       if (await store.db.report.count({ where: unchanged })) throw error;
       continue;
     }
-    const data = { ...(await fresh?.stored), namedBlob, revision: report.revision + 1 };
+    const blobs = { namedBlob: keys.named, firstViewsBlob: naming.hasFirstViews ? keys.firstViews : null };
+    const data = { ...(await fresh?.stored), ...blobs, revision: report.revision + 1 };
     const isSwapped = await store.db.$transaction(async (db) => {
       if ((await db.report.updateMany({ where: unchanged, data })).count === 0) return false;
       await recordNaming(db, id, naming.facts);
@@ -67,11 +69,12 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
       return true;
     });
     if (isSwapped) {
-      hooks.onNamed?.(id);
-      await discardBlobs(store, [report.namedBlob, ...(fresh ? [report.rawBlob, report.companionsBlob] : [])]);
+      if (naming.hasFirstViews) hooks.onLargeReport?.(keys.named);
+      const replaced = fresh ? [report.rawBlob, report.companionsBlob] : [];
+      await discardBlobs(store, [report.namedBlob, report.firstViewsBlob, ...replaced]);
       await afterNaming(pipeline, id);
       return naming;
     }
-    await discardBlobs(store, [namedBlob]);
+    await discardBlobs(store, Object.values(blobs));
   }
 }

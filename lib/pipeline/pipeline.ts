@@ -9,8 +9,8 @@ import type { WorkerKind } from './workers/worker-process';
 export interface PipelineHooks {
   /** Runs in the transaction that gives a report its new names. */
   indexReport(db: Transaction, reportId: string, summary: Naming['summary']): Promise<void>;
-  /** Runs once that has been committed. */
-  onNamed?(reportId: string): void;
+  /** Runs once that has been committed, for a report that is slow to load. */
+  onLargeReport?(namedBlob: string): void;
   /** Gives an abandoned upload's bytes back to its upload link's quota. */
   releaseUpload(db: Database, uploadLinkId: string, bytes: number): Promise<void>;
 }

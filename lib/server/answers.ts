@@ -2,6 +2,7 @@ import type { ReportRow } from '@/lib/store/reports';
 import type { RedactionPolicy } from '@/lib/team/redactions';
 import { attachment } from './download';
 import { CLIENT_GONE, HttpError } from './problem';
+import type { StoredSubject } from './queries/queries';
 import type { Answer, Question } from './queries/query-tasks';
 import type { AppContext } from './route';
 import type { teamQueries } from './team-queries';
@@ -21,9 +22,14 @@ export async function findReport(c: AppContext, id: string): Promise<ReportRow> 
   return report;
 }
 
-async function blobOf(c: AppContext, target: Target, column: 'namedBlob' | 'companionsBlob'): Promise<string> {
+async function subjectOf(
+  c: AppContext,
+  target: Target,
+  column: 'namedBlob' | 'companionsBlob',
+): Promise<StoredSubject> {
   const report = await findReport(c, target.reportId);
-  if (report[column]) return report[column];
+  const blob = report[column];
+  if (blob) return { blob, firstViewsBlob: report.firstViewsBlob, redactions: target.redactions };
   if (report.status !== 'failed') throw new HttpError(409, 'The report is not ready yet.');
   // The error names the upload's files, which a share link must not give away.
   throw new HttpError(409, target.redactions ? 'The analysis failed.' : `The analysis failed. ${report.error}`);
@@ -41,19 +47,18 @@ function clientGone(c: AppContext): AbortSignal {
 async function ask(c: AppContext, targets: Target[], unasked: Unasked, missing = 'Not found.'): Promise<Answer> {
   const question = { ...unasked, query: new URL(c.req.url).searchParams.toString() };
   const column = question.kind.startsWith('file') ? 'companionsBlob' : 'namedBlob';
-  const currentBlobs = (): Promise<string[]> => Promise.all(targets.map((target) => blobOf(c, target, column)));
+  const current = (): Promise<StoredSubject[]> => Promise.all(targets.map((target) => subjectOf(c, target, column)));
   const signal = clientGone(c);
-  for (let blobs = await currentBlobs(); ;) {
-    const subjects = blobs.map((blob, index) => ({ blob, redactions: targets[index].redactions }));
+  for (let subjects = await current(); ;) {
     try {
       const answer = await c.var.services.queries.ask(question, subjects, signal);
       if (!answer) throw new HttpError(404, missing);
       return answer;
     } catch (error) {
       // Attaching symbols may have replaced the blob between reading the row and opening the file.
-      const before = blobs.join();
-      blobs = await currentBlobs();
-      if (blobs.join() === before) throw error;
+      const tried = subjects;
+      subjects = await current();
+      if (subjects.every(({ blob }, index) => blob === tried[index].blob)) throw error;
     }
   }
 }

@@ -26,7 +26,10 @@ function nextSignal(): Promise<string> {
   });
 }
 
-export async function openBackground(dataDirectory: string, onNamed?: PipelineHooks['onNamed']): Promise<Background> {
+export async function openBackground(
+  dataDirectory: string,
+  onLargeReport?: PipelineHooks['onLargeReport'],
+): Promise<Background> {
   checkSettings();
   limit('uploadBytes');
   const log = createLog();
@@ -35,7 +38,7 @@ export async function openBackground(dataDirectory: string, onNamed?: PipelineHo
     log[warning.name === 'DeprecationWarning' ? 'debug' : 'warn']({ err: warning }, 'runtime warning');
   });
   const store = await openStore(dataDirectory);
-  const pipeline = createPipeline(store, { indexReport, releaseUpload, onNamed }, log);
+  const pipeline = createPipeline(store, { indexReport, releaseUpload, onLargeReport }, log);
   const metrics = createMetrics(store);
   return {
     store,

@@ -25,7 +25,7 @@ function publicUrlSetting(): URL | null {
 
 export async function serve({ host, port, data }: ServeOptions): Promise<never> {
   const publicUrl = publicUrlSetting();
-  const { store, pipeline, metrics, log, runUntilSignal } = await openBackground(data, (id) => queries.warm(id));
+  const { store, pipeline, metrics, log, runUntilSignal } = await openBackground(data, (blob) => queries.warm(blob));
   const { server, url, drain } = await listen(host, port);
   const queries = new Queries(store);
 

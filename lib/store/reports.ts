@@ -24,7 +24,7 @@ export async function purgeReport(store: Store, id: string): Promise<void> {
   const report = await store.db.report.findUnique({ where: { id } });
   if (!report) return;
   await store.db.report.deleteMany({ where: { id } });
-  await discardBlobs(store, [report.rawBlob, report.namedBlob, report.companionsBlob]);
+  await discardBlobs(store, [report.rawBlob, report.namedBlob, report.companionsBlob, report.firstViewsBlob]);
   if ((await store.db.report.count({ where: { uploadId: report.uploadId } })) === 0) {
     await removeUpload(store, report.uploadId);
   }

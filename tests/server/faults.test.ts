@@ -232,6 +232,27 @@ it.skipIf(!isLinux)('a query is dropped when its client goes, and one past its t
   expect(await samplesOf(server, id)).toBe(9);
 });
 
+it.skipIf(!isLinux)('a very large report opens from stored answers while its query workers are busy', async () => {
+  await start();
+  const id = await server.upload(heavyArchive());
+  const views = `/api/v1/reports/${id}/views`;
+  const link = await server.json('/api/v1/share-links', { json: { reportId: id, redactions: ['host'] } });
+  // Any query at all sends the question to a worker.
+  const worked = [await server.json(`${views}/overview?fresh`), await server.json(`${views}/flame?fresh`)];
+
+  await start();
+  const workers = server.process.workers('query-worker');
+  for (const pid of workers) process.kill(pid, 'SIGSTOP');
+  try {
+    expect([await server.json(`${views}/overview`), await server.json(`${views}/flame`)]).toEqual(worked);
+    // The stored answers are not redacted, so a link that hides something must wait for a worker.
+    const shared = `/api/v1/shares/${link.url.match(/tss_[\w-]+/)[0]}/views/overview`;
+    await expect(server.request(shared, { signal: AbortSignal.timeout(1000) })).rejects.toThrow();
+  } finally {
+    for (const pid of workers) process.kill(pid, 'SIGCONT');
+  }
+});
+
 it.skipIf(!canMount)('a full disk gives a clear error and harms no stored report', async () => {
   const seed = join(root, 'seed');
   const token = (await tickscope(['token', '--data', seed])).stdout.trim();

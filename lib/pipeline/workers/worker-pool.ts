@@ -1,5 +1,5 @@
 import type { OnProgress, Tasks } from './protocol';
-import { WorkerError, WorkerProcess, type WorkerKind } from './worker-process';
+import { WorkerProcess, type WorkerKind } from './worker-process';
 
 /** A worker that has grown past this is replaced, which is the only sure way to give its memory back. */
 const RETIRE_BYTES = 512 * 2 ** 20;
@@ -27,18 +27,13 @@ export class WorkerPool<T extends Tasks> {
     input: Parameters<T[Name]>[0],
     onProgress?: OnProgress,
   ): Promise<Awaited<ReturnType<T[Name]>>> {
-    return this.withWorker((worker) => worker.run(name, input, onProgress));
-  }
-
-  /** Lends one worker for several tasks in a row, so that it can keep in memory what the next one needs. */
-  async withWorker<Result>(use: (worker: WorkerProcess<T>) => Promise<Result>): Promise<Result> {
     while (this.busy.size >= this.size) await new Promise<void>((resolve) => this.waiting.push(resolve));
     this.warm();
     const worker = this.idle.pop();
     try {
-      if (!worker) throw new WorkerError('The server is stopping.');
+      if (!worker) throw new Error('The server is stopping.');
       this.busy.add(worker);
-      return await use(worker);
+      return await worker.run(name, input, onProgress);
     } finally {
       if (worker) this.takeBack(worker);
       this.waiting.shift()?.();

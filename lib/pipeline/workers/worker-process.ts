@@ -17,7 +17,7 @@ export interface WorkerKind {
   niceness?: number;
 }
 
-/** A task's process ended before the task did. The message is for the user. */
+/** A task went past a cap or crashed its process, as it would again. The message is for the user. */
 export class WorkerError extends Error {
   override name = 'WorkerError';
 }
@@ -67,7 +67,7 @@ export class WorkerProcess<T extends Tasks> {
     input: Parameters<T[Name]>[0],
     onProgress?: OnProgress,
   ): Promise<Awaited<ReturnType<T[Name]>>> {
-    if (!this.isAlive) throw new WorkerError(`${this.kind.work} was stopped.`);
+    if (!this.isAlive) throw new Error('The worker has ended.');
     const { value: seconds, variable } = numberSetting(this.kind.time);
     const tooSlow = `${this.kind.work} was stopped at its time limit of ${seconds} s. ${variable} raises it.`;
     const timer = setTimeout(() => this.stop(new WorkerError(tooSlow)), Math.min(seconds * 1000, 2 ** 31 - 1));
@@ -82,7 +82,7 @@ export class WorkerProcess<T extends Tasks> {
     }
   }
 
-  stop(reason: Error = new WorkerError(`${this.kind.work} was stopped.`)): void {
+  stop(reason: Error = new Error('The server is stopping.')): void {
     this.isAlive = false;
     this.child.kill('SIGKILL');
     this.running?.reject(reason);

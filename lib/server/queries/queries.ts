@@ -1,5 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { stat } from 'node:fs/promises';
+import { json } from 'node:stream/consumers';
+import { FIRST_VIEWS, RELEASE, type FirstViews } from '@/lib/pipeline/first-views';
 import { withLocalBlobs } from '@/lib/store/blobs';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
@@ -9,13 +11,11 @@ import type { Answer, Question } from './query-tasks';
 
 export interface StoredSubject {
   blob: string;
+  firstViewsBlob?: string | null;
   redactions?: RedactionPolicy;
 }
 
 const LARGE_BYTES = 32 * 2 ** 20;
-
-/** What a report's page asks for first. */
-const FIRST_VIEWS = ['about', 'overview', 'timeline', 'findings', 'flame'];
 
 /** One question that is being answered, for however many have asked it. */
 interface InHand {
@@ -28,6 +28,7 @@ interface InHand {
 export class Queries {
   private readonly pool: QueryPool;
   private readonly inHand = new Map<string, InHand>();
+  private readonly warming = new Set<string>();
   private readonly answers = new LRUCache<string, Answer>({
     maxSize: 64 * 2 ** 20,
     maxEntrySize: 16 * 2 ** 20,
@@ -56,38 +57,57 @@ export class Queries {
     }
   }
 
-  /** Loads a large report and works out its first views, before its page asks. */
-  warm(reportId: string): void {
+  /** Has a worker load and index a large report, so that it is there by the time of the first filter. */
+  warm(blob: string): void {
+    if (this.warming.has(blob)) return;
+    this.warming.add(blob);
     const load = async (): Promise<void> => {
-      const blob = (await this.store.db.report.findUnique({ where: { id: reportId } }))?.namedBlob;
-      if (!blob || !(await withLocalBlobs(this.store.blobs, async (pathOf) => isLarge(await pathOf(blob))))) return;
-      for (const name of FIRST_VIEWS) await this.ask({ kind: 'view', name, query: '' }, [{ blob }]);
+      const { signal } = new AbortController();
+      for (const name of FIRST_VIEWS) await this.run({ kind: 'view', name, query: '' }, [{ blob }], signal);
     };
-    // Whatever goes wrong here goes wrong again, and is reported, when the page asks.
-    load().catch(() => {});
+    load()
+      // Whatever goes wrong here goes wrong again, and is reported, when someone asks.
+      .catch(() => {})
+      .finally(() => this.warming.delete(blob));
   }
 
   stop(): void {
     this.pool.stop();
   }
 
-  private begin(key: string, question: Question, stored: StoredSubject[]): InHand {
+  private begin(key: string, question: Question, subjects: StoredSubject[]): InHand {
     const abandon = new AbortController();
-    const answer = withLocalBlobs(this.store.blobs, async (pathOf) => {
-      const subjects = await Promise.all(
-        stored.map(async ({ blob, redactions }) => ({ path: await pathOf(blob), redactions })),
-      );
-      const query = { question, subjects, isLarge: await isLarge(subjects[0].path), signal: abandon.signal };
-      const result = await this.pool.run(query);
-      if (result) this.answers.set(key, result);
-      return result;
-    }).finally(() => this.inHand.get(key) === work && this.inHand.delete(key));
+    const find = async (): Promise<Answer | null> => {
+      const stored = await this.storedAnswer(question, subjects[0]);
+      if (stored) return stored;
+      const answer = await this.run(question, subjects, abandon.signal);
+      if (answer) this.answers.set(key, answer);
+      return answer;
+    };
+    const answer = find().finally(() => this.inHand.get(key) === work && this.inHand.delete(key));
     const work: InHand = { answer, askers: 0, abandon };
     this.inHand.set(key, work);
     return work;
   }
-}
 
-async function isLarge(path: string): Promise<boolean> {
-  return (await stat(path)).size > LARGE_BYTES;
+  private async storedAnswer(question: Question, subject: StoredSubject): Promise<Answer | null> {
+    const { blob, firstViewsBlob, redactions } = subject;
+    if (!firstViewsBlob || redactions?.hidden.length || question.kind !== 'view' || question.query) return null;
+    const name = FIRST_VIEWS.find((first) => first === question.name);
+    if (!name) return null;
+    const { release, answers } = (await json(await this.store.blobs.read(firstViewsBlob))) as FirstViews;
+    if (release !== RELEASE) return null;
+    this.warm(blob);
+    return { body: Buffer.from(answers[name]), contentType: 'application/json' };
+  }
+
+  private run(question: Question, stored: StoredSubject[], signal: AbortSignal): Promise<Answer | null> {
+    return withLocalBlobs(this.store.blobs, async (pathOf) => {
+      const subjects = await Promise.all(
+        stored.map(async ({ blob, redactions }) => ({ path: await pathOf(blob), redactions })),
+      );
+      const isLarge = (await stat(subjects[0].path)).size > LARGE_BYTES;
+      return this.pool.run({ question, subjects, isLarge, signal });
+    });
+  }
 }
