@@ -2,8 +2,9 @@
 //
 //     npx tsx bench/hard-case.ts OUTPUT.tgz [SCALE]       SCALE shrinks all three, as in 0.1
 import { createWriteStream } from 'node:fs';
+import { basename } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { pathToFileURL } from 'node:url';
+
 import { createGzip } from 'node:zlib';
 import { tagged, tarHeader, tarPadding } from '../tests/support/linuxki';
 
@@ -170,7 +171,7 @@ export async function writeHardCase(path: string, scale = 1): Promise<void> {
   await pipeline(tar(), createGzip({ level: 1, chunkSize: 1 << 20 }), createWriteStream(path));
 }
 
-if (import.meta.url === pathToFileURL(process.argv[1]).href) {
+if (basename(process.argv[1]) === 'hard-case.ts') {
   const [path, scale = '1'] = process.argv.slice(2);
   if (path && Number(scale) > 0) await writeHardCase(path, Number(scale));
   else {

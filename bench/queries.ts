@@ -6,6 +6,7 @@ import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { inQueryOrder } from '@/lib/analysis/query-order';
 import { analysisViews } from '@/lib/analysis/views';
 import { memorySource } from '@/lib/base/byte-source';
 import { alignColumns } from '@/lib/export/plain-text';
@@ -45,7 +46,8 @@ async function storedReport(folder: string, scale: number): Promise<Buffer> {
   const [archive, stored] = ['tgz', 'report'].map((extension) => join(folder, `hard-case-${scale}.${extension}`));
   if (!existsSync(archive)) await writeHardCase(archive, scale);
   if (!existsSync(stored)) {
-    await writeFile(stored, encodeReport((await loadReport([{ name: 'hard-case.tgz', path: archive }])).report));
+    const { report } = await loadReport([{ name: 'hard-case.tgz', path: archive }]);
+    await writeFile(stored, encodeReport(inQueryOrder(report)));
   }
   return readFileSync(stored);
 }
