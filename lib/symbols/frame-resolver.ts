@@ -5,6 +5,7 @@ import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { isBoundaryMarker } from './aliases';
 import { ElfShelf } from './elf-shelf';
 import { Evidence } from './evidence';
+import { GpuResolver } from './gpu/resolver';
 import { KernelResolver } from './kernel/kernel-resolver';
 import type { Resolution } from './resolution';
 import { fillMappings } from './user/fill-mappings';
@@ -26,6 +27,7 @@ export class FrameResolver {
   readonly evidence: Evidence;
   readonly kernel: KernelResolver;
   readonly user: UserResolver;
+  readonly gpu: GpuResolver;
   /** The profile, with mappings and modules filled in from the symbol files. */
   readonly profile: Profile;
 
@@ -36,12 +38,14 @@ export class FrameResolver {
     const { addressSpaces, guessed } = fillMappings(recorded, this.evidence);
     this.profile = { ...recorded, addressSpaces, kernel: { ...recorded.kernel, modules: this.kernel.loadedModules } };
     this.user = new UserResolver(this.profile, this.evidence, shelf, guessed);
+    this.gpu = new GpuResolver(this.profile, files);
   }
 
   /** `tables` are the profile's own, or an extension of them. */
   resolve(tables: Frames, frame: number): Resolution {
     const { frames, labels } = tables;
     const space = frames.space[frame];
+    if (space === Space.GPU) return this.gpu.resolve(tables, frame);
     const label = frames.label[frame] === NONE ? undefined : labels[frames.label[frame]];
     const back = frames.flags[frame] & FrameFlag.RETURN_ADDRESS ? 1 : 0;
     const hasAddress = !(frames.flags[frame] & FrameFlag.NO_ADDRESS);
@@ -58,7 +62,7 @@ export class FrameResolver {
     if (label?.reason && isReason(label.reason))
       return { object: this.objectOf(label, space, at), reason: label.reason };
     if (space === Space.USER && label) return this.user.resolveUnnamed(label, at);
-    if (!at || space === Space.GPU) return { object: null, reason: 'unresolved-upstream' };
+    if (!at) return { object: null, reason: 'unresolved-upstream' };
     return space === Space.USER
       ? this.user.resolve(at)
       : this.kernel.resolve(frameAddress(frames, frame) - BigInt(back));

@@ -7,12 +7,16 @@ import { StackBuilder } from '@/lib/profile/stack-builder';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { demangle } from './demangle';
 import { FrameResolver } from './frame-resolver';
+import { locateGpuAddress } from './gpu/locate';
 import { remedyFor } from './remedies';
 import type { Resolution } from './resolution';
 
 export type AddressQuery =
   | { frame: number }
-  /** `address` is hex, with or without `0x`. Without `pid`, a user address is of the first process that maps it. */
+  /**
+   * `address` is hex, with or without `0x`; for GPU code also `+OFFSET` or `KERNEL+OFFSET`.
+   * Without `pid`, a user address is of the first process that maps it.
+   */
   | { space: SpaceName; address: string; pid?: number; returnAddress?: boolean };
 
 export type InspectionStep = 'address' | 'process' | 'mapping' | 'file' | 'symbol';
@@ -29,6 +33,8 @@ export interface Inspection {
   object: { kind: CodeObject['kind']; path: string | null; buildId: string | null } | null;
   fileOffset: string | null;
   elfAddress: string | null;
+  /** For GPU code: the same address, relative to its kernel. */
+  inKernel: { kernel: string; offset: string } | null;
   symbol: {
     name: string;
     mangledName: string | null;
@@ -68,8 +74,13 @@ type FrameTables = Pick<Profile, 'frames' | 'labels'>;
 /** Follows one address through the resolver. Without `files`, a frame of the report still gives all that the report knows. */
 export function inspectAddress(report: Report, files: SymbolFile[], query: AddressQuery): Inspection {
   const { profile } = report;
-  const { tables, frame } = 'frame' in query ? ownFrame(profile, query.frame) : frameFor(profile, query);
   const resolver = new FrameResolver(profile, files);
+  const { tables, frame } =
+    'frame' in query
+      ? ownFrame(profile, query.frame)
+      : query.space === 'gpu'
+        ? locateGpuAddress(profile, resolver.gpu, query.address, query.returnAddress)
+        : frameFor(profile, query);
   const steps = resolver.resolve(tables, frame);
   const resolution = tables === profile ? withReportsNames(report, frame, steps) : steps;
 
@@ -100,6 +111,9 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
     object: object && { kind: object.kind, path: object.path, buildId: object.buildId ?? null },
     fileOffset: hex(resolution.fileOffset),
     elfAddress: hex(resolution.elfAddress),
+    inKernel: steps.inKernel
+      ? { kernel: demangle(steps.inKernel.name), offset: formatAddress(steps.inKernel.offset) }
+      : null,
     symbol: name === undefined ? null : describeSymbol(name, resolution),
     source: place && (place.file !== null || place.line > 0) ? { file: place.file, line: place.line } : null,
     inlined: place?.inlined.map((call) => ({ ...call, name: demangle(call.name) })) ?? [],
@@ -182,7 +196,7 @@ function withReportsNames({ names }: Report, frame: number, steps: Resolution): 
   const place = { file: names.sourceFiles[names.frames.file[frame]] ?? null, line: names.frames.line[frame], inlined };
   const { mapping, fileOffset, elfAddress } = steps;
   const known = { object: names.objects[object] ?? null, mapping, fileOffset, elfAddress };
-  if (unknown) return { ...known, ...unknown };
+  if (unknown) return { ...known, ...unknown, place };
   const symbol = steps.name !== undefined && demangle(steps.name) === name ? steps : { name: mangledName ?? name };
   return { ...symbol, ...known, place, unverified, inferred };
 }

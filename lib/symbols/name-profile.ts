@@ -45,6 +45,7 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
     ...repairWarnings(repairs, profile),
     ...unwound.warnings,
     ...evidence.warnings,
+    ...resolver.gpu.warnings,
     ...refusalWarnings(names.objects, evidence),
     ...unusedFileWarnings(evidence, profile),
     ...unverifiedWarnings(names),

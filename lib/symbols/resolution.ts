@@ -33,6 +33,8 @@ export interface Resolution {
   fileOffset?: number;
   /** The address as the file was linked. Only a kernel's needs a bigint. */
   elfAddress?: number | bigint;
+  /** For GPU code: the distance from the start of a kernel, whose name may be mangled. */
+  inKernel?: { name: string; offset: number };
 }
 
 /** The part of a resolution that a symbol table gives. */
