@@ -162,7 +162,8 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(named).toMatchObject({
         stopped: null,
         symbol: { file: 'billing.debug' },
-        source: { file: expect.stringMatching(/\.c$/) },
+        source: { file: '/build/acme/common.h' },
+        inlined: [{ callFile: '/build/acme/billing.c' }],
       });
       expect((await server.request(`${base(first)}/address?address=xyz`)).status).toBe(400);
     });
@@ -184,8 +185,9 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(attachment.namedAfter / 3190).toBeGreaterThan(0.9);
     });
 
-    it.runIf(name.startsWith('SQLite'))('leaves no blob of what was removed', () => {
-      expect(readdirSync(join(server.data, 'blobs/symbols'))).toEqual([]);
-    });
+    if (name.startsWith('SQLite'))
+      it('leaves no blob of what was removed', () => {
+        expect(readdirSync(join(server.data, 'blobs/symbols'))).toEqual([]);
+      });
   });
 }
