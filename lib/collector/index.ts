@@ -2,7 +2,7 @@
 const SCRIPT = String.raw`#!/bin/sh
 # Records this host with perf, and packs everything that Tickscope needs to name the samples into one archive.
 usage='Usage: sh tickscope-collect.sh [-d SECONDS] [-F HZ] [-g fp|dwarf] [-e EVENT] [-p PID] [-o FILE] [COMMAND...]'
-seconds=20 rate=99 graph=fp event=cpu-clock target=-a
+seconds=20 rate=99 graph=fp event=cpu-clock target=-a sides=
 archive=tickscope-$(uname -n)-$(date +%m%d_%H%M%S).tgz
 fail() { printf '%s\n' "$@" >&2; exit 1; }
 while getopts d:F:g:e:p:o:h option; do
@@ -23,12 +23,12 @@ scratch=$(mktemp -d) && work=$scratch/tickscope && mkdir "$work" || exit 1
 trap 'rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM
 record() {
-  LC_ALL=C perf record -N --buildid-all --sample-cpu -e "$event" -F "$rate" --call-graph "$graph" $target \
+  LC_ALL=C perf record -N --buildid-all --sample-cpu -e "$event" -F "$rate" --call-graph "$graph" $sides $target \
     -o "$work/perf.data" -- "$@"
 }
 
 if problem=$(record true 2>&1); then :
-elif event=$event:u && record true >/dev/null 2>&1; then
+elif event=$event:u sides=--user-callchains && record true >/dev/null 2>&1; then
   echo 'Only user code can be recorded. Use sudo to see the kernel too.' >&2
 else
   case $problem in *aranoid* | *ermission* | *'not permitted'*) ;; *) fail 'perf cannot record:' "$problem" ;; esac

@@ -65,6 +65,13 @@ describe('kiinfo -kitrace', () => {
     );
   });
 
+  it('goes on counting where kiinfo sets its clock back', async () => {
+    const { profile } = await load(
+      `${TRACE}    0.000000 cpu=1 pid=0 tgid=0 hardclock state=IDLE\n    0.250000 cpu=1 pid=0 tgid=0 hardclock state=IDLE`,
+    );
+    expect(profile.recording.durationNs).toBe(1.25e9);
+  });
+
   it('reads times written as dates', async () => {
     const dated = TRACE.replace(/^ {4}(\d\.)/gm, 'Fri Dec 25 08:23:0$1');
     expect(essenceOf(await load(dated))).toEqual(essenceOf(await load(TRACE)));

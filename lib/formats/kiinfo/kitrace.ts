@@ -28,6 +28,8 @@ const RECORD =
 const SWITCH =
   /^(?: syscall=(\S*))? prio=\S+ state=(\S*) +next_pid=(\d{1,10})(?: next_prio=\S+)?(?: next_tgid=(\S+))?(?: +\w+= *[^\s=]+)*/;
 
+const LARGEST_DISORDER_NS = 50e6;
+
 /** kiinfo spells the state's bits as Linux 3 meant them: `WAKEKILL` alone is the exit of later kernels. */
 function switchKind(state: string): number {
   const bits = state.split('|').filter(Boolean);
@@ -52,6 +54,7 @@ class TraceText {
   firstNs = Infinity;
   lastNs = -Infinity;
   private baseSeconds: number | null = null;
+  private restartedAtNs = 0;
   /** A switch names its system call; the lines of the calls themselves give the numbers. */
   private readonly syscallNumbers = new Map<string, number>();
 
@@ -66,7 +69,11 @@ class TraceText {
     const [start, day = 0, hour = 0, minute = 0, second, fraction, cpu, tid, pid = UNKNOWN_PID, event] = record;
     if (Number(cpu) >= MOST_CPUS) return false;
     const seconds = ((Number(day) * 24 + Number(hour)) * 60 + Number(minute)) * 60 + Number(second);
-    const timeNs = (seconds - (this.baseSeconds ??= seconds)) * 1e9 + Number(fraction.padEnd(9, '0'));
+    const printedNs = (seconds - (this.baseSeconds ??= seconds)) * 1e9 + Number(fraction.padEnd(9, '0'));
+    // Lines are in time order, but kiinfo sets its clock back to 0 where the full trace begins, after its start-up.
+    if (printedNs + this.restartedAtNs < this.lastNs - LARGEST_DISORDER_NS)
+      this.restartedAtNs = this.lastNs - printedNs;
+    const timeNs = printedNs + this.restartedAtNs;
     this.firstNs = Math.min(this.firstNs, timeNs);
     this.lastNs = Math.max(this.lastNs, timeNs);
     const origin = { timeNs, cpu: Number(cpu), tid: Number(tid), pid: Number(pid) };

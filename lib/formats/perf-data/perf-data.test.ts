@@ -222,7 +222,7 @@ describe('perf.data', () => {
       perf_dat: new PerfWriter().sample(1, 7, [KERNEL, TEXT + 0x110n]).file(),
       clocksource: 'hpet\n',
     });
-    const upload = await readUpload([inputOf(pasted(archive))]);
+    const upload = await readUpload([inputOf(archive)]);
     upload.close();
     expect(upload.captures.map(({ profile }) => profile.format)).toEqual(['linuxki', 'perf-data']);
     expect(upload.captures[1].profile).toMatchObject({ name: 'perf_dat.0101_1200', host: { clockSource: 'hpet' } });

@@ -71,7 +71,7 @@ export function findLayout(lines: string[]): Layout | null {
     } else {
       const frame: FrameText | null = previous !== 'timed' && isLoneAddress(line) ? null : parseChainLine(line);
       const untimed: UntimedLine | null = frame ? null : parseUntimed(line);
-      if (frame && (frame.object !== null || /^\s+[ 0-9a-f]{16}( |$)/.test(line))) {
+      if (frame && (/^[/[]/.test(frame.object ?? '') || /^\s+[ 0-9a-f]{16}( |$)/.test(line))) {
         chainFrames.push(frame);
         if (previous !== 'frame')
           vote(previous === 'blank' ? 'none' : previous === 'timed' ? 'timed' : shapeOf(previous));

@@ -1,0 +1,96 @@
+import { spawn, spawnSync, type SpawnSyncOptions } from 'node:child_process';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { describe, expect, it, vi } from 'vitest';
+import { jsonOf, stacksOf } from '@/tests/support/importers';
+import { perfCanRecord, perfWorkshop } from '@/tests/support/perf-recording';
+import { loadReport } from '@/tests/support/reports';
+import { findTool } from '@/tests/support/tools';
+import { collectorScript } from '.';
+
+const { folder, env, path, build } = perfWorkshop();
+writeFileSync(path('collect.sh'), collectorScript());
+const collect = (args: string[], options: SpawnSyncOptions = {}) =>
+  spawnSync('/bin/sh', ['collect.sh', ...args], { cwd: folder, env, ...options, encoding: 'utf8' });
+
+describe('the collector', () => {
+  it('says how to install perf', () => {
+    mkdirSync(path('bin'));
+    for (const tool of ['uname', 'date']) symlinkSync(findTool(tool)!, path(`bin/${tool}`));
+    expect(collect([], { env: { PATH: path('bin') } })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('dnf install perf'),
+    });
+  });
+
+  it('answers a wrong option with its usage', () => {
+    expect(collect(['-x'])).toMatchObject({ status: 2, stderr: expect.stringContaining('Usage:') });
+  });
+});
+
+describe.skipIf(!perfCanRecord())('the collector, on this kernel', () => {
+  const paranoia = () => Number(readFileSync('/proc/sys/kernel/perf_event_paranoid', 'utf8'));
+  const nobody = { uid: 65534, gid: 65534 };
+  const isRoot = process.getuid?.() === 0;
+
+  it.skipIf(process.arch !== 'x64')('packs an archive that names every sample with nothing further', async () => {
+    const program = build("it's a $(program)", '-fomit-frame-pointer');
+    const { status, stdout } = collect(['-F', '999', '-g', 'dwarf', '-o', 'all.tgz', program, 'jit']);
+    const [jitMap, archive] = stdout.trim().split('\n');
+    rmSync(jitMap);
+    rmSync(program);
+    expect([status, archive, statSync(path(archive)).mode & 0o777]).toEqual([0, 'all.tgz', 0o600]);
+
+    const report = await loadReport(path(archive));
+    expect(Object.keys(stacksOf(report))).toContainEqual(
+      expect.stringMatching(/^USER _start > .* > main > run_generated > generated > outer > middle > spin$/),
+    );
+    const json = await jsonOf(report);
+    // A distribution's stripped libc has gaps, which only its debug package can fill.
+    expect(json.unknown.filter(({ reason }: any) => !['symbol-gap', 'vdso'].includes(reason))).toEqual([]);
+    expect(json.functions.filter(({ unverified }: any) => unverified)).toEqual([]);
+    expect(json.functions).toContainEqual(expect.objectContaining({ state: 'SYS', object: 'vmlinux' }));
+    expect(json.host.distribution).toBeDefined();
+  });
+
+  it('reaches the deleted binary of a running process', async () => {
+    const program = build('replaced', '-fno-omit-frame-pointer');
+    const running = spawn(program, ['unlink']);
+    try {
+      await vi.waitFor(() => expect(existsSync(program)).toBe(false));
+      expect(collect(['-d', '0.5', '-F', '499', '-p', String(running.pid), '-o', 'deleted.tgz']).status).toBe(0);
+    } finally {
+      running.kill();
+    }
+    const stacks = Object.keys(stacksOf(await loadReport(path('deleted.tgz'))));
+    expect(stacks).toContainEqual(expect.stringMatching(/main > outer > middle > spin$/));
+  });
+
+  it('passes on perf’s other complaints', () => {
+    expect(collect(['-e', 'no-such-event', 'true'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^perf cannot record:[^]*no-such-event/),
+    });
+  });
+
+  it('explains missing permissions', ({ skip }) => {
+    skip(!isRoot || paranoia() < 1, 'needs root, to become a user who may not record every CPU');
+    chmodSync(folder, 0o777);
+    expect(collect(['-d', '1'], nobody)).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/perf_event_paranoid is \d[^]*with sudo/),
+    });
+  });
+
+  it('records what it may for a user without permissions', async ({ skip }) => {
+    skip(!isRoot || paranoia() !== 2, 'needs root, to become a user who may record only user code');
+    chmodSync(folder, 0o777);
+    expect(collect(['-o', 'own.tgz', build('own')], nobody)).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining('Only user code'),
+    });
+    const json = await jsonOf(await loadReport(path('own.tgz')));
+    expect(json.functions[0].name).toBe('spin');
+    expect(json.warnings).toContainEqual(expect.stringContaining('only user code was sampled'));
+  });
+});
