@@ -1,5 +1,6 @@
 // What runs inside a job worker. It knows only local files: never the database or the blob store.
 import { join } from 'node:path';
+import { inQueryOrder } from '@/lib/analysis/query-order';
 import { summarise, type ReportSummary } from '@/lib/analysis/summary';
 import { decodeProfile, encodeProfile, encodeReport } from '@/lib/profile/encoding';
 import { defaultEvent } from '@/lib/profile/profile';
@@ -71,7 +72,7 @@ function name({ rawPath, companionsPath, extraFiles, namedPath, firstViewsPath }
   return withOpenFiles((files) => {
     const own = unpackCompanions(files.source(companionsPath)).symbolFiles;
     const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
-    const report = nameProfile(decodeProfile(files.source(rawPath)), [...own, ...extra]);
+    const report = inQueryOrder(nameProfile(decodeProfile(files.source(rawPath)), [...own, ...extra]));
     writeParts(namedPath, encodeReport(report));
     const { stacks, scheduler } = report.profile;
     const rows = defaultEvent(report.profile).samples.length + stacks.length + (scheduler?.length ?? 0) / 5;
