@@ -101,13 +101,13 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
     );
   }
   const share = (id: Side, header: string): Column<ChangeRow> => ({
-    ...{ id, header, hint: 'Self share of busy samples', width: 80, numeric: true, sortable: true },
+    ...{ id, header, hint: 'Self share of busy samples', minor: 3, width: 80, numeric: true, sortable: true },
     cell: (row) => `${row[id].toFixed(2)}%`,
   });
   const columns: Column<ChangeRow>[] = [
     { id: 'name', header: 'Function', sortable: true, cell: nameOf },
-    { id: 'state', header: 'State', width: 72, cell: (row) => <StateLabel state={row.state} /> },
-    { id: 'object', header: 'Object', width: 150, cell: (row) => <ObjectCell info={row} /> },
+    { id: 'state', minor: 4, header: 'State', width: 72, cell: (row) => <StateLabel state={row.state} /> },
+    { id: 'object', minor: 2, header: 'Object', width: 150, cell: (row) => <ObjectCell info={row} /> },
     share('before', 'Before'),
     share('after', 'After'),
     {
@@ -123,6 +123,7 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
     },
     {
       id: 'noise',
+      minor: 5,
       header: <span className="visually-hidden">Noise</span>,
       width: 98,
       cell: (row) => row.withinNoise && row.delta !== 0 && <Badge title={NOISE_MEANING}>within noise</Badge>,
@@ -130,6 +131,7 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
     {
       ...{
         id: 'totalDelta',
+        minor: 1,
         header: 'In total',
         hint: 'Change with its callees, in points',
         width: 92,

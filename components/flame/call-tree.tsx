@@ -5,7 +5,7 @@ import { useMemo, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { formatValue } from '@/components/charts/format';
 import { CommentMark } from '@/components/report/annotations';
 import { NO_ROWS, ObjectCell, valueColumnWidth } from '@/components/tables/cells';
-import { classes, DataTable, ShareBar, type Column } from '@/components/ui';
+import { classes, DataTable, ShareBar, toneStyle, type Column } from '@/components/ui';
 import type { FlameGraph } from '@/lib/analysis/results';
 import { useFrameActions, type ActionScope } from './actions';
 import type { Colouring } from './colouring';
@@ -61,7 +61,7 @@ export function CallTree({ graph, colouring, scope, maxHeight }: CallTreeProps):
 
   const valueColumns = (id: 'total' | 'self', header: string): Column<TreeRow>[] => [
     {
-      ...{ id, header, width: 136, numeric: true },
+      ...{ id, header, minor: id === 'self' ? 3 : undefined, width: 136, numeric: true },
       cell: ({ node }) =>
         nodes[id][node] > 0 && (
           <ShareBar part={nodes[id][node]} whole={measure.total} color={colouring.shadeOf(node).color} digits={2} />
@@ -70,6 +70,7 @@ export function CallTree({ graph, colouring, scope, maxHeight }: CallTreeProps):
     {
       ...{
         id: `${id}-value`,
+        minor: 1,
         header: measure.unit === 'nanoseconds' ? 'time' : measure.unit,
         width: valueColumnWidth(measure),
         numeric: true,
@@ -82,7 +83,13 @@ export function CallTree({ graph, colouring, scope, maxHeight }: CallTreeProps):
   const nameOf = (row: TreeRow): ReactNode => {
     const label = labelOf(layout, row.node);
     return (
-      <span className={styles.branch} style={{ paddingLeft: `min(55%, ${(layout.depth[row.node] - 1) * INDENT}px)` }}>
+      <span
+        className={styles.branch}
+        style={{
+          ...toneStyle(colouring.shadeOf(row.node).color),
+          paddingLeft: `min(55%, ${(layout.depth[row.node] - 1) * INDENT}px)`,
+        }}
+      >
         <button
           type="button"
           className={classes('quiet', matches?.has(nodes.label[row.node]) && styles.match)}
@@ -115,7 +122,7 @@ export function CallTree({ graph, colouring, scope, maxHeight }: CallTreeProps):
             header: graph.pruned ? 'Function (the very smallest are left out; focus to see them)' : 'Function',
             cell: nameOf,
           },
-          { id: 'object', header: 'Object', width: 150, cell: objectOf },
+          { id: 'object', header: 'Object', width: 150, minor: 2, cell: objectOf },
           ...valueColumns('total', 'Total'),
           ...valueColumns('self', 'Self'),
         ]}
@@ -126,6 +133,7 @@ export function CallTree({ graph, colouring, scope, maxHeight }: CallTreeProps):
       />
       {selected && (
         <FrameBar
+          color={colouring.shadeOf(selected.node).color}
           label={labelOf(layout, selected.node)}
           figures={figuresOf(graph, selected.node)}
           actions={actionsOf(selected.node)}

@@ -21,21 +21,21 @@ export interface Colouring {
 export const COLOUR_MODES = ['state', 'space', 'object'] as const;
 export type ColourMode = (typeof COLOUR_MODES)[number];
 
-const PALE = 0.32;
-const DEEP = 0.62;
+const FAINT = 0.32;
+const STRONG = 0.62;
 const NEUTRAL: Shade = { color: 'var(--muted)', strength: 0.18 };
 const SPACE_COLORS = { user: 'var(--user-frame)', kernel: 'var(--kernel-frame)', gpu: 'var(--gpu)' };
 
-function legendEntry(label: string, color: string, strength = DEEP): LegendEntry {
+function legendEntry(label: string, color: string, strength = STRONG): LegendEntry {
   return { label, color: `color-mix(in srgb, ${color} ${100 * strength}%, var(--surface))` };
 }
 
 const SIDE_LEGEND = [
-  legendEntry('pale: user frame', 'var(--muted)', PALE),
-  legendEntry('deep: kernel frame', 'var(--muted)'),
+  legendEntry('faint: user frame', 'var(--muted)', FAINT),
+  legendEntry('strong: kernel frame', 'var(--muted)'),
 ];
 
-/** The hue is that of the largest part. User frames are pale, and kernel frames deep. */
+/** The hue is that of the largest part. User frames are faint, and kernel frames strong. */
 function byParts(graph: FlameGraph, parts: { label: string; color: string; values: number[] }[]): Colouring {
   const { nodes, labels } = graph;
   return {
@@ -43,7 +43,7 @@ function byParts(graph: FlameGraph, parts: { label: string; color: string; value
       const label = labels[nodes.label[node]];
       if (label.kind !== 'function' || parts.length === 0) return NEUTRAL;
       const { color } = parts.reduce((best, part) => (part.values[node] > best.values[node] ? part : best));
-      return { color, strength: label.space === 'kernel' ? DEEP : PALE };
+      return { color, strength: label.space === 'kernel' ? STRONG : FAINT };
     },
     stripOf: (node) =>
       parts

@@ -173,7 +173,12 @@ export function FlameView(props: FlameViewProps): ReactNode {
           setMenuAt(at);
         }}
       />
-      <FrameBar label={labelOf(layout, selected)} figures={figuresOf(selected)} actions={actionsOf(selected)} />
+      <FrameBar
+        color={colouring.shadeOf(selected).color}
+        label={labelOf(layout, selected)}
+        figures={figuresOf(selected)}
+        actions={actionsOf(selected)}
+      />
       {menuAt && (
         <MenuAt at={menuAt} onClose={() => setMenuAt(null)}>
           <ActionItems actions={actionsOf(selected)} />

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { formatMeasured } from '@/components/charts/format';
 import { StateRows } from '@/components/charts/state-rows';
 import { CommentMark } from '@/components/report/annotations';
-import { Button, FunctionName, Menu, MenuItem, UNVERIFIED_MEANING } from '@/components/ui';
+import { Button, FunctionName, Menu, MenuItem, toneStyle, UNVERIFIED_MEANING } from '@/components/ui';
 import type { FlameGraph, FlameLabel } from '@/lib/analysis/results';
 import { formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
@@ -68,17 +68,22 @@ export function FrameCard(props: { label: FlameLabel; figures: Figure[]; childre
 
 export function ActionItems({ actions }: { actions: FrameAction[] }): ReactNode {
   return actions.map(({ label, icon, shortcut, run }) => (
-    <MenuItem key={shortcut} icon={icon} hint={<kbd>{shortcut}</kbd>} onSelect={run}>
+    <MenuItem key={shortcut} icon={icon} shortcut={shortcut} onSelect={run}>
       {label}
     </MenuItem>
   ));
 }
 
 /** The selected frame, its figures, and what can be done with it. */
-export function FrameBar(props: { label: FlameLabel; figures: Figure[]; actions: FrameAction[] }): ReactNode {
+export function FrameBar(props: {
+  label: FlameLabel;
+  color: string;
+  figures: Figure[];
+  actions: FrameAction[];
+}): ReactNode {
   const { label, figures, actions } = props;
   return (
-    <div role="group" aria-label="Selected frame" className={styles.frameBar}>
+    <div role="group" aria-label="Selected frame" className={styles.frameBar} style={toneStyle(props.color)}>
       <div aria-live="polite" className={styles.frameText}>
         <div className={styles.frameName}>
           <LabelName label={label} />

@@ -24,18 +24,24 @@ function timeTicks(fromSeconds: number, cellSeconds: number, cells: number): Axi
   return scale.ticks(8).map((tick) => ({ at: scale(tick), label: `${scale.tickFormat(8)(tick)} s` }));
 }
 
+/** A wholly busy CPU is the hottest colour, unless none comes near that. */
+function hottestOf({ full, largest }: CpuHeatmap): number {
+  return full && largest > full / 2 ? full : largest || 1;
+}
+
 function CpuGrid({ heatmap, rows }: { heatmap: CpuHeatmap; rows: CpuHeatmap['rows'] }): ReactNode {
-  const { fromSeconds, bucketSeconds, full, largest, unit } = heatmap;
+  const { fromSeconds, bucketSeconds, full, unit } = heatmap;
+  const hottest = hottestOf(heatmap);
   const columns = rows[0].values.length;
   const rowHeight = Math.max(2, Math.min(24, Math.floor(520 / heatmap.rows.length)));
-  const labelEvery = 2 ** Math.max(0, Math.ceil(Math.log2(14 / rowHeight)));
+  const labelEvery = 2 ** Math.max(0, Math.ceil(Math.log2(20 / rowHeight)));
   const secondsAt = (column: number): number => roundSeconds(fromSeconds + column * bucketSeconds, bucketSeconds / 100);
   return (
     <HeatGrid
       label={`Heat map of CPUs ${formatCpuList(rows.map(({ cpu }) => cpu))} over time`}
       {...{ columns, rowHeight }}
       rows={rows.length}
-      heatAt={useCallback((column, row) => rows[row].values[column] / (full ?? (largest || 1)), [rows, full, largest])}
+      heatAt={useCallback((column, row) => rows[row].values[column] / hottest, [rows, hottest])}
       covers={inRectangle}
       columnTicks={timeTicks(fromSeconds, bucketSeconds, columns)}
       rowTicks={rows.flatMap(({ cpu }, row) =>
@@ -79,7 +85,11 @@ function CpusOverTime({ heatmap }: { heatmap: CpuHeatmap }): ReactNode {
       ))}
       <HeatScale
         low="none"
-        high={heatmap.full ? 'all of the CPU’s time' : formatMeasured(heatmap.largest, heatmap.unit)}
+        high={
+          heatmap.full
+            ? `${formatPercent(hottestOf(heatmap), heatmap.full, 0)} of a CPU’s time`
+            : formatMeasured(heatmap.largest, heatmap.unit)
+        }
       />
     </div>
   );

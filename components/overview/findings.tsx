@@ -43,8 +43,10 @@ function FindingItem({ finding, open }: { finding: Finding; open: boolean }): Re
   );
 }
 
-export function Findings(): ReactNode {
+/** `quietIfNone` is for a recording so empty that "nothing wrong" would mislead. */
+export function Findings({ quietIfNone }: { quietIfNone: boolean }): ReactNode {
   const query = useView('findings', { event: useFilter().event }, { filtered: false });
+  if (quietIfNone && !query.data?.findings.length) return null;
   return (
     <Card flush title="Findings" description="in the whole recording">
       <Loaded query={query} height={120}>

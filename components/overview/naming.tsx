@@ -7,7 +7,7 @@ import { useFilter } from '@/components/report/filter';
 import { baseName, Card, stateColor, Swatch, UNVERIFIED_MEANING } from '@/components/ui';
 import { showsIdle } from '@/lib/analysis/filter';
 import type { Overview } from '@/lib/analysis/results';
-import { formatList, formatPercent, plural } from '@/lib/base/format';
+import { formatPercent, plural } from '@/lib/base/format';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
 import styles from './overview.module.css';
 
@@ -41,9 +41,13 @@ export function Naming({ overview: { naming, measure, has } }: { overview: Overv
               >
                 <Swatch hatched color={stateColor(state)} />
                 <strong>{formatPercent(value, measure.total)}</strong>
-                <span className="truncate">
+                <span>
                   {REASON_MEANINGS[reason]}{' '}
-                  <span className="muted">{objects.length > 0 ? formatList(objects.map(baseName)) : state}</span>
+                  <span className="muted">
+                    {objects.length > 0
+                      ? `${objects.slice(0, 2).map(baseName).join(', ')}${objects.length > 2 ? ', …' : ''}`
+                      : state}
+                  </span>
                 </span>
               </ViewLink>
             </li>

@@ -1,5 +1,6 @@
 'use client';
 
+import { CircleSlash } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTabHref, useView, ViewLink } from '@/components/api';
 import { DebuggerOverview } from '@/components/debugger/debugger-overview';
@@ -9,7 +10,7 @@ import { useFilter } from '@/components/report/filter';
 import { NO_ROWS } from '@/components/tables/cells';
 import { FunctionTable } from '@/components/tables/function-table';
 import { filterBy, FilterLink, idColumn, splitColumns } from '@/components/tables/group-columns';
-import { Card, DataTable, Loaded, Notice } from '@/components/ui';
+import { Card, DataTable, Empty, Loaded, Notice } from '@/components/ui';
 import { showsIdle } from '@/lib/analysis/filter';
 import type { Overview, ProcessRow } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
@@ -70,8 +71,25 @@ function Tops({ overview: { measure, topFunctions, topProcesses, has } }: { over
   );
 }
 
+function NoSamples(): ReactNode {
+  const tabHref = useTabHref();
+  const { has } = useAbout();
+  return (
+    <Card>
+      <Empty
+        title="This recording holds no samples"
+        icon={<CircleSlash />}
+        action={has.scheduler && <ViewLink href={tabHref('waiting')}>See what its threads waited for</ViewLink>}
+      >
+        Without them there is no state split, flame graph or table of functions.
+      </Empty>
+    </Card>
+  );
+}
+
 export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
   const about = useAbout();
+  const isEmpty = !about.has.samples && !about.has.gpu && !about.has.debugger;
   const sampled = { enabled: isProfile(about.has) };
   const overview = useView('overview', {}, sampled);
   // A chart that filters must not be narrowed by its own choice. Without one, these are the same query.
@@ -82,7 +100,8 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
       <Warnings warnings={about.warnings} />
       <div className={styles.columns}>
         <div className={styles.column}>
-          <Findings />
+          {isEmpty && <NoSamples />}
+          <Findings quietIfNone={isEmpty} />
           {about.has.gpu && <GpuOverview />}
           {about.has.debugger && <DebuggerOverview />}
           {sampled.enabled && (

@@ -29,6 +29,7 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
   const valueColumns = (id: 'self' | 'total', header: string, hint: string): Column<FunctionRow>[] => [
     {
       ...{ id, header, hint, sortable },
+      minor: id === 'total' ? 4 : undefined,
       width: 136,
       numeric: true,
       cell: (row) => (
@@ -37,6 +38,7 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
     },
     {
       id: `${id}-value`,
+      minor: id === 'total' ? 1 : 5,
       header: measure.unit === 'nanoseconds' ? 'time' : measure.unit,
       width: valueColumnWidth(measure),
       numeric: true,
@@ -45,6 +47,7 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
   ];
   const ofAll: Column<FunctionRow> = {
     id: 'of-all',
+    minor: 3,
     header: 'of all',
     hint: 'Self, as a share of all samples, idle included',
     width: 72,
@@ -74,8 +77,15 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
           <FunctionLink info={row} />
         ),
     },
-    { id: 'state', header: 'State', width: 72, sortable, cell: (row) => <StateLabel state={row.state} /> },
-    { id: 'object', header: 'Object', width: brief ? 110 : 160, sortable, cell: (row) => <ObjectCell info={row} /> },
+    { id: 'state', minor: 6, header: 'State', width: 72, sortable, cell: (row) => <StateLabel state={row.state} /> },
+    {
+      id: 'object',
+      minor: 2,
+      header: 'Object',
+      width: brief ? 110 : 160,
+      sortable,
+      cell: (row) => <ObjectCell info={row} />,
+    },
     ...valueColumns('self', 'Self', 'Samples with the function as their leaf'),
     ...(measure.all > measure.total ? [ofAll] : []),
     ...(brief ? [] : valueColumns('total', 'Total', 'Samples with the function anywhere in their stack')),

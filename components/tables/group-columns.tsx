@@ -49,6 +49,7 @@ export function idColumn<Id extends 'pid' | 'tid'>(id: Id, sortable = true): Col
     id,
     header: id.toUpperCase(),
     width: 76,
+    minor: 3,
     numeric: true,
     sortable,
     cell: (row) => <span className="muted">{row[id] ?? '–'}</span>,
@@ -68,7 +69,8 @@ export function splitColumns(
   const stateColumns = states.map((state): Column<GroupRow> => ({
     id: state,
     header: <StateLabel state={state} />,
-    width: 88,
+    width: 80,
+    minor: 2,
     numeric: true,
     sortable,
     cell: (row) =>
@@ -78,7 +80,7 @@ export function splitColumns(
     {
       id: 'value',
       header: 'Share',
-      width: 190,
+      width: 170,
       numeric: true,
       sortable,
       cell: (row) => (
@@ -90,6 +92,7 @@ export function splitColumns(
     },
     {
       id: 'amount',
+      minor: 1,
       header: unitHeader(measure.unit),
       width: valueColumnWidth(measure),
       numeric: true,
@@ -98,6 +101,7 @@ export function splitColumns(
     ...(brief ? [] : stateColumns),
     {
       id: 'named',
+      minor: 4,
       header: 'Named',
       hint: 'The part of its samples whose leaf has a name',
       width: 84,

@@ -94,6 +94,7 @@ const PROCESS_COLUMNS: Column<ProcessRow>[] = [
   idColumn('pid'),
   {
     id: 'threads',
+    minor: 1,
     header: 'Threads',
     hint: 'Threads with samples',
     width: 72,
@@ -162,9 +163,16 @@ export function ObjectsTab(): ReactNode {
         </span>
       ),
     },
-    { id: 'kind', header: 'Kind', width: 72, cell: (row) => <span className="muted">{row.kind ?? row.space}</span> },
+    {
+      id: 'kind',
+      minor: 1,
+      header: 'Kind',
+      width: 72,
+      cell: (row) => <span className="muted">{row.kind ?? row.space}</span>,
+    },
     {
       id: 'total',
+      minor: 3,
       header: 'In stack',
       hint: 'Samples with the object anywhere in their stack',
       width: 88,

@@ -15,6 +15,7 @@ import { ArrowDown, ArrowUp } from 'lucide-react';
 import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from 'react';
 import { classes } from './classes';
 import styles from './data-table.module.css';
+import { useWidth } from './use-width';
 
 export interface Column<Row> {
   id: string;
@@ -30,6 +31,8 @@ export interface Column<Row> {
   numeric?: boolean;
   /** Explains the header on hover. */
   hint?: string;
+  /** Lets the column give way when names would be cramped. Those with the lowest number go first. */
+  minor?: number;
 }
 
 export interface Sort {
@@ -58,7 +61,8 @@ interface DataTableProps<Row> {
 
 const features = tableFeatures({ rowSortingFeature, sortedRowModel: createSortedRowModel() });
 const ROW_HEIGHT = 31;
-const FLEXIBLE_COLUMN_MIN_WIDTH = 170;
+const FLEXIBLE_COLUMN_MIN_WIDTH = 150;
+const FLEXIBLE_COLUMN_GOOD_WIDTH = 230;
 
 function definitionOf<Row extends RowData>(column: Column<Row>): ColumnDef<typeof features, Row> {
   return {
@@ -74,15 +78,29 @@ function definitionOf<Row extends RowData>(column: Column<Row>): ColumnDef<typeo
   };
 }
 
+function widthNeeded<Row>(columns: readonly Column<Row>[], flexible: number): number {
+  return columns.reduce((sum, column) => sum + (column.width ?? flexible), 0);
+}
+
+function columnsThatFit<Row>(columns: readonly Column<Row>[], width: number, sortId?: string): readonly Column<Row>[] {
+  const mayGo = columns.filter(({ id, minor }) => minor && id !== sortId).sort((a, b) => a.minor! - b.minor!);
+  let kept = columns;
+  for (const column of mayGo) {
+    if (width > 0 && widthNeeded(kept, FLEXIBLE_COLUMN_GOOD_WIDTH) > width)
+      kept = kept.filter((other) => other !== column);
+  }
+  return kept;
+}
+
 /** A sortable table that renders only the rows in sight. */
 export function DataTable<Row extends RowData>(props: DataTableProps<Row>): ReactNode {
-  const { label, columns, rowKey, onSortChange, onRowClick, isSelected, detail, maxHeight = '70vh' } = props;
+  const { label, rowKey, onSortChange, onRowClick, isSelected, detail, maxHeight = '70vh' } = props;
   const [ownSort, setOwnSort] = useState(props.sort);
   const { id: sortId, desc = false } = (onSortChange ? props.sort : ownSort) ?? {};
   const sorting = useMemo(() => (sortId ? [{ id: sortId, desc }] : []), [sortId, desc]);
   const table = useTable({
     features,
-    columns: useMemo(() => columns.map(definitionOf), [columns]),
+    columns: useMemo(() => props.columns.map(definitionOf), [props.columns]),
     data: props.rows as Row[],
     state: { sorting },
     onSortingChange: (update) => (onSortChange ?? setOwnSort)(functionalUpdate(update, sorting)[0]),
@@ -107,9 +125,12 @@ export function DataTable<Row extends RowData>(props: DataTableProps<Row>): Reac
     if (atEnd) reachEnd();
   }, [atEnd, rows.length]);
 
-  const minWidth = columns.reduce((sum, column) => sum + (column.width ?? FLEXIBLE_COLUMN_MIN_WIDTH), 0);
+  const [ruler, room] = useWidth();
+  const columns = columnsThatFit(props.columns, room, sortId);
+  const minWidth = widthNeeded(columns, FLEXIBLE_COLUMN_MIN_WIDTH);
   return (
     <div ref={scroller} className={styles.scroller} style={{ maxHeight }} tabIndex={0} role="group" aria-label={label}>
+      <div ref={ruler} />
       <table className={styles.table} style={{ minWidth }} aria-label={label} aria-rowcount={rows.length + 1}>
         <thead>
           <tr aria-rowindex={1}>

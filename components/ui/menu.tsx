@@ -42,7 +42,10 @@ export function MenuAt({ at, align, onClose, children }: MenuAtProps): ReactNode
     const items = itemsOf(ref.current);
     const index = items.indexOf(document.activeElement as HTMLElement);
     const next = { ArrowDown: (index + 1) % items.length, ArrowUp: index - 1, Home: 0, End: -1 }[event.key];
+    const chosen =
+      !event.ctrlKey && !event.metaKey && items.find((item) => item.getAttribute('aria-keyshortcuts') === event.key);
     if (next !== undefined) items.at(next)?.focus();
+    else if (chosen) chosen.click();
     else if (event.key === 'Escape' || event.key === 'Tab') onClose();
     else return;
     event.preventDefault();
@@ -97,8 +100,10 @@ export function Menu({ text, children, ...look }: ButtonLook & { text?: ReactNod
 
 interface MenuItemProps {
   icon?: ReactNode;
-  /** Shown on the right, such as a shortcut. */
+  /** Shown on the right. */
   hint?: ReactNode;
+  /** A key that chooses it. */
+  shortcut?: string;
   onSelect?: () => void;
   href?: string;
   download?: boolean;
@@ -110,6 +115,7 @@ interface MenuItemProps {
 export function MenuItem({
   icon,
   hint,
+  shortcut,
   onSelect,
   href,
   download,
@@ -120,6 +126,7 @@ export function MenuItem({
   const item = {
     role: 'menuitem',
     tabIndex: -1,
+    'aria-keyshortcuts': shortcut,
     className: classes(styles.item, danger && styles.danger),
     onClick: onSelect,
     children: (
@@ -127,6 +134,11 @@ export function MenuItem({
         {icon}
         <span className="truncate">{children}</span>
         {hint && <span className={styles.hint}>{hint}</span>}
+        {shortcut && (
+          <span className={styles.hint} aria-hidden>
+            <kbd>{shortcut}</kbd>
+          </span>
+        )}
       </>
     ),
   };

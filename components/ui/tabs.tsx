@@ -1,7 +1,7 @@
 'use client';
 
 import Link from 'next/link';
-import type { ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode } from 'react';
 import { ViewLink } from '@/components/api/url-state';
 import styles from './tabs.module.css';
 
@@ -15,8 +15,13 @@ interface TabsProps {
 
 /** Tabs are links, so that each has an address. For a choice without one, use Segmented. */
 export function Tabs({ label, tabs, current, samePage }: TabsProps): ReactNode {
+  const row = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const tab = row.current?.querySelector<HTMLElement>('[aria-current]');
+    if (row.current && tab) row.current.scrollLeft = tab.offsetLeft - (row.current.clientWidth - tab.offsetWidth) / 2;
+  }, [current]);
   return (
-    <nav aria-label={label} className={styles.tabs}>
+    <nav ref={row} aria-label={label} className={styles.tabs}>
       {tabs.map((tab) => {
         const link = {
           href: tab.href,
