@@ -105,7 +105,7 @@ function skeletonOf(program: string): Buffer {
       values.map((value, at) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer, 0, Number(sizes[at]))),
     );
   let strings = '\0.text\0.symtab\0.strtab\0';
-  const symbols = [Buffer.alloc(24)];
+  const symbols: Buffer[] = [Buffer.alloc(24)];
   for (let func = 0; func < FUNCTIONS_A_PROGRAM; func++) {
     symbols.push(struct('411288', strings.length, 0x12, 0, 1, USER_TEXT + func * FUNCTION_BYTES, FUNCTION_BYTES));
     strings += `${program}_step_${func}\0`;

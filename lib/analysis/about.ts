@@ -1,6 +1,7 @@
 import { NONE, type Profile, type SampledEvent, type SampleTable } from '@/lib/profile/profile';
 import { warningsOf, type Report } from '@/lib/profile/report';
 import { createCache } from './cache';
+import { cpusOf } from './cpus';
 import { parseFilter } from './filter';
 import type { About, Capabilities, Unavailable } from './results';
 import { eventOf, unitOf } from './selection';
@@ -74,20 +75,4 @@ function impliedSamples(profile: Profile, samples: SampleTable): number | null {
   // Without CPU numbers the recording followed some processes, and not the whole machine.
   if (!perCpu || !samples.cpu || samples.length === 0) return null;
   return Math.round(perCpu * Math.max(profile.host.cpuCount ?? 0, cpusOf(profile, samples).length));
-}
-
-const cpuLists = createCache<{ cpu: number; node: number | null }[]>();
-
-/** The CPUs that have samples or that the host is known to have, ascending. An idle CPU often logs nothing. */
-export function cpusOf({ host }: Profile, samples: SampleTable): { cpu: number; node: number | null }[] {
-  return cpuLists(samples, '', () => {
-    const nodeOf = new Map(host.numaNodes?.flatMap(({ node, cpus }) => cpus.map((cpu) => [cpu, node] as const)));
-    const column = samples.cpu ?? new Uint16Array(0);
-    const present = new Uint8Array(0x10000).fill(1, 0, nodeOf.size > 0 ? 0 : (host.cpuCount ?? 0));
-    for (const cpu of nodeOf.keys()) present[cpu] = 1;
-    for (let row = 0; row < column.length; row++) present[column[row]] = 1;
-    const cpus = [];
-    for (let cpu = 0; cpu < present.length; cpu++) if (present[cpu]) cpus.push({ cpu, node: nodeOf.get(cpu) ?? null });
-    return cpus;
-  });
 }

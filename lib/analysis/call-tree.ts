@@ -1,12 +1,11 @@
 import { NONE } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { createCache } from './cache';
-import { cellsOf, splitCells, type Cells } from './cells';
+import { cellsOf, splitCells, type Cells, type WeighedRows } from './cells';
 import { functionIndexOf, hasKey, markFunctions } from './function-index';
 import { pathSteps } from './keys';
 import { followPath, type Walker } from './prune';
 import type { FlameLabel } from './results';
-import type { WeighedRows } from './selection';
 import { PLAIN_SHAPE, type Shape } from './shape';
 import { groupThreads } from './thread-groups';
 import { ROOT, TreeBuilder, type TreeNodes } from './tree-builder';

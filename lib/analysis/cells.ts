@@ -1,7 +1,16 @@
 import { grown, TripleInterner } from '@/lib/base/columns';
-import { NONE, type Profile } from '@/lib/profile/profile';
+import { NONE, type Profile, type SampleTable } from '@/lib/profile/profile';
 import { createCache } from './cache';
-import { STATE_COUNT, valuesKey, type WeighedRows } from './selection';
+import { STATE_COUNT } from './state-sums';
+
+/** Some rows of a table, each with a value: what a call tree is weighed by. */
+export interface WeighedRows {
+  samples: Pick<SampleTable, 'length' | 'state' | 'stack' | 'thread'>;
+  /** The states below this count in shares. IDLE is the last state, so this is how it is left out. */
+  shownStates: number;
+  /** The value of each cell, idle ones included. The same array means the same values. */
+  weigh(cells: Cells): Float64Array;
+}
 
 /** The distinct (stack, state) pairs of a table's rows, so that later work is done once for each and not for each row. */
 export interface Cells {
@@ -19,7 +28,6 @@ export interface GroupedCells extends Cells {
 }
 
 const cellsOfTable = createCache<Cells>();
-const sumsOfRows = createCache<WeakMap<Cells, Float64Array>>(2);
 
 export function cellsOf(profile: Profile, samples: WeighedRows['samples']): Cells {
   return cellsOfTable(samples, '', () => {
@@ -70,16 +78,12 @@ export function splitCells(cells: Cells, threadOfRow: Int32Array, groupOfThread:
   };
 }
 
-/** The selected value of each cell, idle ones included. */
-export function weighCells(cells: Cells, selection: WeighedRows): Float64Array {
-  const { rows, values } = selection;
-  const known = sumsOfRows(rows, valuesKey(selection), () => new WeakMap());
-  let sums = known.get(cells);
-  if (!sums) {
-    known.set(cells, (sums = new Float64Array(cells.length)));
-    const { ofRow } = cells;
-    if (values) for (let at = 0; at < rows.length; at++) sums[ofRow[rows[at]]] += values[rows[at]];
-    else for (let at = 0; at < rows.length; at++) sums[ofRow[rows[at]]]++;
-  }
-  return sums;
+export function addToCells(
+  sums: Float64Array,
+  { ofRow }: Cells,
+  rows: Int32Array,
+  count: number,
+  values: Float64Array | null,
+): void {
+  for (let at = 0; at < count; at++) sums[ofRow[rows[at]]] += values === null ? 1 : values[rows[at]];
 }

@@ -12,7 +12,8 @@ import { isWithinNoise, percentOf, type Side } from './noise';
 import { namingOf } from './overview';
 import { pageOf, type Table } from './paging';
 import type { ChangeRow, ComparedSide, Comparison, FunctionRow } from './results';
-import { counted, measureOf, select, sumOf, unitOf, type Selection } from './selection';
+import { counted, measureOf, select, unitOf, type Selection } from './selection';
+import { sumOf } from './state-sums';
 
 /** Points of busy time with a name on only one side, in one object and in all, from which symbols can pass for a change. */
 const OBJECT_COVERAGE_POINTS = 1;
@@ -81,7 +82,7 @@ export function compareSides(before: Side, after: Side): Changes {
 
 function describeSide({ selection, samples }: Side): ComparedSide {
   const { name, host } = selection.report.profile;
-  const namedShare = percentOf(namingOf(functionRows(selection)).named, selection.total);
+  const namedShare = percentOf(namingOf(selection).named, selection.total);
   return { name, hostname: host.hostname ?? null, samples, measure: measureOf(selection), namedShare };
 }
 
@@ -152,7 +153,7 @@ function coverageWarnings(before: Selection, after: Selection): string[] {
     const points = gap * Math.min(percentOf(row.value, after.total), percentOf(other.value, before.total));
     return gap >= 0.5 && points >= OBJECT_COVERAGE_POINTS ? row.name : [];
   });
-  const [first, second] = [before, after].map((side) => percentOf(namingOf(functionRows(side)).named, side.total));
+  const [first, second] = [before, after].map((side) => percentOf(namingOf(side).named, side.total));
   if (uneven.length === 0 && Math.abs(first - second) < COVERAGE_POINTS) return [];
   const objects = uneven.length > 0 ? `, and only one side has symbols for ${formatList(uneven)}` : '';
   return [

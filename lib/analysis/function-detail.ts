@@ -2,22 +2,28 @@ import { UsageError } from '@/lib/base/errors';
 import { NONE } from '@/lib/profile/profile';
 import type { Names, Report } from '@/lib/profile/report';
 import { capabilitiesOf } from './about';
-import { cellsOf, weighCells } from './cells';
+import { createCache } from './cache';
+import { cellsOf } from './cells';
 import { parseFilter } from './filter';
 import { graphOf, parseFlameOptions } from './flame';
 import { functionIndexOf, hasKey, markFunctions, UNKNOWN_BUCKETS } from './function-index';
 import { describeKey, pathSteps } from './keys';
 import { largest } from './paging';
 import type { FlameGraph, FunctionDetail, Unavailable } from './results';
-import { keepMarked, measureOf, select, sumStates, tallyThreads, type Selection } from './selection';
+import { keepMarked, rangeNs, scanRows } from './rows';
+import { measureOf, select, type Selection } from './selection';
+import { STATE_COUNT } from './state-sums';
 import { PLAIN_SHAPE } from './shape';
 import { threadName } from './thread-groups';
 import { parseBuckets, timelineOf, wholeRecording } from './timeline';
+import { addByTime, finestBuckets } from './tallies';
 import { BottomUp, topDown, type FlameWalker } from './walkers';
 import { markLabels, weighTree, type WeighedTree } from './weighed-tree';
 
 const MOST_ROWS = 100;
 const SANDWICH_NODES = 10_000;
+
+const placesOfFunction = createCache<Places>();
 
 export function functionView(report: Report, query: URLSearchParams): FunctionDetail | Unavailable {
   const { profile, names } = report;
@@ -33,24 +39,18 @@ export function functionView(report: Report, query: URLSearchParams): FunctionDe
   }
 
   const has = capabilitiesOf(report, selection.event);
-  const places = findPlaces(report, marks);
-  const holding = narrowed(selection, (stack) => places.nearest[stack] !== NONE);
-  const asLeaf = narrowed(holding, (stack) => places.nearest[stack] === stack);
-  const [totals, selves] = [tallyThreads(holding), tallyThreads(asLeaf)];
+  const places = placesOfFunction(report, key, () => findPlaces(report, marks));
+  const { totals, selves, byTime } = tallyFunction(selection, places);
   const threads = profile.threads.map((thread, index) => ({
     pid: profile.processes[thread.process].pid,
     tid: thread.tid,
     name: threadName(profile, thread),
-    self: sumStates(selves, index),
-    total: sumStates(totals, index),
+    self: selves[index],
+    total: totals[index],
   }));
   const sandwich = sandwichOf(selection, key, marks, query);
   const rootIn = (state: keyof FunctionDetail['states']): number => sandwich.callees.nodes.states[state]?.[0] ?? 0;
   const bucket = UNKNOWN_BUCKETS.find((info) => info.key === key);
-  const course = (): Selection => {
-    const whole = select(report, wholeRecording(selection.filter));
-    return whole.rows === selection.rows ? holding : narrowed(whole, (stack) => places.nearest[stack] !== NONE);
-  };
   return {
     measure: measureOf(selection),
     function: {
@@ -64,7 +64,7 @@ export function functionView(report: Report, query: URLSearchParams): FunctionDe
     states: { USER: rootIn('USER'), SYS: rootIn('SYS'), INTR: rootIn('INTR'), IDLE: rootIn('IDLE') },
     ...sandwich,
     threads: has.threads ? largest(threads, MOST_ROWS, ({ total }) => total) : null,
-    timeline: has.times ? timelineOf(course(), parseBuckets(query)) : null,
+    timeline: has.times ? timelineOf(selection, byTime, parseBuckets(query)) : null,
     lines: has.lines ? hottestLines(selection, marks, places) : [],
   };
 }
@@ -115,22 +115,44 @@ function findPlaces({ profile: { stacks }, names }: Report, marks: Uint8Array): 
   return { inFrame, nearest };
 }
 
-/** Only the rows that count in shares and whose stack passes. Its `states` and `total` are still the whole's. */
-function narrowed(selection: Selection, passes: (stack: number) => boolean): Selection {
-  const { stack, state, ofRow, length } = cellsOf(selection.report.profile, selection.samples);
-  const kept = new Uint8Array(length);
+/** Of the samples that hold the function. The time course is of the whole recording, like every timeline. */
+function tallyFunction(
+  selection: Selection,
+  { nearest }: Places,
+): Record<'totals' | 'selves' | 'byTime', Float64Array> {
+  const { report, samples, values, filter, shownStates } = selection;
+  const { profile } = report;
+  const { stack, state, ofRow, length } = cellsOf(profile, samples);
+  const [holds, isLeaf] = [new Uint8Array(length), new Uint8Array(length)];
   for (let cell = 0; cell < length; cell++) {
-    if (state[cell] < selection.shownStates && stack[cell] !== NONE && passes(stack[cell])) kept[cell] = 1;
+    if (state[cell] >= shownStates || stack[cell] === NONE || nearest[stack[cell]] === NONE) continue;
+    holds[cell] = 1;
+    if (nearest[stack[cell]] === stack[cell]) isLeaf[cell] = 1;
   }
-  const rows = selection.rows.slice();
-  return { ...selection, rows: rows.subarray(0, keepMarked(rows, rows.length, ofRow, kept)) };
+  const buckets = finestBuckets(profile);
+  const byTime = new Float64Array(buckets.count * STATE_COUNT);
+  const [totals, selves] = [new Float64Array(profile.threads.length), new Float64Array(profile.threads.length)];
+  const { fromNs, toNs } = rangeNs(filter);
+  const { thread, timeNs } = samples;
+  scanRows(profile, samples, wholeRecording(filter), (rows, selected) => {
+    const count = keepMarked(rows, selected, ofRow, holds);
+    if (timeNs) addByTime(byTime, samples, values, rows, count, buckets);
+    for (let at = 0; at < count; at++) {
+      const row = rows[at];
+      if (timeNs && (timeNs[row] < fromNs || timeNs[row] >= toNs)) continue;
+      const value = values ? values[row] : 1;
+      totals[thread[row]] += value;
+      selves[thread[row]] += value * isLeaf[ofRow[row]];
+    }
+  });
+  return { totals, selves, byTime };
 }
 
 function hottestLines(selection: Selection, marks: Uint8Array, { nearest }: Places): FunctionDetail['lines'] {
   const { profile, names } = selection.report;
   const { frame: frameOf, parent } = profile.stacks;
   const cells = cellsOf(profile, selection.samples);
-  const values = weighCells(cells, selection);
+  const values = selection.tallies.byCell;
   type Line = FunctionDetail['lines'][number] & { lastCell: number };
   const lines = new Map<string, Line>();
   const lineOfFrame = new Map<number, Line | null>();

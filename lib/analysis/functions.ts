@@ -1,122 +1,150 @@
-import { NONE, SPACE_NAMES, STATE_NAMES, type StateName } from '@/lib/profile/profile';
-import type { Reason } from '@/lib/profile/reasons';
+import { NONE, STATE_NAMES, type StateName } from '@/lib/profile/profile';
+import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { Report } from '@/lib/profile/report';
-import { createCache } from './cache';
 import { parseFilter } from './filter';
-import { functionIndexOf, UNKNOWN_BUCKETS } from './function-index';
-import { pageOf, type Table } from './paging';
+import { selfSums, subjectsOf, totalSums } from './function-sums';
+import { arrange, largest, pageOf, type Table } from './paging';
 import type { FunctionInfo, FunctionRow, FunctionsResult, UnknownRow } from './results';
-import { counted, measureOf, select, STATE_COUNT, valuesKey, type Selection } from './selection';
-import { PLAIN_SHAPE } from './shape';
-import { sumByClass, weighTree, type ClassSums } from './weighed-tree';
+import { counted, measureOf, select, type Selection } from './selection';
+import { STATE_COUNT } from './state-sums';
 
-export const FUNCTION_TABLE: Table<FunctionRow> = {
-  sorts: {
-    self: (row) => row.self,
-    total: (row) => row.total,
-    name: (row) => row.name.toLowerCase(),
-    object: (row) => row.object ?? '',
-    state: (row) => row.state,
-  },
-  texts: (row) => [row.name, row.object, ...(row.reasons ?? []).flatMap(({ object, reason }) => [object, reason])],
-};
+/**
+ * A row for each state and named function, and for each state and space's UNKNOWN. There can be hundreds of thousands,
+ * so until one is wanted it is only an entry: its index in the sums.
+ */
+class FunctionTable implements Table<number> {
+  private readonly infos: FunctionInfo[];
+  private readonly unknownFunctions: number[] = [];
+  private readonly self: Float64Array;
+  private readonly total: Float64Array;
+  private readonly selfSamples: Float64Array;
+  private readonly totalSamples: Float64Array;
+
+  readonly sorts: Table<number>['sorts'] = {
+    self: (entry) => this.self[entry],
+    total: (entry) => this.total[entry],
+    name: (entry) => this.infoOf(entry).name.toLowerCase(),
+    object: (entry) => this.infoOf(entry).object ?? '',
+    state: (entry) => STATE_NAMES[entry % STATE_COUNT],
+  };
+
+  constructor(
+    private readonly selection: Selection,
+    only?: Set<number>,
+  ) {
+    const { infos, bucketOf } = subjectsOf(selection);
+    const counts = counted(selection);
+    this.infos = infos;
+    for (let func = 0; func < bucketOf.length; func++) if (bucketOf[func] !== NONE) this.unknownFunctions.push(func);
+    [this.self, this.selfSamples] = [selfSums(selection), selfSums(counts)];
+    this.total = totalSums(selection, only);
+    this.totalSamples = counts === selection ? this.total : totalSums(counts, only);
+  }
+
+  entries(): number[] {
+    return entriesOf(this.selection, this.totalSamples);
+  }
+
+  texts(entry: number): (string | null)[] {
+    const { name, object, unknown } = this.infoOf(entry);
+    return unknown ? [name, ...this.reasonsOf(entry).flatMap((row) => [row.object, row.reason])] : [name, object];
+  }
+
+  /** Field by field, since spreading is ten times slower. */
+  rowOf(entry: number): FunctionRow {
+    const info = this.infoOf(entry);
+    const row: FunctionRow = {
+      key: info.key,
+      name: info.name,
+      space: info.space,
+      object: info.object,
+      objectKind: info.objectKind,
+      reason: info.reason,
+      unknown: info.unknown,
+      unverified: info.unverified,
+      state: STATE_NAMES[entry % STATE_COUNT],
+      self: this.self[entry],
+      total: this.total[entry],
+      selfSamples: this.selfSamples[entry],
+      totalSamples: this.totalSamples[entry],
+    };
+    if (info.unknown && !info.reason) row.reasons = this.reasonsOf(entry);
+    return row;
+  }
+
+  private infoOf(entry: number): FunctionInfo {
+    return this.infos[Math.floor(entry / STATE_COUNT)];
+  }
+
+  private reasonsOf(bucket: number): UnknownRow[] {
+    const { functions } = this.selection.report.names;
+    const rows = this.unknownFunctions.flatMap((func) => {
+      const entry = func * STATE_COUNT + (bucket % STATE_COUNT);
+      if (this.totalSamples[entry] === 0 || this.infos[func].space !== this.infoOf(bucket).space) return [];
+      return { ...this.rowOf(entry), ...functions[func].unknown! };
+    });
+    return rows.sort((a, b) => b.self - a.self || b.total - a.total);
+  }
+}
+
+/** Those that have a sum, apart from single reasons, which belong inside their UNKNOWN. */
+function entriesOf(selection: Selection, sums: Float64Array): number[] {
+  const { bucketOf } = subjectsOf(selection);
+  const entries: number[] = [];
+  for (let entry = 0; entry < sums.length; entry++) {
+    const subject = entry >> 2;
+    if (sums[entry] > 0 && (subject >= bucketOf.length || bucketOf[subject] === NONE)) entries.push(entry);
+  }
+  return entries;
+}
 
 export function functionsView(report: Report, query: URLSearchParams): FunctionsResult {
   const selection = select(report, parseFilter(query));
-  return { measure: measureOf(selection), ...pageOf(functionRows(selection), query, FUNCTION_TABLE) };
+  const table = new FunctionTable(selection);
+  const page = pageOf(table.entries(), query, table);
+  return { measure: measureOf(selection), ...page, rows: page.rows.map((entry) => table.rowOf(entry)) };
 }
 
-const rowsOfSelection = createCache<FunctionRow[]>();
-
-/** A row for each state and function, and for each state and space's UNKNOWN. In no order, and shared: do not change. */
-export function functionRows(selection: Selection): FunctionRow[] {
-  return rowsOfSelection(selection.rows, `${valuesKey(selection)} ${selection.shownStates}`, () => {
-    const { names } = selection.report;
-    const { infos } = functionIndexOf(names);
-    const values = sumFunctions(selection);
-    const counts = selection.samples.weight ? sumFunctions(counted(selection)) : values;
-    const rows: FunctionRow[] = [];
-    for (let state = 0; state < selection.shownStates; state++) {
-      const rowOf = (info: FunctionInfo, index: number, kind: keyof FunctionSums): FunctionRow | null => {
-        const at = index * STATE_COUNT + state;
-        if (counts[kind].total[at] === 0 && values[kind].total[at] === 0) return null;
-        return functionRow(info, STATE_NAMES[state], at, values[kind], counts[kind]);
-      };
-      const reasons: UnknownRow[] = [];
-      for (let func = 0; func < infos.length; func++) {
-        const row = rowOf(infos[func], func, 'functions');
-        if (row?.reason) reasons.push({ ...row, ...names.functions[func].unknown! });
-        else if (row) rows.push(row);
-      }
-      reasons.sort((a, b) => b.self - a.self || b.total - a.total);
-      for (const [space, bucket] of UNKNOWN_BUCKETS.entries()) {
-        const row = rowOf(bucket, space, 'buckets');
-        if (row) rows.push({ ...row, reasons: reasons.filter((reason) => reason.space === bucket.space) });
-      }
-    }
-    return rows;
-  });
+/** Every row that the query's `search` finds, in the order of its `sort`; without one, by self and then total. */
+export function functionRows(selection: Selection, query = new URLSearchParams()): FunctionRow[] {
+  const table = new FunctionTable(selection);
+  return arrange(table.entries(), query, table).map((entry) => table.rowOf(entry));
 }
 
-/** Field by field: spreading is ten times slower, and there can be hundreds of thousands of rows. */
-function functionRow(
-  info: FunctionInfo,
-  state: StateName,
-  at: number,
-  values: ClassSums,
-  counts: ClassSums,
-): FunctionRow {
-  return {
-    key: info.key,
-    name: info.name,
-    space: info.space,
-    object: info.object,
-    objectKind: info.objectKind,
-    reason: info.reason,
-    unknown: info.unknown,
-    unverified: info.unverified,
-    state,
-    self: values.self[at],
-    total: values.total[at],
-    selfSamples: counts.self[at],
-    totalSamples: counts.total[at],
-  };
+/** The rows with the largest self values, without the cost of the other rows' totals. */
+export function topFunctions(selection: Selection, count: number): FunctionRow[] {
+  const self = selfSums(selection);
+  const entries = largest(entriesOf(selection, self), count, (entry) => self[entry]);
+  const table = new FunctionTable(selection, new Set(entries.map((entry) => Math.floor(entry / STATE_COUNT))));
+  return entries.map((entry) => table.rowOf(entry));
 }
 
-interface FunctionSums {
-  functions: ClassSums;
-  buckets: ClassSums;
-}
-
-function sumFunctions(selection: Selection): FunctionSums {
-  const { first, infos } = functionIndexOf(selection.report.names);
-  const weighed = weighTree(selection.report, selection, PLAIN_SHAPE);
-  const bucketOf = Int32Array.from(infos, ({ unknown, space }) => (unknown ? SPACE_NAMES.indexOf(space) : NONE));
-  return {
-    functions: sumByClass(weighed, first, infos.length),
-    buckets: sumByClass(weighed, bucketOf, SPACE_NAMES.length),
-  };
+export interface UnknownLeaves {
+  state: StateName;
+  reason: Reason;
+  object: string | null;
+  value: number;
+  samples: number;
+  remedy: Remedy;
 }
 
 /** The leaves without a name, by state, reason and object, the largest first. */
-export function unknownLeaves(rows: FunctionRow[]): UnknownRow[] {
-  const merged = new Map<string, UnknownRow>();
-  for (const row of rows.filter(({ reasons }) => reasons).flatMap(({ reasons }) => reasons!)) {
-    if (row.selfSamples === 0) continue;
-    const object = reportedObject(row.reason, row);
-    const key = JSON.stringify([row.state, row.reason, object]);
-    const { self, selfSamples } = merged.get(key) ?? { self: 0, selfSamples: 0 };
-    merged.set(key, {
-      ...(merged.get(key) ?? row),
-      object,
-      self: self + row.self,
-      selfSamples: selfSamples + row.selfSamples,
-    });
+export function unknownLeaves(selection: Selection): UnknownLeaves[] {
+  const { infos, bucketOf } = subjectsOf(selection);
+  const [values, counts] = [selfSums(selection), selfSums(counted(selection))];
+  const merged = new Map<string, UnknownLeaves>();
+  for (let entry = 0; entry < bucketOf.length * STATE_COUNT; entry++) {
+    const func = entry >> 2;
+    if (bucketOf[func] === NONE || counts[entry] === 0) continue;
+    const { reason, remedy } = selection.report.names.functions[func].unknown!;
+    const state = STATE_NAMES[entry % STATE_COUNT];
+    // The reasons that kallsyms gives say nothing of which part of the kernel an address is in.
+    const object = reason.includes('kallsyms') || reason === 'jit' ? null : infos[func].object;
+    const key = JSON.stringify([state, reason, object]);
+    const leaves = merged.get(key) ?? { state, reason, object, value: 0, samples: 0, remedy };
+    leaves.value += values[entry];
+    leaves.samples += counts[entry];
+    merged.set(key, leaves);
   }
-  return [...merged.values()].sort((a, b) => b.self - a.self);
-}
-
-/** Reasons that kallsyms gives say nothing of which part of the kernel an address is in. */
-function reportedObject(reason: Reason, { object }: FunctionInfo): string | null {
-  return reason.includes('kallsyms') || reason === 'jit' ? null : object;
+  return [...merged.values()].sort((a, b) => b.value - a.value);
 }

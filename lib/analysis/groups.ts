@@ -1,18 +1,19 @@
 import { STATE_NAMES } from '@/lib/profile/profile';
-import type { Report } from '@/lib/profile/report';
+import type { Names, Report } from '@/lib/profile/report';
 import { capabilitiesOf, lacking } from './about';
 import { createCache } from './cache';
-import { cellsOf } from './cells';
 import { NO_CONTAINER, parseFilter } from './filter';
 import { baseName, functionIndexOf } from './function-index';
+import { selfSums } from './function-sums';
 import { pageOf, type Table } from './paging';
 import type { ContainerRow, FunctionInfo, GroupRow, GroupsResult, ObjectRow } from './results';
 import type { ProcessRow, ThreadRow, Unavailable } from './results';
-import { measureOf, select, STATE_COUNT, stateValues, sumStates, tally, tallyThreads } from './selection';
+import { measureOf, select } from './selection';
+import { STATE_COUNT, stateValues, sumStates } from './state-sums';
 import type { Selection } from './selection';
 import { PLAIN_SHAPE, type Grouping } from './shape';
 import { containerName, groupThreads, processName, type ThreadGroups } from './thread-groups';
-import { sumByClass, weighTree } from './weighed-tree';
+import { totalByClass, weighTree } from './weighed-tree';
 
 type AnyRow = GroupRow &
   Partial<Pick<ThreadRow & ProcessRow & ObjectRow, 'pid' | 'tid' | 'total' | 'commandLine' | 'object'>>;
@@ -96,8 +97,7 @@ interface GroupSums {
 function sumGroups(selection: Selection, grouping: Grouping): GroupSums[] {
   const { profile } = selection.report;
   const { groups, ofThread } = groupThreads(profile, grouping);
-  const byThread = tallyThreads(selection);
-  const byNaming = tally(selection, 'naming', threadAndNaming(selection), profile.threads.length * 2);
+  const { byThread, namedByThread } = selection.tallies;
   const sums = new Map<number, GroupSums>();
   for (let thread = 0; thread < ofThread.length; thread++) {
     const value = sumStates(byThread, thread, selection.shownStates);
@@ -115,7 +115,7 @@ function sumGroups(selection: Selection, grouping: Grouping): GroupSums[] {
       sums.set(ofThread[thread], (sum = { row, group, threads: 0, processes: new Set() }));
     }
     sum.row.value += value;
-    sum.row.named += sumStates(byNaming, thread * 2 + 1, selection.shownStates);
+    sum.row.named += sumStates(namedByThread, thread, selection.shownStates);
     for (let state = 0; state < selection.shownStates; state++) {
       sum.row.states[STATE_NAMES[state]] += byThread[thread * STATE_COUNT + state];
     }
@@ -125,53 +125,52 @@ function sumGroups(selection: Selection, grouping: Grouping): GroupSums[] {
   return [...sums.values()];
 }
 
-const namingColumns = createCache<Int32Array>();
+interface Objects {
+  objects: { key: string; info: FunctionInfo; unverified: boolean }[];
+  objectOf: Int32Array;
+}
 
-/** For each row, twice its thread, plus one if its leaf has a name. */
-function threadAndNaming({ report, samples, event }: Selection): Int32Array {
-  return namingColumns(report, event.name, () => {
-    const { profile, names } = report;
-    const cells = cellsOf(profile, samples);
-    const isNamed = Uint8Array.from(names.functions, ({ unknown }) => (unknown ? 0 : 1));
-    const named = new Uint8Array(cells.length);
-    for (let cell = 0; cell < cells.length; cell++) {
-      named[cell] = isNamed[names.frames.func[profile.stacks.frame[cells.stack[cell]]]];
-    }
-    const column = new Int32Array(samples.length);
-    for (let row = 0; row < column.length; row++) column[row] = samples.thread[row] * 2 + named[cells.ofRow[row]];
-    return column;
+const objectsOfNames = createCache<Objects>();
+
+function objectsOf(names: Names): Objects {
+  return objectsOfNames(names, '', () => {
+    const objects: Objects['objects'] = [];
+    const byKey = new Map<string, number>();
+    const objectOf = Int32Array.from(functionIndexOf(names).infos, (info) => {
+      const key = `${info.space}|${info.object ?? info.objectKind ?? ''}`;
+      if (!byKey.has(key)) byKey.set(key, objects.push({ key, info, unverified: false }) - 1);
+      objects[byKey.get(key)!].unverified ||= info.unverified;
+      return byKey.get(key)!;
+    });
+    return { objects, objectOf };
   });
 }
 
 export function objectRows(selection: Selection): ObjectRow[] {
-  const { infos } = functionIndexOf(selection.report.names);
-  const objects: { key: string; info: FunctionInfo; unverified: boolean }[] = [];
-  const byKey = new Map<string, number>();
-  const objectOf = Int32Array.from(infos, (info) => {
-    const key = `${info.space}|${info.object ?? info.objectKind ?? ''}`;
-    if (!byKey.has(key)) byKey.set(key, objects.push({ key, info, unverified: false }) - 1);
-    objects[byKey.get(key)!].unverified ||= info.unverified;
-    return byKey.get(key)!;
-  });
-  const weighed = weighTree(selection.report, selection, PLAIN_SHAPE);
-  const all = sumByClass(weighed, objectOf, objects.length);
-  const named = sumByClass(
-    weighed,
-    objectOf.map((object, func) => (infos[func].unknown ? -1 : object)),
-    objects.length,
-  );
+  const { report } = selection;
+  const { infos } = functionIndexOf(report.names);
+  const { objects, objectOf } = objectsOf(report.names);
+  const total = totalByClass(weighTree(report, selection, PLAIN_SHAPE), objectOf, objects.length);
+  const [self, named] = [new Float64Array(total.length), new Float64Array(objects.length)];
+  const byFunction = selfSums(selection);
+  for (let func = 0; func < infos.length; func++) {
+    for (let state = 0; state < STATE_COUNT; state++) {
+      self[objectOf[func] * STATE_COUNT + state] += byFunction[func * STATE_COUNT + state];
+    }
+    if (!infos[func].unknown) named[objectOf[func]] += sumStates(byFunction, func);
+  }
   return objects
     .map(({ key, info, unverified }, index) => ({
       key,
       name: info.object ? baseName(info.object) : info.objectKind === 'jit' ? 'JIT code' : `Unknown ${info.space} code`,
       filter: null,
-      value: sumStates(all.self, index),
-      states: stateValues(all.self, index),
-      named: sumStates(named.self, index),
+      value: sumStates(self, index),
+      states: stateValues(self, index),
+      named: named[index],
       object: info.object,
       kind: info.objectKind,
       space: info.space,
-      total: sumStates(all.total, index),
+      total: sumStates(total, index),
       unverified,
     }))
     .filter(({ total }) => total > 0);

@@ -1,7 +1,9 @@
 import { NONE, SchedulerKind, Space, type Profile, type SchedulerEvents } from '@/lib/profile/profile';
 import { createCache } from './cache';
+import { addToCells, type Cells, type WeighedRows } from './cells';
 import type { Filter } from './filter';
-import { markCpus, markThreads, rangeNs, STATE_COUNT, type WeighedRows } from './selection';
+import { markCpus, markThreads, rangeNs } from './rows';
+import { STATE_COUNT } from './state-sums';
 import { endOfTrace } from './thread-times';
 
 /** Values of `Sleeps.state`. They take the place of a sample's state, so that call trees split sleep in the same way. */
@@ -23,6 +25,7 @@ export interface Sleeps {
 
 export interface SelectedSleeps extends WeighedRows {
   samples: Sleeps;
+  rows: Int32Array;
   /** Nanoseconds within the filter's time. */
   values: Float64Array;
 }
@@ -100,6 +103,11 @@ export function selectSleeps(
       values[row] = Math.min(end[row] === NONE ? lastNs : timeNs[end[row]], toNs) - Math.max(timeNs[at], fromNs);
       if (values[row] > 0) rows[count++] = row;
     }
-    return { samples: sleeps, rows: rows.subarray(0, count), values, shownStates: STATE_COUNT };
+    const weigh = (cells: Cells): Float64Array => {
+      const sums = new Float64Array(cells.length);
+      addToCells(sums, cells, rows, count, values);
+      return sums;
+    };
+    return { samples: sleeps, rows: rows.subarray(0, count), values, shownStates: STATE_COUNT, weigh };
   });
 }

@@ -7,7 +7,8 @@ import { objectRows } from './groups';
 import { namingOf } from './overview';
 import { largest } from './paging';
 import type { StateValues } from './results';
-import { counted, select, sumOf } from './selection';
+import { counted, select } from './selection';
+import { sumOf } from './state-sums';
 
 const MOST_FUNCTIONS = 1000;
 const MOST_OBJECTS = 200;
@@ -50,7 +51,7 @@ export function summarise(report: Report): ReportSummary {
     durationSeconds: recording.durationNs === null ? null : recording.durationNs / 1e9,
     samples: sumOf(states),
     states,
-    namedShare: selection.total > 0 ? share(namingOf(rows).named) : null,
+    namedShare: selection.total > 0 ? share(namingOf(selection).named) : null,
     findings: findingsOf(report).map(({ id, severity, title }) => ({ id, severity, title })),
     functions: largest(functions.values(), MOST_FUNCTIONS, ({ totalShare }) => totalShare),
     objects: largest(objects, MOST_OBJECTS, ({ totalShare }) => totalShare),

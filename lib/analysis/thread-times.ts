@@ -2,7 +2,7 @@ import { NONE, SchedulerKind, type Profile, type SchedulerEvents } from '@/lib/p
 import { createCache } from './cache';
 import type { Filter } from './filter';
 import type { ThreadTimes } from './results';
-import { markCpus, rangeNs } from './selection';
+import { markCpus, rangeNs } from './rows';
 
 /** What a thread is doing. After a switch that is the switch's kind; no time counts before its first record or after exit. */
 const RUNNING = 0;

@@ -1,10 +1,14 @@
 import { STATE_NAMES } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
-import { capabilitiesOf, cpusOf, lacking } from './about';
+import { capabilitiesOf, lacking } from './about';
+import { cpusOf } from './cpus';
 import { createCache } from './cache';
 import { parseFilter, parseInteger, type Filter } from './filter';
 import type { CpuHeatmap, SubsecondHeatmap, Timeline, Unavailable } from './results';
-import { eventOf, markCpus, rangeNs, select, STATE_COUNT, unitOf, type Selection } from './selection';
+import { markCpus, rangeNs } from './rows';
+import { eventOf, select, unitOf, type Selection } from './selection';
+import { STATE_COUNT } from './state-sums';
+import { bucketOf, bucketsOver, finestBuckets, tickNs, type Buckets } from './tallies';
 
 const MOST_BUCKETS = 2000;
 const MOST_HEATMAP_CELLS = 500_000;
@@ -15,11 +19,13 @@ const timelines = createCache<Timeline>(8);
 export function timelineView(report: Report, query: URLSearchParams): Timeline | Unavailable {
   const filter = wholeRecording(parseFilter(query));
   const buckets = parseBuckets(query);
-  const selection = (): Selection => select(report, filter);
-  // Brushing changes only the time range, and so finds this here even when the rows have been forgotten.
+  // Brushing changes only the time range, and so finds this here after the selection has been forgotten.
   return (
     lacking(capabilitiesOf(report, eventOf(report.profile, filter)), 'samples', 'times') ??
-    timelines(report, JSON.stringify([filter, buckets]), () => timelineOf(selection(), buckets))
+    timelines(report, JSON.stringify([filter, buckets]), () => {
+      const selection = select(report, filter);
+      return timelineOf(selection, selection.tallies.byTime, buckets);
+    })
   );
 }
 
@@ -31,17 +37,17 @@ export function wholeRecording(filter: Filter): Filter {
   return { ...filter, from: null, to: null };
 }
 
-export function timelineOf(selection: Selection, mostBuckets: number): Timeline {
-  const { rows, values, samples, report } = selection;
-  const durationNs = report.profile.recording.durationNs!;
-  const { bucketNs, count } = bucketsOver(report, durationNs, mostBuckets);
-  const { state } = samples;
-  const timeNs = samples.timeNs!;
+/** `byTime` is by the buckets of `finestBuckets`, and by state. */
+export function timelineOf(selection: Selection, byTime: Float64Array, mostBuckets: number): Timeline {
+  const { profile } = selection.report;
+  const durationNs = profile.recording.durationNs!;
+  const finestNs = finestBuckets(profile).bucketNs;
+  const { bucketNs, count } = bucketsOver(durationNs, finestNs, mostBuckets);
   const sums = new Float64Array(count * STATE_COUNT);
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    sums[bucketOf(timeNs[row], bucketNs, count) * STATE_COUNT + state[row]] += values ? values[row] : 1;
-  }
+  byTime.forEach((value, at) => {
+    const bucket = bucketOf((Math.floor(at / STATE_COUNT) + 0.5) * finestNs, bucketNs, count);
+    sums[bucket * STATE_COUNT + (at % STATE_COUNT)] += value;
+  });
   const series = STATE_NAMES.map((name, state) => [
     name,
     Array.from({ length: count }, (_, bucket) => sums[bucket * STATE_COUNT + state]),
@@ -56,7 +62,7 @@ export function timelineOf(selection: Selection, mostBuckets: number): Timeline 
 
 export function cpuHeatmapView(report: Report, query: URLSearchParams): CpuHeatmap | Unavailable {
   const selection = select(report, parseFilter(query));
-  const { rows, values, samples, filter, event, shownStates } = selection;
+  const { samples, filter, event } = selection;
   const unavailable = lacking(capabilitiesOf(report, event), 'samples', 'times', 'cpus');
   if (unavailable) return unavailable;
   const { recording } = report.profile;
@@ -65,17 +71,16 @@ export function cpuHeatmapView(report: Report, query: URLSearchParams): CpuHeatm
   const range = rangeNs(filter);
   const fromNs = Math.max(0, range.fromNs);
   const mostBuckets = Math.min(parseBuckets(query, 120), Math.ceil(MOST_HEATMAP_CELLS / cpus.length));
-  const { bucketNs, count } = bucketsOver(report, Math.min(recording.durationNs!, range.toNs) - fromNs, mostBuckets);
+  const { bucketNs, count } = bucketsOver(
+    Math.min(recording.durationNs!, range.toNs) - fromNs,
+    tickNs(report.profile),
+    mostBuckets,
+  );
 
   const firstCell = new Int32Array(0x10000);
   cpus.forEach(({ cpu }, index) => (firstCell[cpu] = index * count));
   const sums = new Float64Array(cpus.length * count);
-  const [state, cpu, timeNs] = [samples.state, samples.cpu!, samples.timeNs!];
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    if (state[row] >= shownStates) continue;
-    sums[firstCell[cpu[row]] + bucketOf(timeNs[row] - fromNs, bucketNs, count)] += values ? values[row] : 1;
-  }
+  selection.scan((rows, length) => addToHeatmap(sums, selection, rows, length, { fromNs, bucketNs, count, firstCell }));
   return {
     unit: unitOf(event),
     fromSeconds: fromNs / 1e9,
@@ -95,21 +100,18 @@ function fullCpu({ report, event }: Selection, bucketNs: number): number | null 
 }
 
 export function subsecondHeatmapView(report: Report, query: URLSearchParams): SubsecondHeatmap | Unavailable {
-  const { rows, values, samples, event, shownStates } = select(report, wholeRecording(parseFilter(query)));
+  const selection = select(report, wholeRecording(parseFilter(query)));
+  const { event } = selection;
   const unavailable = lacking(capabilitiesOf(report, event), 'samples', 'times');
   if (unavailable) return unavailable;
   const durationNs = report.profile.recording.durationNs!;
   const columnNs = Math.ceil(durationNs / 1e9 / MOST_COLUMNS) * 1e9;
-  const ticks = Math.floor(columnNs / tickNs(report));
+  const ticks = Math.floor(columnNs / tickNs(report.profile));
   const rowCount = Math.max(1, Math.min(parseInteger(query, 'rows', 1, 1000) ?? 50, ticks));
   const columnCount = Math.ceil(durationNs / columnNs);
   const sums = new Float64Array(columnCount * rowCount);
-  const [state, timeNs] = [samples.state, samples.timeNs!];
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    if (state[row] < shownStates)
-      sums[bucketOf(timeNs[row], columnNs / rowCount, sums.length)] += values ? values[row] : 1;
-  }
+  const grid = { fromNs: 0, bucketNs: columnNs / rowCount, count: sums.length, firstCell: null };
+  selection.scan((rows, length) => addToHeatmap(sums, selection, rows, length, grid));
   return {
     unit: unitOf(event),
     columnSeconds: columnNs / 1e9,
@@ -119,21 +121,22 @@ export function subsecondHeatmapView(report: Report, query: URLSearchParams): Su
   };
 }
 
-function tickNs({ profile: { recording } }: Report): number {
-  return recording.frequencyHz ? 1e9 / recording.frequencyHz : 1;
+interface Grid extends Buckets {
+  fromNs: number;
+  /** Where each CPU's buckets start, if CPUs have their own. */
+  firstCell: Int32Array | null;
 }
 
-/** Buckets are a whole number of ticks long: otherwise some would hold one more, and a steady load would show stripes. */
-function bucketsOver(report: Report, spanNs: number, mostBuckets: number): { bucketNs: number; count: number } {
-  const tick = tickNs(report);
-  const bucketNs = Math.max(1, Math.ceil(spanNs / mostBuckets / tick)) * tick;
-  return { bucketNs, count: Math.max(1, Math.ceil(spanNs / bucketNs)) };
-}
-
-/** A sample at the very end belongs to the last bucket. */
-function bucketOf(timeNs: number, bucketNs: number, count: number): number {
-  const bucket = (timeNs / bucketNs) | 0;
-  return bucket < 0 ? 0 : bucket < count ? bucket : count - 1;
+function addToHeatmap(sums: Float64Array, selection: Selection, rows: Int32Array, length: number, grid: Grid): void {
+  const { samples, values, shownStates } = selection;
+  const { fromNs, bucketNs, count, firstCell } = grid;
+  const [state, cpu, timeNs] = [samples.state, samples.cpu!, samples.timeNs!];
+  for (let at = 0; at < length; at++) {
+    const row = rows[at];
+    if (state[row] >= shownStates) continue;
+    const first = firstCell === null ? 0 : firstCell[cpu[row]];
+    sums[first + bucketOf(timeNs[row] - fromNs, bucketNs, count)] += values === null ? 1 : values[row];
+  }
 }
 
 function largestOf(values: Float64Array): number {

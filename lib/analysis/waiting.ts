@@ -5,7 +5,7 @@ import { parseChoice, parseFilter, type Filter } from './filter';
 import { flameOfRows } from './flame';
 import { largest, pageOf, type Table } from './paging';
 import type { FlameGraph, SleepRow, ThreadTimes, Unavailable, Waiting, WaitingRow } from './results';
-import { markThreads, rangeNs } from './selection';
+import { markThreads, rangeNs } from './rows';
 import { selectSleeps, SleepKind, type SelectedSleeps } from './sleeps';
 import { syscallNamer } from './syscalls';
 import { processName, threadName } from './thread-groups';

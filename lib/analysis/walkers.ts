@@ -2,7 +2,7 @@ import { NONE } from '@/lib/profile/profile';
 import { childrenOf } from './call-tree';
 import type { Walker } from './prune';
 import type { FlameLabel } from './results';
-import { STATE_COUNT } from './selection';
+import { STATE_COUNT } from './state-sums';
 import { ROOT } from './tree-builder';
 import type { WeighedTree } from './weighed-tree';
 

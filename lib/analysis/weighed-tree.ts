@@ -2,8 +2,8 @@ import { NONE } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { createCache } from './cache';
 import { callTreeOf, type CallTree } from './call-tree';
-import { weighCells } from './cells';
-import { STATE_COUNT, type WeighedRows } from './selection';
+import type { WeighedRows } from './cells';
+import { STATE_COUNT } from './state-sums';
 import type { Shape } from './shape';
 
 /** A call tree with a selection's values. A subtree is a range of nodes, so its total is a difference of running sums. */
@@ -68,7 +68,7 @@ const lastWeighed = createCache<{ cellValues?: Float64Array; weighed?: WeighedTr
 
 export function weighTree(report: Report, selection: WeighedRows, shape: Shape): WeighedTree {
   const tree = callTreeOf(report, selection.samples, shape);
-  const cellValues = weighCells(tree.cells, selection);
+  const cellValues = selection.weigh(tree.cells);
   // One for each tree: the views of a page ask for the same, and it is too large to keep for every filter.
   const last = lastWeighed(tree, String(selection.shownStates), () => ({}));
   if (last.cellValues !== cellValues) {
@@ -99,33 +99,32 @@ export function markLabels(tree: CallTree, functions: Uint8Array): Uint8Array {
   return marks;
 }
 
-/** Self and total values by class and state: entry `class * STATE_COUNT + state`. A stack counts once in a total. */
-export interface ClassSums {
-  self: Float64Array;
-  total: Float64Array;
-}
-
-/** Sums over classes of functions, such as each function alone, or those of each object. NONE is in no class. */
-export function sumByClass({ tree, running }: WeighedTree, classOfFunction: Int32Array, classCount: number): ClassSums {
-  const { label, end, slot, rootLabel } = tree;
-  const self = new Float64Array(classCount * STATE_COUNT);
+/**
+ * Totals by class of function and by state, in which a stack counts once. A class may be one function, or all of an
+ * object's. The functions in class NONE cost little, so a few totals come much faster than all.
+ */
+export function totalByClass(
+  { tree, running }: WeighedTree,
+  classOfFunction: Int32Array,
+  classCount: number,
+): Float64Array {
+  const { label, end, slot, length } = tree;
+  const classOfLabel = new Int32Array(tree.labelCount).fill(NONE);
+  for (let at = 0; at < tree.rootLabel; at++) classOfLabel[at] = classOfFunction[at >> 1];
   const total = new Float64Array(classCount * STATE_COUNT);
+  if (classOfFunction.every((group) => group === NONE)) return total;
   const countedUntil = new Int32Array(classCount);
-  for (let node = 0; node < tree.length; node++) {
-    const group = label[node] < rootLabel ? classOfFunction[label[node] >> 1] : NONE;
-    if (group === NONE) continue;
-    const at = group * STATE_COUNT;
-    const first = slot[node] * STATE_COUNT;
-    if (node >= countedUntil[group]) {
-      countedUntil[group] = end[node];
-      const last = slot[end[node]] * STATE_COUNT;
-      for (let state = 0; state < STATE_COUNT; state++)
-        total[at + state] += running[last + state] - running[first + state];
-    }
-    if (slot[node + 1] === slot[node]) continue;
-    for (let state = 0; state < STATE_COUNT; state++) {
-      self[at + state] += running[first + STATE_COUNT + state] - running[first + state];
-    }
+  for (let node = 0; node < length; node++) {
+    const group = classOfLabel[label[node]];
+    if (group < 0 || node < countedUntil[group]) continue;
+    countedUntil[group] = end[node];
+    const at = group << 2;
+    const first = slot[node] << 2;
+    const last = slot[end[node]] << 2;
+    total[at] += running[last] - running[first];
+    total[at + 1] += running[last + 1] - running[first + 1];
+    total[at + 2] += running[last + 2] - running[first + 2];
+    total[at + 3] += running[last + 3] - running[first + 3];
   }
-  return { self, total };
+  return total;
 }

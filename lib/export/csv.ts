@@ -1,10 +1,8 @@
 import Papa from 'papaparse';
-import { FUNCTION_TABLE, functionRows } from '@/lib/analysis/functions';
+import { functionRows } from '@/lib/analysis/functions';
 import { percentOf } from '@/lib/analysis/noise';
-import { arrange } from '@/lib/analysis/paging';
 import type { FunctionRow } from '@/lib/analysis/results';
 import type { Selection } from '@/lib/analysis/selection';
-import { bySelf } from './json';
 import { printable } from './plain-text';
 
 type Cell = string | number | boolean | null;
@@ -25,7 +23,7 @@ export function functionsCsv(selection: Selection, query: URLSearchParams): stri
     reasons: reasonsOf,
     ...(selection.samples.weight && { selfWeight: (row) => row.self, totalWeight: (row) => row.total }),
   };
-  const rows = arrange(bySelf(functionRows(selection)), query, FUNCTION_TABLE);
+  const rows = functionRows(selection, query);
   return toCsv(
     Object.keys(columns),
     rows.map((row) => Object.values(columns).map((cell) => cell(row))),

@@ -2,8 +2,8 @@ import { aboutOf } from '@/lib/analysis/about';
 import { findingsOf } from '@/lib/analysis/findings/findings';
 import { functionRows, unknownLeaves } from '@/lib/analysis/functions';
 import { cpuRows } from '@/lib/analysis/overview';
-import type { FunctionRow } from '@/lib/analysis/results';
-import { counted, sumOf, sumStates, tallyThreads, unitOf, type Selection } from '@/lib/analysis/selection';
+import { counted, unitOf, type Selection } from '@/lib/analysis/selection';
+import { sumOf, sumStates } from '@/lib/analysis/state-sums';
 import { threadName } from '@/lib/analysis/thread-groups';
 import { timedThreads } from '@/lib/analysis/waiting';
 import { debuggerJson } from './debugger';
@@ -17,7 +17,7 @@ export function jsonReport(selection: Selection, query: URLSearchParams): string
   const about = aboutOf(report, event);
   const counts = counted(selection);
   const weighted = samples.weight !== null;
-  const rows = bySelf(functionRows(selection));
+  const rows = functionRows(selection);
   return toJson({
     schemaVersion: SCHEMA_VERSION,
     format: about.format,
@@ -42,12 +42,12 @@ export function jsonReport(selection: Selection, query: URLSearchParams): string
       totalWeight: weighted ? row.total : undefined,
       unverified: row.unverified || undefined,
     })),
-    unknown: unknownLeaves(rows).map(({ state, reason, object, selfSamples, self, remedy }) => ({
+    unknown: unknownLeaves(selection).map(({ state, reason, object, samples, value, remedy }) => ({
       state,
       reason,
       object,
-      samples: selfSamples,
-      weight: weighted ? self : undefined,
+      samples,
+      weight: weighted ? value : undefined,
       remedy: remedy.summary,
       commands: remedy.commands,
     })),
@@ -65,14 +65,10 @@ export function jsonReport(selection: Selection, query: URLSearchParams): string
   });
 }
 
-export function bySelf(rows: FunctionRow[]): FunctionRow[] {
-  return rows.toSorted((a, b) => b.self - a.self || b.total - a.total || (a.key < b.key ? -1 : a.key > b.key ? 1 : 0));
-}
-
 /** Times are null for a thread that no scheduler record speaks of. */
 function threadsOf(counts: Selection): object[] {
   const { profile } = counts.report;
-  const samples = tallyThreads(counts);
+  const samples = counts.tallies.byThread;
   const times = new Map(timedThreads(profile, counts.filter).map((row) => [row.thread, row]));
   const rounded = (seconds?: number): number | null => (seconds === undefined ? null : Math.round(seconds * 1e6) / 1e6);
   return profile.threads

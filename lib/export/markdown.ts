@@ -1,11 +1,12 @@
 import { aboutOf } from '@/lib/analysis/about';
 import { describeFilter } from '@/lib/analysis/filter';
 import { findingsOf } from '@/lib/analysis/findings/findings';
-import { functionRows, unknownLeaves } from '@/lib/analysis/functions';
+import { topFunctions, unknownLeaves } from '@/lib/analysis/functions';
 import { processRows } from '@/lib/analysis/groups';
 import { namingOf } from '@/lib/analysis/overview';
 import { largest } from '@/lib/analysis/paging';
-import { sumOf, type Selection } from '@/lib/analysis/selection';
+import { type Selection } from '@/lib/analysis/selection';
+import { sumOf } from '@/lib/analysis/state-sums';
 import { formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { debuggerMarkdown } from './debugger';
@@ -28,7 +29,7 @@ export function markdownSummary(selection: Selection, query: URLSearchParams): s
   const blocks = [
     `## Tickscope report: ${escapeMarkdown(about.host.hostname ?? about.name)}`,
     facts.map(([label, value]) => `- ${label}: ${escapeMarkdown(value)}`).join('\n'),
-    about.has.states && selection.rows.length > 0 ? stateTable(selection) : '',
+    about.has.states && !selection.isEmpty ? stateTable(selection) : '',
     section('Findings', findings.join('\n')),
     ...gpuMarkdown(report, query),
     ...debuggerMarkdown(report, query),
@@ -53,17 +54,16 @@ function stateTable({ states }: Selection): string {
 function tables(selection: Selection, hasThreads: boolean): string[] {
   const share = (value: number): string => formatPercent(value, selection.total);
   const whole = selection.shownStates < STATE_NAMES.length ? 'busy time' : 'all time';
-  const rows = functionRows(selection);
-  const functions = largest(rows, FUNCTION_ROWS, ({ self }) => self).map((row) => [
+  const functions = topFunctions(selection, FUNCTION_ROWS).map((row) => [
     share(row.self),
     share(row.total),
     row.state,
     code(row.name) + (row.unverified ? ' (unverified)' : ''),
     code(row.object),
   ]);
-  const unknown = unknownLeaves(rows)
+  const unknown = unknownLeaves(selection)
     .slice(0, OTHER_ROWS)
-    .map((row) => [share(row.self), row.state, row.reason, code(row.object), escapeMarkdown(row.remedy.summary)]);
+    .map((row) => [share(row.value), row.state, row.reason, code(row.object), escapeMarkdown(row.remedy.summary)]);
   const processes = largest(hasThreads ? processRows(selection) : [], OTHER_ROWS, ({ value }) => value).map((row) => [
     share(row.value),
     String(row.pid ?? ''),
@@ -75,7 +75,7 @@ function tables(selection: Selection, hasThreads: boolean): string[] {
       markdownTable('rrlll', ['Self', 'Total', 'State', 'Function', 'Object'], functions),
     ),
     section(
-      `Without a name: ${share(selection.total - namingOf(rows).named)}`,
+      `Without a name: ${share(selection.total - namingOf(selection).named)}`,
       markdownTable('rllll', ['Share', 'State', 'Reason', 'Object', 'Remedy'], unknown),
     ),
     section('Top processes', markdownTable('rrl', ['Share', 'PID', 'Process'], processes)),

@@ -1,6 +1,7 @@
 import { callTreeOf, type CallTree } from '@/lib/analysis/call-tree';
 import type { FlameLabel } from '@/lib/analysis/results';
-import { STATE_COUNT, type Selection } from '@/lib/analysis/selection';
+import { type Selection } from '@/lib/analysis/selection';
+import { STATE_COUNT } from '@/lib/analysis/state-sums';
 import { parseShape } from '@/lib/analysis/shape';
 import { ROOT } from '@/lib/analysis/tree-builder';
 import { TripleInterner } from '@/lib/base/columns';

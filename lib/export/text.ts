@@ -6,14 +6,14 @@ import { processRows } from '@/lib/analysis/groups';
 import { namingOf } from '@/lib/analysis/overview';
 import { largest } from '@/lib/analysis/paging';
 import type { FunctionRow } from '@/lib/analysis/results';
-import { counted, sumOf, unitOf, type Selection } from '@/lib/analysis/selection';
+import { counted, unitOf, type Selection } from '@/lib/analysis/selection';
+import { sumOf } from '@/lib/analysis/state-sums';
 import { formatCount, formatPercent, plural } from '@/lib/base/format';
 import type { Finding } from '@/lib/profile/finding';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
 import { debuggerText } from './debugger';
 import { gpuText } from './gpu';
-import { bySelf } from './json';
 import { alignColumns, factsOf, markedName, printable, wrap } from './plain-text';
 
 const FUNCTION_ROWS = 50;
@@ -28,14 +28,10 @@ export function textReport(selection: Selection, query: URLSearchParams): string
   const sections = [alignColumns('ll', [...factsOf(about), ...(filterText ? [['Filter', filterText]] : [])])];
   if (about.has.gpu || about.has.debugger) {
     sections.push(...gpuText(report, query), ...debuggerText(report, query));
-  } else if (selection.rows.length > 0) {
-    const rows = bySelf(functionRows(selection));
+  } else if (!selection.isEmpty) {
+    const rows = functionRows(selection);
     const limit = parseInteger(query, 'limit', 1, 2 ** 31) ?? FUNCTION_ROWS;
-    sections.push(
-      stateSplit(selection, about.has.states),
-      functionTable(selection, rows, limit),
-      reasons(selection, rows),
-    );
+    sections.push(stateSplit(selection, about.has.states), functionTable(selection, rows, limit), reasons(selection));
     if (about.has.threads) sections.push(processTable(selection));
   } else {
     sections.push([about.has.samples ? 'No sample passes the filter.' : 'The capture has no samples.']);
@@ -88,17 +84,17 @@ function functionTable(selection: Selection, rows: FunctionRow[], limit: number)
   ];
 }
 
-function reasons(selection: Selection, rows: FunctionRow[]): string[] {
-  const { named, reasons } = namingOf(rows);
+function reasons(selection: Selection): string[] {
+  const { named, reasons } = namingOf(selection);
   if (reasons.length === 0) return [];
-  const leaves = unknownLeaves(rows);
+  const leaves = unknownLeaves(selection);
   const whole = selection.shownStates < STATE_NAMES.length ? 'busy time' : 'all time';
   return [
     `REASONS (${formatPercent(selection.total - named, selection.total)} of ${whole} has no name)`,
     ...reasons.flatMap(({ state, reason, value, remedy }) => {
       const own = leaves.filter((row) => row.state === state && row.reason === reason);
-      const samples = own.reduce((sum, row) => sum + row.selfSamples, 0);
-      const objects = own.filter(({ object }) => object).map((row) => [formatCount(row.selfSamples), row.object!]);
+      const samples = own.reduce((sum, row) => sum + row.samples, 0);
+      const objects = own.filter(({ object }) => object).map((row) => [formatCount(row.samples), row.object!]);
       const more = objects.length - OBJECTS_FOR_A_REASON;
       return [
         `  ${state} ${reason}: ${plural(samples, 'sample')} (${percentOfAll(selection, value)}). ${REASON_MEANINGS[reason]}.`,

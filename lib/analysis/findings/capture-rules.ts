@@ -1,11 +1,11 @@
 import { formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
 import { State } from '@/lib/profile/profile';
 import { baseName, functionIndexOf, markFunctions } from '../function-index';
-import { functionRows } from '../functions';
 import { namingOf } from '../overview';
 import { largest } from '../paging';
 import type { FunctionInfo } from '../results';
-import { select, sumOf } from '../selection';
+import { select } from '../selection';
+import { sumOf } from '../state-sums';
 import { PLAIN_SHAPE } from '../shape';
 import { ROOT } from '../tree-builder';
 import { markLabels, weighTree } from '../weighed-tree';
@@ -135,7 +135,7 @@ export function missingFramePointers(trace: Trace): Verdict {
 
 export function largeUnknownShare(trace: Trace): Verdict {
   if (trace.counts.total < LEAST_SAMPLES) return null;
-  const { named, reasons } = namingOf(functionRows(trace.selection));
+  const { named, reasons } = namingOf(trace.selection);
   const unknown = trace.selection.total - named;
   if (!trace.reaches(unknown, 0.15)) return null;
   const list = reasons.slice(0, 3).map(({ state, reason, value }) => `${state} ${reason} (${trace.percent(value)})`);

@@ -5,7 +5,7 @@ import { processRows, threadRows } from '../groups';
 import { cpuRows } from '../overview';
 import { largest } from '../paging';
 import type { ThreadRow } from '../results';
-import { sumOf } from '../selection';
+import { sumOf } from '../state-sums';
 import { threadClocks } from '../thread-times';
 import { timedThreads } from '../waiting';
 import { LEAST_HITS, LEAST_SAMPLES, type Trace, type Verdict } from './trace';

@@ -1,0 +1,126 @@
+import { UsageError } from '@/lib/base/errors';
+import { STATE_NAMES, type Profile, type SampleTable } from '@/lib/profile/profile';
+import { NO_CONTAINER, type Filter } from './filter';
+
+/** Takes the first `count` of `rows`, and may overwrite them. */
+export type RowVisitor = (rows: Int32Array, count: number) => void;
+
+/** Small enough to stay in the processor's first cache, where a list of all rows would take 40 MB for each filter. */
+const BLOCK_ROWS = 2048;
+
+/** Hands the rows that pass the filter to `visit`, ascending, a block at a time. */
+export function scanRows(profile: Profile, samples: SampleTable, filter: Filter, visit: RowVisitor): void {
+  const { length, state, thread, cpu, timeNs } = samples;
+  // A report without samples may have other data, such as GPU dispatches, that the filter is meant for.
+  if (length === 0) return;
+  const timed = filter.from !== null || filter.to !== null;
+  if (timed && !timeNs) throw lacking('times', 'from and to');
+  if (filter.cpus && !cpu) throw lacking('CPU numbers', 'cpu');
+  const { fromNs, toNs } = rangeNs(filter);
+  const [threads, cpus, states] = [markThreads(profile, filter), markCpus(filter), markStates(profile, filter)];
+
+  const rows = new Int32Array(BLOCK_ROWS);
+  for (let first = 0; first < length; first += BLOCK_ROWS) {
+    const end = Math.min(length, first + BLOCK_ROWS);
+    let count = timed ? rowsInRange(rows, first, end, timeNs!, fromNs, toNs) : allRows(rows, first, end);
+    if (threads) count = keepMarked(rows, count, thread, threads);
+    if (cpus) count = keepMarked(rows, count, cpu!, cpus);
+    if (states) count = keepMarked(rows, count, state, states);
+    if (count > 0) visit(rows, count);
+  }
+}
+
+function allRows(rows: Int32Array, first: number, end: number): number {
+  for (let row = first; row < end; row++) rows[row - first] = row;
+  return end - first;
+}
+
+function rowsInRange(
+  rows: Int32Array,
+  first: number,
+  end: number,
+  timeNs: Float64Array,
+  fromNs: number,
+  toNs: number,
+): number {
+  let kept = 0;
+  for (let row = first; row < end; row++) {
+    rows[kept] = row;
+    kept += +(timeNs[row] >= fromNs) & +(timeNs[row] < toNs);
+  }
+  return kept;
+}
+
+/** Moves the marked rows to the front and counts them. Without a branch, which the processor would guess wrong for every other row. */
+export function keepMarked(rows: Int32Array, count: number, column: ArrayLike<number>, marks: Uint8Array): number {
+  let kept = 0;
+  for (let at = 0; at < count; at++) {
+    const row = rows[at];
+    rows[kept] = row;
+    kept += marks[column[row]];
+  }
+  return kept;
+}
+
+/** The filter's time range in nanoseconds. Rounded, so that 0.3 s is the same instant as a bucket's edge. */
+export function rangeNs({ from, to }: Filter): { fromNs: number; toNs: number } {
+  return { fromNs: from === null ? -Infinity : Math.round(from * 1e9), toNs: Math.round((to ?? Infinity) * 1e9) };
+}
+
+/** A flag for each state. */
+export function markStates({ stateRule }: Profile, { states }: Filter): Uint8Array | null {
+  if (states?.includes('USER') === false && stateRule === 'unknown') throw lacking('states', 'state');
+  return states && Uint8Array.from(STATE_NAMES, (name) => Number(states.includes(name)));
+}
+
+/** A flag for each CPU number. */
+export function markCpus({ cpus }: Filter): Uint8Array | null {
+  if (!cpus) return null;
+  const marks = new Uint8Array(0x10000);
+  for (const cpu of cpus) marks[cpu] = 1;
+  return marks;
+}
+
+/** A flag for each thread that passes the filter; null when all do. */
+export function markThreads(profile: Profile, { pids, tids, comms, containers }: Filter): Uint8Array | null {
+  if (!pids && !tids && !comms && !containers) return null;
+  const { threads, processes } = profile;
+  if (pids && processes.every(({ pid }) => pid === null)) throw lacking('process ids', 'pid');
+  if (tids && threads.every(({ tid }) => tid === null)) throw lacking('thread ids', 'tid');
+  if (comms && [...threads, ...processes].every(({ name }) => !name)) throw lacking('process names', 'comm');
+  if (containers && processes.every(({ container }) => !container)) throw lacking('containers', 'container');
+
+  const pidSet = pids && new Set<number | null>(pids);
+  const tidSet = tids && new Set<number | null>(tids);
+  const names =
+    comms &&
+    namesIn(
+      comms,
+      [...threads, ...processes].map(({ name }) => name),
+    );
+  const places =
+    containers &&
+    namesIn(
+      containers,
+      processes.map(({ container }) => container?.name ?? ''),
+    );
+  return Uint8Array.from(threads, (thread) => {
+    const { pid, name, container } = processes[thread.process];
+    const place = container ? [container.name, container.id, container.id.slice(0, 12)] : [NO_CONTAINER];
+    const passes =
+      (!pidSet || pidSet.has(pid)) &&
+      (!tidSet || tidSet.has(thread.tid)) &&
+      (!names || names.has(thread.name) || names.has(name)) &&
+      (!places || place.some((text) => places.has(text)));
+    return passes ? 1 : 0;
+  });
+}
+
+/** A value is a list with commas, unless it is itself a name in the report. */
+function namesIn(values: string[], known: string[]): Set<string> {
+  return new Set(values.flatMap((value) => (known.includes(value) ? value : value.split(',').filter(Boolean))));
+}
+
+function lacking(what: string, parameter: string): UsageError {
+  return new UsageError(`This input has no ${what}, so it cannot be filtered by ${parameter}.`);
+}
