@@ -16,6 +16,8 @@ export interface PrintedFrame {
 }
 
 export const NUMBERED_FRAME = /^\\?#(\d+)\s+(?=\S)/;
+/** amd-dbgapi prints its own stack on a fatal error, in a shape of its own. */
+export const DEBUGGERS_OWN_FRAME = /^#\d+ 0x[\da-f]+ (?!in\b)/;
 const PROGRAM_COUNTER = /^(?:0x([\da-f]{1,16})|<unavailable>)(?: \[PAC\])?\s+in\s+/i;
 const PSEUDO_FRAME = /^<(?:signal handler called|function called from gdb|cross-architecture call)>$/;
 const LAUNCH = /<<<\((\d+),\s?(\d+),\s?(\d+)\),\s?\((\d+),\s?(\d+),\s?(\d+)\)>>>$/;

@@ -22,7 +22,7 @@ const MAY_BE_A_LOG = /#\d+\s|gdb|CUDA|AMDGPU|LWP \d|checkpointing/;
 function accepts(member: Member): boolean {
   if (!member.isText || LINUXKI_TAG.test(member.name)) return false;
   const head = member.head.toString('utf8', 0, HEAD_BYTES);
-  if (hasKnownMessage(head)) return true;
+  if (hasKnownMessage(head.replace(/\s[\s>|]*/g, ' '))) return true;
   if (!MAY_BE_A_LOG.test(head)) return false;
   const lines = head.split(/[\r\n]+/).map((line, number) => ({ text: unquote(line), number }));
   return unwrap(lines.filter(({ text }) => text.trim() !== '')).some(

@@ -1,4 +1,4 @@
-import { NUMBERED_FRAME, parseFrame, parseFrameBody, startsWithCounter } from './frames';
+import { DEBUGGERS_OWN_FRAME, NUMBERED_FRAME, parseFrame, parseFrameBody, startsWithCounter } from './frames';
 import { BREAKPOINT_HIT, parseListedThread, THREAD_ROW } from './threads';
 
 /** A line as the debugger wrote it, with the number of the line where it starts in the file. */
@@ -39,6 +39,7 @@ const MOST_WRAPS = 60;
 /** Whether the line begins something that is known to go on. */
 function isUnfinished(line: string): boolean {
   const text = line.replace(PROMPT, '');
+  if (DEBUGGERS_OWN_FRAME.test(text)) return false;
   if (NUMBERED_FRAME.test(text) || /^#\d+$/.test(text)) return !parseFrame(text);
   if (startsWithCounter(text) || /^0x[\da-f]+ in$/.test(text)) return !parseFrameBody(text);
   if (/^\[(?:Switching|Current) /.test(text)) return !text.endsWith(']') && !text.endsWith('](running)');

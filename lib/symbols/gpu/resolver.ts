@@ -8,11 +8,6 @@ import type { Resolution } from '../resolution';
 import { isNamed } from './gpu-code';
 import { GpuShelf, parseUri, usedCandidate, type FoundCode, type FoundKernel, type LoadedCode } from './shelf';
 
-export interface GpuResolution extends Resolution {
-  /** The address as a distance from the start of a kernel, whose name may be mangled. */
-  inKernel?: { name: string; offset: number };
-}
-
 export type FrameTables = Pick<Profile, 'frames' | 'labels'>;
 
 /** Where the log shows a kernel to begin. */
@@ -75,7 +70,7 @@ export class GpuResolver {
     return [...this.shelf.warnings];
   }
 
-  resolve({ frames, labels }: FrameTables, frame: number): GpuResolution {
+  resolve({ frames, labels }: FrameTables, frame: number): Resolution {
     const label = frames.label[frame] === NONE ? undefined : labels[frames.label[frame]];
     const back = frames.flags[frame] & FrameFlag.RETURN_ADDRESS ? 1 : 0;
     const address = frames.flags[frame] & FrameFlag.NO_ADDRESS ? null : frameAddress(frames, frame);
@@ -128,7 +123,7 @@ export class GpuResolver {
     address: bigint | null,
     addressSpace: number,
     back: number,
-  ): GpuResolution {
+  ): Resolution {
     const object = label?.object ? this.object(label.object) : null;
     if (label?.reason && isReason(label.reason)) return { object, reason: label.reason };
     const mapping = address === null ? undefined : this.mappingAt(addressSpace, address);
@@ -147,7 +142,7 @@ export class GpuResolver {
     return unknown(object, 'no-maps', isAmd ? REMEDIES.noTable : REMEDIES.noEntry);
   }
 
-  private inCodeObject(mapping: Mapping, address: bigint, back: number): GpuResolution {
+  private inCodeObject(mapping: Mapping, address: bigint, back: number): Resolution {
     const loaded = this.codeOf(mapping);
     const object = this.object(mapping.path);
     if (loaded) {
@@ -164,7 +159,7 @@ export class GpuResolver {
   }
 
   /** `isStated`: the log says that the address is in this kernel, and not merely somewhere after its start. */
-  private inKernel(name: string, offset: number, back: number, isStated: boolean): GpuResolution {
+  private inKernel(name: string, offset: number, back: number, isStated: boolean): Resolution {
     const inKernel = { name, offset };
     const builds = this.kernelsNamed(name);
     const covering = builds.filter(({ kernel }) => offset - back < kernel.size);
