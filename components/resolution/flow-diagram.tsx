@@ -193,6 +193,7 @@ function StopMark(props: {
   const choosing = reason && {
     role: 'button',
     tabIndex: 0,
+    'aria-label': `${reason}, ${formatPercent(value, total)}`,
     'aria-pressed': isSelected,
     onClick: () => onSelect(reason),
     onKeyDown: (event: React.KeyboardEvent) => {

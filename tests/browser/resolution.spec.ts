@@ -23,7 +23,9 @@ test('from an UNKNOWN to its reason, its remedy, and its name', async ({ page, s
   const inspectorAddress = page.url();
   await page.keyboard.press('Escape');
 
-  await page.getByLabel('Symbol files').setInputFiles([fixture('acme/perf-150.map'), fixture('acme/billing.debug')]);
+  await page
+    .getByLabel('Symbol files', { exact: true })
+    .setInputFiles([fixture('acme/perf-150.map'), fixture('acme/billing.debug')]);
   await expect(page.getByText('210 more samples have names')).toBeVisible();
   await expect(coverage).toContainText('Leaf UNKNOWN33.8%');
   await page.getByRole('button', { name: '/opt/acme/billing' }).click();
@@ -54,10 +56,10 @@ test('the symbol store takes a file, offers it to a report, and gives it up', as
   const report = await reportOf(mixedArchive);
   await page.goto('/symbols');
   await page
-    .getByLabel('Symbol files')
+    .getByLabel('Symbol files', { exact: true })
     .setInputFiles({ name: 'photo.jpg', mimeType: 'image/jpeg', buffer: Buffer.from('ffd8ffe000000000', 'hex') });
   await expect(page.getByText('photo.jpg is a JPEG image')).toBeVisible();
-  await page.getByLabel('Symbol files').setInputFiles(fixture('acme/billing'));
+  await page.getByLabel('Symbol files', { exact: true }).setInputFiles(fixture('acme/billing'));
   await expect(page.getByRole('table', { name: 'Stored symbol files' })).toContainText('b4f30e16aa9e0742');
   await expectAccessible(page);
 

@@ -2,6 +2,7 @@ import { InputError } from '@/lib/base/errors';
 import type { Store } from '@/lib/store/store';
 import { nameStoredReport } from '../name-report';
 import type { Pipeline } from '../pipeline';
+import { WorkerError } from '../workers/worker-process';
 
 // A change to a report's symbol files is counted in the transaction that makes it, and applied afterwards: at once for
 // the person who waits, else by a job. So a crash in between loses nothing.
@@ -22,7 +23,7 @@ async function nameIfBehind(pipeline: Pipeline, reportId: string): Promise<void>
     namedAfter = naming.facts.coverage.namedSamples;
   } catch (failure) {
     // Trying again would fail again. The report keeps the names it had.
-    if (!(failure instanceof InputError)) throw failure;
+    if (!(failure instanceof InputError || failure instanceof WorkerError)) throw failure;
     error = failure.message;
   }
   await db.$transaction(async (tx) => {

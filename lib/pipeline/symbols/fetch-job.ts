@@ -1,6 +1,7 @@
 import { InputError } from '@/lib/base/errors';
 import { saveSymbolFiles } from '@/lib/store/symbol-files';
 import type { Pipeline } from '../pipeline';
+import { WorkerError } from '../workers/worker-process';
 import { withUnpackedSymbols } from './attachments';
 import { queueChangedReports } from './changes';
 import { ARTIFACTS, DebuginfodClient, DebuginfodMiss, debuginfodSettings } from './debuginfod';
@@ -26,7 +27,7 @@ async function fetchBuild(
             throw new DebuginfodMiss('sent a file of another build', false);
           await saveSymbolFiles(pipeline.store, files, 'debuginfod');
         }).catch((error: unknown) => {
-          throw error instanceof InputError
+          throw error instanceof InputError || error instanceof WorkerError
             ? new DebuginfodMiss('sent something that is not a usable ELF file', false)
             : error;
         }),
