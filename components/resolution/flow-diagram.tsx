@@ -34,41 +34,34 @@ const NODE_WIDTH = 10;
 const NODE_GAP = 17;
 const LEFT_LABELS = 92;
 const RIGHT_LABELS = 190;
-const TOP = 18;
 /** Below this the diagram scrolls, and its labels stay apart. */
 const LEAST_WIDTH = 520;
 
+/** Each resolver has outcomes of its own, named first, so that no bands cross. */
+function inOrder(flows: Flow[]): Flow[] {
+  const rank = ({ space, outcome }: Flow): number =>
+    SPACE_NAMES.indexOf(space) * 3 + (isReason(outcome) ? 2 : +(outcome === 'unverified'));
+  return flows.toSorted((a, b) => rank(a) - rank(b) || b.value - a.value);
+}
+
+const outcomeId = ({ space, outcome }: Flow): string => `${space} ${outcome}`;
+
 function stopsOf(flows: Flow[]): Stop[] {
-  const valueOf = (outcome: Outcome): number =>
-    flows.reduce((sum, flow) => sum + (flow.outcome === outcome ? flow.value : 0), 0);
-  // Named first, then each resolver's reasons together, so that few bands cross.
-  const rank = (outcome: Outcome): number =>
-    isReason(outcome)
-      ? SPACE_NAMES.indexOf(flows.find((flow) => flow.outcome === outcome)!.space)
-      : outcome === 'named'
-        ? -2
-        : -1;
-  const outcomes = [...new Set(flows.map(({ outcome }) => outcome))].sort(
-    (a, b) => rank(a) - rank(b) || valueOf(b) - valueOf(a),
-  );
-  return [
+  const stops = [
     ...STATE_NAMES.filter((state) => flows.some((flow) => flow.state === state)).map((state) => ({
       id: state,
       label: state,
       color: stateColor(state),
     })),
-    ...SPACE_NAMES.filter((space) => flows.some((flow) => flow.space === space)).map((space) => ({
-      id: space,
-      label: RESOLVER_NAMES[space],
-      color: 'var(--text-2)',
-    })),
-    ...outcomes.map((outcome) => ({
-      id: outcome,
-      outcome,
-      label: outcomeName(outcome),
-      color: isReason(outcome) ? 'var(--muted)' : `var(--${outcome === 'named' ? 'success' : 'warning'})`,
+    ...flows.map(({ space }) => ({ id: space, label: RESOLVER_NAMES[space], color: 'var(--text-2)' })),
+    ...flows.map((flow) => ({
+      id: outcomeId(flow),
+      outcome: flow.outcome,
+      label: outcomeName(flow.outcome),
+      color: isReason(flow.outcome) ? 'var(--muted)' : `var(--${flow.outcome === 'named' ? 'success' : 'warning'})`,
     })),
   ];
+  return [...new Map(stops.map((stop) => [stop.id, stop])).values()];
 }
 
 function bandsOf(flows: Flow[]): SankeyLink<Stop, Band>[] {
@@ -89,7 +82,7 @@ function bandsOf(flows: Flow[]): SankeyLink<Stop, Band>[] {
   }
   const intoOutcomes = flows.map((flow) => ({
     source: flow.space,
-    target: flow.outcome,
+    target: outcomeId(flow),
     value: flow.value,
     state: flow.state,
     isUnknown: isReason(flow.outcome),
@@ -105,7 +98,7 @@ export function FlowDiagram({ flows, unit, selected, onSelect }: FlowDiagramProp
   const [hover, setHover] = useState<{ at: Point; band: SankeyLink<Stop, Band> } | null>(null);
   const width = Math.max(LEAST_WIDTH, frameWidth);
   const total = flows.reduce((sum, { value }) => sum + value, 0);
-  const height = 170 + NODE_GAP * new Set(flows.map(({ outcome }) => outcome)).size;
+  const height = 170 + NODE_GAP * new Set(flows.map(outcomeId)).size;
   const { nodes, links } = useMemo(
     () =>
       sankey<Stop, Band>()
@@ -113,10 +106,15 @@ export function FlowDiagram({ flows, unit, selected, onSelect }: FlowDiagramProp
         .nodeWidth(NODE_WIDTH)
         .nodePadding(NODE_GAP)
         .nodeSort(null)
+        .linkSort(
+          (a, b) =>
+            (a.target as SankeyNode<Stop, Band>).index! - (b.target as SankeyNode<Stop, Band>).index! ||
+            STATE_NAMES.indexOf(a.state) - STATE_NAMES.indexOf(b.state),
+        )
         .extent([
-          [LEFT_LABELS, TOP],
+          [LEFT_LABELS, 8],
           [width - RIGHT_LABELS, height - 8],
-        ])({ nodes: stopsOf(flows), links: bandsOf(flows) }),
+        ])({ nodes: stopsOf(inOrder(flows)), links: bandsOf(flows) }),
     [flows, width, height],
   );
   const pathOf = sankeyLinkHorizontal<Stop, Band>();
@@ -155,7 +153,13 @@ export function FlowDiagram({ flows, unit, selected, onSelect }: FlowDiagramProp
           />
         ))}
         {nodes.map((node) => (
-          <StopMark key={node.id} node={node} total={total} isSelected={node.id === selected} onSelect={onSelect} />
+          <StopMark
+            key={node.id}
+            node={node}
+            total={total}
+            isSelected={node.outcome === selected}
+            onSelect={onSelect}
+          />
         ))}
       </svg>
       {hover && (
@@ -182,13 +186,8 @@ function StopMark(props: {
   onSelect: (reason: Reason) => void;
 }): ReactNode {
   const { node, total, isSelected, onSelect } = props;
-  const { x0 = 0, x1 = 0, y0 = 0, y1 = 0, value = 0, depth, outcome } = node;
-  const middle = (y0 + y1) / 2;
-  const place = [
-    { x: x0 - 8, y: middle, textAnchor: 'end' as const },
-    { x: (x0 + x1) / 2, y: y0 - 8, textAnchor: 'middle' as const },
-    { x: x1 + 8, y: middle, textAnchor: 'start' as const },
-  ][depth ?? 0];
+  const { x0 = 0, x1 = 0, y0 = 0, y1 = 0, value = 0, outcome } = node;
+  const place = outcome ? { x: x1 + 8, textAnchor: 'start' as const } : { x: x0 - 8, textAnchor: 'end' as const };
   const reason = outcome && isReason(outcome) ? outcome : null;
   const choosing = reason && {
     role: 'button',
@@ -206,7 +205,7 @@ function StopMark(props: {
     <g className={styles.stop} {...choosing}>
       {outcome && <title>{outcomeMeaning(outcome)}</title>}
       <rect x={x0} y={y0} width={x1 - x0} height={Math.max(1.5, y1 - y0)} rx={2} fill={node.color} />
-      <text {...place} dy="0.35em">
+      <text {...place} y={(y0 + y1) / 2} dy="0.35em">
         {node.label} <tspan>{formatPercent(value, total)}</tspan>
       </text>
     </g>

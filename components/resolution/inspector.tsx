@@ -63,7 +63,7 @@ function stepsOf(inspection: Inspection): [name: string, value: ReactNode][] {
             {mapping.start}–{mapping.end}
           </code>
           <Note>
-            at offset {mapping.offset} of {mapping.path || 'anonymous memory'}
+            at offset <code>{mapping.offset}</code> of {mapping.path || 'anonymous memory'}
             {mapping.deleted && ' (deleted)'}
           </Note>
         </>

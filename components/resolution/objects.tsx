@@ -26,6 +26,10 @@ const STATUS_TONES: Record<Candidate['status'], Tone> = { used: 'success', super
 
 const usedBy = ({ candidates }: ResolvedObject): Candidate[] => candidates.filter(({ status }) => status === 'used');
 
+/** A skeleton's own name only repeats the object's path. */
+const sourceName = (file: string): string =>
+  /(^|\/)objdump\.[^/]+\/[^/]+$/.test(file) ? 'its skeleton' : baseName(file);
+
 function processList({ processes, processCount }: ResolvedObject): string {
   const listed = processes.map(({ pid, name }) => (pid === null ? name : `${name} ${pid}`.trim()));
   return [
@@ -102,7 +106,7 @@ function columnsFor(
       header: 'Symbols from',
       width: 200,
       cell: (row) => {
-        const used = usedBy(row).map(({ file }) => baseName(file));
+        const used = usedBy(row).map(({ file }) => sourceName(file));
         if (used.length > 0) return <MiddleText text={used.join(', ')} />;
         const refused = row.candidates.filter(({ status }) => status === 'refused').length;
         return refused > 0 ? <Badge tone="danger">{refused} refused</Badge> : <span className="muted">nothing</span>;

@@ -8,6 +8,7 @@ import { droppedFiles, parcelOf, pickedFrom } from '@/components/upload/parcel';
 import type { PickedFile } from '@/components/upload/tar-blob';
 import { usePageDrop } from '@/components/upload/use-page-drop';
 import { messageOf } from '@/lib/base/errors';
+import { formatList } from '@/lib/base/format';
 import styles from './resolution.module.css';
 
 interface SymbolDropProps<Answer> {
@@ -50,9 +51,14 @@ export function SymbolDrop<Answer>({ endpoint, hint, working, onDone }: SymbolDr
       .then(async () => {
         const files = await picked;
         if (files.length === 0) return;
-        const { name, body } = parcelOf(files);
+        const { body } = parcelOf(files);
+        const name = formatList([...new Set(files.map(({ path }) => path.split('/')[0]))], 3);
         setSending({ name, fraction: 0 });
-        await onDone(await send<Answer>(urlOf(endpoint, { name }), body, (fraction) => setSending({ name, fraction })));
+        await onDone(
+          await send<Answer>(urlOf(endpoint, { name, loose: files.length > 1 }), body, (fraction) =>
+            setSending({ name, fraction }),
+          ),
+        );
       })
       .catch((failure: unknown) => setError(messageOf(failure)))
       .finally(() => setSending(null));

@@ -50,14 +50,13 @@ const COLUMNS: Column<StoreEntry>[] = [
     id: 'contents',
     header: 'Has',
     width: 180,
-    cell: ({ contents, kind }) =>
-      contents || <span className="muted">{kind === 'manifest' ? 'a manifest of build ids' : 'layout only'}</span>,
+    cell: ({ contents, kind }) => (kind === 'manifest' ? 'a manifest of build ids' : contents),
   },
   { id: 'bytes', header: 'Size', width: 90, numeric: true, cell: ({ bytes }) => formatBytes(bytes) },
   {
     id: 'reports',
     header: 'Reports',
-    hint: 'Reports that have its build id or host',
+    hint: 'Reports that it is attached to, or that have its build id or host',
     width: 80,
     numeric: true,
     cell: ({ reports }) => formatCount(reports),

@@ -145,6 +145,8 @@ export async function readUpload(inputs: Input[], options: ReadOptions = {}): Pr
   const spool = new Spool();
   try {
     const pass = await readMembers(inputs, spool, options);
+    // A debugger's log beside a recording is the lesser of the two.
+    pass.captures.sort((a, b) => Number(a.profile.debugger !== null) - Number(b.profile.debugger !== null));
     nameApart(pass.captures);
     const captures = pass.captures.map((capture) => assemble(capture, pass, options.keepTexts ?? false));
     return { captures, close: () => spool.close() };

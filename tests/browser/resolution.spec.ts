@@ -35,7 +35,7 @@ test('from an UNKNOWN to its reason, its remedy, and its name', async ({ page, s
   await page.goto(inspectorAddress);
   await expect(inspector).toContainText(/Rule::\w+/);
   await page.keyboard.press('Escape');
-  await page.getByRole('button', { name: /^Remove billing.debug/ }).click();
+  await page.getByRole('button', { name: /^Remove perf-150.map and billing.debug/ }).click();
   await expect(page.getByText('210 fewer samples have names')).toBeVisible();
 });
 

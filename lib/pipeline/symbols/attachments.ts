@@ -20,18 +20,20 @@ import type { UnpackedSymbols } from './tasks';
 export interface Sent {
   name: string;
   chunks: AsyncIterable<Uint8Array>;
+  /** It is a tar made only to carry several files, whose names should not begin with its own. */
+  isLoose?: boolean;
 }
 
 /** Lends `use` the symbol files in what was sent. Throws InputError if there are none. */
 export function withUnpackedSymbols<T>(
   { store, workers }: Pipeline,
-  { name, chunks }: Sent,
+  { name, chunks, isLoose }: Sent,
   use: (unpacked: UnpackedSymbols) => Promise<T>,
 ): Promise<T> {
   return store.withScratch(async (folder) => {
     const path = join(folder, 'sent');
     await pipe(chunks, createWriteStream(path));
-    const unpacked = await workers.run('unpackSymbols', { name, path, folder });
+    const unpacked = await workers.run('unpackSymbols', { name, path, folder, isLoose });
     if (unpacked.files.length === 0) throw new InputError(unpacked.warnings.join('\n'));
     return use(unpacked);
   });

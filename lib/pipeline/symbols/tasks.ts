@@ -45,10 +45,16 @@ function writeOut({ kind, name, source }: SymbolFile, path: string): Omit<Incomi
 }
 
 /** Writes each symbol file in what was sent to `folder`, under a number. */
-async function unpackSymbols(input: { name: string; path: string; folder: string }): Promise<UnpackedSymbols> {
+async function unpackSymbols(input: {
+  name: string;
+  path: string;
+  folder: string;
+  isLoose?: boolean;
+}): Promise<UnpackedSymbols> {
   const { files, warnings, close } = await readSymbolFiles([{ name: input.name, path: input.path }]);
   try {
-    const unpacked = files.flatMap((file, index) => {
+    const unpacked = files.flatMap((found, index) => {
+      const file = input.isLoose ? { ...found, name: found.name.replace(`${input.name}/`, '') } : found;
       try {
         return [{ ...identify(file), ...writeOut(file, join(input.folder, `${index}.symbols`)) }];
       } catch (error) {

@@ -18,7 +18,7 @@ export interface StoreEntry extends Pick<
   /** For a manifest: the host that it is remembered for. */
   host: string | null;
   createdAt: string;
-  /** How many reports have its build id or host. */
+  /** How many reports it is attached to, or have its build id or host. */
   reports: number;
 }
 
@@ -44,6 +44,15 @@ export interface Offer {
 
 const MOST_OFFERS = 200;
 
+async function reportsUsing(db: Store['db'], fileId: string, key: string): Promise<number> {
+  const byKey = await db.symbolNeed.count({ where: { key, report: { deletedAt: null } } });
+  const onlyAttached = await db.attachedFile.findMany({
+    where: { fileId, attachment: { report: { deletedAt: null, symbolNeeds: { none: { key } } } } },
+    select: { attachment: { select: { reportId: true } } },
+  });
+  return byKey + new Set(onlyAttached.map(({ attachment }) => attachment.reportId)).size;
+}
+
 export async function listStore(
   { db }: Store,
   search: string,
@@ -63,23 +72,23 @@ export async function listStore(
     skip: offset,
     take: limit,
   });
-  const needs = await db.symbolNeed.groupBy({
-    by: ['key'],
-    where: { key: { in: rows.map(({ storeKey }) => storeKey!) }, report: { deletedAt: null } },
-    _count: true,
-  });
-  const entries = rows.map(({ id, kind, name, bytes, buildId, contents, source, storeKey, createdAt }) => ({
-    id,
-    kind,
-    name,
-    bytes,
-    buildId,
-    contents,
-    source,
-    host: buildId ? null : storeKey!.slice(storeKey!.indexOf(':') + 1),
-    createdAt: createdAt.toISOString(),
-    reports: needs.find(({ key }) => key === storeKey)?._count ?? 0,
-  }));
+  const entries: StoreEntry[] = [];
+  for (const { id, kind, name, bytes, buildId, contents, source, storeKey, createdAt } of rows) {
+    const host = buildId ? null : storeKey!.slice(storeKey!.indexOf(':') + 1);
+    const reports = await reportsUsing(db, id, storeKey!);
+    entries.push({
+      id,
+      kind,
+      name,
+      bytes,
+      buildId,
+      contents,
+      source,
+      host,
+      createdAt: createdAt.toISOString(),
+      reports,
+    });
+  }
   return { entries, count: totals._count, bytes: totals._sum.bytes ?? 0 };
 }
 

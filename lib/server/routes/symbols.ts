@@ -22,7 +22,7 @@ async function reportIdOf(c: AppContext): Promise<string> {
 }
 
 function sentFile(c: AppContext): Sent {
-  return { name: cleanName(c.req.query('name')), chunks: requestChunks(c) };
+  return { name: cleanName(c.req.query('name')), chunks: requestChunks(c), isLoose: c.req.query('loose') === '1' };
 }
 
 /** A parameter that is looked up as it is; anything that no id looks like is simply not found. */
