@@ -77,13 +77,3 @@ export function splitCells(cells: Cells, threadOfRow: Int32Array, groupOfThread:
     group: pairs.second.slice(0, pairs.count),
   };
 }
-
-export function addToCells(
-  sums: Float64Array,
-  { ofRow }: Cells,
-  rows: Int32Array,
-  count: number,
-  values: Float64Array | null,
-): void {
-  for (let at = 0; at < count; at++) sums[ofRow[rows[at]]] += values === null ? 1 : values[rows[at]];
-}

@@ -10,13 +10,13 @@ import { functionIndexOf, hasKey, markFunctions, UNKNOWN_BUCKETS } from './funct
 import { describeKey, pathSteps } from './keys';
 import { largest } from './paging';
 import type { FlameGraph, FunctionDetail, Unavailable } from './results';
-import { keepMarked, rangeNs, scanRows } from './rows';
+import { rangeNs, scanRows } from './rows';
 import { measureOf, select, type Selection } from './selection';
 import { STATE_COUNT } from './state-sums';
 import { PLAIN_SHAPE } from './shape';
 import { threadName } from './thread-groups';
 import { parseBuckets, timelineOf, wholeRecording } from './timeline';
-import { addByTime, finestBuckets } from './tallies';
+import { finestBuckets, rowKeysOf } from './tallies';
 import { BottomUp, topDown, type FlameWalker } from './walkers';
 import { markLabels, weighTree, type WeighedTree } from './weighed-tree';
 
@@ -129,21 +129,16 @@ function tallyFunction(
     holds[cell] = 1;
     if (nearest[stack[cell]] === stack[cell]) isLeaf[cell] = 1;
   }
-  const buckets = finestBuckets(profile);
-  const byTime = new Float64Array(buckets.count * STATE_COUNT);
+  const byTime = new Float64Array(finestBuckets(profile).count * STATE_COUNT);
   const [totals, selves] = [new Float64Array(profile.threads.length), new Float64Array(profile.threads.length)];
   const { fromNs, toNs } = rangeNs(filter);
-  const { thread, timeNs } = samples;
-  scanRows(profile, samples, wholeRecording(filter), (rows, selected) => {
-    const count = keepMarked(rows, selected, ofRow, holds);
-    if (timeNs) addByTime(byTime, samples, values, rows, count, buckets);
-    for (let at = 0; at < count; at++) {
-      const row = rows[at];
-      if (timeNs && (timeNs[row] < fromNs || timeNs[row] >= toNs)) continue;
-      const value = values ? values[row] : 1;
-      totals[thread[row]] += value;
-      selves[thread[row]] += value * isLeaf[ofRow[row]];
-    }
+  const { time } = rowKeysOf(report, samples);
+  scanRows(profile, samples, values, wholeRecording(filter), (block) => {
+    if (!block.keep(ofRow, holds)) return;
+    if (time) block.addTo(byTime, time);
+    if ((filter.from ?? filter.to) !== null && !block.keepBetween(samples.timeNs!, fromNs, toNs)) return;
+    block.addTo(totals, samples.thread);
+    if (block.keep(ofRow, isLeaf)) block.addTo(selves, samples.thread);
   });
   return { totals, selves, byTime };
 }

@@ -1,15 +1,19 @@
 import { UsageError } from '@/lib/base/errors';
 import { STATE_NAMES, type Profile, type SampleTable } from '@/lib/profile/profile';
+import { Block } from './block';
 import { NO_CONTAINER, type Filter } from './filter';
 
-/** Takes the first `count` of `rows`, and may overwrite them. */
-export type RowVisitor = (rows: Int32Array, count: number) => void;
+/** Takes the samples that pass a filter, block by block. It may change a block's values. */
+export type BlockVisitor = (block: Block) => void;
 
-/** Small enough to stay in the processor's first cache, where a list of all rows would take 40 MB for each filter. */
-const BLOCK_ROWS = 2048;
-
-/** Hands the rows that pass the filter to `visit`, ascending, a block at a time. */
-export function scanRows(profile: Profile, samples: SampleTable, filter: Filter, visit: RowVisitor): void {
+/** Hands over all rows, each with its entry in `values` (or 1) if it passes the filter and 0 if not. */
+export function scanRows(
+  profile: Profile,
+  samples: SampleTable,
+  values: Float64Array | null,
+  filter: Filter,
+  visit: BlockVisitor,
+): void {
   const { length, state, thread, cpu, timeNs } = samples;
   // A report without samples may have other data, such as GPU dispatches, that the filter is meant for.
   if (length === 0) return;
@@ -19,47 +23,15 @@ export function scanRows(profile: Profile, samples: SampleTable, filter: Filter,
   const { fromNs, toNs } = rangeNs(filter);
   const [threads, cpus, states] = [markThreads(profile, filter), markCpus(filter), markStates(profile, filter)];
 
-  const rows = new Int32Array(BLOCK_ROWS);
-  for (let first = 0; first < length; first += BLOCK_ROWS) {
-    const end = Math.min(length, first + BLOCK_ROWS);
-    let count = timed ? rowsInRange(rows, first, end, timeNs!, fromNs, toNs) : allRows(rows, first, end);
-    if (threads) count = keepMarked(rows, count, thread, threads);
-    if (cpus) count = keepMarked(rows, count, cpu!, cpus);
-    if (states) count = keepMarked(rows, count, state, states);
-    if (count > 0) visit(rows, count);
+  const block = new Block();
+  for (let first = 0; first < length; first += block.length) {
+    block.load(first, length, values);
+    if (threads && !block.keep(thread, threads)) continue;
+    if (cpus && !block.keep(cpu!, cpus)) continue;
+    if (timed && !block.keepBetween(timeNs!, fromNs, toNs)) continue;
+    if (states && !block.keep(state, states)) continue;
+    visit(block);
   }
-}
-
-function allRows(rows: Int32Array, first: number, end: number): number {
-  for (let row = first; row < end; row++) rows[row - first] = row;
-  return end - first;
-}
-
-function rowsInRange(
-  rows: Int32Array,
-  first: number,
-  end: number,
-  timeNs: Float64Array,
-  fromNs: number,
-  toNs: number,
-): number {
-  let kept = 0;
-  for (let row = first; row < end; row++) {
-    rows[kept] = row;
-    kept += +(timeNs[row] >= fromNs) & +(timeNs[row] < toNs);
-  }
-  return kept;
-}
-
-/** Moves the marked rows to the front and counts them. Without a branch, which the processor would guess wrong for every other row. */
-export function keepMarked(rows: Int32Array, count: number, column: ArrayLike<number>, marks: Uint8Array): number {
-  let kept = 0;
-  for (let at = 0; at < count; at++) {
-    const row = rows[at];
-    rows[kept] = row;
-    kept += marks[column[row]];
-  }
-  return kept;
 }
 
 /** The filter's time range in nanoseconds. Rounded, so that 0.3 s is the same instant as a bucket's edge. */

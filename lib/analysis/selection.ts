@@ -4,10 +4,10 @@ import { defaultEvent, State } from '@/lib/profile/profile';
 import type { Profile, SampledEvent, SampleTable } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { createCache } from './cache';
-import { addToCells, cellsOf, type Cells, type WeighedRows } from './cells';
+import { cellsOf, type Cells, type WeighedRows } from './cells';
 import { showsIdle, type Filter } from './filter';
 import type { Measure, StateValues } from './results';
-import { markStates, scanRows, type RowVisitor } from './rows';
+import { markStates, scanRows, type BlockVisitor } from './rows';
 import { STATE_COUNT, stateValues, sumOf, sumStates } from './state-sums';
 import { keepStates, tallySamples, type Tallies } from './tallies';
 
@@ -53,23 +53,25 @@ export class Selection implements WeighedRows {
     return sumOf(counted(this).states) === 0;
   }
 
-  /** Made anew each time. `scan` needs no such memory. */
+  /** The selected rows, ascending. Made anew each time: `scan` needs no such memory. */
   get rows(): Int32Array {
-    const all = new Int32Array(this.samples.length);
-    let length = 0;
-    this.scan((rows, count) => all.set(rows.subarray(0, count), (length += count) - count));
-    return all.subarray(0, length);
+    const rows = new Int32Array(this.samples.length);
+    let count = 0;
+    scanRows(this.report.profile, this.samples, null, this.filter, ({ first, length, values }) => {
+      for (let at = 0; at < length; at++) if (values[at] !== 0) rows[count++] = first + at;
+    });
+    return rows.subarray(0, count);
   }
 
-  scan(visit: RowVisitor): void {
-    scanRows(this.report.profile, this.samples, this.filter, visit);
+  scan(visit: BlockVisitor): void {
+    scanRows(this.report.profile, this.samples, this.values, this.filter, visit);
   }
 
   weigh(cells: Cells): Float64Array {
     if (cells === cellsOf(this.report.profile, this.samples)) return this.tallies.byCell;
     if (!this.groupedValues.has(cells)) {
       const sums = new Float64Array(cells.length);
-      this.scan((rows, count) => addToCells(sums, cells, rows, count, this.values));
+      this.scan((block) => block.addTo(sums, cells.ofRow));
       this.groupedValues.set(cells, sums);
     }
     return this.groupedValues.get(cells)!;

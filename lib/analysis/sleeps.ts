@@ -1,6 +1,6 @@
 import { NONE, SchedulerKind, Space, type Profile, type SchedulerEvents } from '@/lib/profile/profile';
 import { createCache } from './cache';
-import { addToCells, type Cells, type WeighedRows } from './cells';
+import type { Cells, WeighedRows } from './cells';
 import type { Filter } from './filter';
 import { markCpus, markThreads, rangeNs } from './rows';
 import { STATE_COUNT } from './state-sums';
@@ -105,7 +105,7 @@ export function selectSleeps(
     }
     const weigh = (cells: Cells): Float64Array => {
       const sums = new Float64Array(cells.length);
-      addToCells(sums, cells, rows, count, values);
+      for (let at = 0; at < count; at++) sums[cells.ofRow[rows[at]]] += values[rows[at]];
       return sums;
     };
     return { samples: sleeps, rows: rows.subarray(0, count), values, shownStates: STATE_COUNT, weigh };

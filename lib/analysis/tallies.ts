@@ -16,7 +16,7 @@ export interface Tallies {
   /** The part of `byThread` whose leaf has a name. */
   namedByThread: Float64Array;
   byCpu: Float64Array;
-  /** By the buckets of `finestBuckets`. */
+  /** By the buckets of `finestBuckets`. Empty under a time range, since timelines are of the whole recording. */
   byTime: Float64Array;
 }
 
@@ -70,6 +70,46 @@ export function leavesOf(report: Report, cells: Cells): Leaves {
   return known.get(cells)!;
 }
 
+/** For each row, the entry of each tally that it adds to. Null where the format lacks the column. */
+export interface RowKeys {
+  /** Its thread and state, times two, plus one if its leaf has a name. */
+  threadAndNaming: Int32Array;
+  cpu: Int32Array | null;
+  time: Int32Array | null;
+}
+
+const keysOfCells = createCache<RowKeys>();
+
+export function rowKeysOf(report: Report, samples: SampleTable): RowKeys {
+  const cells = cellsOf(report.profile, samples);
+  const leaves = leavesOf(report, cells);
+  return keysOfCells(leaves, '', () => ({
+    threadAndNaming: threadKeys(samples, cells, leaves),
+    cpu: samples.cpu && cpuKeys(samples.state, samples.cpu),
+    time: samples.timeNs && timeKeys(samples.state, samples.timeNs, finestBuckets(report.profile)),
+  }));
+}
+
+function threadKeys({ thread, state }: SampleTable, { ofRow }: Cells, { isNamed }: Leaves): Int32Array {
+  const keys = new Int32Array(ofRow.length);
+  for (let row = 0; row < keys.length; row++)
+    keys[row] = (thread[row] * STATE_COUNT + state[row]) * 2 + isNamed[ofRow[row]];
+  return keys;
+}
+
+function cpuKeys(state: Uint8Array, cpu: Uint16Array): Int32Array {
+  const keys = new Int32Array(state.length);
+  for (let row = 0; row < keys.length; row++) keys[row] = cpu[row] * STATE_COUNT + state[row];
+  return keys;
+}
+
+function timeKeys(state: Uint8Array, timeNs: Float64Array, { bucketNs, count }: Buckets): Int32Array {
+  const keys = new Int32Array(state.length);
+  for (let row = 0; row < keys.length; row++)
+    keys[row] = bucketOf(timeNs[row], bucketNs, count) * STATE_COUNT + state[row];
+  return keys;
+}
+
 export function tallySamples(
   report: Report,
   samples: SampleTable,
@@ -78,18 +118,19 @@ export function tallySamples(
 ): Tallies {
   const { profile } = report;
   const cells = cellsOf(profile, samples);
-  const { isNamed } = leavesOf(report, cells);
-  const buckets = finestBuckets(profile);
+  const keys = rowKeysOf(report, samples);
   const byStateOf = (size: number): Float64Array => new Float64Array(size * STATE_COUNT);
   const threads = profile.threads.length;
   const byCell = new Float64Array(cells.length);
   const byNaming = byStateOf(threads * 2);
   const byCpu = byStateOf((cpusOf(profile, samples).at(-1)?.cpu ?? NONE) + 1);
-  const byTime = byStateOf(buckets.count);
-  scanRows(profile, samples, filter, (rows, count) => {
-    addByCell(byCell, byNaming, samples, values, rows, count, cells.ofRow, isNamed);
-    if (samples.cpu) addByCpu(byCpu, samples, values, rows, count);
-    if (samples.timeNs) addByTime(byTime, samples, values, rows, count, buckets);
+  const bucketKeys = filter.from === null && filter.to === null ? keys.time : null;
+  const byTime = byStateOf(bucketKeys ? finestBuckets(profile).count : 0);
+  scanRows(profile, samples, values, filter, (block) => {
+    block.addTo(byCell, cells.ofRow);
+    block.addTo(byNaming, keys.threadAndNaming);
+    if (keys.cpu) block.addTo(byCpu, keys.cpu);
+    if (bucketKeys) block.addTo(byTime, bucketKeys);
   });
 
   const [byState, byThread, namedByThread] = [byStateOf(1), byStateOf(threads), byStateOf(threads)];
@@ -99,56 +140,6 @@ export function tallySamples(
     byState[at % STATE_COUNT] += byThread[at];
   }
   return { byState, byCell, byThread, namedByThread, byCpu, byTime };
-}
-
-// The loops below write STATE_COUNT as a shift: an imported constant is loaded anew for every row.
-
-function addByCell(
-  byCell: Float64Array,
-  byNaming: Float64Array,
-  { state, thread }: SampleTable,
-  values: Float64Array | null,
-  rows: Int32Array,
-  count: number,
-  cellOfRow: Int32Array,
-  isNamed: Uint8Array,
-): void {
-  for (let at = 0; at < count; at++) {
-    const row = rows[at];
-    const cell = cellOfRow[row];
-    const value = values === null ? 1 : values[row];
-    byCell[cell] += value;
-    byNaming[(((thread[row] << 2) | state[row]) << 1) | isNamed[cell]] += value;
-  }
-}
-
-function addByCpu(
-  sums: Float64Array,
-  samples: SampleTable,
-  values: Float64Array | null,
-  rows: Int32Array,
-  count: number,
-): void {
-  const [state, cpu] = [samples.state, samples.cpu!];
-  for (let at = 0; at < count; at++) {
-    const row = rows[at];
-    sums[(cpu[row] << 2) | state[row]] += values === null ? 1 : values[row];
-  }
-}
-
-export function addByTime(
-  sums: Float64Array,
-  samples: SampleTable,
-  values: Float64Array | null,
-  rows: Int32Array,
-  count: number,
-  { bucketNs, count: buckets }: Buckets,
-): void {
-  const [state, timeNs] = [samples.state, samples.timeNs!];
-  for (let at = 0; at < count; at++) {
-    const row = rows[at];
-    sums[(bucketOf(timeNs[row], bucketNs, buckets) << 2) | state[row]] += values === null ? 1 : values[row];
-  }
 }
 
 /** A copy in which the states without a flag have nothing. */

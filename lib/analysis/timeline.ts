@@ -1,4 +1,4 @@
-import { STATE_NAMES } from '@/lib/profile/profile';
+import { STATE_NAMES, type SampleTable } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { capabilitiesOf, lacking } from './about';
 import { cpusOf } from './cpus';
@@ -80,7 +80,7 @@ export function cpuHeatmapView(report: Report, query: URLSearchParams): CpuHeatm
   const firstCell = new Int32Array(0x10000);
   cpus.forEach(({ cpu }, index) => (firstCell[cpu] = index * count));
   const sums = new Float64Array(cpus.length * count);
-  selection.scan((rows, length) => addToHeatmap(sums, selection, rows, length, { fromNs, bucketNs, count, firstCell }));
+  fillHeatmap(sums, selection, { fromNs, bucketNs, count, firstCell });
   return {
     unit: unitOf(event),
     fromSeconds: fromNs / 1e9,
@@ -110,8 +110,7 @@ export function subsecondHeatmapView(report: Report, query: URLSearchParams): Su
   const rowCount = Math.max(1, Math.min(parseInteger(query, 'rows', 1, 1000) ?? 50, ticks));
   const columnCount = Math.ceil(durationNs / columnNs);
   const sums = new Float64Array(columnCount * rowCount);
-  const grid = { fromNs: 0, bucketNs: columnNs / rowCount, count: sums.length, firstCell: null };
-  selection.scan((rows, length) => addToHeatmap(sums, selection, rows, length, grid));
+  fillHeatmap(sums, selection, { fromNs: 0, bucketNs: columnNs / rowCount, count: sums.length, firstCell: null });
   return {
     unit: unitOf(event),
     columnSeconds: columnNs / 1e9,
@@ -127,16 +126,20 @@ interface Grid extends Buckets {
   firstCell: Int32Array | null;
 }
 
-function addToHeatmap(sums: Float64Array, selection: Selection, rows: Int32Array, length: number, grid: Grid): void {
-  const { samples, values, shownStates } = selection;
+function fillHeatmap(sums: Float64Array, selection: Selection, grid: Grid): void {
+  const { samples, shownStates, states } = selection;
+  const shown = Uint8Array.from(STATE_NAMES, (_, state) => Number(state < shownStates));
+  selection.scan((block) => {
+    if (states.IDLE > 0 && !block.keep(samples.state, shown)) return;
+    block.addBy(sums, (keys, first, length) => findCells(keys, first, length, samples, grid));
+  });
+}
+
+function findCells(keys: Int32Array, first: number, length: number, samples: SampleTable, grid: Grid): void {
   const { fromNs, bucketNs, count, firstCell } = grid;
-  const [state, cpu, timeNs] = [samples.state, samples.cpu!, samples.timeNs!];
-  for (let at = 0; at < length; at++) {
-    const row = rows[at];
-    if (state[row] >= shownStates) continue;
-    const first = firstCell === null ? 0 : firstCell[cpu[row]];
-    sums[first + bucketOf(timeNs[row] - fromNs, bucketNs, count)] += values === null ? 1 : values[row];
-  }
+  const [cpu, timeNs] = [samples.cpu!, samples.timeNs!];
+  for (let at = 0; at < length; at++) keys[at] = bucketOf(timeNs[first + at] - fromNs, bucketNs, count);
+  if (firstCell) for (let at = 0; at < length; at++) keys[at] += firstCell[cpu[first + at]];
 }
 
 function largestOf(values: Float64Array): number {
