@@ -5,7 +5,7 @@ import { InputError, LimitError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
 import type { Capture, Companion } from '@/lib/formats/importer';
 import { importers } from '@/lib/formats/importers';
-import { folderOf } from '@/lib/formats/tags';
+import { folderOf, isRunkiText } from '@/lib/formats/tags';
 import type { Profile } from '@/lib/profile/profile';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { Found } from './found';
@@ -69,7 +69,8 @@ async function readMembers(inputs: Input[], spool: Spool, options: ReadOptions):
     onProgress: options.onProgress,
     async visit(member) {
       const { path } = member;
-      const reader = readers.find((candidate) => candidate.accepts(member));
+      const isKnownCompanion = member.isText && isRunkiText(member.name);
+      const reader = isKnownCompanion ? undefined : readers.find((candidate) => candidate.accepts(member));
       if (reader) {
         tracePaths.push(path);
         return reader.read(member).catch((error) => setAside(path, error));

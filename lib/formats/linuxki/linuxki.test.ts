@@ -148,7 +148,12 @@ describe.each([1, 3, 5, 7, 9])('version %d', (version) => {
 describe('scheduler events', () => {
   test('are merged by time across CPUs', async () => {
     const property = fc.asyncProperty(
-      fc.array(fc.array(fc.integer({ min: 1, max: 500 }), { minLength: 1 }), { minLength: 1, maxLength: 7 }),
+      fc.array(
+        fc.array(fc.oneof(fc.integer({ min: 1, max: 500 }), fc.integer({ min: 1, max: 2 ** 31 - 1 })), {
+          minLength: 1,
+        }),
+        { minLength: 1, maxLength: 7 },
+      ),
       async (cpus) => {
         const files = cpus.map((times, cpu) => [
           `ki.bin.00${cpu}`,
@@ -212,6 +217,12 @@ describe('records', () => {
       expect([events[0].samples.length, recording.records, recording.lostRecords]).toEqual([80, 80, 0]);
     },
   );
+
+  test('of other kinds count as records, as time, and in the sequence', async () => {
+    const other = (timeNs: number, sequence?: number): TraceRecord => ({ kind: 'other', timeNs, tid: 7, sequence });
+    const { recording } = await readRecords([other(1), other(2), tick(3), other(4), other(5, 9), other(6), other(8)]);
+    expect(recording).toMatchObject({ records: 7, lostRecords: 5, durationNs: 7 });
+  });
 
   test('a gap in the sequence counts lost records', async () => {
     const profile = await readRecords([tick(1, { sequence: 10 }), tick(2), tick(3, { sequence: 20 })]);

@@ -10,10 +10,19 @@ const WORD = 2 ** 32;
 /** In units of 2³² ns, about a week. A record further than this from the first is damage, and not a long trace. */
 const FARTHEST_TIME = 2 ** 17;
 const HIGHEST_KIND = 255;
+const IS_UNUSED = new Uint8Array(HIGHEST_KIND + 1).fill(1);
+for (const kind of Object.values(RecordKind)) IS_UNUSED[kind] = 0;
 
 const TaskState = { RUNNING: 0, UNINTERRUPTIBLE: 2, DEAD_OR_PARKED: 64, DEAD: 128, NO_LOAD: 1024 } as const;
 /** State 64 is an exit before Linux 4.14, and a parked thread since. It waits under this kind for `uname`. */
 export const EXIT_ON_OLD_KERNELS = 5;
+
+/** NONE where the record's size cannot be right. */
+function endOfRecord(words: Int32Array, at: number, end: number, commonWords: number): number {
+  const bytes = words[at + RecordField.SIZE];
+  const next = at + (bytes >> 2);
+  return (bytes & 3) === 0 && next >= at + commonWords && next <= end ? next : NONE;
+}
 
 function sampleState(preemptCount: number, tid: number): number {
   if (preemptCount === -1) return State.USER;
@@ -43,49 +52,89 @@ export class Records {
   /** The wall clock, in milliseconds, at time 0. */
   wallClockMs: number | undefined;
   /** Taken off every time, so that doubles keep nanoseconds on a host that has been up for years. */
-  private baseTimeHigh: number | undefined;
+  private baseTimeHigh = 0;
 
   /** Reads the records from word `start` to `end`. Returns false if it had to stop at one that is damaged or cut. */
   read(words: Int32Array, start: number, end: number, layout: Layout): boolean {
-    const { sequences } = this;
     const { commonWords } = layout;
-    let { count, firstNs, lastNs } = this;
-    const baseTimeHigh = this.baseTimeHigh ?? words[start + RecordField.TIME + 1];
+    if (this.count === 0) this.baseTimeHigh = words[start + RecordField.TIME + 1] | 0;
     let at = start;
     while (at + commonWords <= end) {
-      const bytes = words[at + RecordField.SIZE];
-      const next = at + (bytes >>> 2);
-      const kind = words[at + RecordField.KIND];
+      const next = endOfRecord(words, at, end, commonWords);
       const cpu = words[at + RecordField.CPU];
-      const timeHigh = words[at + RecordField.TIME + 1] - baseTimeHigh;
-      const fits = (bytes & 3) === 0 && next >= at + commonWords && next <= end;
-      if (!fits || kind >>> 0 > HIGHEST_KIND || cpu >>> 0 >= MOST_CPUS || Math.abs(timeHigh) > FARTHEST_TIME) break;
+      const timeNs = this.timeOf(words, at);
+      if (
+        next === NONE ||
+        words[at + RecordField.KIND] >>> 0 > HIGHEST_KIND ||
+        cpu >>> 0 >= MOST_CPUS ||
+        Number.isNaN(timeNs)
+      )
+        break;
 
       const sequence = (words[at + RecordField.SEQUENCE + 1] >>> 0) * WORD + (words[at + RecordField.SEQUENCE] >>> 0);
-      if (!sequences.isRepeat(cpu, sequence)) {
-        const timeNs = timeHigh * WORD + (words[at + RecordField.TIME] >>> 0);
-        if (timeNs < firstNs) firstNs = timeNs;
-        if (timeNs > lastNs) lastNs = timeNs;
-        count++;
-        if (kind === RecordKind.SWITCH) {
-          if (!this.readSwitch(words, at, next, timeNs, layout)) break;
-        } else if (kind === RecordKind.WAKEUP) {
-          if (!this.readWakeup(words, at, next, timeNs, layout)) break;
-        } else if (kind === RecordKind.HARDCLOCK) {
-          if (!this.readHardclock(words, at, next, timeNs, layout)) break;
-        } else if (kind === RecordKind.START_UP && at + commonWords + 4 <= next) {
-          const wall = at + commonWords;
-          this.wallClockMs ??= (words[wall] >>> 0) * 1e3 + ((words[wall + 2] >>> 0) - timeNs) / 1e6;
-        }
-      }
-      at = next;
+      if (!this.sequences.isRepeat(cpu, sequence) && !this.readRecord(words, at, next, timeNs, layout)) break;
+      at = this.sequences.mayRepeat(cpu)
+        ? next
+        : this.skipUnused(words, next, end, cpu, words[at + RecordField.SEQUENCE], commonWords);
     }
-    if (count > 0) this.baseTimeHigh = baseTimeHigh;
-    this.count = count;
-    this.firstNs = firstNs;
-    this.lastNs = lastNs;
     // A size of 0 also ends a chunk.
     return at === end || (at + RecordField.SIZE < end && words[at + RecordField.SIZE] === 0);
+  }
+
+  /**
+   * Passes over the records that only need counting: of kinds that are not used, and next in their CPU's sequence.
+   * They are nine in ten, so this loop does the least it can. Returns where it stopped.
+   */
+  private skipUnused(
+    words: Int32Array,
+    start: number,
+    end: number,
+    cpu: number,
+    sequenceBefore: number,
+    commonWords: number,
+  ): number {
+    let at = start;
+    let last = NONE;
+    let skipped = 0;
+    while (at + commonWords <= end && IS_UNUSED[words[at + RecordField.KIND] & HIGHEST_KIND] === 1) {
+      if (
+        words[at + RecordField.CPU] !== cpu ||
+        words[at + RecordField.SEQUENCE] !== ((sequenceBefore + skipped + 1) | 0)
+      )
+        break;
+      const next = endOfRecord(words, at, end, commonWords);
+      if (next === NONE) break;
+      last = at;
+      at = next;
+      skipped++;
+    }
+    if (skipped === 0) return at;
+    const timeNs = this.timeOf(words, last);
+    if (timeNs > this.lastNs) this.lastNs = timeNs;
+    this.count += skipped;
+    this.sequences.advance(cpu, skipped);
+    return at;
+  }
+
+  /** NaN for a time that cannot be right. */
+  private timeOf(words: Int32Array, at: number): number {
+    const high = words[at + RecordField.TIME + 1] - this.baseTimeHigh;
+    return Math.abs(high) > FARTHEST_TIME ? NaN : high * WORD + (words[at + RecordField.TIME] >>> 0);
+  }
+
+  private readRecord(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
+    if (timeNs < this.firstNs) this.firstNs = timeNs;
+    if (timeNs > this.lastNs) this.lastNs = timeNs;
+    this.count++;
+    const kind = words[at + RecordField.KIND];
+    if (kind === RecordKind.SWITCH) return this.readSwitch(words, at, end, timeNs, layout);
+    if (kind === RecordKind.WAKEUP) return this.readWakeup(words, at, end, timeNs, layout);
+    if (kind === RecordKind.HARDCLOCK) return this.readHardclock(words, at, end, timeNs, layout);
+    const wall = at + layout.commonWords;
+    if (kind === RecordKind.START_UP && wall + 4 <= end) {
+      this.wallClockMs ??= (words[wall] >>> 0) * 1e3 + ((words[wall + 2] >>> 0) - timeNs) / 1e6;
+    }
+    return true;
   }
 
   private threadOf(words: Int32Array, at: number, layout: Layout): number {

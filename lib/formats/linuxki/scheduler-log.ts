@@ -1,8 +1,10 @@
 import { NONE, type SchedulerEvents } from '@/lib/profile/profile';
+import { RadixSorter } from './radix-sorter';
 
 const BLOCK_SHIFT = 16;
 const BLOCK_EVENTS = 1 << BLOCK_SHIFT;
 const EVENT_WORDS = 6;
+const WINDOW_EVENTS = 8192;
 const HIGHEST_SYSCALL = 2 ** 14 - 2;
 
 /**
@@ -37,7 +39,7 @@ export class SchedulerLog {
     words[at + 5] = kind | (cpu << 3) | ((syscall >= 0 && syscall <= HIGHEST_SYSCALL ? syscall + 1 : 0) << 18);
   }
 
-  /** Null if there were no events. The log is empty afterwards. */
+  /** No event may be earlier than `startNs`. Null if there were no events. The log is empty afterwards. */
   merge(startNs: number): SchedulerEvents | null {
     const { length } = this;
     if (length === 0) return null;
@@ -60,43 +62,53 @@ export class SchedulerLog {
     return this.timeBlocks[event >>> BLOCK_SHIFT][(event & (BLOCK_EVENTS - 1)) * (EVENT_WORDS / 2)];
   }
 
-  /** A heap of runs, keyed by the time of each one's next event. */
-  private mergeInto(
-    { length, timeNs, kind, cpu, thread, target, stack, syscall }: SchedulerEvents,
-    startNs: number,
-  ): void {
+  /** One window of time after another, each small enough to be sorted within the processor's cache. */
+  private mergeInto(events: SchedulerEvents, startNs: number): void {
     const next = Int32Array.from(this.runStarts);
-    const ends = Int32Array.from([...this.runStarts.slice(1), length]);
-    const heapRuns = Int32Array.from(next.keys()).sort((a, b) => this.timeAt(next[a]) - this.timeAt(next[b]) || a - b);
-    // One more key, never the smallest, so that a node with one child needs no test of its own.
-    const heapTimes = new Float64Array(heapRuns.length + 1).fill(Infinity);
-    heapRuns.forEach((run, at) => (heapTimes[at] = this.timeAt(next[run])));
+    const ends = Int32Array.from([...this.runStarts.slice(1), events.length]);
+    const idealSize = Math.max(WINDOW_EVENTS, 4 * next.length);
+    const window = new RadixSorter();
+    let fromNs = startNs;
+    let widthNs = 2 ** 20;
+    for (let merged = 0; merged < events.length; merged += window.length) {
+      const toNs = fromNs + widthNs;
+      let earliestLeft = Infinity;
+      window.length = 0;
+      for (let run = 0; run < next.length; run++) {
+        next[run] = this.gather(window, next[run], ends[run], fromNs, toNs);
+        if (next[run] < ends[run]) earliestLeft = Math.min(earliestLeft, this.timeAt(next[run]));
+      }
+      this.copyOut(window.sortedValues(), events, merged, startNs);
+      fromNs = earliestLeft;
+      widthNs = Math.ceil(Math.min(2 ** 31, widthNs * Math.min(4, idealSize / (window.length + 1))));
+    }
+  }
 
-    for (let out = 0; out < length; out++) {
-      const run = heapRuns[0];
-      const event = next[run]++;
+  /** Returns the first of a run's events that lies past the window. */
+  private gather(window: RadixSorter, first: number, end: number, fromNs: number, toNs: number): number {
+    for (let event = first; event < end; event++) {
+      const timeNs = this.timeAt(event);
+      if (timeNs >= toNs) return event;
+      window.add((timeNs - fromNs) | 0, event);
+    }
+    return end;
+  }
+
+  private copyOut(order: Int32Array, events: SchedulerEvents, first: number, startNs: number): void {
+    const { timeNs, kind, cpu, thread, target, stack, syscall } = events;
+    for (let index = 0; index < order.length; index++) {
+      const event = order[index];
       const words = this.wordBlocks[event >>> BLOCK_SHIFT];
       const at = (event & (BLOCK_EVENTS - 1)) * EVENT_WORDS;
       const packed = words[at + 5];
-      timeNs[out] = heapTimes[0] - startNs;
+      const out = first + index;
+      timeNs[out] = this.timeAt(event) - startNs;
       thread[out] = words[at + 2];
       target[out] = words[at + 3];
       stack[out] = words[at + 4];
       kind[out] = packed & 7;
       cpu[out] = (packed >>> 3) & 0x7fff;
       syscall[out] = (packed >>> 18) + NONE;
-
-      const time = event + 1 < ends[run] ? this.timeAt(event + 1) : Infinity;
-      let hole = 0;
-      for (let child = 1; child < heapRuns.length; child = hole * 2 + 1) {
-        child += +(heapTimes[child + 1] < heapTimes[child]);
-        if (heapTimes[child] >= time) break;
-        heapTimes[hole] = heapTimes[child];
-        heapRuns[hole] = heapRuns[child];
-        hole = child;
-      }
-      heapTimes[hole] = time;
-      heapRuns[hole] = run;
     }
   }
 }

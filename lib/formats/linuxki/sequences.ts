@@ -45,6 +45,15 @@ export class Sequences {
     return this.hasEarlier[cpu] === 1 && includes(this.earlier.get(cpu)!, sequence);
   }
 
+  mayRepeat(cpu: number): boolean {
+    return this.hasEarlier[cpu] === 1;
+  }
+
+  /** Notes that the CPU's next `count` records were seen too. */
+  advance(cpu: number, count: number): void {
+    this.expected[cpu] += count;
+  }
+
   /** Call where records may start to repeat: after a file, and where time runs backwards. */
   settle(): void {
     for (const [cpu, runs] of this.current) {
