@@ -13,7 +13,7 @@ export interface SharedView {
 /** Parameters whose values are numbers, or words of Tickscope's own. */
 const PLAIN_PARAMETERS = new Set(
   `state pid tid cpu from to idle inverted group inlined collapse layout color split regex sort order reason frame
-   sleep syscall by nodes offset limit buckets rows level precision device side gpu queue`.split(/\s+/),
+   sleep syscall by nodes offset limit buckets rows level precision device side gpu queue heavy`.split(/\s+/),
 );
 const PLAIN_VALUE = /^[\w.,-]{0,200}$/;
 /** Parameters whose values are a whole name or key from the report. */

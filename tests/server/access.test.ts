@@ -136,7 +136,8 @@ describe.each(everything)('$method $path', ({ method, path, isPage }) => {
     }
   });
 
-  test.skipIf(method === 'GET')('is refused when another site sends it', async () => {
+  if (method === 'GET') return;
+  test('is refused when another site sends it', async () => {
     const admin = callers.at(-1)![1];
     const crossings = [
       { 'Sec-Fetch-Site': 'cross-site' },

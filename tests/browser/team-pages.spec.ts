@@ -1,0 +1,124 @@
+import { addUser, PASSWORD, signIn } from '../support/accounts';
+import { expect, expectAccessible, test } from './support/test';
+
+const STACKS = Buffer.from('main;triage_me 7\n');
+
+test('the inbox searches and sorts through its address, renames, deletes and restores', async ({ page, server }) => {
+  for (const name of ['inbox b', 'inbox a', 'inbox <c>']) await server.upload(STACKS, name);
+  const links = page.getByRole('table', { name: 'Reports' }).getByRole('link');
+  await page.goto('/');
+  await page.getByRole('searchbox', { name: 'Search reports' }).fill('inbox');
+  await expect(page).toHaveURL(/q=inbox/);
+  await page.getByRole('button', { name: 'Report and top finding' }).click();
+  await page.reload();
+  await expect(links).toHaveText(['inbox <c>', 'inbox a', 'inbox b']);
+  await expectAccessible(page);
+
+  await page.getByRole('button', { name: 'Actions for inbox a' }).click();
+  await page.getByRole('menuitem', { name: 'Rename' }).click();
+  await page.getByLabel('Title').fill('inbox z');
+  await page.keyboard.press('Enter');
+  await expect(links).toHaveText(['inbox <c>', 'inbox b', 'inbox z']);
+
+  await page.getByRole('checkbox', { name: 'Select all on this page' }).check();
+  await page.getByRole('checkbox', { name: 'Select inbox z' }).uncheck();
+  await page.getByRole('button', { name: 'Delete' }).click();
+  await expect(links).toHaveText(['inbox z']);
+  await page.goto('/trash');
+  await page.getByRole('checkbox', { name: 'Select inbox b' }).check();
+  await expectAccessible(page);
+  await page.getByRole('button', { name: 'Restore' }).click();
+  await expect(page.getByText('inbox b')).toHaveCount(0);
+  await page.goBack();
+  await expect(links).toHaveText(['inbox b', 'inbox z']);
+});
+
+test('a colleague’s edit is shown before it can be replaced', async ({ page, server }) => {
+  const id = await server.upload(STACKS, 'contested');
+  await page.goto(`/reports/${id}`);
+  await page.getByRole('button', { name: 'Status: New' }).click();
+  await page.getByRole('menuitem', { name: 'Resolved' }).click();
+  await page.getByRole('textbox', { name: 'Resolution' }).fill('Mine');
+  await server.json(`/api/v1/reports/${id}`, { method: 'PATCH', json: { version: 0, resolution: 'Theirs' } });
+  await page.getByRole('button', { name: 'Resolve', exact: true }).click();
+  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('“Theirs”');
+  expect((await server.json(`/api/v1/reports/${id}/triage`)).resolution).toBe('Theirs');
+  await page.getByRole('button', { name: 'Resolve', exact: true }).click();
+  await expect(page.getByRole('button', { name: 'Status: Resolved' })).toBeVisible();
+});
+
+test('an earlier report is found by function, shows its resolution, and is compared and shared', async ({
+  page,
+  server,
+}) => {
+  const earlier = await server.upload(Buffer.from('main;seen_twice 9\nmain;cured 1\n'), 'last week');
+  await server.json(`/api/v1/reports/${earlier}`, {
+    method: 'PATCH',
+    json: { version: 0, resolution: 'Raised the pool size' },
+  });
+  await server.upload(Buffer.from('main;seen_twice 10\n'), 'this week');
+  await page.goto('/search');
+  await page.getByRole('searchbox').fill('seen_tw');
+  await expect(page.getByText('Seen in 2 reports')).toBeVisible();
+  await expectAccessible(page);
+  await page.getByRole('link', { name: 'this week' }).click();
+  await page.getByRole('link', { name: 'Overview' }).click();
+  const similar = page.getByRole('region', { name: 'Seen before' });
+  await expect(similar).toContainText(/90% alike.*last week.*Raised the pool size/);
+  await similar.getByRole('link', { name: 'Compare' }).click();
+  await expect(page.getByRole('heading', { name: 'Comparison' })).toBeVisible();
+
+  await page.getByRole('button', { name: 'Share', exact: true }).click();
+  await page.getByRole('button', { name: 'Create link' }).click();
+  const link = await page.getByRole('textbox', { name: 'Share link' }).inputValue();
+  await expectAccessible(page);
+  await page.context().clearCookies();
+  await page.goto(link);
+  await expect(page.getByRole('row').filter({ hasText: 'cured' })).toBeVisible();
+});
+
+test('settings and "for me" are accessible', async ({ page }) => {
+  for (const path of ['/settings', '/settings/links', '/settings/people', '/settings/retention', '/for-me']) {
+    await page.goto(path);
+    await expect(page.getByRole('button', { name: 'Account of Owner' })).toBeVisible();
+    await expectAccessible(page);
+  }
+});
+
+test('signing in leads back to the page that was asked for, but never to another site', async ({ page, server }) => {
+  const { email } = await addUser(server, 'member', 'returning');
+  for (const [asked, reached] of [
+    ['/search?q=lock', '/search?q=lock'],
+    ['/sign-in?next=//localhost:1/', '/'],
+  ]) {
+    await page.context().clearCookies();
+    await page.goto(asked);
+    await page.getByLabel('Email').fill(email);
+    await page.getByLabel('Password').fill('not the password');
+    await page.keyboard.press('Enter');
+    await expect(page.getByText('the password is wrong')).toBeVisible();
+    await page.getByLabel('Password').fill(PASSWORD);
+    await page.keyboard.press('Enter');
+    await expect(page).toHaveURL(reached);
+  }
+  await page.getByRole('button', { name: 'Account of Returning' }).click();
+  await page.getByRole('menuitem', { name: 'Sign out' }).click();
+  await expect(page.getByLabel('Email')).toBeVisible();
+  await expectAccessible(page);
+});
+
+test('a viewer reads comments, whose links and images do nothing by themselves, and is offered no change', async ({
+  page,
+  server,
+}) => {
+  const id = await server.upload(STACKS, 'read only');
+  const body = `[run](javascript:alert(1)) ![chart](${server.url}/icon.svg) <img src=x onerror=alert(1)>`;
+  await server.json(`/api/v1/reports/${id}/comments`, { json: { body } });
+  await signIn(page.context(), server, await addUser(server, 'viewer', 'reader'));
+  await page.goto(`/reports/${id}`);
+  await page.getByRole('button', { name: 'Discussion' }).click();
+  const comment = page.getByRole('article');
+  await expect(comment).toContainText('run chart <img src=x onerror=alert(1)>');
+  await expect(comment.locator('a, img')).toHaveText(['chart']);
+  await expect(page.getByRole('button', { name: /^(Share|Rename|Delete|Comment|Assign|Status)/ })).toHaveCount(0);
+});
