@@ -83,7 +83,7 @@ test('set up, invite, a customer’s upload, assign, comment, attach symbols, sh
     await row.getByRole('checkbox').check();
     await choose(owner, 'Assign', 'Member');
     await expect(row).toContainText('Member');
-    await choose(owner, 'Status', 'Needs symbols');
+    await choose(owner, 'Set status', 'Needs symbols');
     await expect(row).toContainText('Needs symbols');
 
     await member.getByRole('link', { name: 'For me' }).click();

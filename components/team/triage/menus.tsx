@@ -17,7 +17,7 @@ interface ChangeMenuProps extends Pick<ButtonLook, 'size' | 'variant'> {
 }
 
 export function StatusMenu({ value, onChange, ...look }: ChangeMenuProps & { value?: TriageStatus }): ReactNode {
-  const text = value ? TRIAGE_NAMES[value] : 'Status';
+  const text = value ? TRIAGE_NAMES[value] : 'Set status';
   return (
     <Menu {...look} label={value && `Status: ${text}`} icon={<StatusIcon status={value ?? 'new'} />} text={text}>
       {TRIAGE_STATUSES.map((triage) => (
