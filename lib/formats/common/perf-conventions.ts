@@ -15,7 +15,8 @@ export function unitOfEvent(name: string): string {
 
 /** A module's name as /proc/modules spells it, from the path of its file. */
 export function moduleOfPath(path: string): string | null {
-  return /([^/]+)\.ko(?:\.(?:gz|xz|zst|debug))?$/.exec(path)?.[1].replaceAll('-', '_') ?? null;
+  const suffixAt = path.search(/\.ko(\.(gz|xz|zst|debug))?$/);
+  return suffixAt < 0 ? null : path.slice(path.lastIndexOf('/') + 1, suffixAt).replaceAll('-', '_');
 }
 
 /** Whether this is one of the kernel's names for memory that no file backs. */

@@ -1,164 +1,134 @@
-import { FrameFlag, NONE, Space, type FrameLabel } from '@/lib/profile/profile';
-import { StackBuilder } from '@/lib/profile/stack-builder';
+import { NONE, Space, type FrameLabel } from '@/lib/profile/profile';
 import { addressHalves, isKernelAddress } from '../common/address';
 import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
 import { looksStretched } from '../common/stretched';
-import type { TaskTable } from '../common/task-table';
 import type { FrameText, SourceText } from './fields';
 
 /** Where x86-64 loads modules. With a kallsyms, perf calls their code `[kernel.kallsyms]` too. */
 const FIRST_MODULE_LOW = 0xc0000000;
 /** Above the addresses that fixed-position executables are linked at. */
 const FIRST_MOVABLE_ADDRESS = 0x40000000;
-/** Offsets into functions take a label for each address. Past so many labels they are left out, to bound memory. */
-const MOST_LABELS_WITH_OFFSETS = 100_000;
+const PSEUDO_MODULE = /^\[(?!(?:unknown|vdso|vsyscall|heap|stack|vectors|sigpage|uprobes)\])([\w-]+)\]$/;
 
-/** What one line of text says about a frame. */
-export class ScriptFrame {
-  /** Its frames in the profile, once it has been used as each. */
-  asLeaf = NONE;
-  asCaller = NONE;
+/** All that a frame has besides its address. The frames of one function share it. */
+export class Site {
+  /** In the profile, once it has been used. */
   labelIndex = NONE;
-  private variants: Map<unknown, ScriptFrame> | null = null;
+  /** A nameless virtual address can be named later, from the maps of its process. */
+  readonly needsProcess: boolean;
+  private variants: Map<unknown, Site> | null = null;
 
   constructor(
-    readonly low: number,
-    readonly high: number,
     readonly space: number,
     readonly label: FrameLabel,
     /** The process of the JIT map that it is from, or NONE. */
     readonly jitPid: number,
-  ) {}
+  ) {
+    this.needsProcess = label.name === null && space === Space.USER && !label.addressKind && jitPid === NONE;
+  }
 
-  /** The same frame with more known about it. `key` stands for the change. */
-  variant(key: unknown, change: Partial<FrameLabel>, space = this.space): ScriptFrame {
+  /** The same with more known about it. `key` stands for the change. */
+  variant(key: unknown, change: Partial<FrameLabel>, space = this.space): Site {
     this.variants ??= new Map();
-    let variant = this.variants.get(key);
-    if (!variant) {
-      variant = new ScriptFrame(this.low, this.high, space, { ...this.label, ...change }, this.jitPid);
-      this.variants.set(key, variant);
-    }
-    return variant;
-  }
-
-  withSource(source: SourceText): ScriptFrame {
-    const { file, line, inlined } = source;
-    return this.variant(source, { file, line, inlined: inlined || this.label.inlined });
+    if (!this.variants.has(key)) this.variants.set(key, new Site(space, { ...this.label, ...change }, this.jitPid));
+    return this.variants.get(key)!;
   }
 }
 
-/** `isVirtual`: user addresses are as they were in memory, not offsets in their files. */
-export function scriptFrame(text: FrameText, isVirtual: boolean): ScriptFrame {
-  const { low, high } = addressHalves(text.objectOffset ?? text.address);
-  const path = text.object ?? '[unknown]';
-  const label: FrameLabel = { name: text.symbol, object: null, offset: text.offset };
-  const module =
-    moduleOfPath(path) ??
-    /^\[(?!(?:unknown|vdso|vsyscall|heap|stack|vectors|sigpage|uprobes)\])([\w-]+)\]$/.exec(path)?.[1];
-  const jitPid = /(?:\/perf-|^\[JIT\] tid )(\d+)(?:\.map)?$/.exec(path)?.[1];
-  let space: number = Space.USER;
+/** What one line of text says about a frame. */
+export class ScriptFrame {
+  /** Its frames in the profile once it has been used as each, and its stack once it has been one by itself. */
+  asLeaf = NONE;
+  asCaller = NONE;
+  asStack = NONE;
+  /** Copied from the site, to save the hot path a trip to memory. */
+  readonly space: number;
+  readonly isInlined: boolean;
+  readonly needsProcess: boolean;
 
-  if (path.startsWith('[guest.')) {
-    space = Space.KERNEL;
-    Object.assign(label, { object: path, reason: text.symbol === null ? 'unresolved-upstream' : undefined });
-  } else if (module || /^\[kernel\.|(^|\/)vmlinux[^/]*$/.test(path)) {
-    space = Space.KERNEL;
-    const isInModule = Boolean(module) || (high === 0xffffffff && low >= FIRST_MODULE_LOW);
-    label.object = module?.replaceAll('-', '_') ?? (isInModule ? null : 'vmlinux');
-    if (high === 0 && low < 2 ** 31) label.addressKind = 'file-offset';
-    if (text.symbol && looksStretched(text.symbol, text.offset ?? 0, isInModule)) label.unverified = true;
-  } else if (jitPid || isAnonymousMemory(path) || /^(\/memfd:|\[JIT|\[anon)/.test(path)) {
-    label.jit = true;
-  } else if (path === '[unknown]' || path === 'inlined' || path.startsWith('bpf_prog_')) {
-    if (isKernelAddress(high)) space = Space.KERNEL;
-    if (path === 'inlined') label.inlined = true;
-  } else {
-    label.object = path;
-    if (text.objectOffset !== undefined || (!isVirtual && high === 0)) label.addressKind = 'file-offset';
-    else if (high === 0 && low < FIRST_MOVABLE_ADDRESS && !/\.so[.\d]*$|^\[/.test(path))
+  constructor(
+    readonly low: number,
+    readonly high: number,
+    readonly site: Site,
+  ) {
+    this.space = site.space;
+    this.isInlined = site.label.inlined === true;
+    this.needsProcess = site.needsProcess;
+  }
+
+  variant(key: unknown, change: Partial<FrameLabel>, space?: number): ScriptFrame {
+    return new ScriptFrame(this.low, this.high, this.site.variant(key, change, space));
+  }
+
+  withSource({ file, line, inlined }: SourceText): ScriptFrame {
+    return this.variant(`${inlined} ${line} ${file}`, { file, line, inlined: inlined || this.site.label.inlined });
+  }
+}
+
+/** What an object's name says of the code in it. */
+interface ScriptObject {
+  kind: 'guest' | 'kernel' | 'module' | 'jit' | 'none' | 'fixed-file' | 'file';
+  name: string | null;
+  jitPid: number;
+  /** By symbol: one for each way in which its frames' addresses and offsets have been described. */
+  sites: Map<string | null, Site[]>;
+}
+
+function classify(path: string): Omit<ScriptObject, 'sites'> {
+  const module = moduleOfPath(path) ?? PSEUDO_MODULE.exec(path)?.[1].replaceAll('-', '_');
+  const jitPid = Number(/(?:\/perf-|^\[JIT\] tid )(\d{1,9})(?:\.map)?$/.exec(path)?.[1] ?? NONE);
+  const of = (kind: ScriptObject['kind'], name: string | null): ReturnType<typeof classify> => ({ kind, name, jitPid });
+  if (path.startsWith('[guest.')) return of('guest', path);
+  if (module) return of('module', module);
+  if (/^\[kernel\.|(^|\/)vmlinux[^/]*$/.test(path)) return of('kernel', 'vmlinux');
+  if (jitPid !== NONE || isAnonymousMemory(path) || /^(\/memfd:|\[JIT|\[anon)/.test(path)) return of('jit', null);
+  if (/^(\[unknown\]$|inlined$|bpf_prog_)/.test(path)) return of('none', null);
+  return of(/\.so[.\d]*$|^\[/.test(path) ? 'file' : 'fixed-file', path);
+}
+
+export class ScriptFrames {
+  private readonly objects = new Map<string, ScriptObject>();
+
+  /** `isVirtual`: user addresses are as they were in memory, not offsets in their files. */
+  frameOf(text: FrameText, isVirtual: boolean): ScriptFrame {
+    const { low, high } = addressHalves(text.objectOffset ?? text.address);
+    const path = text.object ?? '[unknown]';
+    let object = this.objects.get(path);
+    if (!object) this.objects.set(path, (object = { ...classify(path), sites: new Map() }));
+    const { kind, sites } = object;
+    const label: FrameLabel = { name: text.symbol, object: object.name };
+    let space: number = Space.USER;
+
+    if (kind === 'kernel' || kind === 'module') {
+      space = Space.KERNEL;
+      const isUnnamedModule = kind === 'kernel' && high === 0xffffffff && low >= FIRST_MODULE_LOW;
+      if (isUnnamedModule) label.object = null;
+      if (high === 0 && low < 2 ** 31) label.addressKind = 'file-offset';
+      if (text.symbol && looksStretched(text.symbol, text.offset ?? 0, kind === 'module' || isUnnamedModule))
+        label.unverified = true;
+    } else if (kind === 'guest') {
+      space = Space.KERNEL;
+      if (text.symbol === null) label.reason = 'unresolved-upstream';
+    } else if (kind === 'jit') {
+      label.jit = true;
+    } else if (kind === 'none') {
+      if (isKernelAddress(high)) space = Space.KERNEL;
+      if (path === 'inlined') label.inlined = true;
+    } else if (text.objectOffset !== undefined || (!isVirtual && high === 0)) {
+      label.addressKind = 'file-offset';
+    } else if (kind === 'fixed-file' && high === 0 && low < FIRST_MOVABLE_ADDRESS) {
       label.addressKind = 'elf-address';
-  }
-  return new ScriptFrame(low, high, space, label, jitPid ? Number(jitPid) : NONE);
-}
-
-function isSameAddress(a: ScriptFrame, b: ScriptFrame): boolean {
-  return a.low === b.low && a.high === b.high;
-}
-
-/** Interns call chains. */
-export class ScriptStacks {
-  readonly builder = new StackBuilder();
-  private readonly frames: number[] = [];
-  private readonly spaceOfProcess: number[] = [];
-  private readonly spaceOfJitPid = new Map<number, number>();
-  private labelCount = 0;
-
-  constructor(private readonly tasks: TaskTable) {}
-
-  /** `chain` is leaf first, and is changed. */
-  stackOf(chain: ScriptFrame[], depth: number, process: number): number {
-    const { frames, builder } = this;
-    let isCaller = false;
-    for (let index = 0; index < depth; index++) {
-      let frame = chain[index];
-      const callee = index > 0 ? chain[index - 1] : null;
-      // A broken walk of a user stack can yield anything, even what looks like a kernel address.
-      if (
-        frame.space === Space.KERNEL &&
-        callee?.space === Space.USER &&
-        frame.label.name === null &&
-        frame.label.object === null
-      ) {
-        frame = frame.variant('user', {}, Space.USER);
-      }
-      if (frame.label.inlined) frame = placeInlined(chain, index, depth);
-      chain[index] = frame;
-      if (!callee || callee.space !== frame.space) isCaller = false;
-      else if (!callee.label.inlined) isCaller = true;
-      const known = isCaller ? frame.asCaller : frame.asLeaf;
-      frames[index] = known === NONE ? this.intern(frame, isCaller, process) : known;
     }
-    let stack = NONE;
-    for (let index = depth - 1; index >= 0; index--) stack = builder.stack(stack, frames[index]);
-    return stack;
-  }
 
-  private intern(frame: ScriptFrame, isCaller: boolean, process: number): number {
-    const { builder } = this;
-    const { label, space, jitPid } = frame;
-    if (frame.labelIndex === NONE) {
-      frame.labelIndex = builder.label(
-        this.labelCount < MOST_LABELS_WITH_OFFSETS ? label : { ...label, offset: undefined },
-      );
-      this.labelCount = Math.max(this.labelCount, frame.labelIndex + 1);
-    }
-    // Only a nameless virtual address needs its process, to be named later from that process's maps.
-    const needsProcess = space === Space.USER && label.name === null && !label.addressKind && jitPid === NONE;
-    let addressSpace = NONE;
-    if (needsProcess) addressSpace = this.spaceOfProcess[process] ??= this.tasks.unknownSpace(process);
-    else if (jitPid !== NONE) addressSpace = this.jitSpace(jitPid);
-    const context = builder.context(space, isCaller ? FrameFlag.RETURN_ADDRESS : 0, addressSpace, frame.labelIndex);
-    const index = builder.frame(frame.low, frame.high, context);
-    if (!needsProcess) frame[isCaller ? 'asCaller' : 'asLeaf'] = index;
-    return index;
+    const known = sites.get(text.symbol) ?? [];
+    let site = known.find(
+      (other) =>
+        other.space === space &&
+        other.label.object === label.object &&
+        other.label.addressKind === label.addressKind &&
+        other.label.unverified === label.unverified,
+    );
+    if (!site) sites.set(text.symbol, [...known, (site = new Site(space, label, object.jitPid))]);
+    return new ScriptFrame(low | 0, high | 0, site);
   }
-
-  private jitSpace(pid: number): number {
-    if (!this.spaceOfJitPid.has(pid))
-      this.spaceOfJitPid.set(pid, this.tasks.unknownSpace(this.tasks.processWithPid(pid)));
-    return this.spaceOfJitPid.get(pid)!;
-  }
-}
-
-/**
- * Inlined calls come before their function, at the same address, and take its object. Where the function's name in
- * the debug information is not its symbol's, perf calls the function itself inlined.
- */
-function placeInlined(chain: ScriptFrame[], index: number, depth: number): ScriptFrame {
-  const frame = chain[index];
-  let host = index;
-  while (chain[host].label.inlined && host + 1 < depth && isSameAddress(frame, chain[host + 1])) host++;
-  if (host === index) return frame.variant('outermost', { inlined: undefined });
-  const { object, addressKind } = chain[host].label;
-  return frame.variant(`in ${object}`, { object, addressKind }, chain[host].space);
 }

@@ -1,16 +1,20 @@
 import { limit, limitExceeded } from '@/lib/base/limits';
 import { UnreadLines } from '@/lib/base/lines';
+import { NONE } from '@/lib/profile/profile';
 import { isShellPrompt } from '../common/head';
 import { parseSource, parseUntimed, parseWhat, parseWho, type FrameText, type SourceText, type What } from './fields';
-import { scriptFrame, ScriptFrame } from './frames';
+import { ScriptFrame, ScriptFrames } from './frames';
 import { parseChainLine, shapeOf, type Layout } from './layout';
 import { ScriptSamples, type EventRows, type Runner } from './samples';
 import { findNewline, TimedLine } from './scan';
 import { TextCache } from './text-cache';
 
 const TAB = 9;
+const RETURN = 13;
 const SPACE = 32;
 const HASH = 35;
+const BLANK_LINE = Buffer.from('\n\n');
+const WINDOWS_BLANK_LINE = Buffer.from('\n\r\n');
 /** The comments worth keeping are among the first. */
 const MOST_COMMENTS = 5000;
 
@@ -29,14 +33,24 @@ interface UntimedHeading {
   period: number;
 }
 
+/** The stack that some lines stand for. Nameless addresses make it another in each process. */
+interface Callers {
+  stack: number;
+  byProcess: Map<number, number> | null;
+  lines: number;
+}
+
 /** Reads blocks of lines. The usual line is recognised by its bytes; only one not seen before becomes a string. */
 export class ScriptParser {
   readonly samples: ScriptSamples;
   readonly unread: UnreadLines;
   readonly comments: string[] = [];
   lostRecords = 0;
+  private readonly frames = new ScriptFrames();
   private readonly timed = new TimedLine();
   private readonly chainLines = new TextCache<ScriptFrame | SourceText>();
+  /** By the text of all frames but the leaf, which is the part that recurs. */
+  private readonly callerStacks = new TextCache<Callers>();
   private readonly runners = new TextCache<Runner>();
   private readonly subjects = new TextCache<Subject>();
   private readonly untimedHeadings = new TextCache<UntimedHeading>();
@@ -45,6 +59,8 @@ export class ScriptParser {
   private block: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(new ArrayBuffer(0));
   private lineNumber = 0;
+  /** Where in the block the blank line is that was found last. */
+  private chainEnd = 0;
 
   // The sample being read.
   private event: EventRows | null = null;
@@ -54,6 +70,10 @@ export class ScriptParser {
   private readonly chain: ScriptFrame[] = [];
   private depth = 0;
   private takesFrames = false;
+  private leafLineNumber = 0;
+  /** The stack of its callers where their text was known; else those to remember it in, if any. */
+  private knownCallers = NONE;
+  private newCallers: Callers | null = null;
 
   constructor(
     private readonly file: string,
@@ -67,23 +87,57 @@ export class ScriptParser {
   read(block: Buffer): void {
     const view = (this.view = new DataView(block.buffer, block.byteOffset, block.length));
     this.block = block;
+    this.chainEnd = 0;
     for (let start = 0; start < block.length;) {
+      if (this.depth === 1 && this.takesFrames && block[start] === TAB) start = this.skipKnownCallers(start);
       const newline = findNewline(view, start, block.length);
       let end = newline;
       while (end > start && block[end - 1] <= SPACE) end--;
       this.lineNumber++;
-      if (end === start) this.endSample();
+      if (end === start) this.endSample(start === this.chainEnd);
       else if (block[start] === TAB || !(this.isTimed && this.readTimedHeading(start, end)))
         this.readOtherLine(start, end);
       start = newline + 1;
     }
   }
 
-  endSample(): void {
-    if (this.event) this.samples.add(this.event, this.runner!, this.timeNs, this.period, this.chain, this.depth);
-    this.event = null;
+  /** `isAtChainEnd`: all the text that `newCallers` stands for has gone into this sample. */
+  endSample(isAtChainEnd = false): void {
+    const { event, runner, chain, depth, newCallers, samples } = this;
+    if (event && runner) {
+      const { stacks } = samples;
+      const stack = stacks.stackOf(chain, depth, runner.process, this.knownCallers);
+      samples.add(event, runner, this.timeNs, this.period, stack, depth > 0 ? chain[0].space : null);
+      if (newCallers && isAtChainEnd) {
+        newCallers.lines = this.lineNumber - this.leafLineNumber - 1;
+        if (stacks.callersNeedProcess) (newCallers.byProcess ??= new Map()).set(runner.process, stacks.callers);
+        else newCallers.stack = stacks.callers;
+      }
+    }
+    this.event = this.newCallers = null;
+    this.knownCallers = NONE;
     this.depth = 0;
     this.takesFrames = false;
+  }
+
+  /** At the line after a leaf. Returns where to read on: at the blank line below the chain, if its callers are known. */
+  private skipKnownCallers(start: number): number {
+    const { block, view, callerStacks } = this;
+    const leaf = this.chain[0];
+    if (!this.event || leaf.isInlined || this.lineNumber !== this.leafLineNumber) return start;
+    if (start < this.chainEnd) return start;
+    const blankAt = block.indexOf(block[start - 2] === RETURN ? WINDOWS_BLANK_LINE : BLANK_LINE, start);
+    const end = (this.chainEnd = blankAt < 0 ? Infinity : blankAt + 1);
+    if (blankAt < 0) return start;
+    const callers =
+      callerStacks.get(view, start, end, leaf.space) ?? callerStacks.set({ stack: NONE, byProcess: null, lines: 0 });
+    this.knownCallers = callers.byProcess?.get(this.runner!.process) ?? callers.stack;
+    if (this.knownCallers === NONE) {
+      this.newCallers = callers;
+      return start;
+    }
+    this.lineNumber += callers.lines;
+    return end;
   }
 
   private text(start: number, end: number): string {
@@ -103,15 +157,11 @@ export class ScriptParser {
     if (!timed.scan(this.block, start, end) || this.block[start] === HASH) return false;
     this.endSample();
     const { whoEnd, whatStart } = timed;
-    const subject =
-      subjects.get(view, whatStart, end) ??
-      subjects.set(view, whatStart, end, this.timedSubject(this.text(whatStart, end)));
+    const subject = subjects.get(view, whatStart, end) ?? subjects.set(this.timedSubject(this.text(whatStart, end)));
     this.lostRecords += subject.lost;
     if (subject.isCut) this.unread.add(this.text(start, end), this.lineNumber);
     if (!subject.event) return true;
-    const runner =
-      runners.get(view, start, whoEnd) ??
-      runners.set(view, start, whoEnd, samples.runner(parseWho(this.text(start, whoEnd))));
+    const runner = runners.get(view, start, whoEnd) ?? runners.set(samples.runner(parseWho(this.text(start, whoEnd))));
     this.timeNs = samples.timeOf(timed.seconds, timed.nanoseconds);
     this.beginSample(runner, subject, timed.period);
     return true;
@@ -125,7 +175,7 @@ export class ScriptParser {
   private subject({ event, frame }: What): Subject {
     const isCut = (frame !== null && !this.isWhole(frame)) || (event === null && this.layout.hasEvents);
     if (isCut) return { event: null, leaf: null, lost: 0, isCut };
-    return { event: this.samples.event(event), leaf: frame && scriptFrame(frame, true), lost: 0, isCut };
+    return { event: this.samples.event(event), leaf: frame && this.frames.frameOf(frame, true), lost: 0, isCut };
   }
 
   private isWhole(frame: FrameText): boolean {
@@ -138,12 +188,14 @@ export class ScriptParser {
       let known = chainLines.get(view, start, end);
       if (known === undefined) {
         known = this.parseChainText(this.text(start, end));
-        if (known) chainLines.set(view, start, end, known);
+        if (known) chainLines.set(known);
       }
       if (known && this.addToChain(known)) return;
     }
     if (!this.isTimed && this.block[start] !== TAB && this.readUntimedHeading(start, end)) return;
 
+    // A chain with a line to report must be read again each time.
+    this.newCallers = null;
     const line = this.text(start, end);
     if (line.startsWith('#')) {
       if (this.comments.length < MOST_COMMENTS) this.comments.push(line);
@@ -154,7 +206,7 @@ export class ScriptParser {
     const source = parseSource(line);
     if (source) return source;
     const frame = this.takesFrames || this.layout.heading === 'none' ? parseChainLine(line) : null;
-    return frame && this.isWhole(frame) ? scriptFrame(frame, this.layout.hasVirtualAddresses) : undefined;
+    return frame && this.isWhole(frame) ? this.frames.frameOf(frame, this.layout.hasVirtualAddresses) : undefined;
   }
 
   private addToChain(known: ScriptFrame | SourceText): boolean {
@@ -168,6 +220,7 @@ export class ScriptParser {
       this.beginSample(this.samples.runner(parseWho('')), this.subject({ event: null, frame: null }), -1);
     }
     if (this.depth === this.deepest) throw limitExceeded('stackDepth', this.file);
+    if (this.depth === 0) this.leafLineNumber = this.lineNumber;
     chain[this.depth++] = known;
     return true;
   }
@@ -180,7 +233,7 @@ export class ScriptParser {
       const fields = parseUntimed(line);
       if (shapeOf(fields) !== this.layout.heading) return false;
       heading = { runner: this.samples.runner(fields), subject: this.subject(fields), period: fields.period };
-      this.untimedHeadings.set(this.view, start, end, heading);
+      this.untimedHeadings.set(heading);
     }
     if (heading.subject.isCut) return false;
     this.endSample();

@@ -85,6 +85,24 @@ describe('perf script', () => {
     expect(stacksOf(report)).toEqual(stacksOf(await load(TEXT)));
   });
 
+  it('reads a chain that it has seen before as it did the first time', async () => {
+    const callers = '\t    7f0000001010 [unknown] (/lib/a.so)\n\t            1020 main (/bin/w)\n';
+    const sample = (pid: number, leaf: string, more = '') =>
+      `w ${pid} 1.000000: cycles:\n\t${leaf}\n${callers}${more}\n`;
+    const [user, kernel] = ['1030 f (/bin/w)', 'ffffffff81000010 g ([kernel.kallsyms])'];
+    const samples = [sample(1, user), sample(2, user), sample(1, kernel), sample(1, user, '\t???\n')].join('');
+    const { events, stacks, frames, warnings } = await profileOf(pasted(samples + samples));
+    const stack = [...events[0].samples.stack];
+    expect(stack.slice(4)).toEqual(stack.slice(0, 4));
+    const caller = stack.slice(0, 3).map((leaf) => stacks.frame[stacks.parent[leaf]]);
+    expect(caller.map((frame) => [frames.addressSpace[frame], frames.flags[frame]])).toEqual([
+      [0, 1],
+      [1, 1],
+      [0, 0],
+    ]);
+    expect(warnings).toEqual([expect.stringMatching(/2 lines could not be read \(line 20: .*line 41: /)]);
+  });
+
   it('keeps events apart, and perf’s other records out', async () => {
     const profile = await profileOf(
       pasted(`  w 15 [000] 1.000000: PERF_RECORD_COMM exec: w:15/15

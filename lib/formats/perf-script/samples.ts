@@ -1,10 +1,10 @@
 import { InputError } from '@/lib/base/errors';
-import { NONE, Space, type Profile, type SampledEvent } from '@/lib/profile/profile';
+import { Space, type Profile, type SampledEvent } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { stateOfSample, unitOfEvent } from '../common/perf-conventions';
 import { TaskTable } from '../common/task-table';
 import type { Who } from './fields';
-import { ScriptStacks, type ScriptFrame } from './frames';
+import { ScriptStacks } from './stacks';
 
 /** Who ran, ready to store. */
 export interface Runner {
@@ -28,7 +28,7 @@ const MOST_EVENTS = 4096;
 /** Collects the samples of `perf script`. */
 export class ScriptSamples {
   private readonly tasks = new TaskTable();
-  private readonly stacks = new ScriptStacks(this.tasks);
+  readonly stacks = new ScriptStacks(this.tasks);
   private readonly events = new Map<string, EventRows>();
   private readonly processes = new Map<number, { index: number; mainName: string | null }>();
   /** Times count from the first sample's second, which keeps nanoseconds exact in a double. */
@@ -67,15 +67,14 @@ export class ScriptSamples {
   }
 
   /** `period` is negative where there is none. */
-  add(event: EventRows, runner: Runner, timeNs: number, period: number, chain: ScriptFrame[], depth: number): void {
+  add(event: EventRows, runner: Runner, timeNs: number, period: number, stack: number, leafSpace: number | null): void {
     event.rows ??= new SampleBuilder({
       time: this.baseSeconds !== null,
       cpu: runner.cpu !== null,
       weight: period >= 0,
     });
-    const stack = depth > 0 ? this.stacks.stackOf(chain, depth, runner.process) : NONE;
-    const inKernel = depth > 0 ? chain[0].space === Space.KERNEL : event.isTracepoint || runner.tid === 0;
-    if (depth > 0 || event.isTracepoint) this.sawState = true;
+    const inKernel = leafSpace !== null ? leafSpace === Space.KERNEL : event.isTracepoint || runner.tid === 0;
+    if (leafSpace !== null || event.isTracepoint) this.sawState = true;
     event.rows.add(
       stateOfSample(inKernel, runner.tid),
       stack,

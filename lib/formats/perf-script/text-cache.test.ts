@@ -1,15 +1,24 @@
 import { expect, it } from 'vitest';
 import { TextCache } from './text-cache';
 
-it('never answers for other bytes, also after it has filled up', () => {
+const bytes = Buffer.alloc(64);
+const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+const ask = (cache: TextCache<number>, number: number, at = 0, context = 0) =>
+  cache.get(view, at, at + bytes.write(`ffffffff8${number} f+0x${number % 97} (a)`, at), context);
+
+it('knows a text wherever it lies, and only in its context', () => {
   const cache = new TextCache<number>();
-  const bytes = Buffer.alloc(16);
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const count = 400_000;
-  for (let number = 0; number < count; number++) cache.set(view, 0, bytes.write(String(number)), number);
-  const answers = Array.from({ length: count + 1000 }, (_, number) =>
-    cache.get(view, 1, 1 + bytes.write(String(number), 1)),
-  );
-  expect(answers.filter((answer, number) => answer !== undefined && answer !== number)).toEqual([]);
-  expect([answers[0], answers[count - 1], answers[count]]).toEqual([undefined, count - 1, undefined]);
+  ask(cache, 7);
+  cache.set(7);
+  expect([ask(cache, 7, 3), ask(cache, 7, 0, 1), ask(cache, 8)]).toEqual([7, undefined, undefined]);
+});
+
+it('keeps similar texts apart, and forgets the oldest', () => {
+  const cache = new TextCache<number>();
+  let mixUps = 0;
+  for (let number = 0; number < 600_000; number++) {
+    if (ask(cache, number) !== undefined) mixUps++;
+    cache.set(number);
+  }
+  expect([mixUps, ask(cache, 599_999), ask(cache, 0)]).toEqual([0, 599_999, undefined]);
 });

@@ -1,80 +1,79 @@
-import { grown } from '@/lib/base/columns';
-
-const SLOTS = 2 ** 19;
-const POOL_WORDS = 2 ** 22;
-const MOST_PROBES = 8;
-/** Longer texts are parsed each time. */
-const LONGEST_BYTES = 2 ** 16;
+const SLOT_WORDS = 4;
+const FIRST_SLOTS = 2 ** 10;
+const MOST_SLOTS = 2 ** 19;
 
 /**
- * Remembers what a run of bytes meant, without making a string of it. Nearly every line of a profile has been seen
- * before. It forgets everything when it is full, so that its memory does not grow with the input.
+ * Remembers what a run of bytes meant, without making a string of it: nearly every line of a profile has been seen
+ * before. A text is known by its length and 64 bits of hash, which saves keeping and comparing it. The cache
+ * forgets everything when it is full, so that its memory does not grow with the input.
  */
 export class TextCache<T> {
-  /** Pairs: a text's hash, and where it is in the pool. */
-  private readonly slots = new Int32Array(SLOTS * 2);
-  /** For each text: its length, its value's index, and its bytes in words. Nothing is at 0, which marks a free slot. */
-  private pool = new Int32Array(LONGEST_BYTES);
-  private poolEnd = 1;
-  private values: T[] = [];
+  /** Open addressing. A slot has both hashes, the length, and its value's index plus one, all in one cache line. */
+  private slots = new Int32Array(FIRST_SLOTS * SLOT_WORDS);
+  private values: (T | undefined)[] = [];
+  private lastAsked = 0;
 
-  get(view: DataView, start: number, end: number): T | undefined {
-    const { slots, pool } = this;
-    const hash = hashOf(view, start, end);
-    for (let probe = 0; probe < MOST_PROBES; probe++) {
-      const slot = ((hash + probe) & (SLOTS - 1)) * 2;
-      const held = slots[slot + 1];
-      if (held === 0) break;
-      if (slots[slot] !== hash || pool[held] !== end - start) continue;
-      let word = held + 2;
-      let at = start;
-      for (; at + 4 <= end && pool[word] === view.getInt32(at, true); at += 4) word++;
-      if (at + 4 > end && pool[word] === tailOf(view, at, end)) return this.values[pool[held + 1]];
-    }
-    return undefined;
-  }
-
-  set(view: DataView, start: number, end: number, value: T): T {
-    const { slots } = this;
-    if (end - start > LONGEST_BYTES) return value;
-    const neededWords = this.poolEnd + ((end - start) >> 2) + 3;
-    if (neededWords > POOL_WORDS || this.values.length >= SLOTS / 2) {
-      slots.fill(0);
-      this.poolEnd = 1;
-      this.values = [];
-    } else if (neededWords > this.pool.length) {
-      this.pool = grown(this.pool, this.pool.length * 2);
-    }
-    const { pool } = this;
-    const hash = hashOf(view, start, end);
-    let slot = (hash & (SLOTS - 1)) * 2;
-    for (let probe = 1; probe < MOST_PROBES && slots[slot + 1] !== 0; probe++) slot = (slot + 2) % slots.length;
-    slots[slot] = hash;
-    let word = (slots[slot + 1] = this.poolEnd);
-    pool[word++] = end - start;
-    pool[word++] = this.values.push(value) - 1;
+  /** The same bytes with another `context` are another text. */
+  get(view: DataView, start: number, end: number, context = 0): T | undefined {
+    let first = context;
+    let second = ~context;
     let at = start;
-    for (; at + 4 <= end; at += 4) pool[word++] = view.getInt32(at, true);
-    pool[word++] = tailOf(view, at, end);
-    this.poolEnd = word;
-    return value;
+    for (; at + 4 <= end; at += 4) {
+      // Spread first, so that a change in the top byte cannot be undone by the next word.
+      const spread = Math.imul(view.getInt32(at, true), 0xcc9e2d51);
+      const word = spread ^ (spread >>> 16);
+      first = Math.imul(first ^ word, 0x9e3779b1);
+      first ^= first >>> 15;
+      second = Math.imul((second + word) | 0, 0x85ebca6b);
+      second ^= second >>> 17;
+    }
+    for (; at < end; at++) {
+      first = Math.imul(first ^ view.getUint8(at), 0x9e3779b1);
+      second = Math.imul((second + view.getUint8(at)) | 0, 0x85ebca6b);
+    }
+    if (this.values.length * 2 * SLOT_WORDS === this.slots.length) this.makeRoom();
+    const { slots, values } = this;
+    const slot = this.find(first, second, end - start);
+    if (slots[slot + 3] === 0) {
+      slots[slot] = first;
+      slots[slot + 1] = second;
+      slots[slot + 2] = end - start;
+      slots[slot + 3] = values.push(undefined);
+    }
+    return values[(this.lastAsked = slots[slot + 3] - 1)];
   }
-}
 
-/** The last bytes, fewer than four, as a word. */
-function tailOf(view: DataView, start: number, end: number): number {
-  let word = 0;
-  for (let at = start; at < end; at++) word = (word << 8) | view.getUint8(at);
-  return word;
-}
-
-function hashOf(view: DataView, start: number, end: number): number {
-  let hash = end - start;
-  let at = start;
-  for (; at + 4 <= end; at += 4) {
-    hash = Math.imul(hash ^ view.getInt32(at, true), 0x9e3779b1);
-    hash ^= hash >>> 15;
+  /** Gives a meaning to the text that was asked for last. */
+  set(value: T): T {
+    return (this.values[this.lastAsked] = value);
   }
-  hash = Math.imul(hash ^ tailOf(view, at, end), 0x85ebca6b);
-  return hash ^ (hash >>> 13);
+
+  /** The slot that holds this text, or the free one where it belongs. */
+  private find(first: number, second: number, length: number): number {
+    const { slots } = this;
+    const mask = slots.length - SLOT_WORDS;
+    let slot = ((first ^ (first >>> 15)) << 2) & mask;
+    while (
+      slots[slot + 3] !== 0 &&
+      (slots[slot] !== first || slots[slot + 1] !== second || slots[slot + 2] !== length)
+    ) {
+      slot = (slot + SLOT_WORDS) & mask;
+    }
+    return slot;
+  }
+
+  private makeRoom(): void {
+    const old = this.slots;
+    if (old.length === MOST_SLOTS * SLOT_WORDS) {
+      old.fill(0);
+      this.values = [];
+      return;
+    }
+    this.slots = new Int32Array(old.length * 2);
+    for (let from = 0; from < old.length; from += SLOT_WORDS) {
+      if (old[from + 3] === 0) continue;
+      const to = this.find(old[from], old[from + 1], old[from + 2]);
+      for (let word = 0; word < SLOT_WORDS; word++) this.slots[to + word] = old[from + word];
+    }
+  }
 }
