@@ -70,9 +70,10 @@ function isModuleList(name: string, bytes: Buffer, lines: string[]): boolean {
   return sizes.length >= 3 && sizes.every((size) => size > 0 && size % 4096 === 0);
 }
 
-/** Many tables have two numbers and a word; a JIT map's are a long address and a small size. */
+/** Many tables have two numbers and a word; a JIT map's are a long address and a small size, with no columns after. */
 function isJitMap(name: string, lines: string[]): boolean {
   if (/(^|\D)\d+\.map\b/.test(name)) return true;
-  const addressThenSize = /^(0x)?[0-9a-f]{8,16}\s+(0x)?0*[0-9a-f]{1,6}\s+(?![\d\s]+$)/i;
+  const addressThenSize =
+    /^(?!(0x)?0+\s)(0x)?[0-9a-f]{8,16}\s+(0x)?0*[0-9a-f]{1,6}\s+(?![\d\s]+$|\S+(\s+\d+){3}(\s|$))/i;
   return lines.every((line) => addressThenSize.test(line)) && lines.some((line) => /^\d*[a-fx]/i.test(line));
 }

@@ -11,6 +11,8 @@ export interface AcceptedFile extends Supplied<'elf'> {
   unverified: boolean;
 }
 
+type TableSymbol = FoundSymbol & { offset: number; sized: boolean };
+
 /** One object's names, from its binary, debug file and skeleton together. Addresses are as the object was linked. */
 export class CodeSymbols {
   /** The file whose offsets are those of the mapped one, if there is one. */
@@ -66,20 +68,18 @@ export class CodeSymbols {
   }
 
   /** A symbol without a size may reach over functions that only another table lists, so it is the last resort. */
-  private findSymbol(address: number): FoundSymbol | null {
-    let unsized: FoundSymbol | null = null;
+  private findSymbol(address: number): TableSymbol | null {
+    let unsized: TableSymbol | null = null;
     for (const table of NAME_TABLES) {
       for (const { file, data, unverified } of this.files) {
         const hit = data.find(table, address, this.binary);
         if (!hit) continue;
-        const found = {
-          name: hit.name,
-          offset: address - hit.start,
-          symbolSource: { file: file.name, table },
-          unverified,
-        };
-        if (hit.sized) return found;
-        if (!unsized || found.offset < unsized.offset!) unsized = found;
+        const { name, start, sized } = hit;
+        const found = { name, offset: address - start, sized, symbolSource: { file: file.name, table }, unverified };
+        if (sized) return found;
+        // .symtab has all that .dynsym has, and knows better where it ends.
+        if (table === '.dynsym' && this.files.some((other) => other.data.namesFunctions('.symtab', this.binary))) break;
+        if (!unsized || found.offset < unsized.offset) unsized = found;
       }
     }
     return unsized;
@@ -93,8 +93,9 @@ export class CodeSymbols {
       const stub = inPlt && content.tolerate('PLT', () => data.stubs()?.find(address));
       if (!stub) continue;
       const { target, start } = stub;
-      const resolver = 'resolver' in target ? this.findSymbol(target.resolver - (target.resolver % 2)) : null;
-      const name = 'name' in target ? target.name : resolver && resolver.offset! <= 1 ? resolver.name : undefined;
+      const resolver = 'resolver' in target ? this.findSymbol(target.resolver) : null;
+      // The address of Thumb code is one past its start.
+      const name = 'name' in target ? target.name : resolver && resolver.offset <= 1 ? resolver.name : undefined;
       if (!name) continue;
       return {
         name: `${name}@plt`,
@@ -106,11 +107,14 @@ export class CodeSymbols {
     return null;
   }
 
-  private withPlace(symbol: FoundSymbol | null, address: number): FoundSymbol | null {
+  private withPlace(symbol: TableSymbol | null, address: number): FoundSymbol | null {
     for (const { file, content, data, unverified } of this.files) {
       const place = data.dwarf()?.locate(address) ?? goPlace(content, data, address);
       if (!place) continue;
-      if (symbol) return { ...symbol, place, unverified: symbol.unverified || unverified };
+      const startsElsewhere = (offset: number): boolean =>
+        data.dwarf()?.locate(address - offset)?.functionName !== place.functionName;
+      const isStretched = symbol && !symbol.sized && place.functionName && startsElsewhere(symbol.offset);
+      if (symbol && !isStretched) return { ...symbol, place, unverified: symbol.unverified || unverified };
       if (!place.functionName) continue;
       return { name: place.functionName, place, symbolSource: { file: file.name, table: 'DWARF' }, unverified };
     }

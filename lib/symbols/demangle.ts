@@ -46,5 +46,7 @@ function run(name: string): string {
 export function demangle(name: string): string {
   if (!MANGLED.test(name) || name.length > LONGEST_NAME) return name;
   const suffixAt = name.includes('@') ? name.indexOf('@') : name.length;
-  return (run(name.slice(0, suffixAt)).replace(RUST_HASH, '') || name.slice(0, suffixAt)) + name.slice(suffixAt);
+  const text = run(name.slice(0, suffixAt)).replace(RUST_HASH, '');
+  // What the package cannot demangle, it returns without the first underscore.
+  return text === '' || text === name.slice(1, suffixAt) ? name : text + name.slice(suffixAt);
 }

@@ -27,7 +27,9 @@ export class Dwarf implements UnitContext {
   private readonly code = new Map<Unit, UnitCode>();
   private readonly names = new Map<number, string>();
   private index: { units: Unit[]; starts: number[] } | undefined;
-  private owners: RangeMap<Unit | UnitCode> | undefined;
+  private listed: RangeMap<Unit> | undefined;
+  private unlisted: RangeMap<Unit | UnitCode> | undefined;
+  private readonly unlistedUnits: Unit[] = [];
   private supplement: Dwarf | undefined;
 
   /** `sectionOf` supplies `.debug_*` sections in place of the file's own. */
@@ -44,9 +46,15 @@ export class Dwarf implements UnitContext {
     if (file !== this.supplement?.elf) this.supplement = file && new Dwarf(file);
   }
 
+  /** `.debug_aranges` spares reading each unit's first entry, but some compilers leave their units out of it. */
   locate(address: number): SourcePlace | null {
-    this.owners ??= this.units.units.length > 0 ? this.rangesOfUnits() : this.rangesOfLineTables();
-    for (const owner of this.owners.ownersOf(address)) {
+    this.listed ??= this.listedRanges();
+    let owners: (Unit | UnitCode)[] = this.listed.ownersOf(address);
+    if (owners.length === 0) {
+      this.unlisted ??= this.units.units.length > 0 ? this.unlistedRanges() : this.rangesOfLineTables();
+      owners = this.unlisted.ownersOf(address);
+    }
+    for (const owner of owners) {
       const place = this.tolerate(() => this.locateIn(owner instanceof Unit ? this.codeOf(owner) : owner, address));
       if (place) return place;
     }
@@ -89,13 +97,22 @@ export class Dwarf implements UnitContext {
     return (this.index = { units, starts: units.map(({ start }) => start) });
   }
 
-  /** `.debug_aranges` spares reading each unit's first entry, but some compilers leave it out. */
-  private rangesOfUnits(): RangeMap<Unit> {
+  private listedRanges(): RangeMap<Unit> {
     const owners = new RangeMap<Unit>(this.sections);
-    const listed = this.tolerate(() => readUnitRanges(this.sections));
-    let rangesLeft = 65_536 + this.sections.get('info').size;
+    const byUnit = this.tolerate(() => readUnitRanges(this.sections));
     for (const unit of this.units.units) {
-      const ranges = listed?.get(unit.start) ?? this.tolerate(() => rangesOf(unit, unit.root)) ?? [];
+      const ranges = byUnit?.get(unit.start);
+      if (!ranges) this.unlistedUnits.push(unit);
+      for (const range of ranges ?? []) owners.add(range, unit);
+    }
+    return owners;
+  }
+
+  private unlistedRanges(): RangeMap<Unit> {
+    const owners = new RangeMap<Unit>(this.sections);
+    let rangesLeft = 65_536 + this.sections.get('info').size;
+    for (const unit of this.unlistedUnits) {
+      const ranges = this.tolerate(() => rangesOf(unit, unit.root)) ?? [];
       if ((rangesLeft -= ranges.length) < 0) break;
       for (const range of ranges) owners.add(range, unit);
     }

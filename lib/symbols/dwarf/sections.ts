@@ -65,7 +65,7 @@ function relocated(elf: ElfFile, section: Section): ByteSource {
 export class DebugSections {
   /** What the address 0 reads as. */
   readonly zero: number;
-  private readonly sources = new Map<string, ByteSource>();
+  private readonly sources = new Map<string, { direct: ByteSource; paged: ByteSource }>();
   private readonly code: Section[];
 
   constructor(
@@ -78,9 +78,12 @@ export class DebugSections {
 
   /** `name` is without `.debug_`. Empty where the file has no such section. */
   get(name: string): ByteSource {
-    let source = this.sources.get(name);
-    if (!source) this.sources.set(name, (source = paged(this.open(name) ?? memorySource(new Uint8Array(0)))));
-    return source;
+    return this.sourcesOf(name).paged;
+  }
+
+  /** For a small read that has no neighbours, and so is not worth a page. */
+  peek(name: string, offset: number, length: number): Uint8Array {
+    return this.sourcesOf(name).direct.read(offset, length);
   }
 
   string(name: string, offset: number): string {
@@ -105,6 +108,14 @@ export class DebugSections {
     // Whoever supplies the sections has chosen their addresses too.
     if (this.lookup) return address > 1;
     return this.code.some((section) => address >= section.address && address < section.address + section.size);
+  }
+
+  private sourcesOf(name: string): { direct: ByteSource; paged: ByteSource } {
+    if (!this.sources.has(name)) {
+      const direct = this.open(name) ?? memorySource(new Uint8Array(0));
+      this.sources.set(name, { direct, paged: paged(direct) });
+    }
+    return this.sources.get(name)!;
   }
 
   private open(name: string): ByteSource | null | undefined {

@@ -51,7 +51,7 @@ export class Unit implements Encoding {
     readonly start: number,
   ) {
     this.sections = context.sections;
-    const header = this.sections.elf.cursor(this.sections.get('info').read(start, 64));
+    const header = this.sections.elf.cursor(this.sections.peek('info', start, 64));
     const { length, offsetSize } = readInitialLength(header);
     this.offsetSize = offsetSize;
     this.end = start + header.at + length;
