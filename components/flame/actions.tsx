@@ -15,6 +15,7 @@ import type { ReactNode } from 'react';
 import { go, setParams, useParams, useReportSource, useTabHref } from '@/components/api';
 import { useAnnotations } from '@/components/report/annotations';
 import { baseName, copyText } from '@/components/ui';
+import { pathSteps } from '@/lib/analysis/keys';
 import { labelOf, pathOf, ROOT, type FlameLayout } from './layout';
 
 export interface FrameAction {
@@ -36,6 +37,11 @@ export interface ActionScope {
   functionPages: boolean;
 }
 
+/** A focused subtree's graph starts at that subtree's own node, which both paths therefore name. */
+function withinSubtree(subtree: string | null, path: string): string {
+  return subtree ? subtree + path.slice(pathSteps(path)[0].length) : path;
+}
+
 /** What can be done with a node: the same list feeds the buttons, the right-click menu and the keys. */
 export function useFrameActions(layout: FlameLayout, scope: ActionScope): (node: number) => FrameAction[] {
   const params = useParams();
@@ -50,7 +56,7 @@ export function useFrameActions(layout: FlameLayout, scope: ActionScope): (node:
       actions.push({ shortcut, label: text, icon, run, prominent });
     };
     const add = (name: string, value: string) => () =>
-      setParams({ [name]: [...params.getAll(name), value], zoom: null });
+      setParams({ [name]: [...params.getAll(name), value], zoom: null, subtree: null });
 
     if (label.kind === 'function' && scope.links) {
       const frame = layout.nodes.frame[node];
@@ -75,8 +81,10 @@ export function useFrameActions(layout: FlameLayout, scope: ActionScope): (node:
         setParams({ focus: label.key, subtree: null, zoom: null }),
       );
     }
-    if (scope.transforms && node !== ROOT && !params.has('inverted') && !params.has('subtree')) {
-      offer('s', 'Focus on this subtree', <GitFork />, () => setParams({ subtree: pathOf(layout, node), zoom: null }));
+    if (scope.transforms && node !== ROOT && !params.has('inverted')) {
+      offer('s', 'Focus on this subtree', <GitFork />, () =>
+        setParams({ subtree: withinSubtree(params.get('subtree'), pathOf(layout, node)), zoom: null }),
+      );
     }
     if (scope.transforms && label.kind === 'function') {
       offer('h', 'Hide this function', <EyeOff />, add('hide', label.key));

@@ -25,7 +25,7 @@ interface FlameToolbarProps {
 /** A change of shape gives frames other paths, so a zoom or subtree from before it would lead nowhere. */
 function reshape(values: QueryValues): void {
   const zooms = Object.fromEntries(STATE_NAMES.map((state) => [`zoom.${state}`, null]));
-  setParams({ ...values, ...zooms, zoom: null, subtree: null });
+  setParams({ ...zooms, zoom: null, subtree: null, ...values });
 }
 
 function Transforms(): ReactNode {
@@ -61,7 +61,7 @@ export function FlameToolbar({ has, graphs, colourBy, canSplit }: FlameToolbarPr
   const toggles = {
     t: () => setLayout(layout === 'flame' ? 'icicle' : 'flame'),
     l: () => setParams({ heavy: !heavy }),
-    i: () => reshape({ inverted: !inverted }),
+    i: () => reshape({ inverted: !inverted, subtree: params.get('subtree') }),
     r: () => reshape({ collapse: !collapse }),
   };
   useShortcuts(toggles);

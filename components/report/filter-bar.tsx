@@ -68,17 +68,20 @@ export function StateToggles({ withIdle = true }: { withIdle?: boolean }): React
 
 function ReportTimeline(): ReactNode {
   const filter = useFilter();
-  const { data } = useView('timeline', { from: null, to: null, state: null, idle: null });
-  if (!data || isUnavailable(data)) return <div className={styles.timelineSpace} />;
+  const { data, isFetching } = useView('timeline', { from: null, to: null, state: null, idle: null });
   return (
-    <StateTimeline
-      label="Samples by state over time"
-      timeline={data}
-      states={filter.states}
-      fitBusy={!showsIdle(filter)}
-      selected={filter}
-      onSelect={({ from, to }) => setParams({ from: from || null, to })}
-    />
+    <div className={styles.timelineSpace} aria-busy={isFetching}>
+      {data && !isUnavailable(data) && (
+        <StateTimeline
+          label="Samples by state over time"
+          timeline={data}
+          states={filter.states}
+          fitBusy={!showsIdle(filter)}
+          selected={filter}
+          onSelect={({ from, to }) => setParams({ from: from || null, to })}
+        />
+      )}
+    </div>
   );
 }
 

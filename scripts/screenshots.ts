@@ -1,0 +1,32 @@
+// Retakes the pictures in docs/images from the bundled sample. Needs `npm run build`.
+//
+//     npx tsx scripts/screenshots.ts
+import { join } from 'node:path';
+import { withSignedInPage } from '../tests/browser/support/session';
+import { mixedArchive } from '../tests/support/reports';
+import { projectRoot } from '../tests/support/shared';
+
+await withSignedInPage({ viewport: { width: 1360, height: 880 } }, async (page, server) => {
+  const report = `/reports/${await server.upload(mixedArchive)}`;
+
+  async function take(
+    name: string,
+    path: string,
+    colorScheme: 'light' | 'dark',
+    pose?: () => Promise<void>,
+  ): Promise<void> {
+    await page.emulateMedia({ colorScheme });
+    await page.goto(path, { waitUntil: 'networkidle' });
+    await page.waitForFunction(() => !document.querySelector('[aria-busy=true]'));
+    await pose?.();
+    await page.screenshot({ path: join(projectRoot, 'docs/images', `${name}.png`) });
+  }
+
+  await take('overview', report, 'light');
+  await take('resolution', `${report}/resolution`, 'light');
+  await take('flame', `${report}/flame?heavy=1`, 'dark', async () => {
+    const { x, y, width, height } = (await page.locator('canvas').boundingBox())!;
+    await page.mouse.move(x + 0.25 * width, y + height - 50);
+    await page.getByRole('tooltip').waitFor();
+  });
+});
