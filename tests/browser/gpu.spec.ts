@@ -1,14 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { COPY, folderOf, GEMM, ROCGDB_LOG, SAXPY, workload, type TestDispatch } from '../support/gpu';
+import { COPY, GEMM, ROCGDB_LOG, SAXPY, workload, type TestDispatch } from '../support/gpu';
+import { tarOf } from '../support/linuxki';
 import type { TestServer } from '../support/server';
 import { fixture } from '../support/shared';
 import { expect, expectAccessible, test } from './support/test';
 
 function uploadRun(server: TestServer, dispatches: TestDispatch[]) {
-  const folder = folderOf(workload(dispatches), 'MI200');
-  return server.upload(execFileSync('tar', ['-cf', '-', '-C', dirname(folder), 'MI200']), 'run.tar');
+  return server.upload(tarOf(workload(dispatches)), 'run.tar');
 }
 
 const SCRIPT: TestDispatch = { ...COPY, name: '<script>alert(1)</script>', ns: 1000 };
