@@ -14,7 +14,10 @@ export function FirstTraceGuide({ sample = true }: { sample?: boolean }): ReactN
       {sample && (
         <Card title="Look at a sample">
           <div className={styles.way}>
-            <p>A real trace of a busy shop server. See where its CPU time went, which frames have no name, and why.</p>
+            <p>
+              A LinuxKI trace of a demo shop under load. See where its CPU time went, which frames have no name, and
+              why.
+            </p>
             <Button icon={<Play />} busy={isBusy} onClick={addSample}>
               Open the sample
             </Button>

@@ -22,6 +22,11 @@ function plainFileErrors<T>(work: Promise<T>): Promise<T> {
   });
 }
 
+/** What had started before the failure would keep the process alive. By then the error has been printed. */
+function exitOnFailure(running: Promise<never>): Promise<never> {
+  return running.finally(() => setImmediate(() => process.exit()));
+}
+
 async function backup(folder: string, data: string): Promise<void> {
   const { databaseLocation } = await import('@/lib/store/locations');
   const location = databaseLocation(data);
@@ -46,7 +51,7 @@ export function addServerCommands(program: Command): void {
     .addOption(portOption('the port to listen on; 0 picks a free one').env('TICKSCOPE_PORT').default(3000))
     .addOption(hostOption())
     .addOption(dataOption())
-    .action(async (options: ServeOptions) => (await import('@/lib/server/serve')).serve(options));
+    .action(async (options: ServeOptions) => exitOnFailure((await import('@/lib/server/serve')).serve(options)));
 
   program
     .command('worker')
@@ -54,7 +59,7 @@ export function addServerCommands(program: Command): void {
     .addOption(portOption('a port for /healthz and /metrics; without it, nothing listens'))
     .addOption(hostOption())
     .addOption(dataOption())
-    .action(async (options: WorkOptions) => (await import('@/lib/server/work')).work(options));
+    .action(async (options: WorkOptions) => exitOnFailure((await import('@/lib/server/work')).work(options)));
 
   program
     .command('backup')

@@ -15,6 +15,8 @@ export type JobObserver = (kind: string, outcome: 'finished' | 'interrupted', se
 export class JobRunner {
   private readonly slots = numberSetting('jobWorkers').value;
   private readonly running = new Set<Promise<void>>();
+  /** The latest run of each kind and subject. A repeat waits for it, and then usually finds nothing left to do. */
+  private readonly latest = new Map<string, Promise<void>>();
   private readonly stopping = new AbortController();
   private readonly poll = setInterval(() => this.wake(), POLL_MS);
   private taking = Promise.resolve();
@@ -58,15 +60,18 @@ export class JobRunner {
     while (!this.isDraining && this.running.size < this.slots) {
       const job = await this.pipeline.store.jobs.take();
       if (!job) return;
-      const run = this.run(job).finally(() => {
+      const key = `${job.kind} ${job.subject}`;
+      const run: Promise<void> = this.run(job, this.latest.get(key)).finally(() => {
+        if (this.latest.get(key) === run) this.latest.delete(key);
         this.running.delete(run);
         this.wake();
       });
       this.running.add(run);
+      this.latest.set(key, run);
     }
   }
 
-  private async run(job: Job): Promise<void> {
+  private async run(job: Job, earlier?: Promise<void>): Promise<void> {
     const { jobs } = this.pipeline.store;
     const log = this.pipeline.log.child({ job: job.kind, subject: job.subject });
     const startedAt = performance.now();
@@ -74,6 +79,7 @@ export class JobRunner {
     const lease = setInterval(() => jobs.renew(job).catch(() => {}), (leaseSeconds() * 1000) / 5);
     log.info('job started');
     try {
+      await earlier;
       await HANDLERS[job.kind](this.pipeline, job.subject, this.stopping.signal);
       await jobs.finish(job);
       log.info({ seconds: seconds() }, 'job finished');

@@ -1,7 +1,6 @@
 // What `serve` and `worker` have in common: the store, jobs, maintenance, and an orderly stop.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { limit } from '@/lib/base/limits';
 import { JobRunner } from '@/lib/pipeline/job-runner';
 import { startMaintenance } from '@/lib/pipeline/maintenance';
 import { createPipeline, type Pipeline, type PipelineHooks } from '@/lib/pipeline/pipeline';
@@ -31,7 +30,6 @@ export async function openBackground(
   onLargeReport?: PipelineHooks['onLargeReport'],
 ): Promise<Background> {
   checkSettings();
-  limit('uploadBytes');
   const log = createLog();
   // Node would print these as plain text, in the middle of the log.
   process.removeAllListeners('warning').on('warning', (warning) => {

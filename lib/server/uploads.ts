@@ -1,9 +1,11 @@
 import { limit, limitExceeded } from '@/lib/base/limits';
 import { receiveUpload } from '@/lib/pipeline/receive';
+import { DISK_FULL } from '@/lib/store/files';
 import { newId } from '@/lib/store/reports';
 import { removeUpload, type UploadRow } from '@/lib/store/uploads';
 import type { Caller } from '@/lib/team/access';
 import { recordActivity, reserveUpload } from '@/lib/team/hooks';
+import { HttpError } from './problem';
 import type { AppContext } from './route';
 
 const LONGEST_NOTE = 10_000;
@@ -20,10 +22,11 @@ export async function createUpload(
   { id = newId(), name, bytes, note }: { id?: string; name: string; bytes: number | null; note?: string | null },
 ): Promise<UploadRow> {
   const { caller, services } = c.var;
-  if (bytes !== null) {
-    if (bytes > limit('uploadBytes')) throw limitExceeded('uploadBytes', name);
-    await reserveUpload(services.store.db, caller, bytes);
-  }
+  const expectedBytes = bytes ?? Number(c.req.header('content-length') ?? 0);
+  if (expectedBytes > limit('uploadBytes')) throw limitExceeded('uploadBytes', name);
+  // Finding out on the way would leave the disk full for everyone else.
+  if (expectedBytes > (await services.store.blobs.freeBytes())) throw new HttpError(507, DISK_FULL);
+  if (bytes !== null) await reserveUpload(services.store.db, caller, bytes);
   const keptNote = (note ?? '').replaceAll('\0', '').slice(0, LONGEST_NOTE);
   return services.store.db.upload.create({ data: { id, name, bytes, note: keptNote, ...ownerColumns(caller) } });
 }

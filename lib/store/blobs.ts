@@ -27,6 +27,7 @@ export interface BlobStore {
   /** Removing what is not there is no error. */
   remove(key: string): Promise<void>;
   list(): AsyncIterable<BlobEntry>;
+  freeBytes(): Promise<number>;
   close(): void;
 }
 

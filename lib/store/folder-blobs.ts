@@ -1,4 +1,4 @@
-import { open, readdir, rm, stat } from 'node:fs/promises';
+import { open, readdir, rm, stat, statfs } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { Readable } from 'node:stream';
 import { checkedKey, MissingBlobError, type BlobEntry, type BlobStore, type ByteRange, type LocalBlob } from './blobs';
@@ -39,6 +39,12 @@ export class FolderBlobs implements BlobStore {
       const status = await stat(path).catch(() => null);
       if (status) yield { key: relative(this.folder, path), modifiedAt: status.mtime };
     }
+  }
+
+  async freeBytes(): Promise<number> {
+    const { blocks, bavail, bsize } = await statfs(this.folder);
+    // Some network file systems report no size at all.
+    return blocks > 0 ? bavail * bsize : Infinity;
   }
 
   close(): void {}

@@ -36,7 +36,7 @@ export class S3Blobs implements BlobStore {
       // Many S3-compatible stores lack the newer checksums.
       requestChecksumCalculation: 'WHEN_REQUIRED',
       responseChecksumValidation: 'WHEN_REQUIRED',
-      requestHandler: { connectionTimeout: 0, socketTimeout: 120_000 },
+      requestHandler: { socketTimeout: 120_000 },
     });
   }
 
@@ -85,6 +85,10 @@ export class S3Blobs implements BlobStore {
           yield { key: Key.slice(prefix.length), modifiedAt: LastModified };
       }
     }
+  }
+
+  async freeBytes(): Promise<number> {
+    return Infinity;
   }
 
   close(): void {

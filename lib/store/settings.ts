@@ -1,5 +1,5 @@
 import { availableParallelism, totalmem } from 'node:os';
-import { wholeNumberSetting } from '@/lib/base/limits';
+import { limit, wholeNumberSetting, type LimitName } from '@/lib/base/limits';
 
 const cpus = availableParallelism();
 const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -26,7 +26,18 @@ export function numberSetting(name: SettingName): { value: number; variable: str
   return { value: wholeNumberSetting(variable, preset), variable };
 }
 
+const LIMIT_NAMES: LimitName[] = [
+  'uploadBytes',
+  'inflatedBytes',
+  'inflationRatio',
+  'nesting',
+  'members',
+  'lineBytes',
+  'stackDepth',
+];
+
 /** Makes a mistyped setting stop the start, and not some later job. */
 export function checkSettings(): void {
   for (const name of Object.keys(SETTINGS)) numberSetting(name as SettingName);
+  for (const name of LIMIT_NAMES) limit(name);
 }

@@ -1,14 +1,15 @@
-import { mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError } from '@/lib/base/errors';
 import { BlobCache } from './blob-cache';
 import type { BlobStore } from './blobs';
 import { openDatabase, type Database, type DatabaseLocation } from './database';
-import { causeOf, isProcessAlive } from './files';
+import { causeOf } from './files';
 import { FolderBlobs } from './folder-blobs';
 import type { JobQueue } from './job-queue';
 import { bucketLocation, databaseLocation, type BucketLocation } from './locations';
 import { migrate } from './migrate';
+import { openScratch, type Scratch } from './scratch';
 import { numberSetting } from './settings';
 import { TableQueue } from './table-queue';
 
@@ -24,15 +25,6 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Scratch folders are named by process, so that what a killed one left can be told from what a live one uses. */
-async function makeScratch(parent: string): Promise<string> {
-  await mkdir(parent, { recursive: true });
-  for (const name of await readdir(parent)) {
-    if (!isProcessAlive(parseInt(name))) await rm(join(parent, name), { recursive: true, force: true });
-  }
-  return mkdtemp(join(parent, `${process.pid}-`));
-}
-
 async function openBucket(bucket: BucketLocation, scratch: string): Promise<BlobStore> {
   const { S3Blobs } = await import('./s3-blobs');
   const blobs = new S3Blobs(bucket, new BlobCache(join(scratch, 'cache'), numberSetting('blobCacheBytes').value));
@@ -45,10 +37,10 @@ export async function openStore(dataDirectory: string, lastMigration?: string): 
   const folder = resolve(dataDirectory);
   const location = databaseLocation(folder);
   const bucket = bucketLocation();
-  let scratch: string;
+  let scratch: Scratch;
   try {
     await mkdir(join(folder, 'blobs'), { recursive: true, mode: 0o700 });
-    scratch = await makeScratch(join(folder, 'scratch'));
+    scratch = await openScratch(join(folder, 'scratch'));
   } catch (error) {
     throw new InputError(`${folder} cannot be used as the data directory: ${causeOf(error)}`);
   }
@@ -56,7 +48,7 @@ export async function openStore(dataDirectory: string, lastMigration?: string): 
     const database = location.provider === 'sqlite' ? location.path : 'The database of DATABASE_URL';
     throw error instanceof InputError ? error : new InputError(`${database} cannot be opened: ${causeOf(error)}`);
   });
-  const blobs = bucket ? await openBucket(bucket, scratch) : new FolderBlobs(join(folder, 'blobs'));
+  const blobs = bucket ? await openBucket(bucket, scratch.path) : new FolderBlobs(join(folder, 'blobs'));
   const db = await openDatabase(location);
   const jobs =
     location.provider === 'sqlite'
@@ -67,20 +59,13 @@ export async function openStore(dataDirectory: string, lastMigration?: string): 
     db,
     blobs,
     jobs,
-    scratch,
-    async withScratch(use) {
-      const lent = await mkdtemp(`${scratch}/`);
-      try {
-        return await use(lent);
-      } finally {
-        await rm(lent, { recursive: true, force: true });
-      }
-    },
+    scratch: scratch.path,
+    withScratch: scratch.lend,
     async close() {
       await jobs.close();
       await db.$disconnect();
       blobs.close();
-      await rm(scratch, { recursive: true, force: true });
+      await scratch.remove();
     },
   };
 }

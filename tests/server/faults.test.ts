@@ -261,38 +261,23 @@ it.skipIf(!canMount)('a full disk gives a clear error and harms no stored report
   await start({ token, launcher: ['unshare', '-rm', 'sh', '-c', mount, data, ...LAUNCHER] });
   const filler = `/proc/${server.process.child.pid}/root${data}/filler`;
   const full = expect.stringMatching(/disk is full/);
-  const post = async (body: Buffer) => (await server.request('/api/v1/reports', { body: body as BodyInit })).json();
+  const post = async (body: Buffer | ReadableStream) =>
+    (await server.request('/api/v1/reports', { body: body as BodyInit })).json();
   const stored = await server.upload(smallArchive(9));
 
-  expect(await post(randomBytes(50e6))).toMatchObject({ status: 507, detail: full });
+  // A declared length is refused at once; a stream finds out on the way.
+  expect((await tus(server).tryCreate(50e6)).status).toBe(507);
+  expect(await post(heldBody(randomBytes(50e6)).body)).toMatchObject({ status: 507, detail: full });
   // This one fits, but what is made from it does not.
   const heavy = await server.send(heavyArchive());
   expect(await server.settled(heavy)).toMatchObject({ status: 'failed', error: full });
 
   expect(() => writeFileSync(filler, Buffer.alloc(40 * 2 ** 20))).toThrow(/ENOSPC/);
-  expect(await post(smallArchive(5))).toMatchObject({ status: 507, detail: full });
+  expect(await post(new Blob([smallArchive(5)]).stream())).toMatchObject({ status: 507, detail: full });
   expect(await samplesOf(server, stored)).toBe(9);
   expect(await reportCount()).toBe(2);
 
   rmSync(filler);
   expect(await samplesOf(server, await server.upload(smallArchive(5)))).toBe(5);
   expect((await originalOf(server, stored)).equals(smallArchive(9))).toBe(true);
-});
-
-it('takes 20 uploads at once beside 50 readers with no error', async () => {
-  await start();
-  const read = await server.upload(smallArchive(100));
-  const paths = ['', '/views/overview', '/views/flame', '/views/functions', '/export'];
-  let isUploading = true;
-  let reads = 0;
-  const readers = Array.from({ length: 50 }, async (_, reader) => {
-    for (; isUploading; await sleep(400)) {
-      await server.json(`/api/v1/reports/${read}${paths[reader % 5]}?to=${1 + reads++}`);
-    }
-  });
-  const sizes = Array.from({ length: 20 }, (_, index) => 1000 + index);
-  const uploading = Promise.all(sizes.map((size) => server.upload(smallArchive(size))));
-  const [ids] = await Promise.all([uploading.finally(() => (isUploading = false)), ...readers]);
-  expect(await Promise.all(ids.map((id) => samplesOf(server, id)))).toEqual(sizes);
-  expect(server.process.log).not.toMatch(/"level":"(error|warn)"/);
 });

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { addUser, callerWith, setUpOwner } from '../support/accounts';
 import { BACKENDS, type Backend } from '../support/backends';
@@ -173,6 +174,23 @@ for (const { name, start, isMissing } of BACKENDS) {
       const { reports } = await server.json('/api/v1/reports?q=from-customer');
       expect(reports).toHaveLength(1);
       expect(reports[0].id).not.toBe(id);
+    });
+
+    it('takes 20 uploads at once beside 50 readers with no error', async () => {
+      const read = await server.upload(smallArchive(100));
+      const paths = ['', '/views/overview', '/views/flame', '/views/functions', '/export'];
+      let isUploading = true;
+      let reads = 0;
+      const readers = Array.from({ length: 50 }, async (_, reader) => {
+        for (; isUploading; await sleep(400)) {
+          await server.json(`/api/v1/reports/${read}${paths[reader % 5]}?to=${1 + reads++}`);
+        }
+      });
+      const sizes = Array.from({ length: 20 }, (_, index) => 1000 + index);
+      const uploading = Promise.all(sizes.map((size) => server.upload(smallArchive(size))));
+      const [ids] = await Promise.all([uploading.finally(() => (isUploading = false)), ...readers]);
+      expect(await Promise.all(ids.map((id) => samplesOf(server, id)))).toEqual(sizes);
+      expect(server.process.log).not.toMatch(/"level":"(error|warn)"/);
     });
 
     it('answers /healthz to anyone, and counts its work in /metrics', async () => {

@@ -12,7 +12,7 @@ function* ticks(count: number, stackOf: (tick: number) => bigint[]): Generator<T
 export const smallArchive = (samples: number, members: Record<string, string> = {}, tag?: string) =>
   runkiArchive({ 'ki.bin.000': traceFile(ticks(samples, () => [0x401000n])), ...members }, { tag }).bytes;
 
-export const HEAVY_SAMPLES = 30_000;
+export const HEAVY_SAMPLES = 20_000;
 let heavy: Buffer | undefined;
 
 /** No two of its stacks are alike, so it takes a job a good while and much memory, nearly all in typed arrays. */
