@@ -1,7 +1,10 @@
 import { STATE_NAMES } from '@/lib/profile/profile';
 import type { StateValues } from './results';
 
-/** Sums by something and by state are flat arrays, with entry `index * STATE_COUNT + state`. */
+/**
+ * Sums by something and by state are flat arrays, with entry `index * STATE_COUNT + state`. The hottest loops write
+ * that as a shift by two, and a line for each state.
+ */
 export const STATE_COUNT = STATE_NAMES.length;
 
 export function stateValues(sums: ArrayLike<number>, index: number): StateValues {

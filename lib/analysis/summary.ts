@@ -3,6 +3,7 @@ import type { Report } from '@/lib/profile/report';
 import { NO_FILTER } from './filter';
 import { findingsOf } from './findings/findings';
 import { functionRows } from './functions';
+import { kernelsOf } from './gpu/kernels';
 import { objectRows } from './groups';
 import { namingOf } from './overview';
 import { largest } from './paging';
@@ -24,7 +25,7 @@ export interface ReportSummary {
   namedShare: number | null;
   /** The most severe first. */
   findings: Pick<Finding, 'id' | 'severity' | 'title'>[];
-  /** Those with a name, the largest total first. */
+  /** Those with a name, and a GPU run's kernels; the largest total first. */
   functions: { name: string; object: string | null; selfShare: number; totalShare: number }[];
   objects: { path: string; selfShare: number; totalShare: number }[];
 }
@@ -41,6 +42,11 @@ export function summarise(report: Report): ReportSummary {
     if (unknown) continue;
     const { selfShare, totalShare } = functions.get(key) ?? { selfShare: 0, totalShare: 0 };
     functions.set(key, { name, object, selfShare: selfShare + share(self), totalShare: totalShare + share(total) });
+  }
+  for (const { row } of kernelsOf(report, new URLSearchParams())) {
+    // A kernel without a duration still has to be found by its name.
+    const part = (row.share ?? 0) / 100 || Number.EPSILON;
+    functions.set(row.id, { name: row.name, object: null, selfShare: part, totalShare: part });
   }
   const objects = objectRows(selection).flatMap(({ object, value, total }) =>
     object === null ? [] : { path: object, selfShare: share(value), totalShare: share(total) },

@@ -12,13 +12,13 @@ export class WeighedTree {
     readonly tree: CallTree,
     /** For each slot and state, the sum of all earlier slots. */
     readonly running: Float64Array,
+    private readonly firstState = 0,
+    private readonly endState: number = STATE_COUNT,
   ) {}
 
   /** Without the values of the other states. */
   only(state: number): WeighedTree {
-    const running = new Float64Array(this.running.length);
-    for (let at = state; at < running.length; at += STATE_COUNT) running[at] = this.running[at];
-    return new WeighedTree(this.tree, running);
+    return new WeighedTree(this.tree, this.running, state, state + 1);
   }
 
   total(node: number): number {
@@ -50,6 +50,7 @@ export class WeighedTree {
   }
 
   private betweenIn(state: number, first: number, end: number): number {
+    if (state < this.firstState || state >= this.endState) return 0;
     const { slot } = this.tree;
     return this.running[slot[end] * STATE_COUNT + state] - this.running[slot[first] * STATE_COUNT + state];
   }
@@ -59,7 +60,7 @@ export class WeighedTree {
     const from = this.tree.slot[first] * STATE_COUNT;
     const to = this.tree.slot[end] * STATE_COUNT;
     let sum = 0;
-    for (let state = 0; state < STATE_COUNT; state++) sum += running[to + state] - running[from + state];
+    for (let state = this.firstState; state < this.endState; state++) sum += running[to + state] - running[from + state];
     return sum;
   }
 }
@@ -84,11 +85,18 @@ function runningSums(
   shownStates: number,
 ): Float64Array {
   const running = new Float64Array((slot[length] + 1) * STATE_COUNT);
-  for (let cell = 0; cell < cells.length; cell++) {
-    if (values[cell] === 0 || nodeOfCell[cell] === NONE || cells.state[cell] >= shownStates) continue;
-    running[(slot[nodeOfCell[cell]] + 1) * STATE_COUNT + cells.state[cell]] += values[cell];
+  const { state } = cells;
+  for (let cell = 0; cell < state.length; cell++) {
+    if (values[cell] === 0 || nodeOfCell[cell] < 0 || state[cell] >= shownStates) continue;
+    running[((slot[nodeOfCell[cell]] + 1) << 2) | state[cell]] += values[cell];
   }
-  for (let at = STATE_COUNT; at < running.length; at++) running[at] += running[at - STATE_COUNT];
+  let [user, sys, intr, idle] = [0, 0, 0, 0];
+  for (let at = 0; at < running.length; at += 4) {
+    running[at] = user += running[at];
+    running[at + 1] = sys += running[at + 1];
+    running[at + 2] = intr += running[at + 2];
+    running[at + 3] = idle += running[at + 3];
+  }
   return running;
 }
 
