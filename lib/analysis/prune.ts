@@ -106,19 +106,16 @@ function flatten<Branch extends { total: number; label: number }>(
   root: Visit<Branch>,
 ): Omit<PrunedTree<Branch>, 'zoom' | 'pruned'> {
   const tree = { branches: [] as Branch[], parent: [] as number[], label: [] as number[], labels: [] as FlameLabel[] };
-  const labelIndexes = new Map<number, number>();
-  const labelOf = ({ branch }: Visit<Branch>): number => {
-    let index = labelIndexes.get(branch.label);
-    if (index === undefined) labelIndexes.set(branch.label, (index = tree.labels.push(walker.describe(branch)) - 1));
-    return index;
-  };
-  const pending = [{ visit: root, label: labelOf(root), parent: -1 }];
+  const known = new Map<number, { label: FlameLabel; index?: number }>();
+  const entryOf = ({ branch }: Visit<Branch>): { label: FlameLabel; index?: number } =>
+    known.get(branch.label) ?? known.set(branch.label, { label: walker.describe(branch) }).get(branch.label)!;
+  const pending = [{ visit: root, entry: entryOf(root), parent: -1 }];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const parent = tree.branches.push(next.visit.branch) - 1;
     tree.parent.push(next.parent);
-    tree.label.push(next.label);
-    const children = next.visit.children.map((visit) => ({ visit, label: labelOf(visit), parent }));
-    if (children.length > 1) children.sort((a, b) => compareLabels(tree.labels[b.label], tree.labels[a.label]));
+    tree.label.push((next.entry.index ??= tree.labels.push(next.entry.label) - 1));
+    const children = next.visit.children.map((visit) => ({ visit, entry: entryOf(visit), parent }));
+    if (children.length > 1) children.sort((a, b) => compareLabels(b.entry.label, a.entry.label));
     for (const child of children) pending.push(child);
   }
   return tree;

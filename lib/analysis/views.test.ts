@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { query, reportOf } from '@/tests/support/diagram';
+import { loadReport, mixedArchive } from '@/tests/support/reports';
 import { functionKey } from './keys';
+import { inQueryOrder } from './query-order';
 import { summarise } from './summary';
 import { analysisViews } from './views';
 
@@ -214,6 +216,35 @@ test('a filter that selects nothing gives empty views', () => {
     expect(result).toEqual(JSON.parse(JSON.stringify(result)));
     expect([name, result.measure?.total ?? 0]).toEqual([name, 0]);
   }
+});
+
+test('putting a report in query order changes no answer', async () => {
+  const mixed = await loadReport(mixedArchive);
+  const ordered = inQueryOrder(mixed, 0);
+  const { stack } = ordered.profile.events[0].samples;
+  expect(stack).toEqual(stack.toSorted());
+  expect(ordered.profile.stacks.parent.every((parent, child) => parent < child)).toBe(true);
+  // A node may lead to any of its frames.
+  const answer = (name, text, of) =>
+    JSON.stringify(view(name, text, of), (key, value) => (key === 'frame' ? 0 : value));
+  for (const name of Object.keys(analysisViews)) {
+    for (const filter of ['', 'cpu=1-2&from=5&inverted=1&group=thread']) {
+      const text = `${filter}&function=user|/opt/acme/orders|walk_tree`;
+      expect(answer(name, text, ordered), name).toBe(answer(name, text, mixed));
+    }
+  }
+});
+
+test('filters and tallies agree with a plain count on a real capture', async () => {
+  const mixed = await loadReport(mixedArchive);
+  const { events, threads, processes } = mixed.profile;
+  const { state, cpu, timeNs, thread } = events[0].samples;
+  const passes = (row: number) =>
+    cpu![row] !== 1 && timeNs![row] >= 3e9 && processes[threads[thread[row]].process].pid === 145;
+  const count = (wanted: number) => state.filter((each, row) => each === wanted && passes(row)).length;
+  expect(count(1)).toBeGreaterThan(100);
+  const { states } = view('overview', 'cpu=0,2-3&from=3&pid=145', mixed);
+  expect(states).toEqual({ USER: count(0), SYS: count(1), INTR: 0, IDLE: 0 });
 });
 
 test('the summary merges a function’s states and leaves out what has no name', () => {

@@ -8,8 +8,10 @@ import { renderToStaticMarkup } from 'react-dom/server';
 import Markdown from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { afterAll, describe, expect, test } from 'vitest';
+import { summarise } from '@/lib/analysis/summary';
 import { query, reportOf } from '@/tests/support/diagram';
 import { loadReport, mixedArchive } from '@/tests/support/reports';
+import { corpus, hasCorpus } from '@/tests/support/shared';
 import { hasTools } from '@/tests/support/tools';
 import { joinText } from './chunks';
 import { EXPORT_FORMATS, exportReport } from './export';
@@ -91,6 +93,17 @@ describe.each(EXPORT_FORMATS.filter((format) => format !== 'pprof'))('%s', (form
 
   test('has no NaN or undefined when nothing is selected', async () => {
     expect((await textOf(format, 'pid=1')) + (await textOf(format, '', reportOf('')))).not.toMatch(/NaN|undefined/);
+  });
+});
+
+describe.skipIf(!hasCorpus)('a GPU run', () => {
+  test('has kernels in its tables and summary, and no stacks to write', async () => {
+    const run = await loadReport(corpus('public/gpu/rocprofv3'));
+    const [{ name }] = JSON.parse(await textOf('json', '', run)).gpu.kernels;
+    for (const format of ['text', 'csv', 'markdown'])
+      expect(await textOf(format, '', run)).toContain(name.slice(0, 12));
+    expect(summarise(run).functions[0].name).toBe(name);
+    await expect(textOf('folded', '', run)).rejects.toThrow(/no stacks/);
   });
 });
 

@@ -22,8 +22,13 @@ async function rowInSpeedscope(page: Page, report: Report, format: string, name:
 for (const format of ['speedscope', 'folded', 'pprof']) {
   test(`speedscope opens ${format} with the same totals`, async ({ page }) => {
     const report = await loadReport(mixedArchive);
-    // 184 of 4,433 samples.
-    expect(await rowInSpeedscope(page, report, format, 'parse_order')).toEqual(['184 (4.2%)', '184 (4.2%)']);
+    const { samples, functions } = JSON.parse((await exportReport(report, 'json', query())).body as string);
+    const rows = functions.filter(({ name }) => name === 'parse_order');
+    const expected = ['total', 'self'].map((field) => {
+      const count = rows.reduce((sum, row) => sum + row[field], 0);
+      return `${count} (${((100 * count) / samples).toFixed(1)}%)`;
+    });
+    expect(await rowInSpeedscope(page, report, format, 'parse_order')).toEqual(expected);
   });
 }
 

@@ -100,8 +100,8 @@ export function lostLeaves({ report, counts }: Trace): Verdict {
 export function missingFramePointers(trace: Trace): Verdict {
   const { profile, names } = trace.report;
   if (profile.stateRule !== 'linuxki' && profile.stateRule !== 'from-stack') return null;
-  // Stacks that were saved whole are unwound without frame pointers.
-  if (profile.savedStacks) return null;
+  // These stacks never rested on frame pointers, and a warning says why they end early.
+  if (/(--call-graph|-g)[= ]+(dwarf|lbr)/.test(profile.recording.command ?? '')) return null;
   const { infos } = functionIndexOf(names);
   const isGarbage = markFunctions(names, ({ reason }) => reason === 'unmapped');
   const { weighed } = trace;

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { analysisViews } from '@/lib/analysis/views';
 import { query, reportOf } from '@/tests/support/diagram';
 import { corpusArchive, loadReport } from '@/tests/support/reports';
-import { hasCorpus } from '@/tests/support/shared';
+import { corpus, hasCorpus } from '@/tests/support/shared';
 import { findingsOf, RULES } from './findings';
 
 type Case = [diagram: string, parts?: Parameters<typeof reportOf>[1]];
@@ -198,6 +198,13 @@ test('the most severe comes first', () => {
 });
 
 describe.skipIf(!hasCorpus)('real captures', () => {
+  const idsIn = async (path: string) => findingsOf(await loadReport(corpus(path))).map(({ id }) => id);
+
+  test('perf', async () => {
+    expect(await idsIn('perf/perf-dwarf.data')).toEqual(['large-unknown-share']);
+    expect(await idsIn('public/perf-script/perf-numa-stacks-01.txt')).toContain('numa-balancing');
+  });
+
   test.each([
     ['idle', ''],
     ['ftrace', ''],
