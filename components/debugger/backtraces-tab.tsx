@@ -4,7 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { setParams, useParams, useTabHref, useView, ViewLink } from '@/components/api';
 import { Available } from '@/components/gpu/shared';
 import { UrlSearch } from '@/components/report/url-search';
-import { Button, Card, Empty, Notice, Segmented } from '@/components/ui';
+import { Button, Card, Empty, Facts, Notice, Segmented } from '@/components/ui';
 import type { Backtraces, FaultDescription } from '@/lib/analysis/debugger/backtraces';
 import { describeThread, formatPosition, SIDES } from '@/lib/analysis/debugger/describe';
 import { shortName } from '@/lib/analysis/gpu/describe';
@@ -34,17 +34,25 @@ function FaultNotice({ fault, log }: { fault: FaultDescription; log: Backtraces 
 }
 
 function NoBacktraces({ log, searching }: { log: Backtraces; searching: boolean }): ReactNode {
-  const tabHref = useTabHref();
   if (searching) return <Empty title="No backtrace matches" />;
   if (log.stops > 0) return <Empty title={`No ${log.side === 'gpu' ? 'GPU' : 'host'} thread has a backtrace here`} />;
   return (
-    <Empty
-      title="This log has no backtraces"
-      action={<ViewLink href={tabHref('overview')}>See what its messages mean</ViewLink>}
-    >
+    <Empty title="This log has no backtraces">
       To get them, run <code>thread apply all bt</code> and <code>info proc mappings</code> where the program has
       stopped.
     </Empty>
+  );
+}
+
+function KnownLines({ log: { messages } }: { log: Backtraces }): ReactNode {
+  const tabHref = useTabHref();
+  const quoted = messages.filter(({ text }) => text !== '');
+  return (
+    quoted.length > 0 && (
+      <Card title="Known messages" actions={<ViewLink href={tabHref('overview')}>What they mean</ViewLink>}>
+        <Facts facts={quoted.map(({ line, text }) => [`Line ${line}`, <code key={line}>{text}</code>])} />
+      </Card>
+    )
   );
 }
 
@@ -61,6 +69,7 @@ export function BacktracesTab(): ReactNode {
           {log.faults.map((fault) => (
             <FaultNotice key={fault.line} fault={fault} log={log} />
           ))}
+          <KnownLines log={log} />
           {log.stops > 0 && (
             <div className="row">
               {(log.tool !== 'gdb' || log.side === 'gpu') && (

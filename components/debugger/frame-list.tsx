@@ -44,13 +44,19 @@ interface FrameRowProps {
 function FrameRow({ frame, label, values, faulting }: FrameRowProps): ReactNode {
   const tabHref = useTabHref();
   const { unknown, object } = frame;
+  // cuda-gdb may give a fault's line and no function.
+  const isLineOnly = label === '' && unknown && frame.file;
   return (
     <li className={classes(styles.frame, faulting && styles.faulting)}>
       <span className={styles.level}>{label}</span>
       <span className={styles.call}>
-        <FunctionName {...frame} />
+        {isLineOnly ? (
+          <span className="muted truncate">Where the exception was triggered</span>
+        ) : (
+          <FunctionName {...frame} />
+        )}
         {faulting && <Badge tone="danger">faulting address</Badge>}
-        {unknown && (
+        {unknown && !isLineOnly && (
           <ViewLink href={tabHref('resolution', { frame: frame.frame })} title={unknown.remedy}>
             {unknown.reason}
           </ViewLink>

@@ -254,6 +254,9 @@ export function DispatchTimelineCard({ queueNoun }: { queueNoun: string }): Reac
               <Plot timeline={timeline} />
             </div>
             <Legend kernels={timeline.kernels} />
+            {timeline.queueCount > timeline.lanes.length && (
+              <p className="muted">These are the busiest of {plural(timeline.queueCount, queueNoun)}.</p>
+            )}
           </>
         )}
       </Available>

@@ -1,16 +1,22 @@
 import type { ReactNode } from 'react';
 import { Badge, MiddleText, ShareBar, type Column } from '@/components/ui';
-import { formatRegisters, formatSize } from '@/lib/analysis/gpu/describe';
+import { formatRegisters, formatSize, splitSignature } from '@/lib/analysis/gpu/describe';
 import type { KernelRow, KernelsResult } from '@/lib/analysis/gpu/kernels';
 import { formatCount } from '@/lib/base/format';
 import styles from './gpu.module.css';
 import { Duration, Missing } from './shared';
 
-/** Without `void `, which every kernel returns. */
+/** Its parameters give way first. */
 export function KernelName({ name, runtime }: { name: string; runtime?: boolean }): ReactNode {
+  const [bare, parameters] = splitSignature(name);
   return (
-    <span className={styles.name}>
-      <MiddleText className="mono" text={name.replace(/^void /, '')} />
+    <span className={styles.signature}>
+      <MiddleText className="mono" text={bare} />
+      {parameters && (
+        <span className="mono muted truncate" title={name}>
+          {parameters}
+        </span>
+      )}
       {runtime && <Badge title="One of the ROCm runtime’s own copies and fills">runtime</Badge>}
     </span>
   );

@@ -24,7 +24,7 @@ function describeLaunch({ launch }: KernelDetail['launches'][number]): string {
 function Counters({ counters }: Pick<KernelDetail, 'counters'>): ReactNode {
   return (
     <details className={styles.counters}>
-      <summary>{plural(counters.length, 'counter')}, as means of a call</summary>
+      <summary>{plural(counters.length, 'counter')}, averaged over its calls</summary>
       <dl tabIndex={0}>
         {counters.map(({ name, mean }) => (
           <div key={name}>
@@ -46,9 +46,9 @@ export function KernelDetails({ row }: { row: KernelRow }): ReactNode {
     return bytes === null ? [] : `${level} ${formatBytes(bytes)}`;
   });
   const operations = row.flops !== null && (
-    <>
+    <p>
       {formatCount(row.flops)} FLOPs · <ViewLink href={tabHref('roofline', { kernel: row.id })}>Roofline</ViewLink>
-    </>
+    </p>
   );
   return (
     <div className="stack">

@@ -81,7 +81,7 @@ function Axes({ x, y, level }: { x: Scale; y: Scale; level: string }): ReactNode
 
 const LABEL_HEIGHT = 13;
 
-/** The chosen roof, over faint lines for the other levels and precisions. Labels that would collide are shared. */
+/** The chosen roof, over faint lines for the other levels and precisions. A label that would collide is left out. */
 function Ceilings({ roofline, x, y }: { roofline: Roofline; x: Scale; y: Scale }): ReactNode {
   const { ceilings, level, precision, ridge } = roofline;
   if (!ceilings) return null;
@@ -89,7 +89,7 @@ function Ceilings({ roofline, x, y }: { roofline: Roofline; x: Scale; y: Scale }
   const [slopes, peaks] = [Object.entries(ceilings.bandwidth), Object.entries(ceilings.compute)];
   const highest = Math.max(...peaks.map(([, peak]) => peak), 0) || y.domain()[1];
   const fastest = Math.max(...slopes.map(([, bandwidth]) => bandwidth), 0) || Infinity;
-  const angle = (Math.atan2(y(10) - y(1), x(10) - x(1)) * 180) / Math.PI;
+  const slope = Math.atan2(y(10) - y(1), x(10) - x(1));
   const [bandwidth, peak] = [ceilings.bandwidth[level], precision && ceilings.compute[precision]];
 
   const peakLabels: { at: number; text: string; chosen: boolean }[] = [];
@@ -101,7 +101,7 @@ function Ceilings({ roofline, x, y }: { roofline: Roofline; x: Scale; y: Scale }
   const slopeLabels: { at: number; text: string; chosen: boolean }[] = [];
   for (const [name, value] of slopes.toSorted(([a], [b]) => Number(b === level) - Number(a === level))) {
     const at = y(value * left);
-    const isClear = slopeLabels.every((label) => Math.abs(label.at - at) >= LABEL_HEIGHT);
+    const isClear = slopeLabels.every((label) => Math.abs(label.at - at) * Math.cos(slope) >= LABEL_HEIGHT);
     if (isClear) slopeLabels.push({ at, text: `${name} ${formatFigure(value)} GB/s`, chosen: name === level });
   }
   const roof = ridge && bandwidth && peak && `M0,${y(bandwidth * left)}L${x(ridge)},${y(peak)}H${width}`;
@@ -138,7 +138,7 @@ function Ceilings({ roofline, x, y }: { roofline: Roofline; x: Scale; y: Scale }
         <text
           key={text}
           className={chosen ? styles.roofLabel : styles.ceilingLabel}
-          transform={`translate(0,${at}) rotate(${angle})`}
+          transform={`translate(0,${at}) rotate(${(slope * 180) / Math.PI})`}
           x={14}
           y={-5}
         >
@@ -178,7 +178,8 @@ export function RooflineChart({ roofline, selected, onSelect }: RooflineChartPro
   const [hover, setHover] = useState<{ point: RooflinePoint; at: Point } | null>(null);
   const clip = useId();
   const { points } = roofline;
-  const outerHeight = Math.max(300, Math.min(470, outerWidth * 0.5));
+  const isBlank = points.length === 0 && !roofline.ceilings;
+  const outerHeight = isBlank ? 220 : Math.max(300, Math.min(470, outerWidth * 0.5));
   const [width, height] = [outerWidth - MARGIN.left - MARGIN.right, outerHeight - MARGIN.top - MARGIN.bottom];
   const { x, y } = scalesOf(roofline, width, height);
   const marked = points.filter((point) => point.id === selected || point.id === hover?.point.id);

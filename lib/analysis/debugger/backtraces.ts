@@ -1,4 +1,12 @@
-import type { Backtrace, DebuggerLog, DebuggerTool, Fault, GpuPosition, LaneMasks } from '@/lib/profile/debugger';
+import type {
+  Backtrace,
+  DebuggerLog,
+  DebuggerTool,
+  Fault,
+  GpuPosition,
+  LaneMasks,
+  LogMessage,
+} from '@/lib/profile/debugger';
 import { NONE } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { parseChoice, parseFilter } from '../filter';
@@ -58,10 +66,11 @@ export interface Backtraces extends Page<BacktraceGroup> {
   /** How many times the program was stopped for a backtrace. */
   stops: number;
   faults: FaultDescription[];
+  /** The lines that findings rest on. Their text is empty behind a redacted link. */
+  messages: LogMessage[];
 }
 
 const MOST_THREADS = 256;
-const MOST_FAULTS = 20;
 
 function lanesOf(masks: LaneMasks): Lanes {
   const count = (hex: string): number => BigInt(`0x${hex}`).toString(2).replaceAll('0', '').length;
@@ -84,7 +93,8 @@ function kernelOf(report: Report, backtrace: Backtrace | undefined): string | nu
 
 function groupOf(report: Report, log: DebuggerLog, rows: number[]): BacktraceGroup {
   const fault = log.faults.find(({ backtrace }) => rows.includes(backtrace));
-  const ordered = fault ? [fault.backtrace, ...rows.filter((row) => row !== fault.backtrace)] : rows;
+  const rank = (row: number): number => (row === fault?.backtrace ? -1 : Number(log.backtraces[row].number));
+  const ordered = rows.toSorted((a, b) => rank(a) - rank(b));
   const first = log.backtraces[ordered[0]];
   const isElsewhere = fault && fault.frame !== NONE && fault.frame !== first.frames[0].frame;
   return {
@@ -121,7 +131,7 @@ export function backtraceGroups(report: Report, log: DebuggerLog, query: URLSear
 }
 
 export function faultsOf(report: Report, log: DebuggerLog): FaultDescription[] {
-  return log.faults.slice(0, MOST_FAULTS).map(({ frame, backtrace: row, ...fault }) => {
+  return log.faults.map(({ frame, backtrace: row, ...fault }) => {
     const backtrace = log.backtraces[row] as Backtrace | undefined;
     const leaf = backtrace?.frames[0].frame;
     return {
@@ -155,5 +165,13 @@ export function backtracesOf(report: Report, log: DebuggerLog, query: URLSearchP
       ],
     },
   );
-  return { ...page, tool: log.tool, side, threadCounts, stops: (log.backtraces.at(-1)?.stop ?? -1) + 1, faults };
+  return {
+    ...page,
+    tool: log.tool,
+    side,
+    threadCounts,
+    stops: (log.backtraces.at(-1)?.stop ?? -1) + 1,
+    faults,
+    messages: log.messages,
+  };
 }

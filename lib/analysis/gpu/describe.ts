@@ -46,8 +46,19 @@ export function describeRoof({ roof }: RooflinePoint): string {
   return roof ? `${roof.bound}-bound, at ${formatFigure(roof.percent)}% of the roof` : 'no ceilings';
 }
 
+/** A kernel's name and its parameters, without `void `, which every kernel returns. */
+export function splitSignature(signature: string): [name: string, parameters: string] {
+  const text = signature.replace(/^void /, '');
+  let depth = 0;
+  for (let at = text.length - 1; at > 0 && text.endsWith(')'); at--) {
+    if (text[at] === ')') depth++;
+    else if (text[at] === '(' && --depth === 0) return [text.slice(0, at), text.slice(at)];
+  }
+  return [text, ''];
+}
+
 /** A C++ name without its return type, parameters and the middle of its template arguments, for titles. */
-export function shortName(name: string, longest = 70): string {
-  const bare = name.replace(/^void /, '').replace(/(?<=[\w>])\((?:[^()]|\([^()]*\))*\)$/, '');
-  return bare.length > longest ? `${bare.slice(0, longest - 21)}…${bare.slice(-20)}` : bare;
+export function shortName(signature: string, longest = 70): string {
+  const [name] = splitSignature(signature);
+  return name.length > longest ? `${name.slice(0, longest - 21)}…${name.slice(-20)}` : name;
 }

@@ -53,6 +53,10 @@ interface Measurement {
 
 type Obstacle = Pick<UnplottedKernel, 'reason' | 'explanation'>;
 
+/** Ceilings are measurements too, so a kernel may pass one by a little. */
+const ABOVE_THE_ROOF_PERCENT = 110;
+const ABOVE_THE_ROOF = 'It is above this roof, so another precision or device is the one that bounds it.';
+
 function whyNoCounters(run: GpuRun, work: Work): Obstacle {
   const explanation =
     run.tool === 'nsys'
@@ -182,7 +186,10 @@ export function rooflineOf(report: Report, run: GpuRun, query: URLSearchParams):
             percent: (100 * gflops) / attainableGflops,
           };
     const mainPrecision = largestKey(measured.flops)!;
-    points.push({ id, name, calls, share, intensity, gflops, mainPrecision, roof, caveat: measured.caveat });
+    const caveat = [measured.caveat, roof && roof.percent > ABOVE_THE_ROOF_PERCENT && ABOVE_THE_ROOF]
+      .filter(Boolean)
+      .join(' ');
+    points.push({ id, name, calls, share, intensity, gflops, mainPrecision, roof, caveat: caveat || null });
   }
   const choices = { levels: COUNTED_LEVELS, precisions, devices };
   const notes = notesOn(run, level, ceilings);

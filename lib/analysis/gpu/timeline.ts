@@ -27,8 +27,12 @@ export interface DispatchTimeline {
   toNs: number;
   /** Those in the window. `rank` is by time in the whole run, from 0, so that colours hold when zooming. */
   kernels: { id: string; name: string; transfer: boolean; rank: number }[];
+  /** Past 200 queues, the busiest. */
   lanes: QueueLane[];
+  queueCount: number;
 }
+
+const MOST_LANES = 200;
 
 interface Order {
   /** Each queue's dispatches that have a time, by their start. */
@@ -108,6 +112,8 @@ export function dispatchTimeline(report: Report, run: GpuRun, query: URLSearchPa
   const { rowsByQueue, ranks } = orderOf(run);
   const lanes = run.queues
     .map((queue, at) => ({ ...queue, ...laneOf(run, rowsByQueue[at], fromNs, toNs, stepNs) }))
+    .sort((a, b) => b.busyNs - a.busyNs)
+    .slice(0, MOST_LANES)
     .sort((a, b) => compareIds(a.device, b.device) || compareIds(a.queue, b.queue));
 
   const shown = new Map<number, number>();
@@ -118,5 +124,5 @@ export function dispatchTimeline(report: Report, run: GpuRun, query: URLSearchPa
     const name = kernelNameOf(report, kernel);
     return { id: pathStep(name), name, transfer: run.kernels[kernel].transfer ?? false, rank: ranks[kernel] };
   });
-  return { durationNs, fromNs, toNs, kernels, lanes };
+  return { durationNs, fromNs, toNs, kernels, lanes, queueCount: run.queues.length };
 }

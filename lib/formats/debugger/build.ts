@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { limit, limitExceeded } from '@/lib/base/limits';
+import { formatCount, plural } from '@/lib/base/format';
+import { limit } from '@/lib/base/limits';
 import type { Backtrace, BacktraceFrame, DebuggerLog, Fault, GpuPosition } from '@/lib/profile/debugger';
 import { FrameFlag, NONE, Space, State } from '@/lib/profile/profile';
 import type { AddressSpace, FrameLabel, Process, Profile, Thread } from '@/lib/profile/profile';
@@ -54,6 +55,7 @@ function backtracesToKeep({ stops, faults }: Transcript): PrintedBacktrace[][] {
 
 /** Turns a transcript into stacks, with one sample for each backtrace. */
 export class ProfileBuilder {
+  readonly warnings: string[] = [];
   private readonly stacks = new StackBuilder();
   private readonly samples = new SampleBuilder({});
   private readonly threads: Thread[] = [];
@@ -127,8 +129,17 @@ export class ProfileBuilder {
     return this.stacks.frameAt(address, this.stacks.context(space, flags, addressSpace, this.stacks.label(label)));
   }
 
-  private frames({ frames: printed, stop }: PrintedBacktrace, onGpu: boolean): BacktraceFrame[] {
-    if (printed.length > limit('stackDepth')) throw limitExceeded('stackDepth', this.file);
+  /** A runaway recursion is what such logs are often about, so a stack past the limit keeps both its ends. */
+  private withinLimit({ frames, line }: PrintedBacktrace): PrintedFrame[] {
+    const half = Math.max(1, Math.floor((limit('stackDepth') - 1) / 2));
+    if (frames.length <= limit('stackDepth')) return frames;
+    const kept = `Only the first and last ${formatCount(half)} are kept`;
+    this.warnings.push(`${this.file}: the backtrace at line ${line} has ${plural(frames.length, 'frame')}. ${kept}.`);
+    return [...frames.slice(0, half), ...frames.slice(-half)];
+  }
+
+  private frames(backtrace: PrintedBacktrace, onGpu: boolean): BacktraceFrame[] {
+    const [printed, { stop }] = [this.withinLimit(backtrace), backtrace];
     // gdb prints the address once for a call and all that is inlined into it, unless it prints none at all.
     const showsAddresses = printed.some((frame) => frame.address !== null);
     const isPseudo = (frame: PrintedFrame | undefined): boolean => /^<[a-z -]+>$/.test(frame?.name ?? '');
@@ -167,7 +178,7 @@ export class ProfileBuilder {
   private position({ thread, stop, frames: printed, ending }: PrintedBacktrace, frames: BacktraceFrame[]): GpuPosition {
     const launched = printed.findLast((frame) => frame.launch);
     const kernel = launched ?? (ending === null ? printed.at(-1) : undefined);
-    const named = kernel && frames.find((frame) => frame.level === kernel.level)!.frame;
+    const named = kernel && frames.find((frame) => frame.level === kernel.level)?.frame;
     const lanes = stop.lanes.get(thread) ?? stop.lanes.get(`${thread.gpu?.multiprocessor}:${thread.gpu?.wave}`);
     const isOnlyWarp = thread.gpu?.wave === undefined && thread.number === undefined && stop.lanes.size === 1;
     return defined({
@@ -180,7 +191,9 @@ export class ProfileBuilder {
   }
 
   private backtrace(printed: PrintedBacktrace, stop: number): Backtrace {
-    const { thread, line, ending } = printed;
+    const { thread, line } = printed;
+    // Nothing calls a kernel.
+    const ending = printed.frames.at(-1)!.launch ? null : printed.ending;
     const onGpu = isOnGpu(printed);
     const frames = this.frames(printed, onGpu);
     const stack = frames.reduceRight((parent, { frame }) => this.stacks.stack(parent, frame), NONE);

@@ -139,6 +139,16 @@ Backtrace stopped: previous frame inner to this frame (corrupt stack?)
     ]);
   });
 
+  test('a runaway recursion keeps both its ends', async () => {
+    const frames = Array.from(
+      { length: 20_000 },
+      (_, level) => `#${level}  0x10 in ${level < 19_999 ? 'again' : 'main'} ()\n`,
+    );
+    const { backtraces, warnings } = await read(frames.join(''));
+    expect(backtraces[0].frames.at(-1)).toMatchObject({ name: 'main', level: 19_999 });
+    expect(warnings).toEqual([expect.stringContaining('has 20,000 frames')]);
+  });
+
   test('a frame that cannot be read is counted', async () => {
     const { warnings } = await read('#0  0x10 in a ()\n#1  0x20 in b (x=1, y=\n#2  0x30 in c ()\n');
     expect(warnings).toEqual([expect.stringMatching(/1 line could not be read \(line 2/)]);

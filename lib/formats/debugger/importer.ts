@@ -9,15 +9,15 @@ import { parseFrame } from './frames';
 import { PROMPT, unquote, unwrap, type LogLine } from './lines';
 import { LogReader } from './log-reader';
 import { findMessages, hasKnownMessage } from './messages';
-import { parseListedThread } from './threads';
+import { parseListedThread, SIGNAL_RECEIVED } from './threads';
 
 const HEAD_BYTES = 2 ** 17;
 
 /** LinuxKI tags each file that it collects. Its logs may quote a debugger, but belong to the trace. */
 const LINUXKI_TAG = /\.\d{4}_\d{4}$/;
 const BANNER =
-  /^(?:GNU gdb |NVIDIA \(R\) (?:CUDA Debugger|cuda-gdb)|CUDA Exception: |checkpointing kernel with name: )/;
-const MAY_BE_A_LOG = /#\d+\s|gdb|CUDA|AMDGPU|LWP \d|checkpointing/;
+  /^(?:GNU gdb |NVIDIA \(R\) (?:CUDA Debugger|cuda-gdb)|\[Thread debugging using |CUDA Exception: |checkpointing kernel with name: )/;
+const MAY_BE_A_LOG = /#\d+\s|gdb|CUDA|AMDGPU|LWP \d|checkpointing|libthread_db|signal SIG/;
 
 function accepts(member: Member): boolean {
   if (!member.isText || LINUXKI_TAG.test(member.name)) return false;
@@ -26,7 +26,12 @@ function accepts(member: Member): boolean {
   if (!MAY_BE_A_LOG.test(head)) return false;
   const lines = head.split(/[\r\n]+/).map((line, number) => ({ text: unquote(line), number }));
   return unwrap(lines.filter(({ text }) => text.trim() !== '')).some(
-    ({ text }) => PROMPT.test(text) || BANNER.test(text) || parseFrame(text) || parseListedThread(text)?.frame,
+    ({ text }) =>
+      PROMPT.test(text) ||
+      BANNER.test(text) ||
+      SIGNAL_RECEIVED.test(text) ||
+      parseFrame(text) ||
+      parseListedThread(text)?.frame,
   );
 }
 
@@ -48,9 +53,10 @@ async function read(member: Member): Promise<Profile> {
   for (const line of lines) reader.read(line);
 
   const transcript = reader.finish();
-  const { backtraces, faults, kernelEntries, ...parts } = new ProfileBuilder(transcript, member.path).build();
+  const builder = new ProfileBuilder(transcript, member.path);
+  const { backtraces, faults, kernelEntries, ...parts } = builder.build();
   const [tool, messages, architectures] = [toolOf(lines), findMessages(lines), [...transcript.architectures]];
-  const warnings = unread.warnings();
+  const warnings = [...unread.warnings(), ...builder.warnings];
   if (backtraces.length + faults.length + messages.length === 0) {
     warnings.push(
       `${member.path} holds no backtrace. Run "thread apply all bt" and "info proc mappings", and upload that output.`,

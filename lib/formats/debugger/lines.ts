@@ -57,11 +57,12 @@ function withoutHardWraps(lines: LogLine[]): LogLine[] {
     lines[at].text.length === width &&
     lines[at + 1]?.number === lines[at].number + 1 &&
     !NEW_ITEM.test(lines[at + 1].text);
-  const unfinished = lines.flatMap((line, at) =>
-    isUnfinished(line.text.trim()) && NUMBERED_FRAME.test(line.text.trim()) ? [at] : [],
-  );
+  const isBrokenFrame = (at: number): boolean =>
+    NUMBERED_FRAME.test(lines[at].text.trim()) && isUnfinished(lines[at].text.trim());
+  if (width < 60 || !lines.some((_, at) => isCut(at) && isBrokenFrame(at))) return lines;
+  const unfinished = [...lines.keys()].filter(isBrokenFrame);
   // Wrapping between words also fills a line now and then, but not most lines.
-  if (width < 60 || unfinished.filter(isCut).length * 4 <= unfinished.length * 3) return lines;
+  if (unfinished.filter(isCut).length * 4 <= unfinished.length * 3) return lines;
 
   const margin = /^ */.exec(lines[unfinished[0]].text)![0].length;
   const joined: LogLine[] = [];
@@ -82,7 +83,7 @@ export function unwrap(wrapped: LogLine[]): LogLine[] {
     let longer = text;
     for (let next = at + 1; next < lines.length && next <= at + MOST_WRAPS; next++) {
       const following = lines[next].text;
-      if (NEW_ITEM.test(following)) break;
+      if (NEW_ITEM.test(following) || (startsWithCounter(following) && longer.includes(' in '))) break;
       const goesOn =
         (longer.endsWith(')') && LOCATION_ALONE.test(following)) ||
         (NAMELESS_ROW.test(longer) && /^(?:\/|file:|memory:|\[\w+\]$)/.test(following));

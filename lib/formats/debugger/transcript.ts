@@ -9,6 +9,7 @@ export class ProgramRun {
   readonly tables = new AddressTables();
   pid?: number;
   commandLine?: string;
+  hasBacktraces = false;
   private readonly threads = new Map<string, ThreadFacts>();
 
   constructor(public program?: string) {}
@@ -82,6 +83,7 @@ export interface Transcript {
 /** Keeps a backtrace, or merges it with the one that it repeats: a stop line, `info threads` and `bt` show one stack. */
 export function record(backtrace: PrintedBacktrace): void {
   const { stop, thread, frames } = backtrace;
+  stop.run.hasBacktraces = true;
   if (!stop.backtraces.has(thread)) stop.backtraces.set(thread, []);
   const earlier = stop.backtraces.get(thread)!;
   const repeated = earlier.at(-1);

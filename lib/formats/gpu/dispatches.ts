@@ -1,3 +1,4 @@
+import { InputError } from '@/lib/base/errors';
 import { formatDuration, plural } from '@/lib/base/format';
 import type { GpuDurations, GpuLaunch, GpuQueue, GpuTool } from '@/lib/profile/gpu';
 import { Interned, isTotalRow, kernelName, orNull, quantityReader, textAt } from './cells';
@@ -53,6 +54,7 @@ export class DispatchReader implements RowSink {
   constructor(private readonly context: TableContext) {
     const { header, numbers } = context;
     const at = (this.at = Object.fromEntries(FIELDS.map((field) => [field, header.column(field)])) as typeof this.at);
+    if (at.name < 0) throw new InputError(`${context.file} lists GPU dispatches, but has no Kernel_Name column.`);
     const longForm = at.counterName >= 0 && at.counterValue >= 0;
     this.launchColumns = LAUNCH_FIELDS.map((field) => at[field]).filter((column) => column >= 0);
     this.wideCounters = header
@@ -183,10 +185,11 @@ export class DispatchReader implements RowSink {
     } else if (clock.wasRounded && subtracted) {
       warn('the timestamps were rounded to 15 digits, as a spreadsheet does, so each duration is off by a few ns.');
     }
-    const backwards = file.durationNs.flatMap((duration, row) => (duration < 0 ? [row] : []));
-    for (const row of backwards) file.startNs[row] = file.durationNs[row] = NaN;
-    if (backwards.length > 0) {
-      warn(`${plural(backwards.length, 'dispatch ends', 'dispatches end')} before starting, and add no time.`);
+    const untimed = file.durationNs.flatMap((duration, row) => (duration >= 0 ? [] : [row]));
+    for (const row of untimed) file.startNs[row] = file.durationNs[row] = NaN;
+    if (untimed.length > 0) {
+      const dispatches = plural(untimed.length, 'dispatch has', 'dispatches have');
+      warn(`${dispatches} a timestamp missing or an end before the start. Times are of the other dispatches.`);
     }
   }
 }

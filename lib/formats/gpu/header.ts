@@ -47,7 +47,7 @@ const NOT_COUNTERS = new Set<string>([...Object.values(SPELLINGS).flat(), ...BOO
 const OTHER_SUMMARIES = ['style', 'range', 'category', 'operation', 'numcalls'];
 
 const DELIMITERS = [',', ';', '\t', '|'];
-const HEADER_HINT = /kernel[ _-]?name|total[ _]?duration|instances|grdx|gpu[ _](?:soc|arch)|hbmbw/i;
+const HEADER_HINT = /kernel[ _-]?name|total[ _]?duration|instances|grdx|gpu[ _](?:soc|arch)|hbmbw|workgroup_size/i;
 const UNIT = /\s*\(([^()]*)\)$/;
 
 function plainName(title: string): string {
@@ -106,12 +106,19 @@ export class Header {
     const has = (field: Field): boolean => this.column(field) >= 0;
     if (this.find('gpusoc', 'gpuarch') >= 0 && this.columns.size > 2) return 'system';
     if (this.find('hbmbw') >= 0 && this.find('device', 'l2bw', 'fp32flops') >= 0) return 'ceilings';
-    if (!has('name')) return null;
+    // Without names it is of no use, but its reader can then say what is missing.
+    if (!has('name')) return has('dispatch') && (has('group') || has('groupX')) ? 'dispatches' : null;
     if (has('calls') && has('total')) return this.find(...OTHER_SUMMARIES) < 0 ? 'summary' : null;
     if (this.find('kernelname') >= 0)
       return has('dispatch') || has('start') || has('counterName') ? 'dispatches' : null;
     return this.find('grdx') >= 0 ? 'dispatches' : null;
   }
+}
+
+/** Without colour codes and padding, and with no-break spaces and full-width characters in their plain forms. */
+export function plainText(text: string): string {
+  // eslint-disable-next-line no-control-regex -- these are what it removes
+  return /[^\t\n\r -~]/.test(text) ? text.replace(/\x1b\[[\d;]*m|\0/g, '').normalize('NFKC') : text;
 }
 
 /** Titles hold no delimiters or quotes of their own, so detection can do without the CSV parser. */
@@ -131,7 +138,7 @@ const MOST_TITLE_ROWS = 30;
 /** The first header in a file's head. Only Nsight Systems may print other tables before its own. */
 export function findHeader(head: string): Header | null {
   if (!HEADER_HINT.test(head)) return null;
-  const lines = head.split(/[\r\n]+/);
+  const lines = plainText(head).split(/[\r\n]+/);
   for (const [at, line] of lines.entries()) {
     const header = parseHeader(line);
     if (header && (at <= MOST_TITLE_ROWS || header.tool === 'nsys')) return header;

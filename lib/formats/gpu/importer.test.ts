@@ -199,6 +199,10 @@ describe('empty and broken runs', () => {
     },
   );
 
+  test('a table without kernel names says so', async () => {
+    await expect(readText(V3_TRACE.replace('Kernel_Name', 'Notes'))).rejects.toThrow(/has no Kernel_Name column/);
+  });
+
   test('a cut row is counted, and the rest is read', async () => {
     const run = await readText(V1.slice(0, -50));
     expect(run.dispatches).toBe(1);
@@ -208,7 +212,9 @@ describe('empty and broken runs', () => {
   test('a timestamp cut short gives no duration instead of a wrong one', async () => {
     const run = await readText(V1.slice(0, -5));
     expect(totals(run)).toEqual([['fill(float*, int)', 2, 5573]]);
-    expect(run.warnings).toEqual([expect.stringContaining('1 dispatch ends before starting')]);
+    expect(run.warnings).toEqual([
+      expect.stringContaining('1 dispatch has a timestamp missing or an end before the start'),
+    ]);
   });
 
   test('damage gives a report or a plain error', async () => {
@@ -264,6 +270,7 @@ describe('after a spreadsheet', () => {
     ['English thousands', (rows) => csv(numbers(',', '.')(rows))],
     ['French thousands', (rows) => csv(numbers('\u202f', ',')(rows), ';')],
     ['tabs in UTF-16', (rows) => Buffer.from(`\ufeff${csv(rows, '\t')}`, 'utf16le')],
+    ['no-break spaces in a Markdown block', (rows) => `\`\`\`csv\n${csv(rows).replaceAll(' ', '\u00a0')}\`\`\`\n`],
     ['carriage returns alone', (rows) => csv(rows).replaceAll('\n', '\r')],
     [
       'a blank first column, and blank rows',

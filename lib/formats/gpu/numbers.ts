@@ -6,7 +6,7 @@ export class AmbiguousNumber extends Error {}
 const NUMERIC = /^[+-]?(?:\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?$/i;
 const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 const GROUPED = { '.': /^[+-]?\d{1,3}(?:,\d{2,3})+(?:\.\d*)?$/, ',': /^[+-]?\d{1,3}(?:\.\d{3})+(?:,\d*)?$/ };
-const UNGROUPED = /^[+-]?\d*[.,]?\d*(?:e[+-]?\d+)?$/i;
+const UNGROUPED = /^[+-]?\d*(?:[.,]\d*)?(?:e[+-]?\d+)?$/i;
 const MISSING = /^(?:|none|nan|null|n\/?a|#n\/a|-+|–|—)$/i;
 
 /** Without the spaces and apostrophes that group digits, a percent sign, and a spreadsheet's ways to force text. */

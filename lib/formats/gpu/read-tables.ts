@@ -4,7 +4,7 @@ import { InputError } from '@/lib/base/errors';
 import { forEachLine, UnreadLines } from '@/lib/base/lines';
 import type { RowSink, TableContext } from './cells';
 import { DispatchReader, type DispatchFile } from './dispatches';
-import { parseHeader, type Header, type TableKind } from './header';
+import { parseHeader, plainText, type Header, type TableKind } from './header';
 import { AmbiguousNumber, NumberReader } from './numbers';
 import { ceilingsReader, summaryReader, systemReader } from './side-tables';
 import type { CeilingsFile, SummaryFile, SystemFile } from './side-tables';
@@ -34,6 +34,8 @@ const SAMPLE_ROWS = 200;
 /** What `nsys stats` prints between tables, and the header of a table that is not about kernels. */
 const NSYS_BREAK =
   /^\W*(?:\*\* |Processing \[|Generating SQLite|Exporting |NOTICE:|SKIPPED:|Time ?\(%\)|Total \(\w+\)|Start \(\w+\))/;
+
+const BLANK_OR_FENCE = /^(?:[\s,;|"]*|```\w*)$/;
 
 interface Row {
   cells: string[];
@@ -84,7 +86,7 @@ class Section {
     if (extra <= 0) return cells;
     // A name that has commas and lost its quotes.
     const name = cells.slice(this.nameAt, this.nameAt + extra + 1).join(delimiter);
-    if (this.nameAt < 0 || !/[(<].*[)>](?: ?\[clone \.kd\])?\s*$/.test(name)) return null;
+    if (this.nameAt < 0 || !/[)>](?: ?\[clone \.kd\])?\s*$/.test(name)) return null;
     cells.splice(this.nameAt, extra + 1, name);
     return cells;
   }
@@ -129,8 +131,9 @@ export async function readTables(member: Member): Promise<TableFile> {
   let section: Section | undefined;
   let isNsys = false;
 
-  await forEachLine(withNewlines(member), member.path, (line, lineNumber) => {
-    if (/^[\s,;|"]*$/.test(line)) return;
+  await forEachLine(withNewlines(member), member.path, (written, lineNumber) => {
+    const line = plainText(written);
+    if (BLANK_OR_FENCE.test(line)) return;
     const header = /^\W*\d/.test(line) ? null : parseHeader(line);
     if (header) {
       // A header that is repeated, as when files are concatenated, goes on with the same table.
