@@ -1,5 +1,3 @@
-import type { PrismaLibSql } from '@prisma/adapter-libsql';
-import { pathToFileURL } from 'node:url';
 import type { Prisma, PrismaClient } from './generated/sqlite/client';
 
 /** Both providers' clients are generated from the same models, so one set of types serves. */
@@ -15,32 +13,7 @@ export interface SqlConnection {
   close(): Promise<void>;
 }
 
-type SqliteClient = ReturnType<PrismaLibSql['createClient']>;
-
-const BUSY_TIMEOUT_MS = 30_000;
 const transactionOptions = { maxWait: 30_000, timeout: 60_000 };
-
-/**
- * libsql's own transactions each open a connection that only the garbage collector closes, and begin deferred, which
- * fails at once if another process writes meanwhile. Prisma's adapter lets nothing else through during a transaction,
- * so they can all use the one connection.
- */
-function withImmediateTransactions(client: SqliteClient): SqliteClient {
-  const rollback = (): Promise<unknown> => client.execute('ROLLBACK').catch(() => {});
-  const transaction = async (): Promise<unknown> => {
-    await client.execute('BEGIN IMMEDIATE');
-    return {
-      execute: client.execute.bind(client),
-      rollback,
-      commit: () =>
-        client.execute('COMMIT').catch(async (error: unknown) => {
-          await rollback();
-          throw error;
-        }),
-    };
-  };
-  return Object.assign(client, { transaction });
-}
 
 export async function openDatabase(location: DatabaseLocation): Promise<Database> {
   if (location.provider === 'postgresql') {
@@ -49,12 +22,9 @@ export async function openDatabase(location: DatabaseLocation): Promise<Database
     const adapter = new PrismaPg({ connectionString: location.url });
     return new PrismaClient({ adapter, transactionOptions }) as unknown as Database;
   }
-  const { PrismaLibSql } = await import('@prisma/adapter-libsql');
+  const { sqliteAdapter } = await import('./sqlite-adapter');
   const { PrismaClient } = await import('./generated/sqlite/client');
-  const adapter = new PrismaLibSql({ url: pathToFileURL(location.path).href, timeout: BUSY_TIMEOUT_MS });
-  const createClient = adapter.createClient.bind(adapter);
-  adapter.createClient = (config) => withImmediateTransactions(createClient(config));
-  return new PrismaClient({ adapter, transactionOptions });
+  return new PrismaClient({ adapter: sqliteAdapter(location.path), transactionOptions });
 }
 
 /** Values are written `$1`, `$2`… in order, for either provider. */
@@ -71,8 +41,7 @@ export async function connect(location: DatabaseLocation): Promise<SqlConnection
       close: () => client.end(),
     };
   }
-  const { default: Sqlite } = await import('libsql');
-  const database = new Sqlite(location.path, { timeout: BUSY_TIMEOUT_MS });
+  const database = (await import('./sqlite-adapter')).openSqlite(location.path);
   return {
     query: async <Row>(sql: string, values: unknown[] = []) =>
       database.prepare(sql.replace(/\$\d+/g, '?')).all(values) as Row[],

@@ -185,10 +185,10 @@ describe('a job past a cap', () => {
   };
 
   it('on memory fails alone, can be retried, and never costs a report its earlier result', async () => {
-    const env = { TICKSCOPE_JOB_MEMORY_BYTES: '150M' };
-    const error = 'The analysis ran out of memory (limit 150 MiB). TICKSCOPE_JOB_MEMORY_BYTES raises it.';
+    const env = { TICKSCOPE_JOB_MEMORY_BYTES: '128M' };
+    const error = 'The analysis ran out of memory (limit 128 MiB). TICKSCOPE_JOB_MEMORY_BYTES raises it.';
     await start({ env });
-    const [heavy, small] = await Promise.all([server.send(heavyArchive()), server.send(smallArchive(9))]);
+    const [heavy, small] = await Promise.all([server.send(heavyArchive(45_000)), server.send(smallArchive(9))]);
     expect(await server.settled(heavy)).toMatchObject({ status: 'failed', error });
     expect(await server.settled(small)).toMatchObject({ status: 'ready' });
 
@@ -197,7 +197,7 @@ describe('a job past a cap', () => {
 
     await start({ env });
     expect(await retry(heavy)).toMatchObject({ status: 'ready', error, revision: 1 });
-    expect(await samplesOf(server, heavy)).toBe(HEAVY_SAMPLES);
+    expect(await samplesOf(server, heavy)).toBe(45_000);
   });
 
   it.skipIf(!isLinux)('on time fails alone while the server answers, and can be retried', async () => {

@@ -63,6 +63,7 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(await get(`reports/${mixed}/views/constructor`)).toBe('404 There is no view "constructor".');
       expect(await get(`reports/${mixed}/views/overview?cpu=x`)).toMatch(/^400 .*cpu/);
       expect(await get(`reports/${mixed}/export?format=doc`)).toMatch(/^400 format must be one of/);
+      expect(await problemOf(server.request('/api/v1/uploads', { method: 'POST' }))).toBe('412 Tus-Resumable Required');
       expect(await get('nothing')).toBe('404 There is no route GET /api/v1/nothing.');
     });
 
@@ -187,7 +188,10 @@ for (const { name, start, isMissing } of BACKENDS) {
         }
       });
       const sizes = Array.from({ length: 20 }, (_, index) => 1000 + index);
-      const uploading = Promise.all(sizes.map((size) => server.upload(smallArchive(size))));
+      const uploading = Promise.all(sizes.map((size) => server.send(smallArchive(size)))).then(async (ids) => {
+        for (const id of ids) await server.settled(id);
+        return ids;
+      });
       const [ids] = await Promise.all([uploading.finally(() => (isUploading = false)), ...readers]);
       expect(await Promise.all(ids.map((id) => samplesOf(server, id)))).toEqual(sizes);
       expect(server.process.log).not.toMatch(/"level":"(error|warn)"/);

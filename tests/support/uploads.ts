@@ -13,14 +13,15 @@ export const smallArchive = (samples: number, members: Record<string, string> = 
   runkiArchive({ 'ki.bin.000': traceFile(ticks(samples, () => [0x401000n])), ...members }, { tag }).bytes;
 
 export const HEAVY_SAMPLES = 20_000;
-let heavy: Buffer | undefined;
+const heavy = new Map<number, Buffer>();
 
 /** No two of its stacks are alike, so it takes a job a good while and much memory, nearly all in typed arrays. */
-export function heavyArchive() {
+export function heavyArchive(samples = HEAVY_SAMPLES) {
   const addresses = Array.from({ length: 1009 }, (_, index) => BigInt(0x401000 + 16 * index));
   const stackOf = (tick: number) =>
     Array.from({ length: 100 }, (_, depth) => addresses[(tick + depth * Math.floor(tick / 1009)) % 1009]);
-  return (heavy ??= tarOf(tagged({ 'ki.bin.000': traceFile(ticks(HEAVY_SAMPLES, stackOf)) })));
+  if (!heavy.has(samples)) heavy.set(samples, tarOf(tagged({ 'ki.bin.000': traceFile(ticks(samples, stackOf)) })));
+  return heavy.get(samples)!;
 }
 
 export const samplesOf = async (server: TestServer, id: string): Promise<number> =>

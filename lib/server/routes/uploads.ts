@@ -79,13 +79,17 @@ async function handle(c: AppContext): Promise<Response> {
     },
     namingFunction: newId,
     relativeLocation: true,
-    allowedOrigins: () => false,
+    lockDrainTimeout: 1000,
     onResponseError(_request, error) {
       if (error === ERRORS.ABORTED) throw new HttpError(CLIENT_GONE, 'The upload broke off.');
       throw 'status_code' in error ? new HttpError(error.status_code, error.body.trim()) : error;
     },
   });
   const response = await tus.handleWeb(c.req.raw);
+  if (!response.ok) throw new HttpError(response.status, (await response.text()).trim());
+  // Other sites are not let in.
+  for (const name of [...response.headers.keys()])
+    if (name.startsWith('access-control-')) response.headers.delete(name);
   if (c.req.method === 'OPTIONS') response.headers.set('Tus-Max-Size', String(limit('uploadBytes')));
   return response;
 }
