@@ -4,6 +4,7 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type ComponentProps, type ReactNode } from 'react';
 import { go, useTabHref } from '@/components/api';
 import { formatValue } from '@/components/charts/format';
+import { CommentMark } from '@/components/report/annotations';
 import { DataTable, FunctionName, ShareBar, stateColor, StateLabel, type Column } from '@/components/ui';
 import type { FunctionRow, Measure } from '@/lib/analysis/results';
 import { formatPercent } from '@/lib/base/format';
@@ -61,18 +62,22 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
       sortable,
       cell: (row) =>
         row.reasons ? (
-          <button
-            type="button"
-            className={`quiet ${styles.nameCell}`}
-            aria-expanded={openKey === keyOf(row)}
-            onClick={() => toggle(row)}
-          >
-            <FunctionName name={row.name} state={row.state} />
-            <span className={styles.why}>
-              why?
-              {openKey === keyOf(row) ? <ChevronDown /> : <ChevronRight />}
-            </span>
-          </button>
+          <span className={styles.nameCell}>
+            {' '}
+            <button
+              type="button"
+              className={`quiet ${styles.nameCell}`}
+              aria-expanded={openKey === keyOf(row)}
+              onClick={() => toggle(row)}
+            >
+              <FunctionName name={row.name} state={row.state} />
+              <span className={styles.why}>
+                why?
+                {openKey === keyOf(row) ? <ChevronDown /> : <ChevronRight />}
+              </span>
+            </button>
+            <CommentMark target={row} offer />
+          </span>
         ) : (
           <FunctionLink info={row} />
         ),
