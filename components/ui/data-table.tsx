@@ -125,6 +125,12 @@ export function DataTable<Row extends RowData>(props: DataTableProps<Row>): Reac
     if (atEnd) reachEnd();
   }, [atEnd, rows.length]);
 
+  // A new order, search or filter is read from the top.
+  const firstKey = rows.length > 0 ? rowKey(rows[0].original, rows[0].index) : null;
+  useEffect(() => {
+    scroller.current?.scrollTo({ top: 0 });
+  }, [sortId, desc, firstKey]);
+
   const [ruler, room] = useWidth();
   const columns = columnsThatFit(props.columns, room, sortId);
   const minWidth = widthNeeded(columns, FLEXIBLE_COLUMN_MIN_WIDTH);

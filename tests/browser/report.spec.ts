@@ -36,8 +36,9 @@ test('the overview leads with findings, and a click on it filters every view', a
   await expect(region(page, 'Filter')).toContainText('orders 145');
 
   await page.goBack();
+  await expect(rowsOf(page, 'Top processes')).toHaveCount(1);
   await page.goBack();
-  expect(paramsOf(page)).toEqual({ state: 'SYS', cpu: '2' });
+  await expect.poll(() => paramsOf(page)).toEqual({ state: 'SYS', cpu: '2' });
   await page.getByRole('button', { name: 'Clear' }).click();
   await page.getByRole('switch', { name: 'Hide idle' }).click();
   await openTab(page, 'Flame graph');
@@ -102,7 +103,8 @@ test('the function table sorts, searches, pages, and opens UNKNOWN into its reas
   }).toPass({ timeout: 30_000 });
 
   await page.getByRole('button', { name: 'Total' }).click();
-  await page.getByLabel('Search functions').fill('libpricing');
+  await expect(rows.first()).toHaveAttribute('aria-rowindex', '2');
+  await page.getByLabel('Search functions').fill('quote');
   await expect(rows.first()).toContainText('pricing_quote');
   await page.reload();
   await expect(rows.first()).toContainText('pricing_quote');
