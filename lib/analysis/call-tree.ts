@@ -3,7 +3,7 @@ import type { Report } from '@/lib/profile/report';
 import { createCache } from './cache';
 import { cellsOf, splitCells, type Cells, type WeighedRows } from './cells';
 import { functionIndexOf, hasKey, markFunctions } from './function-index';
-import { pathSteps } from './keys';
+import { pathStep, pathSteps } from './keys';
 import { followPath, type Walker } from './prune';
 import type { FlameLabel } from './results';
 import { PLAIN_SHAPE, type Shape } from './shape';
@@ -153,7 +153,7 @@ function underGroups(report: Report, table: Table, shape: Shape): CallTree {
   });
 }
 
-/** The tree of the node that `path` leads to, as the root's only child. */
+/** The tree of the node that `path` leads to, as the root's only child. Empty if there is no such node. */
 function cutOut(source: CallTree, path: string): CallTree {
   const branch = (node: number): { node: number; total: number } => ({ node, total: source.end[node] - node });
   const walker: Walker<ReturnType<typeof branch>> = {
@@ -161,8 +161,11 @@ function cutOut(source: CallTree, path: string): CallTree {
     children: ({ node }) => childrenOf(source, node).map(branch),
     describe: ({ node }) => source.describe(source.label[node]),
   };
-  const top = followPath(walker, pathSteps(path)).at(-1)!.node;
-  if (top === ROOT) return source;
+  const steps = pathSteps(path);
+  const { node: top } = followPath(walker, steps).at(-1)!;
+  if (top === ROOT || pathStep(source.describe(source.label[top]).key) !== steps.at(-1)) {
+    return withSlots({ ...source, ...new TreeBuilder(source.rootLabel, 0).finish(source.nodeOfCell.map(() => NONE)) });
+  }
   const end = source.end[top];
   const moved = (node: number): number => node - top + 1;
   // The entry before the subtree becomes the root.

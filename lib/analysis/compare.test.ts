@@ -4,6 +4,7 @@ import { query, reportOf } from '@/tests/support/diagram';
 import { corpusArchive, loadReport, mixedArchive } from '@/tests/support/reports';
 import { hasCorpus } from '@/tests/support/shared';
 import { compareView } from './compare';
+import { encodePath } from './keys';
 
 const before = reportOf(`
   500 USER pid=1: main > steady
@@ -39,6 +40,12 @@ test('the graph holds both sides’ stacks, and processes match by name', () => 
     ['vanishes', 30, 0, 15],
   ]);
   expect(compareView(before, after, query('inverted=1&search=vanish')).flame.search?.matched).toBe(15);
+});
+
+test('a subtree that one side lacks is empty there', () => {
+  const subtree = encodePath(['user|/bin/app|main', 'kernel|vmlinux|vanishes']);
+  const { nodes } = compareView(before, after, query({ subtree })).flame;
+  expect(nodes).toMatchObject({ before: [30, 30], after: [0, 0] });
 });
 
 test('compares two time ranges of one report', () => {

@@ -48,7 +48,11 @@ export function inQueryOrder(report: Report, leastStacks = LEAST_STACKS): Report
     ...report,
     profile: {
       ...profile,
-      stacks: { length: stacks.length, frame: moved(stacks.frame, places), parent: moved(renumbered(stacks.parent), places) },
+      stacks: {
+        length: stacks.length,
+        frame: moved(stacks.frame, places),
+        parent: moved(renumbered(stacks.parent), places),
+      },
       events: profile.events.map((event) => ({ ...event, samples: sorted(event.samples) })),
       scheduler: events && { ...events, stack: renumbered(events.stack) },
     },

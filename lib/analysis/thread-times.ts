@@ -1,4 +1,4 @@
-import { NONE, SchedulerKind, type Profile, type SchedulerEvents } from '@/lib/profile/profile';
+import { SchedulerKind, type Profile, type SchedulerEvents } from '@/lib/profile/profile';
 import { createCache } from './cache';
 import type { Filter } from './filter';
 import type { ThreadTimes } from './results';
@@ -9,6 +9,7 @@ const RUNNING = 0;
 const QUEUED = SchedulerKind.PREEMPTED;
 const { SLEEP, UNINTERRUPTIBLE, EXIT: ABSENT, WAKEUP } = SchedulerKind;
 const STATUS_COUNT = 5;
+const SLICE = 1024;
 
 /** Run, wait and sleep times of every thread. */
 export class ThreadClocks {
@@ -39,56 +40,93 @@ const clocks = createCache<ThreadClocks>(4);
 /** Within the filter's time and CPUs. Running and waiting belong to the CPU the thread ran on, sleep to the one it left. */
 export function threadClocks(profile: Profile, events: SchedulerEvents, filter: Filter): ThreadClocks {
   return clocks(events, JSON.stringify([filter.from, filter.to, filter.cpus]), () => {
-    const { fromNs, toNs } = rangeNs(filter);
-    const cpus = markCpus(filter) ?? new Uint8Array(0x10000).fill(1);
-    const isTask = Uint8Array.from(profile.threads, ({ tid }) => (tid === 0 ? 0 : 1));
-    return runClocks(events, isTask, Math.max(0, fromNs), Math.min(toNs, endOfTrace(profile, events)), cpus);
+    const range = rangeNs(filter);
+    const [fromNs, toNs] = [Math.max(0, range.fromNs), Math.min(range.toNs, endOfTrace(profile, events))];
+    const replay = new Replay(profile, markCpus(filter) ?? new Uint8Array(0x10000).fill(1));
+    const [first, end] = [fromNs, toNs].map((timeNs) => eventsBefore(events, timeNs));
+    // What came before the range only says what each thread is doing at its start.
+    replay.play(events, 0, first);
+    replay.restart(fromNs);
+    replay.play(events, first, end);
+    return replay.stop(toNs);
   });
 }
 
-function runClocks(
-  events: SchedulerEvents,
-  isTask: Uint8Array,
-  fromNs: number,
-  toNs: number,
-  cpus: Uint8Array,
-): ThreadClocks {
-  const { timeNs, kind, cpu, thread, target, length } = events;
-  const threads = isTask.length;
-  const busyNs = new Float64Array(cpus.length);
-  const nanoseconds = new Float64Array(threads * STATUS_COUNT);
-  const switches = new Int32Array(threads);
-  const status = new Uint8Array(threads).fill(ABSENT);
-  const since = new Float64Array(threads);
-  const lastCpu = new Uint16Array(threads);
+function eventsBefore({ timeNs, length }: SchedulerEvents, limitNs: number): number {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (timeNs[middle] < limitNs) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
 
-  for (let at = 0; at < length && timeNs[at] < toNs; at++) {
-    // Times before the range all become its start, so that what lies between them counts for nothing.
-    const now = timeNs[at] < fromNs ? fromNs : timeNs[at];
-    const isSwitch = kind[at] !== WAKEUP;
-    const outgoing = thread[at];
-    if (isSwitch && outgoing !== NONE) {
-      const counts = cpus[cpu[at]];
-      nanoseconds[outgoing * STATUS_COUNT + status[outgoing]] += (now - since[outgoing]) * counts;
-      if (status[outgoing] === RUNNING) busyNs[cpu[at]] += (now - since[outgoing]) * isTask[outgoing];
-      if (timeNs[at] >= fromNs) switches[outgoing] += counts;
-      status[outgoing] = kind[at];
-      since[outgoing] = now;
-      lastCpu[outgoing] = cpu[at];
+class Replay {
+  private readonly nanoseconds: Float64Array;
+  private readonly switches: Int32Array;
+  private readonly busyNs = new Float64Array(0x10000);
+  private readonly status: Uint8Array;
+  private readonly since: Float64Array;
+  private readonly lastCpu: Uint16Array;
+  private readonly isTask: Uint8Array;
+
+  constructor(
+    { threads }: Profile,
+    private readonly cpus: Uint8Array,
+  ) {
+    this.nanoseconds = new Float64Array(threads.length * STATUS_COUNT);
+    this.switches = new Int32Array(threads.length);
+    this.status = new Uint8Array(threads.length).fill(ABSENT);
+    this.since = new Float64Array(threads.length);
+    this.lastCpu = new Uint16Array(threads.length);
+    this.isTask = Uint8Array.from(threads, ({ tid }) => (tid === 0 ? 0 : 1));
+  }
+
+  /** In slices: V8 makes far better code for a function that is called often than for one long loop. */
+  play(events: SchedulerEvents, first: number, end: number): void {
+    for (let at = first; at < end; at += SLICE) this.playSlice(events, at, Math.min(end, at + SLICE));
+  }
+
+  restart(timeNs: number): void {
+    for (const sums of [this.nanoseconds, this.switches, this.busyNs]) sums.fill(0);
+    this.since.fill(timeNs);
+  }
+
+  stop(timeNs: number): ThreadClocks {
+    const { nanoseconds, status, since, cpus, lastCpu } = this;
+    for (let each = 0; each < status.length; each++) {
+      nanoseconds[each * STATUS_COUNT + status[each]] += Math.max(0, timeNs - since[each]) * cpus[lastCpu[each]];
     }
-    const next = target[at];
-    if (next === NONE) continue;
-    const was = status[next];
-    if (!isSwitch && was <= QUEUED) continue;
-    nanoseconds[next * STATUS_COUNT + was] += (now - since[next]) * cpus[was === QUEUED ? cpu[at] : lastCpu[next]];
-    status[next] = isSwitch ? RUNNING : QUEUED;
-    since[next] = now;
-    if (isSwitch || was === ABSENT) lastCpu[next] = cpu[at];
+    return new ThreadClocks(nanoseconds, this.switches, this.busyNs);
   }
-  for (let each = 0; each < threads; each++) {
-    nanoseconds[each * STATUS_COUNT + status[each]] += Math.max(0, toNs - since[each]) * cpus[lastCpu[each]];
+
+  private playSlice({ timeNs, kind, cpu, thread, target }: SchedulerEvents, first: number, end: number): void {
+    const { nanoseconds, switches, busyNs, status, since, lastCpu, isTask, cpus } = this;
+    for (let at = first; at < end; at++) {
+      const now = timeNs[at];
+      const here = cpu[at];
+      const isSwitch = kind[at] !== WAKEUP;
+      const outgoing = thread[at];
+      if (isSwitch && outgoing >= 0) {
+        const lasted = now - since[outgoing];
+        nanoseconds[outgoing * STATUS_COUNT + status[outgoing]] += lasted * cpus[here];
+        if (status[outgoing] === RUNNING) busyNs[here] += lasted * isTask[outgoing];
+        switches[outgoing] += cpus[here];
+        status[outgoing] = kind[at];
+        since[outgoing] = now;
+        lastCpu[outgoing] = here;
+      }
+      const next = target[at];
+      if (next < 0) continue;
+      const was = status[next];
+      if (!isSwitch && was <= QUEUED) continue;
+      nanoseconds[next * STATUS_COUNT + was] += (now - since[next]) * cpus[was === QUEUED ? here : lastCpu[next]];
+      status[next] = isSwitch ? RUNNING : QUEUED;
+      since[next] = now;
+      if (isSwitch || was === ABSENT) lastCpu[next] = here;
+    }
   }
-  return new ThreadClocks(nanoseconds, switches, busyNs);
 }
 
 export function totalSeconds(times: ThreadTimes): number {

@@ -60,7 +60,8 @@ export class WeighedTree {
     const from = this.tree.slot[first] * STATE_COUNT;
     const to = this.tree.slot[end] * STATE_COUNT;
     let sum = 0;
-    for (let state = this.firstState; state < this.endState; state++) sum += running[to + state] - running[from + state];
+    for (let state = this.firstState; state < this.endState; state++)
+      sum += running[to + state] - running[from + state];
     return sum;
   }
 }

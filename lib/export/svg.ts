@@ -106,7 +106,9 @@ function drawBox({ nodes, labels, measure }: FlameGraph, { node, x, width }: Box
     func?.reason,
     `${formatValue(nodes.total[node], measure.unit)}, ${formatPercent(nodes.total[node], measure.total, 2)}`,
   ];
-  const text = shorten(name, Math.floor((width - 6) / CHARACTER));
+  const room = Math.floor((width - 6) / CHARACTER);
+  // The hatching already says UNKNOWN, so a narrow box gives its room to the object.
+  const text = shorten(func?.unknown && name.length > room ? name.replace(/^UNKNOWN \((.*)\)$/, '?$1') : name, room);
   return (
     `<g><title>${details.flatMap((line) => (line ? escapeXml(line) : [])).join('\n')}</title>` +
     rect(colour) +
