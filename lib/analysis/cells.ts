@@ -21,7 +21,7 @@ export interface Cells {
 }
 
 /** Cells split further by a group of threads. */
-export interface GroupedCells extends Cells {
+interface GroupedCells extends Cells {
   /** The cell that each was split from. */
   source: Int32Array;
   group: Int32Array;

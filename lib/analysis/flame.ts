@@ -18,7 +18,7 @@ const MOST_NODES = 50_000;
 const NARROWEST = 1 / 4000;
 
 /** What part of a tree to send. */
-export interface FlameOptions extends Budget {
+interface FlameOptions extends Budget {
   inverted: boolean;
   zoom: string[];
   search: Search | null;

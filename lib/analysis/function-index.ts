@@ -41,7 +41,7 @@ export function functionIndexOf(names: Names): FunctionIndex {
 }
 
 /** All frames without a name in one space. */
-export function unknownBucket(space: SpaceName): FunctionInfo {
+function unknownBucket(space: SpaceName): FunctionInfo {
   const key = functionKey(space, null, UNKNOWN);
   return { key, name: UNKNOWN, space, object: null, objectKind: null, reason: null, unknown: true, unverified: false };
 }

@@ -10,7 +10,7 @@ import { leavesOf } from './tallies';
 import { totalByClass, weighTree } from './weighed-tree';
 
 /** What the function table has rows for: the report's functions, and after them each space's whole UNKNOWN. */
-export interface Subjects {
+interface Subjects {
   infos: FunctionInfo[];
   functionCount: number;
   /** For each function: the index of its space's UNKNOWN among the buckets, or NONE if it has a name. */

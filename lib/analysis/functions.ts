@@ -119,7 +119,7 @@ export function topFunctions(selection: Selection, count: number): FunctionRow[]
   return entries.map((entry) => table.rowOf(entry));
 }
 
-export interface UnknownLeaves {
+interface UnknownLeaves {
   state: StateName;
   reason: Reason;
   object: string | null;

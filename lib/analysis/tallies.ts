@@ -71,7 +71,7 @@ export function leavesOf(report: Report, cells: Cells): Leaves {
 }
 
 /** For each row, the entry of each tally that it adds to. Null where the format lacks the column. */
-export interface RowKeys {
+interface RowKeys {
   /** Its thread and state, times two, plus one if its leaf has a name. */
   threadAndNaming: Int32Array;
   cpu: Int32Array | null;

@@ -12,7 +12,7 @@ const STATUS_COUNT = 5;
 const SLICE = 1024;
 
 /** Run, wait and sleep times of every thread. */
-export class ThreadClocks {
+class ThreadClocks {
   constructor(
     private readonly nanoseconds: Float64Array,
     readonly switches: Int32Array,

@@ -15,7 +15,7 @@ const MOST_WAKERS = 5;
 const NO_SYSCALL = 'no system call';
 const TIMES = ['runSeconds', 'runQueueSeconds', 'sleepSeconds', 'uninterruptibleSeconds'] as const;
 
-export interface TimedThread extends Omit<WaitingRow, 'wakers' | 'wakeups'> {
+interface TimedThread extends Omit<WaitingRow, 'wakers' | 'wakeups'> {
   /** Index into `profile.threads`. */
   thread: number;
 }

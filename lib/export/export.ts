@@ -7,7 +7,7 @@ import { jsonReport } from './json';
 
 export { EXPORT_FORMATS, type ExportFormat };
 
-export interface ExportedFile {
+interface ExportedFile {
   body: Uint8Array | string;
   contentType: string;
   /** Without a leading dot. */

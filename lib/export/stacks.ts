@@ -20,7 +20,7 @@ export interface ExportedStack {
   value: number;
 }
 
-export interface ExportedStacks {
+interface ExportedStacks {
   /** Grows while `stacks` is read. */
   functions: FunctionLabel[];
   stacks: Iterable<ExportedStack>;
@@ -89,7 +89,7 @@ export function textFrameOf({
   return { space: SPACE_NAMES.indexOf(space), label: { ...label, jit: objectKind === 'jit' } };
 }
 
-export interface TextStack extends Pick<ExportedStack, 'count' | 'value'> {
+interface TextStack extends Pick<ExportedStack, 'count' | 'value'> {
   /** Indexes into `texts`: the process's name, the state, then the calls. */
   frames: number[];
 }

@@ -19,7 +19,7 @@ export type Rule = (trace: Trace) => Verdict;
 export const LEAST_SAMPLES = 100;
 export const LEAST_HITS = 20;
 
-export interface Ranked {
+interface Ranked {
   info: FunctionInfo;
   value: number;
 }
