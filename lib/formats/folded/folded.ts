@@ -4,7 +4,7 @@ import { forEachLine, UnreadLines } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
 import type { Profile } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
-import { headLines, isShellPrompt } from '../common/head';
+import { headLines, isShellPrompt, MOST_STRAY_LINES } from '../common/head';
 import { NamedStacks } from '../common/named-stacks';
 import { singleMemberImporter } from '../importer';
 import { Counts } from './counts';
@@ -15,8 +15,6 @@ export const foldedImporter = singleMemberImporter({
   read: readFolded,
 });
 
-/** Prompts, headings and tools' messages that may stand above the first stack. */
-const MOST_LEADING_LINES = 30;
 const ENDS_IN_COUNT = /\S[ \t]+\d[\d.,]*$/;
 const LONG_LINE_BYTES = 60_000;
 
@@ -33,15 +31,17 @@ function dataLines(member: Member): string[] {
 }
 
 function isFolded(member: Member): boolean {
+  const isNamedFolded = /\.(folded|collapsed)(\.txt)?$/i.test(member.name);
+  if (!isNamedFolded && !member.head.includes(';') && !member.head.includes('_[')) return false;
   const lines = dataLines(member);
   if (lines.length === 1 && lines[0].length > LONG_LINE_BYTES)
     return lines[0].split(';').length > 100 && !/^[[{<]/.test(lines[0]);
   const first = lines.findIndex((line) => ENDS_IN_COUNT.test(line));
-  if (first < 0 || first > MOST_LEADING_LINES) return false;
+  if (first < 0 || first > MOST_STRAY_LINES) return false;
   const counted = lines.filter((line) => ENDS_IN_COUNT.test(line));
   if (counted.length * 2 < lines.length - first) return false;
   // Lines of one frame look like /proc/vmstat, and a line or two like a remark in a LinuxKI archive: there the name decides.
-  if (/\.(folded|collapsed)(\.txt)?$/i.test(member.name)) return true;
+  if (isNamedFolded) return true;
   if (counted.length < 3 && /\.\d{4}_\d{4}$/.test(member.name)) return false;
   const stacks = counted.filter((line) => looksLikeStack(line) || /_\[[kj]\][ \t]/.test(line));
   return stacks.length * 5 >= counted.length;

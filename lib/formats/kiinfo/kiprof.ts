@@ -14,9 +14,14 @@ import { KiprofTables, SPLIT_HEADING, TABLE_HEADING } from './kiprof-tables';
 
 export const kiprofImporter = singleMemberImporter({
   description: 'the text of kiinfo -kiprof',
-  accepts: (member) => headLines(member).some((line) => SPLIT_HEADING.test(line) || TABLE_HEADING.test(line)),
+  accepts: (member) =>
+    /USER%|Pct /.test(member.head.toString('latin1', 0, HEADING_WITHIN_BYTES)) &&
+    headLines(member).some((line) => SPLIT_HEADING.test(line) || TABLE_HEADING.test(line)),
   read: readKiprof,
 });
+
+/** A ticket can have pages of prose above the table. */
+const HEADING_WITHIN_BYTES = 32 * 1024;
 
 /** Stands for the samples below the last row of the table, so that the states add up. */
 const UNLISTED = '(not in kiinfo’s table)';

@@ -4,7 +4,7 @@ import { forEachLine, UnreadLines } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
 import { NONE, SchedulerKind, State, STATE_NAMES, type Profile, type StateName } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
-import { headLines } from '../common/head';
+import { opensWith } from '../common/head';
 import { singleMemberImporter } from '../importer';
 import { MOST_CPUS } from '../linuxki/layout';
 import { readProcessList } from '../linuxki/process-list';
@@ -15,10 +15,7 @@ import { TraceStacks } from './trace-frames';
 
 export const kitraceImporter = singleMemberImporter({
   description: 'the text of kiinfo -kitrace',
-  accepts: (member) =>
-    headLines(member)
-      .slice(0, 200)
-      .some((line) => RECORD.test(line)),
+  accepts: (member) => opensWith(member, RECORD),
   read: readKitrace,
 });
 

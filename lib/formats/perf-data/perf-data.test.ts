@@ -255,6 +255,16 @@ describe('a damaged perf.data', () => {
     });
   });
 
+  it('doubts a time that lies years from the rest', () => {
+    expect(
+      read(
+        three()
+          .sample(2 ** 60, 10, [USER, 0x1010])
+          .file(),
+      ).warnings,
+    ).toEqual([expect.stringContaining('times are damaged')]);
+  });
+
   it('stops at a record of no size', () => {
     const writer = three();
     writer.records[3].writeUInt16LE(0, 6);

@@ -31,6 +31,8 @@ export const perfDataImporter: Importer = {
   },
 };
 
+const YEAR_NS = 365 * 86_400e9;
+
 /** runki and Tickscope's collector pack the same files beside a recording. */
 function addCompanionFacts(profile: Profile, linesOf: LinesOf): void {
   profile.host = { ...readHostFacts(linesOf), ...profile.host };
@@ -91,6 +93,9 @@ export function readPerfData(source: ByteSource, path: string, name: string): Pr
       ...file.warnings,
       ...new Set([...sideDamage, ...sampleDamage]),
       ...recordingNotes(shown, side, samples, lostRecords).map((note) => `${path}: ${note}`),
+      ...((recording.durationNs ?? 0) > YEAR_NS
+        ? [`${path}: its samples span more than a year, so some of their times are damaged.`]
+        : []),
       ...reader.userStacks.warnings(path),
     ],
     events,

@@ -1,4 +1,4 @@
-import { isShellPrompt } from '../common/head';
+import { isShellPrompt, MOST_STRAY_LINES } from '../common/head';
 import { parseFrame, parseSource, parseUntimed, parseWhat, parseWho, type FrameText, type UntimedLine } from './fields';
 import { TimedLine } from './scan';
 
@@ -13,9 +13,6 @@ export interface Layout {
   /** Old versions print user addresses in call chains as they were in memory; later ones, as offsets in the file. */
   hasVirtualAddresses: boolean;
 }
-
-/** Prompts and perf's own messages that may stand above the data. */
-const MOST_STRAY_LINES = 30;
 
 export function shapeOf({ tid, event, frame, period }: UntimedLine): string {
   return ['untimed', tid !== null && 'id', period >= 0 && 'period', event !== null && 'event', frame && 'frame']
@@ -39,64 +36,97 @@ function isLoneAddress(line: string): boolean {
 
 /** Null where these lines are not from `perf script`. */
 export function findLayout(lines: string[]): Layout | null {
-  const timed = new TimedLine();
-  const votes = new Map<string, number>();
-  const vote = (heading: string): unknown => votes.set(heading, (votes.get(heading) ?? 0) + 1);
-  const chainFrames: FrameText[] = [];
-  let [strays, timedLines, events, sources, loneFrames, loneFramesWithObjects] = [0, 0, 0, 0, 0, 0];
-  let previous: 'blank' | 'timed' | 'frame' | UntimedLine = 'blank';
-  const countLone = (frame: FrameText | null): void => {
-    if (frame) loneFrames++;
-    if (frame?.object) loneFramesWithObjects++;
-  };
+  const survey = new Survey();
+  for (const line of lines) {
+    survey.read(line);
+    if (survey.strays > MOST_STRAY_LINES + survey.evidence) break;
+  }
+  return survey.layout();
+}
 
-  for (const untrimmed of lines) {
-    const line = untrimmed.trimEnd();
+/** Tallies what each line could be. The commonest kind of first line is the file's; other lines are strays. */
+class Survey {
+  strays = 0;
+  /** Samples and frames. */
+  evidence = 0;
+  private readonly timed = new TimedLine();
+  private readonly votes = new Map<string, number>();
+  private readonly frames: FrameText[] = [];
+  private readonly events: (string | null)[] = [];
+  private hasSources = false;
+  private hasVirtualAddresses = false;
+  private previous: 'none' | 'timed' | 'frame' | UntimedLine = 'none';
+
+  read(line: string): void {
     const bytes = Buffer.from(line);
-    if (line === '' || line.startsWith('#') || isShellPrompt(line)) {
-      previous = 'blank';
-    } else if (!line.startsWith('\t') && timed.scan(bytes, 0, bytes.length)) {
-      const { comm, tid, cpu } = parseWho(bytes.toString('utf8', 0, timed.whoEnd));
-      const { event, frame } = parseWhat(bytes.toString('utf8', timed.whatStart));
-      // ftrace's text has times too, after `COMM-TID [CPU] FLAGS`.
-      const isFtrace = tid === null && /-\d+(\s|$)/.test(comm);
-      if (!isFtrace && (frame || (event && (tid !== null || cpu !== null || comm.length <= 16)))) vote('timed');
-      else strays++;
-      timedLines++;
-      if (event) events++;
-      countLone(frame);
-      previous = 'timed';
-    } else if (parseSource(line) && previous !== 'blank') {
-      sources++;
-    } else {
-      const frame: FrameText | null = previous !== 'timed' && isLoneAddress(line) ? null : parseChainLine(line);
-      const untimed: UntimedLine | null = frame ? null : parseUntimed(line);
-      if (frame && (/^[/[]/.test(frame.object ?? '') || /^\s+[ 0-9a-f]{16}( |$)/.test(line))) {
-        chainFrames.push(frame);
-        if (previous !== 'frame')
-          vote(previous === 'blank' ? 'none' : previous === 'timed' ? 'timed' : shapeOf(previous));
-        if (typeof previous !== 'string') strays--;
-      } else if (untimed?.frame && isConvincing(untimed, line)) {
-        vote(shapeOf(untimed));
-        countLone(untimed.frame);
-      } else strays++;
-      previous = untimed ?? 'frame';
+    if (line === '' || line.startsWith('#') || isShellPrompt(line)) this.previous = 'none';
+    else if (!line.startsWith('\t') && this.timed.scan(bytes, 0, bytes.length)) this.readTimed(bytes);
+    else if (this.previous !== 'none' && parseSource(line)) this.hasSources = true;
+    else {
+      const frame = this.previous !== 'timed' && isLoneAddress(line) ? null : parseChainLine(line);
+      if (frame) this.readChainFrame(frame, line);
+      else this.readUntimed(line);
     }
   }
 
-  if (votes.has('timed') || votes.size > 1) votes.set('none', (votes.get('none') ?? 0) - 1.5);
-  const [heading, count] = [...votes].reduce((best, next) => (next[1] >= best[1] ? next : best), ['', 0]);
-  const frames = chainFrames.length + loneFrames;
-  if (count <= 0 || strays > Math.min(MOST_STRAY_LINES, 4 * (count + frames)) + (count + frames) / 2) return null;
-  const withObjects = chainFrames.filter((frame) => frame.object !== null).length + loneFramesWithObjects;
-  return {
-    heading,
-    hasEvents: events * 2 > timedLines,
-    hasObjects: sources === 0 && withObjects * 2 > frames,
-    hasVirtualAddresses: chainFrames.some(
-      ({ address, object }) => address.length === 12 && /\.so[.\d]*$/.test(object ?? ''),
-    ),
-  };
+  layout(): Layout | null {
+    const { votes, frames, events, strays, evidence } = this;
+    // The top of a paste can be a chain whose first line was cut off.
+    if (votes.size > 1 && votes.get('none') === 1) votes.delete('none');
+    const [heading] = [...votes].reduce((best, next) => (next[1] >= best[1] ? next : best), ['', 0]);
+    if (heading === '' || strays > Math.min(MOST_STRAY_LINES, 4 * evidence) + evidence / 2) return null;
+    return {
+      heading,
+      hasEvents: events.filter(Boolean).length * 2 > events.length,
+      hasObjects: !this.hasSources && frames.filter(({ object }) => object !== null).length * 2 > frames.length,
+      hasVirtualAddresses: this.hasVirtualAddresses,
+    };
+  }
+
+  private vote(heading: string): void {
+    this.votes.set(heading, (this.votes.get(heading) ?? 0) + 1);
+    this.evidence++;
+  }
+
+  private addFrame(frame: FrameText): void {
+    this.frames.push(frame);
+    this.evidence++;
+  }
+
+  private readTimed(bytes: Buffer): void {
+    const { comm, tid, cpu } = parseWho(bytes.toString('utf8', 0, this.timed.whoEnd));
+    const { event, frame } = parseWhat(bytes.toString('utf8', this.timed.whatStart));
+    // ftrace's text has times too, after `COMM-TID [CPU] FLAGS`.
+    const isFtrace = tid === null && /-\d+(\s|$)/.test(comm);
+    if (!isFtrace && (frame || (event && (tid !== null || cpu !== null || comm.length <= 16)))) this.vote('timed');
+    else this.strays++;
+    this.events.push(event);
+    if (frame) this.addFrame(frame);
+    this.previous = 'timed';
+  }
+
+  private readChainFrame(frame: FrameText, line: string): void {
+    const { previous } = this;
+    this.previous = 'frame';
+    if (!/^[/[]/.test(frame.object ?? '') && !/^\s+[ 0-9a-f]{16}( |$)/.test(line)) {
+      this.strays++;
+      return;
+    }
+    this.addFrame(frame);
+    this.hasVirtualAddresses ||= frame.address.length === 12 && /\.so[.\d]*$/.test(frame.object ?? '');
+    if (previous === 'frame') return;
+    this.vote(typeof previous === 'string' ? previous : shapeOf(previous));
+    // The line above was no stray after all, but this chain's first line.
+    if (typeof previous !== 'string') this.strays--;
+  }
+
+  private readUntimed(line: string): void {
+    const untimed = (this.previous = parseUntimed(line));
+    if (untimed.frame && isConvincing(untimed, line)) {
+      this.vote(shapeOf(untimed));
+      this.addFrame(untimed.frame);
+    } else this.strays++;
+  }
 }
 
 /** Without a time or a chain, a line must show more than a column of hex digits, which many tables have. */

@@ -4,7 +4,7 @@ import { plural } from '@/lib/base/format';
 import { lineBlocks } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
 import type { Profile } from '@/lib/profile/profile';
-import { headLines } from '../common/head';
+import { headLines, opensWith } from '../common/head';
 import { stateUnknownWarning } from '../common/named-stacks';
 import { singleMemberImporter } from '../importer';
 import { findLayout, type Layout } from './layout';
@@ -18,7 +18,12 @@ export const perfScriptImporter = singleMemberImporter({
 
 const USUAL_LAYOUT: Layout = { heading: 'timed', hasEvents: false, hasObjects: false, hasVirtualAddresses: false };
 
+/** perf's header, a time and its colon, an address in its sixteen columns, or an object in brackets. */
+const FIRST_SIGN =
+  /^# captured on|\d[.,]\d{3,9}:(\s|$)|\s[ 0-9a-f]{11}[0-9a-f]{5}( |$)|^\t *[0-9a-f]+( |$)| \([/[][^(]*\)$/;
+
 function layoutOf(member: Member): Layout | null {
+  if (!opensWith(member, FIRST_SIGN)) return null;
   const lines = headLines(member);
   // On a machine with hundreds of CPUs, `--header -I` fills the whole head with comments.
   const isAllHeader =
