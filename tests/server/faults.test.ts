@@ -253,6 +253,18 @@ it.skipIf(!isLinux)('a very large report opens from stored answers while its que
   }
 });
 
+it('a report that is purged while it is analysed leaves nothing behind', async () => {
+  await start();
+  const id = await server.send(heavyArchive());
+  await until(async () => (await stateOf(id)).stage === 'resolving');
+  await server.json(`/api/v1/reports/${id}`, { method: 'DELETE' });
+  await server.json('/api/v1/trash', { method: 'DELETE' });
+  await jobsDone();
+  const entries = readdirSync(join(data, 'blobs'), { recursive: true, withFileTypes: true });
+  expect(entries.filter((entry) => entry.isFile())).toEqual([]);
+  expect(query('SELECT id FROM Report UNION SELECT id FROM Upload')).toEqual([]);
+});
+
 it.skipIf(!canMount)('a full disk gives a clear error and harms no stored report', async () => {
   const seed = join(root, 'seed');
   const token = (await tickscope(['token', '--data', seed])).stdout.trim();
