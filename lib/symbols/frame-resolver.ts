@@ -70,8 +70,17 @@ export class FrameResolver {
 
   private fromLabel(label: FrameLabel, space: number, at: UserAddress | null): Resolution {
     const { name, offset, file = null, line = 0 } = label;
+    const object = this.objectOf(label, space, at);
+    if (object && !object.candidates.some(({ match }) => match === 'upstream')) {
+      object.candidates.push({
+        file: this.profile.name,
+        status: 'used',
+        match: 'upstream',
+        detail: 'names in the input',
+      });
+    }
     return {
-      object: this.objectOf(label, space, at),
+      object,
       name: name!,
       offset,
       unverified: label.unverified || looksStretched(label, space),

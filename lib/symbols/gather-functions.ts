@@ -83,11 +83,12 @@ END
   return 1
 }
 
-# gather_file copy|list PATH DEVICE INODE PID...
+# gather_file list|copy|recover PATH DEVICE INODE PID...  To recover is to copy, but only out of a process.
 gather_file() {
   action=$1 path=$2 device=$3 inode=$4 root='' changed=-
   shift 4
   if ! find_in_processes "$@"; then
+    [ "$action" != recover ] || { say "No traced process that still runs can give this file: $path"; return; }
     source=$path
     is_elf "$source" || { say "Not found: $path"; return; }
     changed=$(stat -L -c %Z "$source")
@@ -99,7 +100,7 @@ gather_file() {
   fi
   id=$(build_id_of "$source") package='' copy=-
   [ "$(inode_of "$path")" != "$(inode_of "$source")" ] || package=$(package_of "$path")
-  if [ "$action" = copy ]; then
+  if [ "$action" != list ]; then
     copy=files/$(printf '%s' "$device" | tr : -)-$inode name=\${path##*/}
     [ ! -d "$out/$copy" ] || return 0
     mkdir -p "$out/$copy" && cat "$source" > "$out/$copy/$name" || exit 1

@@ -7,7 +7,7 @@ import { readSymbolFiles } from '@/lib/pipeline/read-symbols';
 import type { Profile } from '@/lib/profile/profile';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { workshop } from '@/tests/support/binaries';
-import { leaves, mapsFile, profileOf } from '@/tests/support/naming';
+import { leaves, mapsFile, profileOf, symbolFile } from '@/tests/support/naming';
 import { hasTools } from '@/tests/support/tools';
 import { gatherScript } from './gather-script';
 import { nameProfile } from './name-profile';
@@ -126,6 +126,15 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-readelf', 'tar', 'gzip'))(
       shop.run('mkdir bin; busybox --install -s bin');
       const files = await gather('PATH=$PWD/bin sh', profile, [maps]);
       expect(leaves(nameProfile(profile, [maps, ...files])).slice(0, 3)).toEqual(['spin', 'spin', 'spin']);
+    });
+
+    test('it does not take a deleted file’s successor for it', async () => {
+      const { source } = maps;
+      const text = Buffer.from(source.read(0, source.size)).toString();
+      const gone = 2 ** 22 + 1;
+      const moved = symbolFile('maps', text.replace(`/proc/${children[0].pid}/`, `/proc/${gone}/`));
+      const traced = { ...profile, processes: profile.processes.with(0, { pid: gone, name: 'app' }) };
+      expect(leaves(nameProfile(traced, [moved, ...(await gather('sh', traced, [moved]))]))[0]).toBe('(deleted-file)');
     });
 
     test('a trace without maps gets them, with the files of the processes that still run', async () => {

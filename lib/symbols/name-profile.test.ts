@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { decodeReport, encodeProfile, encodeReport } from '@/lib/profile/encoding';
 import { memorySource } from '@/lib/base/byte-source';
 import {
+  candidatesOf,
   leafFrame,
   leafFunction,
   leaves,
@@ -148,6 +149,33 @@ describe('frames that another tool has been at', () => {
       'i',
     ]);
     expect(leafFunction(report).mangledName).toBe(names[0]);
+    expect(candidatesOf(report, '/srv/shop')).toEqual(['test used upstream']);
+  });
+
+  test.each([
+    ['_ZN4RingILj8ELm4096EE4pushEv', 'Ring<8u, 4096ul>::push()'],
+    ['_ZN4Pass3runER7ManagerI6ModuleJEE', 'Pass::run(Manager<Module>&)'],
+    ['_ZThn16_N4Cart3addEi', 'non-virtual thunk to Cart::add(int)'],
+    ['_ZTv0_n24_N4CartD1Ev', 'virtual thunk to Cart::~Cart()'],
+    ['_ZN4shop5countEi.cold', 'shop::count(int) [clone .cold]'],
+  ])('%s is spelled as c++filt spells it', (name, demangled) => {
+    expect(leaves(named([{ user: [{ name }] }], []))).toEqual([demangled]);
+  });
+
+  test('a name that would expand without bound stays mangled, and the next is still demangled', () => {
+    const doublings = Array.from(
+      { length: 40 },
+      (_, index) => `S0_I${`S${(index + 1).toString(36).toUpperCase()}_`.repeat(2)}E`,
+    );
+    const endless = `_Z1f1A1BIS_S_E${doublings.join('')}`;
+    expect(
+      leaves(
+        named(
+          [endless, '_Z1fi'].map((name) => ({ user: [{ name }] })),
+          [],
+        ),
+      ),
+    ).toEqual([endless, 'f(int)']);
   });
 
   test('symbols that read the same are one function', () => {

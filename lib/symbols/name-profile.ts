@@ -48,7 +48,7 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
     ...resolver.gpu.warnings,
     ...refusalWarnings(names.objects, evidence),
     ...unusedFileWarnings(evidence, profile),
-    ...unverifiedWarnings(names),
+    ...unverifiedWarnings(names, profile),
   ];
   return { profile, names: { ...names, repairs, warnings } };
 }

@@ -64,7 +64,10 @@ export function unusedFileWarnings(evidence: Evidence, profile: Profile): string
 }
 
 /** Says which names are unverified, and how to prove them. */
-export function unverifiedWarnings({ functions, objects }: Pick<Names, 'functions' | 'objects'>): string[] {
+export function unverifiedWarnings(
+  { functions, objects }: Pick<Names, 'functions' | 'objects'>,
+  profile: Profile,
+): string[] {
   const groups = {
     files: new Set<string>(),
     kernel: new Set<string>(),
@@ -74,15 +77,20 @@ export function unverifiedWarnings({ functions, objects }: Pick<Names, 'function
   for (const { unverified, object: index, name, space } of functions) {
     if (!unverified) continue;
     const object = objects[index] as CodeObject | undefined;
-    if (!object?.path || !object.candidates.some(({ status }) => status === 'used')) groups.upstream.add(name);
+    if (!object?.path || !object.candidates.some(({ status, match }) => status === 'used' && match !== 'upstream'))
+      groups.upstream.add(name);
     else groups[space === 'user' ? 'files' : space].add(object.path);
   }
+  const again =
+    profile.format === 'perf-data'
+      ? 'record with `perf record --buildid-all`'
+      : 'upload a perf.data, which keeps build ids';
   const [files, kernel, gpu, upstream] = Object.values(groups).map((group) => formatList([...group]));
   return [
     files &&
-      `Names in ${files} are unverified: the files fit by name and layout, which cannot tell two builds of one size apart. To prove the match, run the gathering script on the traced host and attach its archive or manifest, or record with perf, which keeps build ids.`,
+      `Names in ${files} are unverified: the files fit by name and layout, which cannot tell two builds of one size apart. To prove the match, run the gathering script on the traced host and attach its archive or manifest, or ${again}.`,
     kernel &&
-      `Names in ${kernel} are unverified: nothing in the trace ties those symbols to the boot and build that ran. To prove them, attach /proc/kallsyms from that boot to a trace that has its own, or trace again as root.`,
+      `Names in ${kernel} are unverified: nothing in the trace ties those symbols to the boot and build that ran. To prove them, attach /proc/kallsyms from that boot. If the trace has no kernel symbols of its own to check that against, trace again as root.`,
     gpu &&
       `Names in ${gpu} are unverified. GPU code has no build ids, so the match cannot be proved: make sure that the file is from the build that was debugged.`,
     upstream &&

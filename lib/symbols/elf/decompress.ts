@@ -7,12 +7,13 @@ import { decompressXz } from '@/lib/base/xz';
 type Compression = 'zlib' | 'zstd' | 'xz';
 
 const LARGEST_SECTION = 2 ** 31 - 1;
-/** Deflate cannot do better than this, and real debug data stays under a tenth of it. */
-const HIGHEST_RATIO = 1032;
+/** Only small sections, such as the abbreviations that every unit repeats, shrink by more than this. */
+const HIGHEST_RATIO = 50;
+const SMALL_SECTION = 64 * 2 ** 20;
 
 /** Inflates a section. `size` is what its header promises, where it has one. */
 export function decompress(method: Compression, packed: Uint8Array, size?: number): Uint8Array {
-  const most = Math.min(LARGEST_SECTION, packed.length * HIGHEST_RATIO);
+  const most = Math.min(LARGEST_SECTION, Math.max(SMALL_SECTION, packed.length * HIGHEST_RATIO));
   if (size !== undefined && size > most) throw new InputError(`it claims to inflate to ${formatBytes(size)}`);
   const room = Math.max(1, size ?? most);
   try {

@@ -48,6 +48,11 @@ export class KernelFiles {
     return this.moduleFiles.has(name) || this.shelf.withBuildId(this.modules.named(name)?.buildId).length > 0;
   }
 
+  /** For a module that was sampled: its files fit, even where the input's own names leave nothing to ask of them. */
+  markSampled(name: string): void {
+    for (const { file } of this.moduleFiles.get(name) ?? []) this.evidence.markTried(file);
+  }
+
   placeImage(object: CodeObject): PlacedCode | undefined {
     const images = this.shelf.all.filter(({ file, content }) => {
       return isKernelImage(content) && (file.origin === 'capture' || file.origin === 'attached');

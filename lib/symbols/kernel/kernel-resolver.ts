@@ -51,6 +51,7 @@ export class KernelResolver {
       this.moduleObjects.set(name, (object = newObject('module', name)));
       const buildId = this.modules.named(name)?.buildId;
       if (buildId) object.buildId = buildId;
+      this.files.markSampled(name);
     }
     return object;
   }

@@ -7,6 +7,8 @@ import { HEX_VALUE, NEWLINE, RETURN, SPACE, TAB } from './data-lines';
 import { isPreamble, KALLSYMS_LINE } from './line-shapes';
 
 const [DOLLAR, DOT, OPEN_BRACKET, CLOSE_BRACKET] = [36, 46, 91, 93];
+/** Flipping it makes signed halves sort as unsigned ones do, and those need no boxing while the code is still cold. */
+const TOP_BIT = 1 << 31;
 const TEXT_TYPES: Record<string, number | undefined> = {
   T: Visibility.GLOBAL,
   W: Visibility.WEAK,
@@ -21,8 +23,9 @@ export class Kallsyms {
   /** The first is the empty name of the kernel itself. */
   readonly moduleNames = [''];
   private readonly bytes: Buffer;
-  private high: Uint32Array;
-  private low: Uint32Array;
+  /** With TOP_BIT flipped. */
+  private high: Int32Array;
+  private low: Int32Array;
   /** Where the type letter is; the name follows it. */
   private typeAt: Uint32Array;
   private module: Uint16Array;
@@ -32,15 +35,17 @@ export class Kallsyms {
   constructor(file: SymbolFile) {
     this.bytes = asBuffer(file.source.read(0, file.source.size));
     const capacity = 16 + Math.floor(this.bytes.length / 30);
-    this.high = new Uint32Array(capacity);
-    this.low = new Uint32Array(capacity);
+    this.high = new Int32Array(capacity);
+    this.low = new Int32Array(capacity);
     this.typeAt = new Uint32Array(capacity);
     this.module = new Uint16Array(capacity);
     const unread = new UnreadLines(file.name);
     const ending = this.bytes.includes(NEWLINE) ? NEWLINE : RETURN;
     for (let start = 0, line = 1; start < this.bytes.length; line++) {
-      // Buffer's own indexOf checks its arguments at a cost that shows on short lines.
-      const end = Uint8Array.prototype.indexOf.call(this.bytes, ending, start) + 1 || this.bytes.length;
+      const before = this.length;
+      start = this.addPlainLines(start);
+      line += this.length - before;
+      const end = this.bytes.indexOf(ending, start) + 1 || this.bytes.length;
       if (!this.addLine(start, end)) {
         const text = this.bytes.toString('utf8', start, end).trim();
         // Old kernels hide addresses as "(null)"; nm lists undefined symbols without one.
@@ -59,7 +64,7 @@ export class Kallsyms {
 
   addressAt(position: number): bigint {
     const row = this.order[position];
-    return (BigInt(this.high[row]) << 32n) | BigInt(this.low[row]);
+    return (BigInt((this.high[row] ^ TOP_BIT) >>> 0) << 32n) | BigInt((this.low[row] ^ TOP_BIT) >>> 0);
   }
 
   moduleAt(position: number): string {
@@ -68,7 +73,8 @@ export class Kallsyms {
 
   /** The last symbol at or below the address, or -1. */
   positionOf(address: bigint): number {
-    const [high, low] = [Number(address >> 32n), Number(address & 0xffffffffn)];
+    if (address < 0n || address >> 64n > 0n) return -1;
+    const [high, low] = [Number(address >> 32n) ^ TOP_BIT, Number(address & 0xffffffffn) ^ TOP_BIT];
     let [from, to] = [0, this.length];
     while (from < to) {
       const middle = (from + to) >>> 1;
@@ -119,6 +125,38 @@ export class Kallsyms {
     return bytes.toString('utf8', start, end);
   }
 
+  /** Takes a run of the 64-bit kernel's own lines, as it wrote them, in one tight loop. Returns where the run ends. */
+  private addPlainLines(start: number): number {
+    const { bytes, high, low, typeAt } = this;
+    const hex = HEX_VALUE;
+    const size = bytes.length;
+    let row = this.length;
+    for (; row < high.length && start + 20 < size; row++) {
+      let upper = 0;
+      let lower = 0;
+      let digits = 0;
+      for (let at = start; at < start + 8; at++) {
+        const first = hex[bytes[at]];
+        const second = hex[bytes[at + 8]];
+        digits |= first | second;
+        upper = (upper << 4) | first;
+        lower = (lower << 4) | second;
+      }
+      if (digits < 0 || bytes[start + 16] !== SPACE || bytes[start + 18] !== SPACE) break;
+      if (bytes[start + 17] <= SPACE || bytes[start + 19] <= DOT) break;
+      let end = start + 20;
+      while (end < size - 1 && bytes[end] > SPACE) end++;
+      if (bytes[end] !== NEWLINE) break;
+      high[row] = upper ^ TOP_BIT;
+      low[row] = lower ^ TOP_BIT;
+      typeAt[row] = start + 17;
+      start = end + 1;
+    }
+    this.length = row;
+    return start;
+  }
+
+  /** Takes any one line; false if it is no symbol. */
   private addLine(start: number, end: number): boolean {
     const { bytes } = this;
     while (end > start && bytes[end - 1] <= SPACE) end--;
@@ -137,8 +175,8 @@ export class Kallsyms {
 
     if (this.length === this.high.length) this.grow();
     const row = this.length++;
-    this.high[row] = high;
-    this.low[row] = low;
+    this.high[row] = high ^ TOP_BIT;
+    this.low[row] = low ^ TOP_BIT;
     this.typeAt[row] = at;
     if (bytes[end - 1] === CLOSE_BRACKET) this.module[row] = this.moduleBefore(end - 1, at);
     return true;

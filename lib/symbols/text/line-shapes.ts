@@ -10,7 +10,7 @@ export const SMAPS_DETAIL = /^[A-Z]\w+:\s/;
 
 /** Name and size, as lsmod and /proc/modules give them, and from the latter base and taint. */
 export const MODULE_LINE =
-  /^([\w-]+)\s+(\d+)\s+(?:-?\d+|-)(?:\s+\S+)?(?:\s+(?:Live|Loading|Unloading)\s+(?:0x([0-9a-fA-F]{1,16})|\S+))?(?:\s+\(([A-Z+-]+)\))?$/;
+  /^([\w-]+)\s+(\d{1,12})\s+(?:-?\d+|-)(?:\s+\S+)?(?:\s+(?:Live|Loading|Unloading)\s+(?:0x([0-9a-fA-F]{1,16})|\S+))?(?:\s+\(([A-Z+-]+)\))?$/;
 
 /** Start, size and name. */
 export const JIT_LINE = /^(?:0x)?([0-9a-f]{1,16})\s+(?:0x)?([0-9a-f]{1,16})\s+(\S.*)$/is;

@@ -28,9 +28,8 @@ export class MapsFile {
   private readonly unread: UnreadLines;
   /** Under null are the mappings that stand under no process id. */
   private readonly blocks = new Map<number | null, Block[]>();
-  private readonly parsed = new Map<number | null, Mapping[]>();
-  /** Forked processes repeat their lines, and share the parsed ones. */
-  private readonly byLine = new Map<string, Mapping>();
+  private readonly parsed = { whole: new Map<number | null, Mapping[]>(), code: new Map<number | null, Mapping[]>() };
+  private readonly unreadAt = new Set<number>();
 
   constructor(file: SymbolFile) {
     this.bytes = asBuffer(file.source.read(0, file.source.size));
@@ -49,9 +48,12 @@ export class MapsFile {
 
   /** What matters for naming, sorted: executable mappings, and the other mappings of their files. */
   mappingsOf(pid: number | null): Mapping[] | undefined {
-    const blocks = this.blocks.get(pid);
-    if (blocks && !this.parsed.has(pid)) this.parsed.set(pid, this.parse(blocks));
-    return this.parsed.get(pid);
+    return this.parse(pid, this.parsed.whole, /[^\r\n]+/g);
+  }
+
+  /** Only the executable mappings, which costs a fraction of the whole. */
+  codeOf(pid: number | null): Mapping[] | undefined {
+    return this.parse(pid, this.parsed.code, /^[ \t]*\S+[ \t]+..x.*/gm);
   }
 
   private index(pidOfFile: number | null): void {
@@ -89,23 +91,32 @@ export class MapsFile {
     return this.blocks.get(pid)!;
   }
 
-  private parse(blocks: Block[]): Mapping[] {
+  private parse(pid: number | null, cache: Map<number | null, Mapping[]>, lines: RegExp): Mapping[] | undefined {
+    const blocks = this.blocks.get(pid);
+    if (!blocks || cache.has(pid)) return cache.get(pid);
     const all: Mapping[] = [];
     for (const { start, end, firstLine } of blocks) {
-      const lines = this.bytes.toString('utf8', start, end).trimEnd();
-      lines.split(/\r*\n|\r/).forEach((line, index) => {
-        const mapping = this.byLine.get(line) ?? parseMapping(line);
-        if (!mapping) return this.unread.add(line, firstLine + index);
-        this.byLine.set(line, mapping);
-        all.push(mapping);
-      });
+      const text = this.bytes.toString('utf8', start, end);
+      for (const { 0: line, index } of text.matchAll(lines)) {
+        const mapping = parseMapping(line);
+        if (mapping) all.push(mapping);
+        else if (!this.unreadAt.has(start + index)) {
+          this.unreadAt.add(start + index);
+          // Only the first few are shown with their line.
+          this.unread.add(line, this.unread.count < 3 ? firstLine + text.slice(0, index).split('\n').length - 1 : 0);
+        }
+      }
     }
     const codeFiles = new Set(all.filter(({ executable, path }) => executable && path).map(({ path }) => path));
     const kept = all.filter(({ executable, path }) => executable || codeFiles.has(path));
     kept.sort((a, b) => (a.start < b.start ? -1 : a.start > b.start ? 1 : 0));
     // A process that changes its mappings while they are read can list one twice.
     let reached = 0n;
-    return kept.filter(({ start, end }) => start >= reached && (reached = end) > start);
+    cache.set(
+      pid,
+      kept.filter(({ start, end }) => start >= reached && (reached = end) > start),
+    );
+    return cache.get(pid);
   }
 }
 

@@ -1,7 +1,7 @@
 import { NONE, type AddressSpace, type Mapping, type Profile } from '@/lib/profile/profile';
 import { HALF } from '../elf/cursor';
 import type { Evidence, Supplied } from '../evidence';
-import { MappingIndex } from './mapping-index';
+import { identityOf, isAnonymous, isVdso, MappingIndex } from './mapping-index';
 
 export interface FilledSpaces {
   addressSpaces: AddressSpace[];
@@ -23,12 +23,20 @@ export function fillMappings(profile: Profile, evidence: Evidence): FilledSpaces
     const index = new MappingIndex(mappings);
     return addresses[space]!.filter((address) => index.find(address)).length / addresses[space]!.length;
   };
+  // Data mappings serve to check a file's layout, for which one process is enough, and to place text that was moved.
+  const seen = new Set<string>();
+  const needsData = (code: Mapping[]): boolean => {
+    const known = seen.size;
+    for (const mapping of code) seen.add(identityOf(mapping));
+    return seen.size > known || code.some(({ path }) => isAnonymous(path) && !isVdso(path));
+  };
   const take = ({ file, content }: Supplied<'maps'>, pid: number | null, space: number): Mapping[] | undefined => {
-    const mappings = content.mappingsOf(pid);
+    const mappings = content.codeOf(pid);
     if (!mappings) return undefined;
     if (pid === null && shareIn(mappings, space) < 0.5) return undefined;
     evidence.markTried(file);
-    if (file.origin === 'capture' || shareIn(mappings, space) > 0) return mappings;
+    if (file.origin === 'capture' || shareIn(mappings, space) > 0)
+      return needsData(mappings) ? content.mappingsOf(pid) : mappings;
     evidence.warn(`${file.name} was not used for process ${pid}: none of its addresses are in those mappings.`);
     return undefined;
   };

@@ -75,7 +75,7 @@ export class HostFiles {
     this.rootDevices ??= new Set(
       this.evidence
         .all('maps')
-        .flatMap(({ content }) => content.mappingsOf(1) ?? [])
+        .flatMap(({ content }) => content.codeOf(1) ?? [])
         .flatMap((mapping) => (mapping.device && !/^0+:/.test(mapping.device) ? [mapping.device] : [])),
     );
     return this.rootDevices.has(device ?? '');
@@ -87,7 +87,7 @@ export class HostFiles {
     const { processes, addressSpaces } = this.profile;
     const lists = addressSpaces.filter(({ process }) => !processes[process].container).map(({ mappings }) => mappings);
     for (const { content } of this.evidence.all('maps')) {
-      for (const pid of content.pids) if (!this.containerPids.has(pid)) lists.push(content.mappingsOf(pid)!);
+      for (const pid of content.pids) if (!this.containerPids.has(pid)) lists.push(content.codeOf(pid)!);
     }
     for (const mappings of lists) {
       for (const { executable, deleted, path, device, inode } of mappings ?? []) {

@@ -14,6 +14,16 @@ export function isVdso(path: string): boolean {
   return /^\[(vdso(32|x32)?|vsyscall|vectors|sigpage)\]$|^linux-(vdso|gate)(32|64)?\.so\.1$/.test(path);
 }
 
+/** What tells one mapped file from another, short of its build id. */
+export function identityOf({
+  device,
+  inode,
+  deleted = false,
+  path,
+}: Pick<Mapping, 'path' | 'deleted' | 'device' | 'inode'>): string {
+  return `${device} ${inode} ${deleted} ${path}`;
+}
+
 /** The executable mappings of one address space, by address. */
 export class MappingIndex {
   private readonly code: Mapping[];

@@ -18,7 +18,7 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-nm', 'llvm-readelf'))('matchin
     shop.write('padding.s', '.skip 0x3000\n.section .note.GNU-stack,""\n');
     shop.run(`build() { mkdir $1; gcc -O1 -g -fPIE -pie ${fixture('symbols/sample.c')} $2 -o $1/full
         objcopy --only-keep-debug $1/full $1/app.debug; objcopy --strip-all --add-gnu-debuglink=$1/app.debug $1/full $1/app; }
-      build ran; build other -DOTHER_BUILD; build large padding.s
+      build ran; build other -DOTHER_BUILD; build large padding.s; sed 's/^.skip/.data; .skip/' padding.s > data.s; build data data.s
       build plain -Wl,--build-id=none; build plain-other '-Wl,--build-id=none -DOTHER_BUILD'
       mkdir self; cp plain/app.debug self/app; objcopy --strip-all --add-gnu-debuglink=self/app plain/full self/stripped`);
     user = [BASE + shop.addressOf('ran/full', 'beta')];
@@ -50,6 +50,16 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-nm', 'llvm-readelf'))('matchin
 
   test.each(['large/app', 'large/app.debug'])('%s does not fit the mappings', (name) => {
     expect(leaves(report(shop.attach(name)))).toEqual(['(symbols-mismatch)']);
+  });
+
+  test('more data alone is another build, whichever process is sampled in the file', () => {
+    const maps = mapsFile({ 10: `5000-6000 r-xp 00000000 fe:00 1 /lib/other\n${lines}`, 11: lines });
+    const samples = [
+      { pid: 10, user: [0x5000] },
+      { pid: 11, user },
+    ];
+    expect(leaves(named(samples, [maps, shop.attach('data/app')]))[1]).toBe('(symbols-mismatch)');
+    expect(leaves(named(samples, [maps, shop.attach('ran/app.debug')]))[1]).toBe('beta?');
   });
 
   test('a binary at hand chooses between debug files', () => {

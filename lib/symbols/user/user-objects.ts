@@ -6,8 +6,8 @@ import { baseNameOf, newObject, type ElfShelf } from '../elf-shelf';
 import { ElfType } from '../elf/elf-file';
 import type { Evidence } from '../evidence';
 import { HostFiles } from './host-files';
-import { addressAtOffset, loadBias, type Sighting } from './layout';
-import { isVdso } from './mapping-index';
+import { addressAtOffset, loadBias, showsWholeFile, type Sighting } from './layout';
+import { identityOf, isVdso } from './mapping-index';
 import { matchFiles } from './match';
 
 type FileIdentity = Pick<Mapping, 'path' | 'deleted' | 'device' | 'inode' | 'buildId'>;
@@ -62,6 +62,7 @@ export class UserObjects {
   private readonly byIdentity = new Map<string, UserObject>();
   private readonly byMapping = new Map<FileIdentity, UserObject>();
   private readonly hostFiles: HostFiles;
+  private wholeSightings: Map<string, Sighting> | undefined;
 
   constructor(
     private readonly profile: Profile,
@@ -78,13 +79,30 @@ export class UserObjects {
   }
 
   identifiedBy(identity: FileIdentity, sighting?: Sighting, process?: number): UserObject {
-    const { path, deleted = false, device, inode, buildId } = identity;
+    const { path, buildId } = identity;
     // A 32-bit process has another vDSO under the same name.
     const narrow = isVdso(path) && sighting !== undefined && sighting.mapping.start < 2n ** 32n;
-    const key = `${buildId ?? `${device} ${inode} ${deleted} ${narrow}`} ${path}`;
+    const key = buildId === undefined ? `${narrow} ${identityOf(identity)}` : `${buildId} ${path}`;
     let object = this.byIdentity.get(key);
     if (!object) this.byIdentity.set(key, (object = this.create(identity, sighting, process)));
     return object;
+  }
+
+  /** Only some processes' data mappings are kept, so another may show more of the file than this one. */
+  private fullest(sighting: Sighting): Sighting {
+    if (sighting.mapping.inode === undefined || showsWholeFile(sighting)) return sighting;
+    if (!this.wholeSightings) {
+      this.wholeSightings = new Map();
+      for (const { mappings } of this.profile.addressSpaces) {
+        if (!mappings?.some(({ executable }) => !executable)) continue;
+        for (const mapping of mappings.filter(({ executable }) => executable)) {
+          const key = identityOf(mapping);
+          if (!this.wholeSightings.has(key)) this.wholeSightings.set(key, { mapping, mappings });
+        }
+      }
+    }
+    const whole = this.wholeSightings.get(identityOf(sighting.mapping));
+    return whole && whole.mapping.buildId === sighting.mapping.buildId && showsWholeFile(whole) ? whole : sighting;
   }
 
   private create(identity: FileIdentity, sighting: Sighting | undefined, process: number | undefined): UserObject {
@@ -101,7 +119,7 @@ export class UserObjects {
     }
 
     const clues = {
-      sighting,
+      sighting: sighting && this.fullest(sighting),
       architecture: this.profile.host.architecture,
       provedBuildId: identity.buildId ?? (entry?.isProof ? description.buildId : undefined),
       gatheredAs: entry?.isProof && entry.folder ? `${entry.folder}/${baseNameOf(path)}` : undefined,

@@ -58,6 +58,10 @@ ffffffffff600000-ffffffffff601000 --xp 00000000 00:00 0 [vsyscall]
     expect(leaves(named(at(0x5040, 0x5185, 0x5195), [maps, map]))).toEqual(['(jit)', 'late', 'wide']);
   });
 
+  test('a JIT map names code that was generated into a file', () => {
+    expect(symbolAt(0x10010, [maps, symbolFile('perf-10.map', '10000 40 stub\n')])).toBe('stub+0x10');
+  });
+
   test('a JIT map is found by process, not by thread', () => {
     const files = (name: string) => [
       mapsFile({ 4312: '5000-6000 rwxp 00000000 00:00 0\n' }),

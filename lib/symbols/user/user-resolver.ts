@@ -69,10 +69,14 @@ export class UserResolver {
       mapping = index.find(address);
     }
     if (!mapping) return this.inJitMap(address, at.addressSpace) ?? { object: null, reason: 'unmapped' };
-    if (!isAnonymous(mapping.path) || isVdso(mapping.path)) return this.inFile(address, mapping, at.addressSpace);
+    const inFile =
+      !isAnonymous(mapping.path) || isVdso(mapping.path) ? this.inFile(address, mapping, at.addressSpace) : null;
+    if (inFile?.name !== undefined) return inFile;
 
+    // Some runtimes generate their code into a temporary file.
     const generated = this.inJitMap(address, at.addressSpace);
     if (generated) return { ...generated, mapping };
+    if (inFile) return inFile;
     if (!this.replaced.has(mapping)) this.replaced.set(mapping, index.replacedBy(mapping));
     const original = this.replaced.get(mapping);
     if (original) return { ...this.inFile(address, original, at.addressSpace), inferred: true };
