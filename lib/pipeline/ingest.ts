@@ -7,6 +7,7 @@ import { partsOf, type UploadRow } from '@/lib/store/uploads';
 import type { ReadCapture } from './job-tasks';
 import { nameStoredReport } from './name-report';
 import type { JobHandler, Pipeline } from './pipeline';
+import { storable } from './symbols/keys';
 import { WorkerError } from './workers/worker-process';
 
 /** How much of the progress bar is reading; the rest is resolving. */
@@ -77,7 +78,7 @@ async function recordFailure({ store, log }: Pipeline, ids: string[], error: unk
   const message = isDiskFull(error) ? DISK_FULL : isExplained ? messageOf(error) : unexplained;
   log[error instanceof InputError ? 'info' : 'error']({ reports: ids, err: error }, 'analysis failed');
   const where = { id: { in: ids }, ...UNFINISHED };
-  const data = { stage: null, error: message };
+  const data = { stage: null, error: storable(message) };
   await store.db.$transaction([
     // A report that was being analysed again keeps its earlier result.
     store.db.report.updateMany({
@@ -113,10 +114,11 @@ export const ingest: JobHandler = async (pipeline, uploadId, stopping) => {
   const failures: [ids: string[], error: unknown][] = [];
   try {
     await store.withScratch(async (folder) => {
-      const captures = await withLocalBlobs(store.blobs, async (pathOf) => {
+      const found = await withLocalBlobs(store.blobs, async (pathOf) => {
         const partPaths = await Promise.all((await partsOf(store, uploadId)).map((part) => pathOf(part.contentBlob)));
         return workers.run('read', { name: upload.name, partPaths, folder }, onProgress);
       });
+      const captures = found.map((capture) => ({ ...capture, name: storable(capture.name) }));
       await addSiblings(store, upload, captures);
       await db.report.updateMany({ where: running, data: { stage: 'resolving', progress: READING_SHARE } });
       for (const report of await runningReports()) {

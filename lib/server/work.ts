@@ -1,3 +1,5 @@
+import { UsageError } from '@/lib/base/errors';
+import { numberSetting } from '@/lib/store/settings';
 import { openBackground } from './background';
 import { listen } from './listen';
 
@@ -10,6 +12,9 @@ export interface WorkOptions {
 
 /** Runs jobs, and serves no reports. */
 export async function work({ data, host, port }: WorkOptions): Promise<never> {
+  if (numberSetting('jobWorkers').value === 0) {
+    throw new UsageError('TICKSCOPE_JOB_WORKERS is 0, so this worker would run no jobs. Set that only for servers.');
+  }
   const { store, metrics, log, runUntilSignal } = await openBackground(data);
   const listener = port === undefined ? null : await listen(host, port);
   listener?.server.on('request', ({ url }, response) => {

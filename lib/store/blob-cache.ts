@@ -49,11 +49,10 @@ export class BlobCache {
 
   private newEntry(fill: (path: string) => Promise<void>): Entry {
     const path = join(this.folder, randomUUID());
-    const filled = (async () => {
-      await mkdir(this.folder, { recursive: true });
+    const filled: Promise<void> = mkdir(this.folder, { recursive: true }).then(async () => {
       await fill(path);
       entry.bytes = (await stat(path)).size;
-    })();
+    });
     const entry: Entry = { path, filled, bytes: 0, users: 0, isUnwanted: false };
     return entry;
   }

@@ -36,8 +36,8 @@ export interface Answer {
 }
 
 const cacheBytes = Math.max(1, numberSetting('queryCacheBytes').value);
-/** Views build indexes over a report, so it takes more memory than its file. */
-const weigh = (fileBytes: number): number => Math.min(cacheBytes, 2 * fileBytes + 2 ** 20);
+/** Views build indexes, so a report takes more memory than its file. Small ones must not push out a huge one. */
+const weigh = (fileBytes: number): number => Math.min(Math.ceil(0.75 * cacheBytes), 2 * fileBytes + 2 ** 20);
 
 const cache = new LRUCache<string, { report: Report; files: OpenFiles; size: number }>({
   maxSize: cacheBytes,
