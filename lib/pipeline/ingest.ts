@@ -78,7 +78,7 @@ async function recordFailure({ store, log }: Pipeline, ids: string[], error: unk
   const message = isDiskFull(error) ? DISK_FULL : isExplained ? messageOf(error) : unexplained;
   log[error instanceof InputError ? 'info' : 'error']({ reports: ids, err: error }, 'analysis failed');
   const where = { id: { in: ids }, ...UNFINISHED };
-  const data = { stage: null, error: storable(message) };
+  const data = { stage: null, error: message.replaceAll('\0', '') };
   await store.db.$transaction([
     // A report that was being analysed again keeps its earlier result.
     store.db.report.updateMany({
