@@ -9,7 +9,22 @@ import { loadReport } from '@/tests/support/reports';
 describe.skipIf(!perfCanRecord())('what perf records here', () => {
   const { run, path, build } = perfWorkshop();
   const record = (name: string, flags: string, ...command: string[]) => {
-    const output = String(run('perf', 'record', '-e', 'cpu-clock', '-F', '499', '--no-bpf-event', '-o', name, ...flags.split(' '), '--', ...command));
+    const output = String(
+      run(
+        'perf',
+        'record',
+        '-e',
+        'cpu-clock',
+        '-F',
+        '499',
+        '--no-bpf-event',
+        '-o',
+        name,
+        ...flags.split(' '),
+        '--',
+        ...command,
+      ),
+    );
     if (command.includes('jit')) {
       writeFileSync(path(output.trim().replace('/tmp/', '')), readFileSync(output.trim()));
       rmSync(output.trim());
@@ -50,16 +65,22 @@ describe.skipIf(!perfCanRecord())('what perf records here', () => {
     expect(report.names.functions.filter(({ name, unverified }) => name === 'spin' && !unverified)).toHaveLength(1);
   });
 
-  it.each(['-z', '-z --call-graph dwarf', '--buildid-mmap -g', '-k CLOCK_MONOTONIC -d', '--no-timestamp -g'])('reads a recording made with %s', async (flags) => {
-    const file = record('flags.data', flags, first);
-    const report = await loadReport(file, [first]);
-    expect(report.profile.events[0].samples.length).toBe(countIn(file));
-    expect(leavesOf(report).spin).toBeGreaterThan(countIn(file) / 2);
-    if (flags.startsWith('-k')) expect(Math.abs(report.profile.recording.startedAtMs! - Date.now())).toBeLessThan(60_000);
-  });
+  it.each(['-z', '-z --call-graph dwarf', '--buildid-mmap -g', '-k CLOCK_MONOTONIC -d', '--no-timestamp -g'])(
+    'reads a recording made with %s',
+    async (flags) => {
+      const file = record('flags.data', flags, first);
+      const report = await loadReport(file, [first]);
+      expect(report.profile.events[0].samples.length).toBe(countIn(file));
+      expect(leavesOf(report).spin).toBeGreaterThan(countIn(file) / 2);
+      if (flags.startsWith('-k'))
+        expect(Math.abs(report.profile.recording.startedAtMs! - Date.now())).toBeLessThan(60_000);
+    },
+  );
 
   it('reads pipe mode, with a tracepoint’s description between the records', async () => {
-    const tracepoint = String(run('perf', 'list', 'sched:sched_process_exec')).includes('sched:') ? ['-e', 'sched:sched_process_exec'] : [];
+    const tracepoint = String(run('perf', 'list', 'sched:sched_process_exec')).includes('sched:')
+      ? ['-e', 'sched:sched_process_exec']
+      : [];
     writeFileSync(path('piped.data'), run('perf', 'record', '-e', 'cpu-clock', ...tracepoint, '-g', '-o', '-', first));
     const report = await loadReport(path('piped.data'), [first]);
     expect(report.profile.warnings).toEqual([]);
@@ -67,15 +88,21 @@ describe.skipIf(!perfCanRecord())('what perf records here', () => {
     expect(spinStacksOf(report)).toContainEqual(expect.stringMatching(/main > outer > middle > spin$/));
   });
 
-  it.each(['page-faults/period=1/', '{task-clock,page-faults}:S'])('weighs several events as perf does, with %s', async (events) => {
-    const file = record('events.data', `-e ${events}`, first);
-    const lines = script(file, '-F', 'period,event').trim().split('\n');
-    const expected = tally(lines, (line) => /(\S+):\s*$/.exec(line)![1], parseInt);
-    for (const input of [file, pasted(script(file))]) {
-      const weights = (await profileOf(input)).events.map(({ name, samples }) => [name, samples.weight!.reduce((a, b) => a + b)]);
-      expect(Object.fromEntries(weights)).toEqual(expected);
-    }
-  });
+  it.each(['page-faults/period=1/', '{task-clock,page-faults}:S'])(
+    'weighs several events as perf does, with %s',
+    async (events) => {
+      const file = record('events.data', `-e ${events}`, first);
+      const lines = script(file, '-F', 'period,event').trim().split('\n');
+      const expected = tally(lines, (line) => /(\S+):\s*$/.exec(line)![1], parseInt);
+      for (const input of [file, pasted(script(file))]) {
+        const weights = (await profileOf(input)).events.map(({ name, samples }) => [
+          name,
+          samples.weight!.reduce((a, b) => a + b),
+        ]);
+        expect(Object.fromEntries(weights)).toEqual(expected);
+      }
+    },
+  );
 
   it.each([
     '--header -I',
@@ -91,13 +118,17 @@ describe.skipIf(!perfCanRecord())('what perf records here', () => {
     '-F tid,time,period,event,ip,dso',
   ])('reads perf script %s, with call chains and without', async (flags) => {
     const expected = await loadReport(forked, [first, second]);
-    const statesOf = (report: Report) => rowsOf(report).map(({ state }) => state === 'USER').sort();
+    const statesOf = (report: Report) =>
+      rowsOf(report)
+        .map(({ state }) => state === 'USER')
+        .sort();
     for (const chains of [[], ['-G']]) {
       const report = await loadReport(pasted(script(forked, ...flags.split(' '), ...chains)), [first, second]);
       expect(report.profile.warnings).toEqual([]);
       expect(statesOf(report)).toEqual(statesOf(expected));
       expect(leavesOf(report)).toEqual(leavesOf(expected));
-      if (chains.length === 0) expect(spinStacksOf(report)).toContainEqual(expect.stringMatching(/main > outer > middle > spin$/));
+      if (chains.length === 0)
+        expect(spinStacksOf(report)).toContainEqual(expect.stringMatching(/main > outer > middle > spin$/));
     }
   });
 
@@ -109,22 +140,38 @@ describe.skipIf(!perfCanRecord())('what perf records here', () => {
     };
 
     it('unwinds code without frame pointers to its root', async () => {
-      expect((await unwound('', [bare, libc])).stacks).toEqual([expect.stringMatching(/^USER _start > .* > main > outer > middle > spin$/)]);
+      expect((await unwound('', [bare, libc])).stacks).toEqual([
+        expect.stringMatching(/^USER _start > .* > main > outer > middle > spin$/),
+      ]);
     });
 
     it('unwinds through a signal handler', async () => {
       const { stacks } = await unwound('signal', [bare, libc]);
-      expect(stacks).toEqual([expect.stringMatching(/^USER _start > .* > main > .* > on_signal > outer > middle > spin$/)]);
+      expect(stacks).toEqual([
+        expect.stringMatching(/^USER _start > .* > main > .* > on_signal > outer > middle > spin$/),
+      ]);
     });
 
     it('unwinds through generated code by its frame pointer', async () => {
       const { stacks } = await unwound('jit', [bare, libc]);
-      expect(stacks).toEqual([expect.stringMatching(/^USER _start > .* > main > run_generated > \?jit > outer > middle > spin$/)]);
+      expect(stacks).toEqual([
+        expect.stringMatching(/^USER _start > .* > main > run_generated > \?jit > outer > middle > spin$/),
+      ]);
     });
 
     it('uses .debug_frame where there is no .eh_frame', async () => {
       const program = build('debug-frame', '-g', '-fomit-frame-pointer', '-fno-asynchronous-unwind-tables');
-      expect((await unwound('', [program, libc], program)).stacks).toEqual([expect.stringMatching(/main > outer > middle > spin$/)]);
+      expect((await unwound('', [program, libc], program)).stacks).toEqual([
+        expect.stringMatching(/main > outer > middle > spin$/),
+      ]);
+    });
+
+    it('finds .eh_frame in a binary without section headers', async () => {
+      const headless = { name: 'bare', bytes: readFileSync(bare).fill(0, 40, 48).fill(0, 60, 64) };
+      const report = await loadReport(record('dwarf.data', '--call-graph dwarf', bare), [headless, libc]);
+      expect(Object.keys(stacksOf(report))).toContainEqual(
+        expect.stringMatching(/__libc_start_main.*( > \?[a-z-]+){4}$/),
+      );
     });
 
     it('says that a stack ends for want of a binary', async () => {
@@ -135,7 +182,9 @@ describe.skipIf(!perfCanRecord())('what perf records here', () => {
 
     it('says that a stack ends for want of call frame information', async () => {
       const program = build('no-tables', '-fomit-frame-pointer', '-fno-asynchronous-unwind-tables');
-      expect(endsOf((await unwound('', [program, libc], program)).report)[0]).toMatch(/no call frame information: \S*no-tables/);
+      expect(endsOf((await unwound('', [program, libc], program)).report)[0]).toMatch(
+        /no call frame information: \S*no-tables/,
+      );
     });
 
     it('says that a stack is deeper than what was saved', async () => {

@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { InputError } from '@/lib/base/errors';
 import { importChecked, jsonOf, pasted, stacksOf } from '@/tests/support/importers';
 import { loadReport } from '@/tests/support/reports';
+import { corpus, hasCorpus } from '@/tests/support/shared';
 
 type Value = number | bigint | string | Message;
 type Message = [field: number, value: Value][];
@@ -74,6 +75,22 @@ describe('pprof', () => {
       'SYS vfs_write': 1,
     });
     expect(report.names.objects).toContainEqual(expect.objectContaining({ path: '/bin/app', buildId: 'ab12cd34' }));
+  });
+
+  it.skipIf(!hasCorpus)('names an unsymbolised location from the file with its mapping’s build id', async () => {
+    const billing = numbered(
+      3,
+      1,
+      0x55001000,
+      0x55002000,
+      0x1000,
+      '/srv/renamed',
+      'b4f30e16aa9e0742845e7688bebed774f38be2c5',
+    );
+    const bytes = encode([numbered(1, 'samples', 'count'), billing, numbered(4, 1, 1, 0x550011a8), sample([1], [4])]);
+    const stacksWith = async (file: string) => stacksOf(await loadReport(pasted(bytes), [corpus(`symbols/${file}`)]));
+    expect(await stacksWith('debug/billing.debug')).toEqual({ 'USER compute_tax': 4 });
+    expect(await stacksWith('other-build/billing.debug')).toEqual({ 'USER ?no-symbols': 4 });
   });
 
   it('makes an event of each sample type, and threads of labels', async () => {

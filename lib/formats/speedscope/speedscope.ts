@@ -40,9 +40,8 @@ function isAmount(value: unknown): value is number {
 
 function isSpeedscope({ head, isText }: Member): boolean {
   if (!isText) return false;
-  const text = head.toString('latin1', 0, 65_536);
   const hallmark = /speedscope\.app\\?\/file-format-schema|"shared"\s*:\s*\{\s*"frames"|"type"\s*:\s*"sampled"/;
-  return JSON_START.test(text.slice(0, 4096)) && hallmark.test(text);
+  return JSON_START.test(head.toString('latin1', 0, 4096)) && hallmark.test(head.toString('latin1', 0, 65_536));
 }
 
 /** The JSON, without any lines of a terminal that were saved around it. */
