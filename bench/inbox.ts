@@ -1,6 +1,7 @@
 // How fast the inbox, the function search and "seen before" answer over HTTP, with many reports.
 //   npx tsx bench/inbox.ts [--reports 10000] [--runs 9] [--data DIR]
-// Reports are made up, and go through the product's own indexing. `--data` keeps them for the next run.
+// Reports are made up. The first 500 go through the product's own indexing, and the rest copy their functions in
+// turn, which saves minutes. `--data` keeps them for the next run.
 import { rmSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { formatCount } from '@/lib/base/format';
@@ -12,6 +13,7 @@ import { ensureOwner, OWNER_ID } from '@/lib/team/users';
 import { startServer, temporaryFolder } from '@/tests/support/server';
 
 const BAR_MS = 200;
+const ORIGINALS = 500;
 /** Each report has 500 functions: 200 of the kernel's, and 300 of one program's. */
 const KERNEL = { functions: 4000, inReport: 200 };
 const PROGRAMS = { count: 100, functions: 1500, inReport: 300 };
@@ -24,7 +26,7 @@ const wordsOf = (number: number): string => `${WORDS[number % 16]}_${WORDS[(numb
 function pick(report: number, { functions, inReport }: typeof KERNEL): number[] {
   const common = inReport / 10;
   return Array.from({ length: inReport }, (_, at) =>
-    at < common ? at : common + ((report * 37 + at * 7) % (functions - common)),
+    at < common ? at : common + ((Math.floor(report / PROGRAMS.count) * 290 + report + at) % (functions - common)),
   );
 }
 
@@ -52,6 +54,7 @@ function summaryOf(report: number): IndexedSummary {
 
 async function fill(db: Database, count: number): Promise<void> {
   await ensureOwner(db);
+  await db.$queryRaw`PRAGMA cache_size = -500000`;
   for (let first = await db.report.count(); first < count; first += 250) {
     process.stderr.write(`\rIndexing reports: ${formatCount(first)} of ${formatCount(count)}`);
     await db.$transaction(
@@ -69,7 +72,12 @@ async function fill(db: Database, count: number): Promise<void> {
               labels: { create: { name: `team${report % 7}` } },
             },
           });
-          await indexReport(tx, id, summaryOf(report));
+          const summary = summaryOf(report);
+          await indexReport(tx, id, report < ORIGINALS ? summary : { ...summary, functions: [] });
+          await tx.$executeRaw`
+            INSERT INTO "ReportTerm" ("reportId", "termId", "share", "self")
+            SELECT ${id}, "termId", "share", "self" FROM "ReportTerm" WHERE "reportId" = ${idOf(report % ORIGINALS)}
+            ON CONFLICT DO NOTHING`;
         }
       },
       { timeout: 3_600_000 },
@@ -87,6 +95,8 @@ const { values } = parseArgs({
 });
 const count = Number(values.reports);
 const data = values.data ?? temporaryFolder();
+// Whatever the environment says, the made-up reports go only into the embedded database in `data`.
+for (const name of Object.keys(process.env)) if (/^(DATABASE_URL$|TICKSCOPE_S3_)/.test(name)) delete process.env[name];
 const store = await openStore(data);
 await fill(store.db, count);
 const [terms, uses] = [await store.db.term.count(), await store.db.reportTerm.count()];

@@ -28,18 +28,19 @@ interface TeamQueryOptions<Result> {
   scope?: string;
   refreshMs?: (data: Result | undefined) => number;
   enabled?: boolean;
+  staleTime?: number;
 }
 
 export function useTeamQuery<Result>(
   url: string,
-  { scope = url, refreshMs = () => REFRESH_MS, enabled }: TeamQueryOptions<Json<Result>> = {},
+  { scope = url, refreshMs = () => REFRESH_MS, ...rest }: TeamQueryOptions<Json<Result>> = {},
 ): UseQueryResult<Json<Result>> {
   return useQuery<Json<Result>>({
     queryKey: [scope, TEAM, url],
     queryFn: ({ signal }) => api(url, { signal }),
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => refreshMs(state.data),
-    enabled,
+    ...rest,
   });
 }
 
@@ -60,8 +61,11 @@ export function useAction<Input = void, Result = unknown>(
   });
 }
 
+/** For what many components ask, so that each one's mounting is not a request. */
+const WIDELY_USED = { staleTime: 2000 };
+
 export function useSession(): Json<SessionInfo> | undefined {
-  return useTeamQuery<SessionInfo>('/api/v1/session').data;
+  return useTeamQuery<SessionInfo>('/api/v1/session', WIDELY_USED).data;
 }
 
 /** Only to hide what cannot be used: the server decides. */
@@ -71,7 +75,7 @@ export function useHasRole(role: Role): boolean {
 }
 
 export function usePeople(): Person[] {
-  return useTeamQuery<{ people: Person[] }>('/api/v1/people').data?.people ?? [];
+  return useTeamQuery<{ people: Person[] }>('/api/v1/people', WIDELY_USED).data?.people ?? [];
 }
 
 export function useChoices(): { labels: string[]; hosts: string[] } {

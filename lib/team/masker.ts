@@ -3,9 +3,12 @@ import type { SpaceName } from '@/lib/profile/profile';
 import { UNKNOWN, type Report } from '@/lib/profile/report';
 import type { Redaction, RedactionPolicy } from './redactions';
 
-/** Absolute paths and file URLs, and source files as JIT maps and script profilers put them in function names. */
-const PATH_IN_NAME =
-  /(?<![\w)>\]/.])(?:file:\/\/|~|\.{1,2})?\/[\w.@~+-][^\s:;,'"()<>]*|(?<![\w./@-])[\w./@-]+\.(?:py|[cm]?[jt]sx?|rb|php|lua|java|go|rs|cu|c|cc|cpp|h|hpp)(?=:\d|\)|$)/g;
+const PATH_CHARACTER = String.raw`[^\s:;,'"()<>]`;
+/** Not after a word, where a slash is an operator or part of a Go or Java package. */
+const ROOTED_PATH = String.raw`(?<![\w)>\]/.])(?:(?:file://|~|\.{1,2})?/|[A-Za-z]:\\)${PATH_CHARACTER}+`;
+const SOURCE_FILE = String.raw`(?<!${PATH_CHARACTER})${PATH_CHARACTER}+\.(?:py|[cm]?[jt]sx?|rb|php|lua|java|go|rs|cu|cc?|[ch]pp|h)(?=:\d|\)|$)`;
+/** Paths as JIT maps and script profilers put them in function names. */
+const PATH_IN_NAME = new RegExp(`${ROOTED_PATH}|${SOURCE_FILE}`, 'g');
 const ADDRESS = /\b0x[0-9a-f]{4,}\b|\b(?=[a-f]*\d)[0-9a-f]{12,16}\b/gi;
 const HOME_FOLDER = /(\/(?:home|Users)\/)[^/\s]+/g;
 /** Names that Linux gives its own threads: the same on every host, and findings depend on them. */

@@ -166,6 +166,7 @@ function redactKernel(kernel: KernelLayout, mask: Masker): KernelLayout {
       base: mask.unless(['addresses'], module.base),
       buildId: mask.unless(BUILD_ID_REVEALS, module.buildId),
       taint: module.taint,
+      lacksSymbols: module.lacksSymbols,
     })),
   };
 }

@@ -12,12 +12,12 @@ export interface RedactionPolicy {
 }
 
 export const REDACTION_LABELS: Record<Redaction, { name: string; detail: string }> = {
-  host: { name: 'Host name', detail: 'Also where it is part of a path, a command line or a message.' },
+  host: { name: 'Host name', detail: 'Also inside paths and command lines.' },
   commands: {
     name: 'Command lines and user names',
     detail: 'Processes, threads and containers get aliases.',
   },
   paths: { name: 'Paths', detail: 'Binaries, libraries and source files get aliases.' },
   addresses: { name: 'Raw addresses', detail: 'Frame addresses, mappings and build ids.' },
-  functions: { name: 'User function names', detail: 'User and GPU functions get aliases. Kernel names stay.' },
+  functions: { name: 'User function names', detail: 'They get aliases. Kernel names stay.' },
 };

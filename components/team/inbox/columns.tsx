@@ -37,9 +37,11 @@ function Summary({ report }: { report: ReportRow }): ReactNode {
             <StickyNote />
           </span>
         )}
-        {report.labels.map((label) => (
-          <Badge key={label}>{label}</Badge>
-        ))}
+        <span className={styles.labels} title={report.labels.join(', ')}>
+          {report.labels.map((label) => (
+            <Badge key={label}>{label}</Badge>
+          ))}
+        </span>
       </div>
       <div className={classes('muted', styles.headline)} title={headline}>
         {icon}
@@ -51,11 +53,11 @@ function Summary({ report }: { report: ReportRow }): ReactNode {
 
 export const COLUMNS = {
   title: { id: 'title', header: 'Report and top finding', cell: (report) => <Summary report={report} /> },
-  triage: { id: 'triage', header: 'Status', width: 136, cell: ({ triage }) => <Status status={triage} /> },
+  triage: { id: 'triage', header: 'Status', width: 132, cell: ({ triage }) => <Status status={triage} /> },
   assignee: {
     id: 'assignee',
     header: 'Assignee',
-    width: 124,
+    width: 112,
     cell: ({ assignee }) => (assignee ? <PersonName name={assignee.name} /> : DASH),
   },
   host: {
@@ -68,14 +70,14 @@ export const COLUMNS = {
     id: 'states',
     header: 'States',
     hint: 'USER, SYS, INTR and IDLE, of all samples',
-    width: 112,
+    width: 92,
     cell: ({ samples, states }) => (samples > 0 ? <StateBar states={states} /> : DASH),
   },
   namedShare: {
     id: 'namedShare',
     header: 'Named',
     hint: 'Busy samples whose function has a name',
-    width: 78,
+    width: 72,
     numeric: true,
     cell: ({ namedShare }) =>
       namedShare === null ? (
@@ -87,11 +89,26 @@ export const COLUMNS = {
   createdAt: {
     id: 'createdAt',
     header: 'Uploaded',
-    width: 108,
+    width: 100,
     numeric: true,
     cell: ({ createdAt }) => <Time at={createdAt} />,
   },
 } satisfies Record<string, Column<ReportRow>>;
+
+/** All of a row in one column, for a phone. */
+export const STACKED_COLUMN: Column<ReportRow> = {
+  ...COLUMNS.title,
+  cell: (report) => (
+    <>
+      <Summary report={report} />
+      <div className={classes('muted', styles.stacked)}>
+        <Status status={report.triage} />
+        <span className="truncate spacer">{report.assignee?.name}</span>
+        <Time at={report.createdAt} />
+      </div>
+    </>
+  ),
+};
 
 interface Selection {
   /** Only rows that are on the page, so that nothing unseen is changed. */

@@ -68,7 +68,6 @@ export function Filters({ counts }: { counts?: Record<TriageStatus, number> }): 
           onChange={(status) => setParams({ status, page: null })}
         />
       </div>
-      <span className="spacer" />
       <Filter
         name="assignee"
         any="Any assignee"

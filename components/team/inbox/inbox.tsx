@@ -16,6 +16,7 @@ import {
   MenuItem,
   Notice,
   Toolbar,
+  useWidth,
   type Column,
 } from '@/components/ui';
 import { DropZone } from '@/components/upload/drop-zone';
@@ -29,15 +30,17 @@ import { REFRESH_MS, useAction, useHasRole, useTeamQuery, type ReportRow } from 
 import { NewUploadLink } from '../share/upload-links';
 import { EditDialog } from '../triage/edit-dialog';
 import { AssigneeMenu, LabelMenu, StatusMenu } from '../triage/menus';
-import { COLUMNS, useSelection } from './columns';
+import { COLUMNS, STACKED_COLUMN, useSelection } from './columns';
 import { Filters, FILTERS } from './filters';
 
 const SORTABLE_COLUMNS = Object.values(COLUMNS).map((column) => ({ ...column, sortable: column.id !== 'states' }));
 const WHILE_ANALYSING_MS = 1000;
+const PHONE_WIDTH = 600;
 
 export function Inbox(): ReactNode {
   const params = useParams();
   const router = useRouter();
+  const [list, width] = useWidth();
   const isMember = useHasRole('member');
   const values = Object.fromEntries([...FILTERS, 'sort', 'order'].map((name) => [name, params.get(name)]));
   const query = useTeamQuery<InboxPage>(urlOf('/api/v1/reports', { ...values, ...usePaging() }), {
@@ -80,7 +83,7 @@ export function Inbox(): ReactNode {
   return (
     <>
       <PageHeader title="Inbox" actions={isMember && <NewUploadLink icon={<Link2 />} />} />
-      {isMember && query.data && <DropZone compact={!isEmpty} />}
+      {isMember && <DropZone compact={!isEmpty} />}
       <ErrorNotice error={change.error ?? trash.error ?? undo.error} />
       {conflicts > 0 && (
         <Notice tone="warning" title={`Someone else had just changed ${plural(conflicts, 'report')}`}>
@@ -102,7 +105,7 @@ export function Inbox(): ReactNode {
       {isEmpty && isMember && <FirstTraceGuide />}
       {isEmpty && !isMember && <Empty title="No reports yet">They appear here when a member uploads a trace.</Empty>}
       {!isEmpty && (
-        <Card flush>
+        <Card flush ref={list}>
           <Toolbar>
             {selected.length === 0 ? (
               <Filters counts={query.data?.counts} />
@@ -138,7 +141,11 @@ export function Inbox(): ReactNode {
                 <DataTable
                   label="Reports"
                   rows={reports}
-                  columns={[selectColumn, ...SORTABLE_COLUMNS, ...(isMember ? [actionsColumn] : [])]}
+                  columns={[
+                    selectColumn,
+                    ...(width < PHONE_WIDTH ? [STACKED_COLUMN] : SORTABLE_COLUMNS),
+                    ...(isMember ? [actionsColumn] : []),
+                  ]}
                   rowKey={({ id }) => id}
                   sort={{ id: values.sort ?? 'createdAt', desc: values.order !== 'asc' }}
                   onSortChange={({ id, desc }) => setParams({ sort: id, order: desc ? 'desc' : 'asc', page: null })}

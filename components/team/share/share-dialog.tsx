@@ -23,7 +23,7 @@ interface Subject {
 type NewLink = ShareLink & { dropped: string[] };
 
 /** The preview is the real page at this width, drawn smaller. */
-const PAGE_WIDTH = 1120;
+const PAGE_WIDTH = 1360;
 
 function Preview({ wanted }: { wanted: object }): ReactNode {
   const [frame, width] = useWidth();

@@ -18,13 +18,13 @@ import { Markdown } from './markdown';
 function PinLink({ pin, pageBase }: { pin: Pin; pageBase: string }): ReactNode {
   if (pin.kind === 'view') {
     const [tab, query] = pin.view.split('?');
-    const parameters = [...new Set(new URLSearchParams(query).keys())].join(', ');
+    const settings = [...new URLSearchParams(query)].map(([name, value]) =>
+      value.length > 12 ? name : `${name} ${value}`,
+    );
     return (
       <ViewLink href={viewHref(pageBase, pin.view)} className={styles.pin}>
         <PinIcon />
-        <span className="truncate">
-          The {tab || 'overview'} view{parameters && `, by ${parameters}`}
-        </span>
+        <span className="truncate">{[`${tab || 'overview'} view`, ...settings].join(' · ')}</span>
       </ViewLink>
     );
   }

@@ -1,0 +1,127 @@
+import { readdirSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { exportReport } from '@/lib/export/export';
+import { EXPORT_FORMATS } from '@/lib/export/formats';
+import { views } from '@/lib/pipeline/views';
+import { frameAddress } from '@/lib/profile/profile';
+import type { Report } from '@/lib/profile/report';
+import { reportOf } from '@/tests/support/diagram';
+import { loadReport, mixedArchive } from '@/tests/support/reports';
+import { corpus, fixture, hasCorpus } from '@/tests/support/shared';
+import { Masker } from './masker';
+import { redactReport } from './redact';
+import { REDACTIONS, type Redaction } from './redactions';
+
+const policy = (...hidden: Redaction[]) => ({ hidden, aliasKey: 'key' });
+const asText = (value: unknown) =>
+  JSON.stringify(value, (_key, held) =>
+    ArrayBuffer.isView(held) ? null : typeof held === 'bigint' ? held.toString(16) : held,
+  );
+
+/** Those of a report's own strings that are too odd to turn up in Tickscope's prose. */
+function secretsOf({ profile, names }: Report) {
+  const kernelNames = names.functions.flatMap(({ name, space }) => (space === 'kernel' ? name : [])).join();
+  const texts = [
+    ...names.functions.flatMap(({ name, mangledName, space }) => (space === 'kernel' ? [] : [name, mangledName])),
+    ...names.objects.flatMap(({ kind, path, buildId }) => [kind === 'module' ? null : path, buildId]),
+    ...names.sourceFiles,
+    ...profile.processes.map(({ commandLine }) => (commandLine?.startsWith('[') ? null : commandLine)),
+    ...Array.from({ length: Math.min(500, profile.frames.length) }, (_, frame) =>
+      frameAddress(profile.frames, frame).toString(16),
+    ),
+  ].filter(
+    (text): text is string => !!text && text.length >= 8 && /[\d_/:(]/.test(text) && !kernelNames.includes(text),
+  );
+  return [...new Set(texts), ...(profile.host.hostname ? [profile.host.hostname] : [])];
+}
+
+async function everythingFrom(report: Report) {
+  const query = new URLSearchParams({ frame: '0', function: 'user||UNKNOWN' });
+  const viewed = Object.values(views).map(async (view) => asText(await view(report, query)));
+  const exported = EXPORT_FORMATS.map(async (format) => {
+    const body = Buffer.from((await exportReport(report, format, new URLSearchParams())).body);
+    return (format === 'pprof' ? gunzipSync(body) : body).toString();
+  });
+  // Not every view and format suits every report, but the refusal is seen too.
+  const refusal = (error: Error) => (error.name === 'UsageError' ? error.message : Promise.reject(error));
+  return asText(report) + (await Promise.all([...viewed, ...exported].map((text) => text.catch(refusal)))).join('\n');
+}
+
+async function expectNoSecrets(path: string) {
+  const report = await loadReport(path);
+  const secrets = secretsOf(report);
+  const shown = await everythingFrom(redactReport(report, policy(...REDACTIONS)));
+  expect(secrets.filter((secret) => shown.includes(secret))).toEqual([]);
+  return secrets.length;
+}
+
+describe('with everything hidden, no view or export holds a name, path or address of', () => {
+  const logs = readdirSync(fixture('debuggers')).filter((name) => name.endsWith('.log'));
+  test('the sample', async () => expect(await expectNoSecrets(mixedArchive)).toBeGreaterThan(500));
+  test('a perf recording', async () => expect(await expectNoSecrets(fixture('perf/perf-z.data'))).toBeGreaterThan(0));
+
+  test('debuggers’ logs', async () => {
+    const counts = await Promise.all(logs.map((name) => expectNoSecrets(fixture(`debuggers/${name}`))));
+    expect(counts.filter((count) => count > 0).length).toBeGreaterThan(3);
+  });
+
+  test('a GPU run', async () => {
+    const csv = 'Index,KernelName,gpu-id,queue-id,BeginNs,EndNs\n0,"price_options(float*) [clone .kd]",0,0,100,900\n';
+    const report = await loadReport({ name: 'secret_run.csv', bytes: csv });
+    expect(await everythingFrom(report)).toMatch(/secret_run[^]*price_options/);
+    const redacted = redactReport(report, policy('functions'));
+    expect(redacted.profile.gpu?.dispatches.length).toBe(1);
+    expect(await everythingFrom(redacted)).not.toMatch(/secret_run|price_options/);
+  });
+
+  test
+    .skipIf(!hasCorpus)
+    .each(['perf-script/perf-js-stacks-01.txt', 'perf-script/perf-java-stacks-02.txt', 'pprof/sample.pb.gz'])(
+    '%s',
+    async (path) => expect(await expectNoSecrets(corpus(`public/${path}`))).toBeGreaterThan(0),
+  );
+});
+
+test('a field that redaction has not been told of stays hidden', () => {
+  const report = reportOf('1 USER container=web: main');
+  const { profile, names } = report;
+  const holders = [
+    profile,
+    profile.host,
+    profile.recording,
+    profile.kernel,
+    profile.frames,
+    profile.events[0],
+    profile.threads[0],
+    profile.processes[0],
+    names,
+    names.functions[0],
+    names.objects[0],
+  ];
+  for (const holder of holders) Object.assign(holder, { addedLater: 'a secret' });
+  expect(asText(redactReport(report, policy('host')))).not.toContain('a secret');
+});
+
+describe('within a function’s name', () => {
+  const report = reportOf('1 USER: main', { host: { hostname: 'db.corp.example' } });
+  const masked = (redaction: Redaction, name: string) =>
+    new Masker(report, policy(redaction)).functionName(name, 'user').replace(/-\w{8}\b/g, '');
+
+  test.each<[Redaction, string, string]>([
+    ['paths', 'JS:*run /srv/app/main.js:12:3', 'JS:*run file:12:3'],
+    ['paths', 'LazyCompile:~load file:///srv/app/main.mjs:1', 'LazyCompile:~load file:1'],
+    ['paths', 'py::handle:/srv/app/views.py', 'py::handle:file'],
+    ['paths', 'handle (app/views.py:40)', 'handle (file:40)'],
+    ['paths', 'handle (/srv/büro/übersicht.py:40)', 'handle (file:40)'],
+    ['paths', 'handle (C:\\srv\\app\\views.py:40)', 'handle (file:40)'],
+    ['paths', 'Money::operator/(Money const&)', 'Money::operator/(Money const&)'],
+    ['paths', 'net/http.(*conn).serve', 'net/http.(*conn).serve'],
+    ['commands', 'run /home/svc_payroll/main.js:1', 'run /home/[user]/main.js:1'],
+    ['addresses', 'stub 0x7f3a9b1c0000+0x10', 'stub address+0x10'],
+    ['addresses', 'bpf_prog_6deef7357e7b4530_filter', 'bpf_prog_6deef7357e7b4530_filter'],
+    ['host', 'connect_DB_via_odbc db.corp.example', 'connect_[host]_via_odbc [host]'],
+  ])('hiding %s turns %s into %s', (redaction, name, shown) => {
+    expect(masked(redaction, name)).toBe(shown);
+  });
+});
