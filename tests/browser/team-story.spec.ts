@@ -94,18 +94,21 @@ test('set up, invite, a customer’s upload, assign, comment, attach symbols, sh
   const discussion = member.getByRole('complementary', { name: 'Discussion' });
   const tab = (name: string) =>
     member.getByRole('navigation', { name: 'Views of the report' }).getByRole('link', { name });
+  async function pressInFlameGraph(...keys: string[]) {
+    await tab('Flame graph').click();
+    const graph = member.getByRole('application', { name: /flame graph/i });
+    for (const key of keys) await graph.press(key);
+  }
+
   await test.step('comment', async () => {
-    await tab('Functions').click();
-    const row = member.getByRole('row').filter({ hasText: 'UNKNOWN' }).filter({ hasText: 'USER' }).first();
-    await row.hover();
-    await row.getByRole('button', { name: 'Comment on UNKNOWN' }).click();
+    await pressInFlameGraph('ArrowUp', 'c');
     await discussion
       .getByLabel('Comment', { exact: true })
       .pressSequentially('**Most** of it is <script>here</script>, @ow');
     await button(member, '@owner').click();
     await button(member, 'Comment').click();
     await expect(discussion.getByRole('article')).toContainText('Most of it is <script>here</script>, @owner');
-    await expect(row.getByRole('button', { name: '1 comment on UNKNOWN' })).toBeVisible();
+    await expect(button(member, '1 comment on UNKNOWN')).toBeVisible();
     await expectAccessible(member);
     await button(member, 'Close the discussion').click();
   });
@@ -125,10 +128,7 @@ test('set up, invite, a customer’s upload, assign, comment, attach symbols, sh
   });
 
   const link = await test.step('share redacted', async () => {
-    await tab('Flame graph').click();
-    await settled(member);
-    await member.getByRole('application').first().focus();
-    for (const key of ['ArrowUp', 'ArrowUp', 'Enter']) await member.keyboard.press(key);
+    await pressInFlameGraph('ArrowUp', 'ArrowUp', 'Enter');
     await expect(member.getByRole('navigation', { name: /^Zoom of/ })).toContainText('settle_bonus');
 
     await button(member, 'Share').click();
