@@ -110,7 +110,7 @@ const REQUESTS = {
   'inbox, text search': 'reports?q=host1+lock',
   'inbox, all filters': 'reports?status=new,investigating&assignee=me&label=team3&q=ki_all&sort=namedShare',
   'search, a function in every report': `search?q=${wordsOf(0)}`,
-  'search, a rare function': `search?q=service42+${wordsOf(1234)}`,
+  'search, a rare function': `search?q=service42+${wordsOf(200)}`,
   'search, one letter': 'search?q=e',
   'search, a module': 'search?q=service7&kind=module',
   'search, a finding': 'search?q=spinlock&kind=finding',

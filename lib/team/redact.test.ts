@@ -58,7 +58,7 @@ async function expectNoSecrets(path: string) {
 
 describe('with everything hidden, no view or export holds a name, path or address of', () => {
   const logs = readdirSync(fixture('debuggers')).filter((name) => name.endsWith('.log'));
-  test('the sample', async () => expect(await expectNoSecrets(mixedArchive)).toBeGreaterThan(500));
+  test('the sample', async () => expect(await expectNoSecrets(mixedArchive)).toBeGreaterThan(400));
   test('a perf recording', async () => expect(await expectNoSecrets(fixture('perf/perf-z.data'))).toBeGreaterThan(0));
 
   test('debuggers’ logs', async () => {

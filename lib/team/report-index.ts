@@ -28,7 +28,7 @@ interface TermUse {
   self: number;
 }
 
-const TERMS_AT_ONCE = 190;
+const ROWS_AT_ONCE = 190;
 
 /** PostgreSQL's text cannot hold a NUL, and a symbol table can. */
 const storable = (text: string): string => text.replaceAll('\0', '');
@@ -47,6 +47,15 @@ function termsOf({ functions, objects, findings }: IndexedSummary): Map<string, 
   // A title has this report's figures in it, so the rule's id is the term, and the title only helps to find it.
   for (const { id, title } of findings) add('finding', id, '', 0, 0, `${id} ${id.replaceAll('-', ' ')} ${title}`);
   return terms;
+}
+
+/** Prisma's createMany cannot skip duplicates on SQLite, and holds the web thread more than twice as long. */
+async function insertRows(tx: Transaction, table: string, rows: (string | number)[][]): Promise<void> {
+  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
+    const batch = rows.slice(start, start + ROWS_AT_ONCE);
+    const places = batch.map((row, at) => `(${row.map((_, column) => `$${at * row.length + column + 1}`).join()})`);
+    await tx.$executeRawUnsafe(`INSERT INTO ${table} VALUES ${places.join()} ON CONFLICT DO NOTHING`, ...batch.flat());
+  }
 }
 
 /** Replaces what the inbox and "seen before" know of a report. */
@@ -75,17 +84,9 @@ export async function indexReport(tx: Transaction, reportId: string, summary: In
   if (count === 0) return;
   await refreshSearchText(tx, reportId);
 
-  for (let start = 0; start < terms.length; start += TERMS_AT_ONCE) {
-    const rows = terms.slice(start, start + TERMS_AT_ONCE);
-    // Prisma's createMany cannot skip duplicates on SQLite.
-    const places = rows.map((_, row) => `(${[1, 2, 3, 4, 5].map((column) => `$${row * 5 + column}`).join(', ')})`);
-    await tx.$executeRawUnsafe(
-      `INSERT INTO "Term" ("id", "kind", "name", "object", "searchText") VALUES ${places.join(', ')} ON CONFLICT DO NOTHING`,
-      ...rows.flatMap(([id, term]) => [id, term.kind, term.name, term.object, term.searchText]),
-    );
-  }
+  const entries = terms.map(([id, term]) => [id, term.kind, term.name, term.object, term.searchText]);
+  await insertRows(tx, '"Term" ("id", "kind", "name", "object", "searchText")', entries);
   await tx.reportTerm.deleteMany({ where: { reportId } });
-  await tx.reportTerm.createMany({
-    data: terms.map(([termId, { share, self }]) => ({ reportId, termId, share, self })),
-  });
+  const uses = terms.map(([id, term]) => [reportId, id, term.share, term.self]);
+  await insertRows(tx, '"ReportTerm" ("reportId", "termId", "share", "self")', uses);
 }

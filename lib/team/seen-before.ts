@@ -50,7 +50,8 @@ const MOST_MATCHES = 30;
 const SIGNATURE_FUNCTIONS = 20;
 const LEAST_SIMILARITY = 0.25;
 const MOST_SIMILAR = 5;
-const NOT_IN_TRASH = `"reportId" NOT IN (SELECT "id" FROM "Report" WHERE "deletedAt" IS NOT NULL)`;
+const USES_OF_TERM = `SELECT COUNT(*) FROM "ReportTerm" WHERE "termId" = best."id"`;
+const IN_TRASH = `"reportId" IN (SELECT "id" FROM "Report" WHERE "deletedAt" IS NOT NULL)`;
 
 /** An exact name first, then names that start with the text, then shorter before longer. */
 async function findTerms(db: Database, { text, kind }: SearchQuery): Promise<TermMatch[]> {
@@ -59,7 +60,7 @@ async function findTerms(db: Database, { text, kind }: SearchQuery): Promise<Ter
   const values = [...words.map((word) => `%${word}%`), kind ?? '%', `${searchable(text.trim())}%`];
   const terms = await db.$queryRawUnsafe<TermMatch[]>(
     `SELECT best."id", "kind", "name", "object",
-       (SELECT COUNT(*) FROM "ReportTerm" WHERE "termId" = best."id" AND ${NOT_IN_TRASH}) AS "reports"
+       (${USES_OF_TERM}) - (${USES_OF_TERM} AND ${IN_TRASH}) AS "reports"
      FROM (
        SELECT * FROM "Term"
        WHERE ${words.map((_, at) => `"searchText" LIKE $${at + 1}`).join(' AND ')} AND "kind" LIKE $${words.length + 1}

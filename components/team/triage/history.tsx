@@ -7,14 +7,17 @@ import { formatPercent } from '@/lib/base/format';
 import type { InboxRow } from '@/lib/team/inbox';
 import type { SimilarReport } from '@/lib/team/seen-before';
 import { ReportLink, Status } from '../marks';
-import { useAboutReport } from '../queries';
+import { useAboutReport, useTeamQuery } from '../queries';
 import styles from '../team.module.css';
 import { Time } from '../time';
 
 /** What people have said of a report, and the earlier ones like it. Nothing where there is none of that. */
 export function History({ reportId }: { reportId: string }): ReactNode {
   const { note, resolution, triage } = useAboutReport<InboxRow>(reportId, '/triage').data ?? {};
-  const similar = useAboutReport<{ similar: SimilarReport[] }>(reportId, '/similar').data?.similar ?? [];
+  const scope = `/api/v1/reports/${reportId}`;
+  // Not polled: it is the costliest query, and earlier reports do not come and go.
+  const similar =
+    useTeamQuery<{ similar: SimilarReport[] }>(`${scope}/similar`, { scope, refreshMs: () => 0 }).data?.similar ?? [];
   return (
     <>
       {resolution && (
