@@ -30,6 +30,8 @@ export function opensWith({ head, isText }: Member, pattern: RegExp): boolean {
 
 /** Such as `root@db1:~# perf script | head -n 500`, which could otherwise pass for data. */
 export function isShellPrompt(line: string): boolean {
+  // A terminal's log keeps the prompt's colours, which are escape sequences with semicolons in them.
+  if (line.includes('\u001b')) return true;
   return /^(\(\S{1,80}\) )?([$%>❯] |[\w.-]{1,64}@[\w.-]{1,80}[: ][^;]{0,200}?[$#%>] |\[[\w.-]{1,64}@[^\]]{1,200}\][$#] |(PS )?[A-Z]:\\[^>]{0,200}>)/.test(
     line,
   );

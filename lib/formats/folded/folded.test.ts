@@ -56,6 +56,12 @@ describe('folded stacks', () => {
     ]);
   });
 
+  it('does not take a coloured prompt for a stack', async () => {
+    expect(stacksOf(await load('\u001b[01;32mroot@db1\u001b[00m:~# ./fold | head -n 5\nmain;work 3\n'))).toEqual({
+      'USER main > work': 3,
+    });
+  });
+
   it('reads the second count of a comparison', async () => {
     expect(stacksOf(await load('a;b 1 2\na;c 3 4\n'))).toEqual({ 'USER a > b': 2, 'USER a > c': 4 });
   });

@@ -68,6 +68,32 @@ describe('perf script', () => {
     });
   });
 
+  describe('named from kallsyms, maps and a JIT map', () => {
+    const text =
+      'w 15 1.000000: cycles:\n\tffffffff81000110 [unknown] ([unknown])\n\t    7f0000005010 [unknown] ([unknown])\n\t    7f0000001010 [unknown] ([unknown])\n';
+    const files = {
+      kallsyms: 'ffffffff81000000 T _stext\nffffffff81000200 T _etext\nffffffff81000100 T vfs_read\n',
+      maps: '/proc/15/maps\n7f0000005000-7f0000006000 rwxp 00000000 00:00 0\n7f0000001000-7f0000002000 r-xp 00001000 08:01 12   /opt/my app/w\n',
+      'perf-15.map': '7f0000004000 40 cold\n7f0000005000 40 hot loop\n',
+    };
+    const loadWith = (save: (text: string) => Uint8Array | string) =>
+      loadReport(
+        pasted(text),
+        Object.entries(files).map(([name, contents]) => ({ name, bytes: save(contents) })),
+      );
+
+    it.each(Object.keys(savedForms('')))('reads them the same with %s', async (form) => {
+      expect(stacksOf(await loadWith((contents) => savedForms(contents)[form]))).toEqual({
+        'SYS ?no-symbols > hot loop > vfs_read': 1,
+      });
+    });
+
+    it('counts their unreadable lines', async () => {
+      const { names } = await loadWith((contents) => `${contents}what is this\n`);
+      expect(names.warnings.filter((warning) => warning.includes('1 line could not be read'))).toHaveLength(3);
+    });
+  });
+
   it('counts and shows the lines that it cannot read', async () => {
     const lines = TEXT.split('\n');
     const damaged = [

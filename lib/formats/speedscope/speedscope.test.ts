@@ -52,6 +52,7 @@ describe('speedscope JSON', () => {
 
   it('names the cause where it can read nothing', async () => {
     await expect(load(TEXT.slice(0, -40))).rejects.toThrow(/^pasted: this speedscope file is cut short/);
+    await expect(load(fileOf(sampled('', 'none', [['0']], ['1'])))).rejects.toThrow(/numeric weight/);
     await expect(load(fileOf({ type: 'evented' }))).rejects.toThrow(/no sampled profile/);
   });
 });

@@ -120,6 +120,12 @@ async function readSpeedscope(member: Member): Promise<Profile> {
     });
   }
 
+  if (damaged > 0 && [...tables.values()].every((table) => table.length === 0)) {
+    throw new InputError(
+      `${path}: no sample of this speedscope file has both a list of frame numbers and a numeric weight.`,
+    );
+  }
+
   const parts = stacks.finish();
   parts.warnings.push(...unread.warnings());
   if (damaged > 0)
