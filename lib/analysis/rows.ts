@@ -6,6 +6,15 @@ import { NO_CONTAINER, type Filter } from './filter';
 /** Takes the samples that pass a filter, block by block. It may change a block's values. */
 export type BlockVisitor = (block: Block) => void;
 
+/** Refuses a filter by something that the input lacks. */
+export function checkFilter(profile: Profile, { length, timeNs, cpu }: SampleTable, filter: Filter): void {
+  // A report without samples may have other data, such as GPU dispatches, that the filter is meant for.
+  if (length === 0) return;
+  if ((filter.from ?? filter.to) !== null && !timeNs) throw lacking('times', 'from and to');
+  if (filter.cpus && !cpu) throw lacking('CPU numbers', 'cpu');
+  checkThreadFilter(profile, filter);
+}
+
 /** Hands over all rows, each with its entry in `values` (or 1) if it passes the filter and 0 if not. */
 export function scanRows(
   profile: Profile,
@@ -15,11 +24,8 @@ export function scanRows(
   visit: BlockVisitor,
 ): void {
   const { length, state, thread, cpu, timeNs } = samples;
-  // A report without samples may have other data, such as GPU dispatches, that the filter is meant for.
   if (length === 0) return;
   const timed = filter.from !== null || filter.to !== null;
-  if (timed && !timeNs) throw lacking('times', 'from and to');
-  if (filter.cpus && !cpu) throw lacking('CPU numbers', 'cpu');
   const { fromNs, toNs } = rangeNs(filter);
   const [threads, cpus, states] = [markThreads(profile, filter), markCpus(filter), markStates(profile, filter)];
 
@@ -54,14 +60,11 @@ export function markCpus({ cpus }: Filter): Uint8Array | null {
 }
 
 /** A flag for each thread that passes the filter; null when all do. */
-export function markThreads(profile: Profile, { pids, tids, comms, containers }: Filter): Uint8Array | null {
+export function markThreads(profile: Profile, filter: Filter): Uint8Array | null {
+  const { pids, tids, comms, containers } = filter;
   if (!pids && !tids && !comms && !containers) return null;
+  checkThreadFilter(profile, filter);
   const { threads, processes } = profile;
-  if (pids && processes.every(({ pid }) => pid === null)) throw lacking('process ids', 'pid');
-  if (tids && threads.every(({ tid }) => tid === null)) throw lacking('thread ids', 'tid');
-  if (comms && [...threads, ...processes].every(({ name }) => !name)) throw lacking('process names', 'comm');
-  if (containers && processes.every(({ container }) => !container)) throw lacking('containers', 'container');
-
   const pidSet = pids && new Set<number | null>(pids);
   const tidSet = tids && new Set<number | null>(tids);
   const names =
@@ -86,6 +89,13 @@ export function markThreads(profile: Profile, { pids, tids, comms, containers }:
       (!places || place.some((text) => places.has(text)));
     return passes ? 1 : 0;
   });
+}
+
+function checkThreadFilter({ threads, processes }: Profile, { pids, tids, comms, containers }: Filter): void {
+  if (pids && processes.every(({ pid }) => pid === null)) throw lacking('process ids', 'pid');
+  if (tids && threads.every(({ tid }) => tid === null)) throw lacking('thread ids', 'tid');
+  if (comms && [...threads, ...processes].every(({ name }) => !name)) throw lacking('process names', 'comm');
+  if (containers && processes.every(({ container }) => !container)) throw lacking('containers', 'container');
 }
 
 /** A value is a list with commas, unless it is itself a name in the report. */

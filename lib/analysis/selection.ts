@@ -7,7 +7,7 @@ import { createCache } from './cache';
 import { cellsOf, type Cells, type WeighedRows } from './cells';
 import { showsIdle, type Filter } from './filter';
 import type { Measure, StateValues } from './results';
-import { markStates, scanRows, type BlockVisitor } from './rows';
+import { checkFilter, markStates, scanRows, type BlockVisitor } from './rows';
 import { STATE_COUNT, stateValues, sumOf, sumStates } from './state-sums';
 import { keepStates, tallySamples, type Tallies } from './tallies';
 
@@ -20,33 +20,51 @@ export class Selection implements WeighedRows {
   /** A column of `samples`. Null means one each. */
   readonly values: Float64Array | null;
   readonly shownStates: number;
-  readonly tallies: Tallies;
-  readonly states: StateValues;
-  /** The whole of every share. */
-  readonly total: number;
-  /** With every state in it. */
-  readonly all: number;
+  private readonly stateMarks: Uint8Array | null;
   private readonly groupedValues = new WeakMap<Cells, Float64Array>();
+  private everyState?: Tallies;
+  private ownStates?: Tallies;
 
   constructor(
     readonly report: Report,
     readonly filter: Filter,
     readonly event: SampledEvent,
-    byWeight: boolean,
+    private readonly byWeight: boolean,
   ) {
     this.samples = event.samples;
     this.values = byWeight ? this.samples.weight : this.samples.count;
     this.shownStates = showsIdle(filter) ? STATE_COUNT : State.IDLE;
-    // Every tally is by state, so a change of state needs no pass over the samples.
-    const everyState = { ...filter, states: null, idle: null, event: event.name };
-    const tallies = talliesOfReport(report, JSON.stringify([everyState, byWeight]), () =>
-      tallySamples(report, this.samples, this.values, everyState),
-    );
-    const states = markStates(report.profile, filter);
-    this.tallies = states ? keepStates(tallies, cellsOf(report.profile, this.samples), states) : tallies;
-    this.states = stateValues(this.tallies.byState, 0);
-    this.total = sumStates(this.tallies.byState, 0, this.shownStates);
-    this.all = sumStates(tallies.byState, 0);
+    checkFilter(report.profile, this.samples, filter);
+    this.stateMarks = markStates(report.profile, filter);
+  }
+
+  get tallies(): Tallies {
+    if (!this.stateMarks) return this.talliesOfEveryState;
+    const { report, samples, stateMarks } = this;
+    return (this.ownStates ??= keepStates(this.talliesOfEveryState, cellsOf(report.profile, samples), stateMarks));
+  }
+
+  /** Every tally is by state, so a change of state needs no pass over the samples. */
+  private get talliesOfEveryState(): Tallies {
+    if (this.everyState) return this.everyState;
+    const filter = { ...this.filter, states: null, idle: null, event: this.event.name };
+    return (this.everyState = talliesOfReport(this.report, JSON.stringify([filter, this.byWeight]), () =>
+      tallySamples(this.report, this.samples, this.values, filter),
+    ));
+  }
+
+  get states(): StateValues {
+    return stateValues(this.tallies.byState, 0);
+  }
+
+  /** The whole of every share. */
+  get total(): number {
+    return sumStates(this.tallies.byState, 0, this.shownStates);
+  }
+
+  /** With every state in it. */
+  get all(): number {
+    return sumStates(this.talliesOfEveryState.byState, 0);
   }
 
   get isEmpty(): boolean {

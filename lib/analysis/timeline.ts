@@ -14,12 +14,13 @@ const MOST_BUCKETS = 2000;
 const MOST_HEATMAP_CELLS = 500_000;
 const MOST_COLUMNS = 600;
 
+// Brushing changes only the time range, which these ignore, so they are kept for longer than their selections.
 const timelines = createCache<Timeline>(8);
+const subsecondHeatmaps = createCache<SubsecondHeatmap>(4);
 
 export function timelineView(report: Report, query: URLSearchParams): Timeline | Unavailable {
   const filter = wholeRecording(parseFilter(query));
   const buckets = parseBuckets(query);
-  // Brushing changes only the time range, and so finds this here after the selection has been forgotten.
   return (
     lacking(capabilitiesOf(report, eventOf(report.profile, filter)), 'samples', 'times') ??
     timelines(report, JSON.stringify([filter, buckets]), () => {
@@ -101,13 +102,21 @@ function fullCpu({ report, event }: Selection, bucketNs: number): number | null 
 
 export function subsecondHeatmapView(report: Report, query: URLSearchParams): SubsecondHeatmap | Unavailable {
   const selection = select(report, wholeRecording(parseFilter(query)));
-  const { event } = selection;
-  const unavailable = lacking(capabilitiesOf(report, event), 'samples', 'times');
-  if (unavailable) return unavailable;
+  const mostRows = parseInteger(query, 'rows', 1, 1000) ?? 50;
+  return (
+    lacking(capabilitiesOf(report, selection.event), 'samples', 'times') ??
+    subsecondHeatmaps(report, JSON.stringify([selection.filter, mostRows]), () =>
+      subsecondHeatmapOf(selection, mostRows),
+    )
+  );
+}
+
+function subsecondHeatmapOf(selection: Selection, mostRows: number): SubsecondHeatmap {
+  const { report, event } = selection;
   const durationNs = report.profile.recording.durationNs!;
   const columnNs = Math.ceil(durationNs / 1e9 / MOST_COLUMNS) * 1e9;
   const ticks = Math.floor(columnNs / tickNs(report.profile));
-  const rowCount = Math.max(1, Math.min(parseInteger(query, 'rows', 1, 1000) ?? 50, ticks));
+  const rowCount = Math.max(1, Math.min(mostRows, ticks));
   const columnCount = Math.ceil(durationNs / columnNs);
   const sums = new Float64Array(columnCount * rowCount);
   fillHeatmap(sums, selection, { fromNs: 0, bucketNs: columnNs / rowCount, count: sums.length, firstCell: null });
@@ -127,10 +136,10 @@ interface Grid extends Buckets {
 }
 
 function fillHeatmap(sums: Float64Array, selection: Selection, grid: Grid): void {
-  const { samples, shownStates, states } = selection;
+  const { samples, shownStates } = selection;
   const shown = Uint8Array.from(STATE_NAMES, (_, state) => Number(state < shownStates));
   selection.scan((block) => {
-    if (states.IDLE > 0 && !block.keep(samples.state, shown)) return;
+    if (shownStates < STATE_COUNT && !block.keep(samples.state, shown)) return;
     block.addBy(sums, (keys, first, length) => findCells(keys, first, length, samples, grid));
   });
 }
@@ -138,8 +147,9 @@ function fillHeatmap(sums: Float64Array, selection: Selection, grid: Grid): void
 function findCells(keys: Int32Array, first: number, length: number, samples: SampleTable, grid: Grid): void {
   const { fromNs, bucketNs, count, firstCell } = grid;
   const [cpu, timeNs] = [samples.cpu!, samples.timeNs!];
-  for (let at = 0; at < length; at++) keys[at] = bucketOf(timeNs[first + at] - fromNs, bucketNs, count);
-  if (firstCell) for (let at = 0; at < length; at++) keys[at] += firstCell[cpu[first + at]];
+  for (let row = first; row < first + length; row++) {
+    keys[row - first] = bucketOf(timeNs[row] - fromNs, bucketNs, count) + (firstCell ? firstCell[cpu[row]] : 0);
+  }
 }
 
 function largestOf(values: Float64Array): number {

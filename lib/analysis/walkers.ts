@@ -1,4 +1,4 @@
-import { NONE } from '@/lib/profile/profile';
+import { NONE, STATE_NAMES } from '@/lib/profile/profile';
 import { childrenOf } from './call-tree';
 import type { Walker } from './prune';
 import type { FlameLabel } from './results';
@@ -71,6 +71,7 @@ export class BottomUp implements FlameWalker<ItemBranch> {
   private count = 0;
   private readonly movedNext: Int32Array;
   private readonly movedValue: Float64Array;
+  private readonly childOfItem: Int32Array;
   /** By label, and zero between splits. */
   private readonly sums: Float64Array;
   private readonly childNumber: Int32Array;
@@ -84,6 +85,7 @@ export class BottomUp implements FlameWalker<ItemBranch> {
     const { length } = tree.cells;
     [this.next, this.movedNext] = [new Int32Array(length), new Int32Array(length)];
     [this.value, this.movedValue] = [new Float64Array(length), new Float64Array(length)];
+    this.childOfItem = new Int32Array(length);
     this.sums = new Float64Array(tree.labelCount);
     this.childNumber = new Int32Array(tree.labelCount);
     const isGrouped = tree.length > 1 && tree.label[ROOT + 1] > tree.rootLabel;
@@ -134,8 +136,9 @@ export class BottomUp implements FlameWalker<ItemBranch> {
     const { label, end, slot } = weighed.tree;
     const branch = this.branch(label[top], NONE, top);
     branch.start = this.count;
+    const states = [...STATE_NAMES.keys()].filter((state) => weighed.totalIn(state, top) > 0);
     const addItems = (node: number): void => {
-      for (let state = 0; state < STATE_COUNT; state++) {
+      for (const state of states) {
         const value = from ? weighed.totalIn(state, node) : weighed.selfIn(state, node);
         if (value === 0) continue;
         branch.total += value;
@@ -154,28 +157,31 @@ export class BottomUp implements FlameWalker<ItemBranch> {
   }
 
   private split(branch: ItemBranch, least: number): ItemBranch[] {
-    const { next, value, movedNext, movedValue, sums, childNumber } = this;
+    const { next, value, movedNext, movedValue, sums, childNumber, childOfItem } = this;
     const { label, parent, frame } = this.weighed.tree;
     const { start, end, top } = branch;
+    movedNext.set(next.subarray(start, end), start);
+    movedValue.set(value.subarray(start, end), start);
+    const seen: number[] = [];
     for (let at = start; at < end; at++) {
-      movedNext[at] = next[at];
-      movedValue[at] = value[at];
       // `next` is rewritten below, so until then it holds the item's label.
-      sums[(next[at] = label[next[at] >> 2])] += value[at];
+      const own = (next[at] = label[next[at] >> 2]);
+      if (sums[own] === 0) seen.push(own);
+      sums[own] += value[at];
     }
 
     const children: ItemBranch[] = [];
-    const childOfItem = new Int32Array(end - start);
     let rest = 0;
     for (let at = start; at < end; at++) {
       const own = next[at];
       if (sums[own] < least) rest++;
       else {
         childNumber[own] ||= children.push(this.branch(own, frame[movedNext[at] >> 2], top));
-        children[(childOfItem[at - start] = childNumber[own]) - 1].end++;
+        children[childNumber[own] - 1].end++;
       }
+      childOfItem[at] = childNumber[own];
     }
-    for (let at = start; at < end; at++) sums[next[at]] = childNumber[next[at]] = 0;
+    for (const own of seen) sums[own] = childNumber[own] = 0;
 
     let place = start + rest;
     for (const child of children) {
@@ -187,8 +193,8 @@ export class BottomUp implements FlameWalker<ItemBranch> {
     for (let at = start; at < end; at++) {
       let item = movedNext[at];
       let owner = branch;
-      if (childOfItem[at - start] > 0) {
-        owner = children[childOfItem[at - start] - 1];
+      if (childOfItem[at] > 0) {
+        owner = children[childOfItem[at] - 1];
         owner.total += movedValue[at];
         owner.states[item & 3] += movedValue[at];
         const caller = parent[item >> 2];
