@@ -1,5 +1,6 @@
 import { NONE, State } from '@/lib/profile/profile';
 import type { NamedFunction } from '@/lib/profile/report';
+import { cellsOf } from './cells';
 import type { Selection } from './selection';
 
 // Coverage is always of busy samples: nobody needs symbols for the idle loop.
@@ -14,15 +15,14 @@ export interface LeafCoverage {
 }
 
 /** The busy samples' values by their leaf's function and their state: entry `function * BUSY_STATES + state`. */
-export function valuesByLeaf({ report, samples, rows, values }: Selection): Float64Array {
+export function valuesByLeaf({ report, samples, tallies: { byCell } }: Selection): Float64Array {
   const { frame } = report.profile.stacks;
   const { func } = report.names.frames;
-  const { state, stack } = samples;
+  const { state, stack } = cellsOf(report.profile, samples);
   const sums = new Float64Array(report.names.functions.length * BUSY_STATES);
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    if (state[row] >= BUSY_STATES || stack[row] === NONE) continue;
-    sums[func[frame[stack[row]]] * BUSY_STATES + state[row]] += values ? values[row] : 1;
+  for (let cell = 0; cell < byCell.length; cell++) {
+    if (state[cell] >= BUSY_STATES || stack[cell] === NONE) continue;
+    sums[func[frame[stack[cell]]] * BUSY_STATES + state[cell]] += byCell[cell];
   }
   return sums;
 }
@@ -47,12 +47,12 @@ export class StackValues {
   private readonly functionOfStack: Int32Array;
 
   constructor(private readonly selection: Selection) {
-    const { report, samples, rows, values } = selection;
+    const { report, samples, tallies } = selection;
     const { length, parent, frame } = report.profile.stacks;
+    const cells = cellsOf(report.profile, samples);
     const self = (this.self = new Float64Array(length));
-    for (let at = 0; at < rows.length; at++) {
-      const row = rows[at];
-      if (samples.state[row] < BUSY_STATES) self[samples.stack[row]] += values ? values[row] : 1;
+    for (let cell = 0; cell < cells.length; cell++) {
+      if (cells.state[cell] < BUSY_STATES) self[cells.stack[cell]] += tallies.byCell[cell];
     }
     const through = (this.through = self.slice());
     for (let stack = length - 1; stack >= 0; stack--)

@@ -26,7 +26,8 @@ function withSharedOptions(command: Command): Command {
     .option('--from <seconds>', 'from this far into the recording')
     .option('--to <seconds>', 'up to this far into the recording')
     .option('--event <name>', 'which event, where the recording has several')
-    .option('--idle', 'count idle samples in shares and stacks');
+    .option('--idle', 'count idle samples in shares and the SVG')
+    .option('--no-idle', 'leave idle samples out of exported stacks too');
 }
 
 export function addReportCommands(program: Command): void {

@@ -9,7 +9,7 @@ import type { Input } from '@/lib/pipeline/read-upload';
 import { warningsOf, type Report } from '@/lib/profile/report';
 import { printNotice } from './notice';
 
-type SharedOptions = Partial<Record<(typeof FILTER_PARAMETERS)[number], string | string[] | true>> & {
+type SharedOptions = Partial<Record<(typeof FILTER_PARAMETERS)[number], string | string[] | boolean>> & {
   symbols?: string[];
   capture?: string;
   output?: string;
@@ -36,13 +36,13 @@ function inputsOf(paths: string[]): Input[] {
 function queryOf(options: SharedOptions): URLSearchParams {
   const query = new URLSearchParams();
   for (const name of FILTER_PARAMETERS) {
-    for (const value of [options[name] ?? []].flat()) query.append(name, value === true ? '1' : value);
+    for (const value of [options[name] ?? []].flat()) query.append(name, String(value));
   }
   parseFilter(query);
   return query;
 }
 
-async function load(files: string[], options: SharedOptions, warningPrefix = ''): Promise<Report> {
+async function load(files: string[], options: SharedOptions, { warningPrefix = '', warns = true }): Promise<Report> {
   const showProgress = (text: string): boolean => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
   const { report, otherCaptures } = await loadReport(inputsOf(files), {
     symbols: inputsOf(options.symbols ?? []),
@@ -54,7 +54,7 @@ async function load(files: string[], options: SharedOptions, warningPrefix = '')
     const others = formatList(otherCaptures, Infinity);
     printNotice(`${warningPrefix}This is ${report.profile.name}. The input also holds ${others}; --capture picks one.`);
   }
-  for (const warning of warningsOf(report)) printNotice(`${warningPrefix}warning: ${warning}`);
+  if (warns) for (const warning of warningsOf(report)) printNotice(`${warningPrefix}warning: ${warning}`);
   return report;
 }
 
@@ -72,7 +72,9 @@ export async function printReport(files: string[], options: ReportOptions): Prom
   if (options.format === 'pprof' && options.output === undefined && process.stdout.isTTY) {
     throw new UsageError('pprof is binary: give -o FILE, or redirect the output.');
   }
-  const report = await load(files, options);
+  // The text ends with the warnings, and a terminal would show them twice.
+  const isOnTerminal = options.output === undefined && process.stdout.isTTY && process.stderr.isTTY;
+  const report = await load(files, options, { warns: !(isOnTerminal && options.format === 'text') });
   write((await exportReport(report, options.format, query)).body, options.output);
 }
 
@@ -84,9 +86,13 @@ export async function printDiff(beforeFile: string, afterFile: string, options: 
   const before = await load(
     [beforeFile],
     { ...options, capture: options.beforeCapture ?? options.capture },
-    'before: ',
+    { warningPrefix: 'before: ' },
   );
-  const after = await load([afterFile], { ...options, capture: options.afterCapture ?? options.capture }, 'after: ');
+  const after = await load(
+    [afterFile],
+    { ...options, capture: options.afterCapture ?? options.capture },
+    { warningPrefix: 'after: ' },
+  );
   const { exportDiff } = await import('@/lib/export/diff');
   const { body, largestIncrease, warnings } = await exportDiff(before, after, options.format, query);
   for (const warning of warnings) printNotice(`warning: ${warning}`);
