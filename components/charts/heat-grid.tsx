@@ -1,6 +1,6 @@
 'use client';
 
-import { interpolateRgbBasis, scaleSequential } from 'd3';
+import { interpolateRgbBasis, rgb, scaleSequential } from 'd3';
 import {
   useEffect,
   useRef,
@@ -47,6 +47,10 @@ const RAMPS = {
   light: ['#f3f4f7', '#fdeab4', '#f9b45c', '#e8663d', '#b02a55', '#551a63'],
   dark: ['#1c212a', '#3a2260', '#862c6c', '#d04d49', '#f5922f', '#fbd978'],
 };
+const SHADES = 64;
+const FADED_ALPHA = 64;
+/** Smaller cells, in pixels, have no line between them. */
+const SMALLEST_RULED = 7;
 const ARROWS: Record<string, [number, number]> = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
@@ -79,23 +83,32 @@ export function HeatGrid(props: HeatGridProps): ReactNode {
   const height = rows * rowHeight;
 
   useEffect(() => {
-    if (!canvas.current || width === 0) return;
+    if (!canvas.current || width === 0 || columns * rows === 0) return;
     const context = prepareCanvas(canvas.current, width, height);
-    const colors = Array.from({ length: 65 }, (_, step) =>
-      scaleSequential([0, 64], interpolateRgbBasis(RAMPS[theme]))(step),
-    );
-    const [columnGap, rowGap] = [columnWidth >= 7 ? 1 : 0, rowHeight >= 7 ? 1 : 0];
-    for (let column = 0; column < columns; column++) {
-      const left = Math.round(column * columnWidth);
-      const cellWidth = Math.round((column + 1) * columnWidth) - left - columnGap;
-      for (let row = 0; row < rows; row++) {
+    const heatColor = scaleSequential([0, SHADES], interpolateRgbBasis(RAMPS[theme]));
+    const colors = Array.from({ length: SHADES + 1 }, (_, shade) => rgb(heatColor(shade)));
+    // A pixel for each cell, then stretched: 576 CPUs have too many cells to fill one by one.
+    const image = new ImageData(columns, rows);
+    for (let row = 0, at = 0; row < rows; row++) {
+      for (let column = 0; column < columns; column++, at += 4) {
         const heat = heatAt(column, row);
         if (heat === null) continue;
-        context.globalAlpha = !start || !end || covers(start, end, { column, row }) ? 1 : 0.25;
-        context.fillStyle = colors[Math.ceil(64 * Math.min(1, heat))];
-        context.fillRect(left, row * rowHeight, cellWidth, rowHeight - rowGap);
+        const { r, g, b } = colors[Math.ceil(SHADES * Math.max(0, Math.min(1, heat)))];
+        image.data[at] = r;
+        image.data[at + 1] = g;
+        image.data[at + 2] = b;
+        image.data[at + 3] = !start || !end || covers(start, end, { column, row }) ? 255 : FADED_ALPHA;
       }
     }
+    const cells = new OffscreenCanvas(columns, rows);
+    cells.getContext('2d')!.putImageData(image, 0, 0);
+    context.imageSmoothingEnabled = false;
+    context.drawImage(cells, 0, 0, width, height);
+    for (let column = 1; columnWidth >= SMALLEST_RULED && column < columns; column++) {
+      context.clearRect(Math.round(column * columnWidth) - 1, 0, 1, height);
+    }
+    for (let row = 1; rowHeight >= SMALLEST_RULED && row < rows; row++)
+      context.clearRect(0, row * rowHeight - 1, width, 1);
   }, [width, height, columnWidth, rowHeight, columns, rows, heatAt, covers, start, end, theme]);
 
   const within = (column: number, row: number): Cell => ({

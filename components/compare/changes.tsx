@@ -13,7 +13,7 @@ import { plural } from '@/lib/base/format';
 import styles from './compare.module.css';
 import { useSideFilter, useSideValues, type Side } from './sides';
 
-export const NOISE_MEANING = 'No larger than chance would give with this many samples';
+const NOISE_MEANING = 'No larger than chance would give with this many samples';
 
 function changeColor(points: number, withinNoise: boolean): string {
   return withinNoise ? 'var(--border-strong)' : points > 0 ? 'var(--grew)' : 'var(--shrank)';

@@ -22,10 +22,11 @@ interface FlameToolbarProps {
   canSplit?: boolean;
 }
 
+const NO_ZOOM = { zoom: null, ...Object.fromEntries(STATE_NAMES.map((state) => [`zoom.${state}`, null])) };
+
 /** A change of shape gives frames other paths, so a zoom or subtree from before it would lead nowhere. */
 function reshape(values: QueryValues): void {
-  const zooms = Object.fromEntries(STATE_NAMES.map((state) => [`zoom.${state}`, null]));
-  setParams({ ...zooms, zoom: null, subtree: null, ...values });
+  setParams({ ...NO_ZOOM, subtree: null, ...values });
 }
 
 function Transforms(): ReactNode {
@@ -73,7 +74,7 @@ export function FlameToolbar({ has, graphs, colourBy, canSplit }: FlameToolbarPr
         <Segmented
           label="Layout"
           value={layout}
-          onChange={setLayout}
+          onChange={(next) => (next === 'tree' ? setParams({ layout: next, ...NO_ZOOM }) : setLayout(next))}
           options={[
             { value: 'flame', label: 'Flame' },
             { value: 'icicle', label: 'Icicle' },

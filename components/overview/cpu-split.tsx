@@ -1,10 +1,10 @@
 'use client';
 
 import { groups } from 'd3';
-import { useState, type KeyboardEvent, type MouseEvent, type ReactNode } from 'react';
+import { memo, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from 'react';
 import { setParams } from '@/components/api';
 import { StateRows } from '@/components/charts/state-rows';
-import { toggled, useFilter } from '@/components/report/filter';
+import { readFilter, toggled, useFilter } from '@/components/report/filter';
 import { Card, classes, describeStates, HoverCard, StateBar, stateColor, type Point } from '@/components/ui';
 import { formatCpuList, showsIdle } from '@/lib/analysis/filter';
 import type { CpuRow, Overview } from '@/lib/analysis/results';
@@ -35,10 +35,45 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   cells[cells.indexOf(event.target as HTMLButtonElement) + step]?.focus();
 }
 
+type Hover = (Point & { row: CpuRow }) | null;
+
+function buttonOf(row: CpuRow, pressed: boolean, onHover: (hover: Hover) => void): ComponentProps<'button'> {
+  return {
+    type: 'button',
+    'aria-label': `CPU ${row.cpu}: ${describeStates(row)}`,
+    'aria-pressed': pressed,
+    onClick(event) {
+      const { cpus } = readFilter(new URLSearchParams(location.search));
+      setParams({ cpu: formatCpuList(toggled(cpus, row.cpu, event)) });
+    },
+    onMouseEnter: ({ clientX, clientY }) => onHover({ x: clientX, y: clientY, row }),
+    onMouseLeave: () => onHover(null),
+  };
+}
+
+interface CpuCellProps {
+  row: CpuRow;
+  whole: number;
+  pressed: boolean;
+  first: boolean;
+  onHover: (hover: Hover) => void;
+}
+
+// There can be many hundreds, and a hover or a click changes only one.
+const CpuCell = memo(function CpuCell({ row, whole, pressed, first, onHover }: CpuCellProps): ReactNode {
+  return (
+    <button
+      {...buttonOf(row, pressed, onHover)}
+      tabIndex={first ? 0 : -1}
+      style={{ background: columnOf(row, whole) }}
+    />
+  );
+});
+
 export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }): ReactNode {
   const filter = useFilter();
   const selected = filter.cpus;
-  const [hover, setHover] = useState<(Point & { row: CpuRow }) | null>(null);
+  const [hover, setHover] = useState<Hover>(null);
   if (!cpus) {
     return (
       <Card title="By CPU">
@@ -57,19 +92,11 @@ export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }
   const meaning = hasIdle ? 'how busy each was' : 'each one’s share of the samples';
   const nodes = groups(cpus, (row) => row.node);
   const isSelected = new Set(selected);
-  const buttonOf = (row: CpuRow): object => ({
-    type: 'button',
-    'aria-label': `CPU ${row.cpu}: ${describeStates(row)}`,
-    'aria-pressed': isSelected.has(row.cpu),
-    onClick: (event: MouseEvent) => setParams({ cpu: formatCpuList(toggled(selected, row.cpu, event)) }),
-    onMouseEnter: ({ clientX, clientY }: MouseEvent) => setHover({ x: clientX, y: clientY, row }),
-    onMouseLeave: () => setHover(null),
-  });
 
   const bars = (rows: CpuRow[]): ReactNode => (
     <div className={styles.bars}>
       {rows.map((row) => (
-        <button key={row.cpu} {...buttonOf(row)}>
+        <button key={row.cpu} {...buttonOf(row, isSelected.has(row.cpu), setHover)}>
           <span>CPU {row.cpu}</span>
           <StateBar states={row} whole={whole} height={10} />
           <span>{shareOf(row)}</span>
@@ -81,11 +108,13 @@ export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }
     <div className={classes(styles.cells, selected && styles.choosing)} onKeyDown={moveFocus}>
       {rows.flatMap((row, index) => [
         index % CELLS_IN_A_ROW === 0 && <span key={`from ${row.cpu}`}>{row.cpu}</span>,
-        <button
+        <CpuCell
           key={row.cpu}
-          {...buttonOf(row)}
-          tabIndex={index === 0 ? 0 : -1}
-          style={{ background: columnOf(row, magnified ? busiest : whole) }}
+          row={row}
+          whole={magnified ? busiest : whole}
+          pressed={isSelected.has(row.cpu)}
+          first={index === 0}
+          onHover={setHover}
         />,
       ])}
     </div>

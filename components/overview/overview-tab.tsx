@@ -93,8 +93,8 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
   const sampled = { enabled: isProfile(about.has) };
   const overview = useView('overview', {}, sampled);
   // A chart that filters must not be narrowed by its own choice. Without one, these are the same query.
-  const ofAllStates = useView('overview', { state: null }, sampled).data;
-  const ofAllCpus = useView('overview', { cpu: null }, sampled).data;
+  const ofAllStates = useView('overview', { state: null }, sampled);
+  const ofAllCpus = useView('overview', { cpu: null }, sampled);
   return (
     <>
       <Warnings warnings={about.warnings} />
@@ -112,11 +112,11 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
             </div>
           )}
         </div>
-        <div className={styles.column}>
-          {ofAllStates && <StateSplit overview={ofAllStates} />}
+        <div className={styles.column} aria-busy={ofAllStates.isFetching || ofAllCpus.isFetching}>
+          {ofAllStates.data && <StateSplit overview={ofAllStates.data} />}
           {overview.data && <Naming overview={overview.data} />}
           <div className={`stack ${styles.later}`}>
-            {ofAllCpus && <CpuSplit overview={ofAllCpus} />}
+            {ofAllCpus.data && <CpuSplit overview={ofAllCpus.data} />}
             {extra}
             <HostFacts about={about} />
           </div>

@@ -12,7 +12,7 @@ export interface ButtonLook {
   label?: string;
 }
 
-export function buttonClass({ variant = 'default', size = 'normal' }: ButtonLook = {}, iconOnly = false): string {
+function buttonClass({ variant = 'default', size = 'normal' }: ButtonLook = {}, iconOnly = false): string {
   return classes(styles.button, styles[variant], styles[size], iconOnly && styles.iconOnly);
 }
 

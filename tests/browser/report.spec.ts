@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { setUpOwner, signIn } from '../support/accounts';
 import { runkiArchive, tagged, tarOf, traceFile, USER } from '../support/linuxki';
 import { mixedArchive } from '../support/reports';
+import { startServer, TickscopeProcess } from '../support/server';
 import { corpus, fixture, hasCorpus } from '../support/shared';
 import { expect, expectAccessible, settled, test } from './support/test';
 import { downloaded, drag, flameOf, openTab, paramsOf, region, rowsOf } from './support/views';
@@ -231,6 +233,24 @@ test('files can be read and searched; the report renamed, downloaded and analyse
   await page.keyboard.press('Enter');
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Slow checkout');
   await expect(page).toHaveTitle('Slow checkout · Tickscope');
+});
+
+test('a queued report says so, and opens by itself once a worker has read it', async ({ page }) => {
+  const server = await startServer({ env: { TICKSCOPE_JOB_WORKERS: '0' } });
+  let worker: TickscopeProcess | undefined;
+  try {
+    await signIn(page.context(), server, await setUpOwner(server));
+    await page.goto(
+      `${server.url}/reports/${await server.send(Buffer.from('main;work 7\n'), 'late.folded')}/functions`,
+    );
+    await expect(page.getByRole('progressbar', { name: 'Waiting for a worker' })).toBeVisible();
+    worker = new TickscopeProcess(['worker', '--data', server.data]);
+    await expect(rowsOf(page, 'Functions').first()).toContainText('work', { timeout: 60_000 });
+  } finally {
+    await page.goto('about:blank');
+    await worker?.kill();
+    await server.stop();
+  }
 });
 
 test('a failed report says why and can be tried again, and a missing one says so', async ({ page, server }) => {
