@@ -12,7 +12,7 @@ export interface NamedFrame {
   line?: number;
 }
 
-export interface NamedStack {
+interface NamedStack {
   state: number;
   stack: number;
   thread: number;

@@ -7,7 +7,7 @@ import type { FunctionRow, Split } from './kiprof-tables';
 const ROUNDING = 0.00005;
 
 /** Samples by state, and how far each may be off. */
-export interface StateCounts {
+interface StateCounts {
   total: number;
   counts: number[];
   margin: number;

@@ -40,7 +40,7 @@ export interface RecordSection {
 }
 
 /** `body` covers the record after its header, and is valid only during the call. */
-export type RecordVisitor = (type: number, misc: number, body: Cursor) => void;
+type RecordVisitor = (type: number, misc: number, body: Cursor) => void;
 
 const HEADER_BYTES = 8;
 const WINDOW_BYTES = 4 * 2 ** 20;

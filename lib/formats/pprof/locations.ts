@@ -6,7 +6,7 @@ import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
 import type { TaskTable } from '../common/task-table';
 import type { Id, PprofLocation, PprofMessage } from './message';
 
-export interface LocationFrames {
+interface LocationFrames {
   /** The function first, then the calls inlined into it. */
   frames: number[];
   inKernel: boolean;

@@ -20,10 +20,10 @@ export interface PprofMessage {
 
 /** A bigint only past 2^49: some writers use addresses as ids, and a double would merge those of the kernel. */
 export type Id = number | bigint;
-export type ValueType = { type: number; unit: number };
-export type PprofMapping = { start: bigint; end: bigint; offset: bigint; file: number; buildId: number };
+type ValueType = { type: number; unit: number };
+type PprofMapping = { start: bigint; end: bigint; offset: bigint; file: number; buildId: number };
 export type PprofLocation = { mapping: Id; address: bigint; lines: { func: Id; line: number }[] };
-export type PprofFunction = { name: number; systemName: number; file: number };
+type PprofFunction = { name: number; systemName: number; file: number };
 export type PprofSample = {
   locations: Id[];
   values: number[];

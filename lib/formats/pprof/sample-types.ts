@@ -1,7 +1,7 @@
 import type { PprofMessage } from './message';
 
 /** One event of the report, and how a sample's values give its count and weight. */
-export interface SampleType {
+interface SampleType {
   name: string;
   weightUnit: string | null;
   /** Indexes into a sample's values. */

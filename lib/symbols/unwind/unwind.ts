@@ -9,7 +9,7 @@ import type { FrameRules } from './frame-rules';
 import { SavedThread } from './saved-thread';
 
 /** The files that were accepted for a mapping: its binary, its debug file, both or neither. */
-export type FilesOfMapping = (mapping: Mapping, addressSpace: number) => ElfFile[];
+type FilesOfMapping = (mapping: Mapping, addressSpace: number) => ElfFile[];
 
 /** How to leave the code at one address, and what to say if that fails. */
 interface Way {
