@@ -1,0 +1,55 @@
+// tests/fixtures/data-v1.tgz holds a data directory that release 0.1 wrote, and a backup of it. Every later release
+// must open both: add a fixture for a new format, and never make this one again.
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { PASSWORD, signedOut } from '../support/accounts';
+import { startServer, temporaryFolder, tickscope } from '../support/server';
+import { fixture } from '../support/shared';
+import { hasTools } from '../support/tools';
+
+describe.skipIf(!hasTools('tar'))('format version 1', () => {
+  let root: string;
+  beforeAll(async () => {
+    root = temporaryFolder();
+    execFileSync('tar', ['-xzf', fixture('data-v1.tgz'), '-C', root]);
+    await tickscope(['restore', join(root, 'backup'), '--data', join(root, 'restored')]);
+  });
+  afterAll(() => rmSync(root, { recursive: true, maxRetries: 5 }));
+
+  it.each(['data', 'restored'])('opens with its report, comment, link and account (%s)', async (folder) => {
+    const server = await startServer({ data: join(root, folder) });
+    try {
+      const { reports } = await server.json('/api/v1/reports');
+      expect(reports).toMatchObject([{ title: 'ki_all.host1.0101_1200.tgz', status: 'ready', host: 'host1' }]);
+      const report = `/api/v1/reports/${reports[0].id}`;
+      const expected = {
+        states: { USER: 7, SYS: 3 },
+        functions: expect.arrayContaining([
+          expect.objectContaining({ name: 'jitted_work', self: 5 }),
+          expect.objectContaining({ name: 'do_work', object: 'vmlinux', self: 3 }),
+        ]),
+        unknown: [{ state: 'USER', object: '/opt/app', samples: 2 }],
+        threads: expect.arrayContaining([expect.objectContaining({ tid: 7, name: 'app', sleepSeconds: 1 })]),
+      };
+      expect(await server.json(`${report}/export`)).toMatchObject(expected);
+      expect((await server.json(`${report}/files/search?q=needle`)).matches).toHaveLength(1);
+      expect((await server.json(`${report}/comments`)).comments).toMatchObject([{ body: 'Look at **do_work**.' }]);
+      await signedOut(server).json('/api/v1/session', { json: { email: 'owner@example.test', password: PASSWORD } });
+
+      const [token] = (await server.json('/api/v1/share-links')).links[0].url.match(/tss_[\w-]+/);
+      const shared = JSON.stringify(await signedOut(server).json(`/api/v1/shares/${token}/export`));
+      expect([shared.includes('do_work'), shared.includes('jitted_work')]).toEqual([true, false]);
+
+      // Naming again reads the raw profile and the stored symbol files; analysing again reads the upload.
+      await server.json(`${report}/symbols?name=perf-8.map`, { body: '1000 10 elsewhere\n' });
+      expect(await server.json(`${report}/export`)).toMatchObject(expected);
+      await server.json(`${report}/analyse`, { method: 'POST' });
+      expect((await server.settled(reports[0].id)).error).toBeNull();
+      expect(await server.json(`${report}/export`)).toMatchObject(expected);
+    } finally {
+      await server.stop();
+    }
+  });
+});
