@@ -91,7 +91,8 @@ export async function admitPage(
   incoming: IncomingMessage,
   outgoing: ServerResponse,
 ): Promise<boolean> {
-  const url = incoming.url ?? '/';
+  // Less what Next's router adds when it fetches a page, which must not be part of where sign-in leads back to.
+  const url = (incoming.url ?? '/').replace(/[?&]_rsc=[^&]*$/, '');
   const rule = READING_METHODS.includes(incoming.method ?? '') ? pageRuleFor(url.split('?')[0]) : null;
   const policy = pagePolicy(rule?.access);
   for (const [name, value] of Object.entries(commonHeaders(services))) outgoing.setHeader(name, value);

@@ -29,7 +29,7 @@ function toRow({ id, author, body, pin, version, createdAt, editedAt }: Comment 
 }
 
 function excerptOf(body: string): string {
-  const letters = [...body.replace(/\s+/g, ' ')];
+  const letters = [...body.replace(/`+|\*\*/g, '').replace(/\s+/g, ' ')];
   return letters.length > EXCERPT_LENGTH ? `${letters.slice(0, EXCERPT_LENGTH).join('')}…` : letters.join('');
 }
 

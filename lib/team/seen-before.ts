@@ -13,6 +13,8 @@ export interface TermMatch {
   object: string;
   /** How many reports have it. */
   reports: number;
+  /** Its largest share in any report. */
+  peak: number;
 }
 
 export interface Sighting {
@@ -53,14 +55,15 @@ const MOST_SIMILAR = 5;
 const USES_OF_TERM = `SELECT COUNT(*) FROM "ReportTerm" WHERE "termId" = best."id"`;
 const IN_TRASH = `"reportId" IN (SELECT "id" FROM "Report" WHERE "deletedAt" IS NOT NULL)`;
 
-/** An exact name first, then names that start with the text, then shorter before longer. */
+/** Of many matches, those that start with the text and the shortest are kept. An exact name leads, then the hottest. */
 async function findTerms(db: Database, { text, kind }: SearchQuery): Promise<TermMatch[]> {
   const words = searchWords(text);
   if (words.length === 0) return [];
   const values = [...words.map((word) => `%${word}%`), kind ?? '%', `${searchable(text.trim())}%`];
   const terms = await db.$queryRawUnsafe<TermMatch[]>(
     `SELECT best."id", "kind", "name", "object",
-       (${USES_OF_TERM}) - (${USES_OF_TERM} AND ${IN_TRASH}) AS "reports"
+       (${USES_OF_TERM}) - (${USES_OF_TERM} AND ${IN_TRASH}) AS "reports",
+       (SELECT MAX("share") FROM "ReportTerm" WHERE "termId" = best."id") AS "peak"
      FROM (
        SELECT * FROM "Term"
        WHERE ${words.map((_, at) => `"searchText" LIKE $${at + 1}`).join(' AND ')} AND "kind" LIKE $${words.length + 1}
@@ -70,8 +73,8 @@ async function findTerms(db: Database, { text, kind }: SearchQuery): Promise<Ter
   );
   const isExact = (term: TermMatch): number => Number(term.name.toLowerCase() === text.trim().toLowerCase());
   return terms
-    .map((term) => ({ ...term, reports: Number(term.reports) }))
-    .sort((a, b) => isExact(b) - isExact(a) || b.reports - a.reports || a.name.length - b.name.length);
+    .map((term) => ({ ...term, reports: Number(term.reports), peak: Number(term.peak) }))
+    .sort((a, b) => isExact(b) - isExact(a) || b.peak - a.peak || b.reports - a.reports);
 }
 
 export async function searchReports(db: Database, query: SearchQuery): Promise<SearchResult> {

@@ -64,7 +64,7 @@ test('an earlier report is found by function, shows its resolution, and is compa
   await page.getByRole('link', { name: 'this week' }).click();
   await page.getByRole('link', { name: 'Overview' }).click();
   const similar = page.getByRole('region', { name: 'Seen before' });
-  await expect(similar).toContainText(/90% alike.*last week.*Raised the pool size/);
+  await expect(similar).toContainText(/last week.*90% alike.*Raised the pool size/);
   await similar.getByRole('link', { name: 'Compare' }).click();
   await expect(page.getByRole('heading', { name: 'Comparison' })).toBeVisible();
 

@@ -62,12 +62,14 @@ export const COLUMNS = {
   },
   host: {
     id: 'host',
+    minor: 2,
     header: 'Host',
     width: 110,
     cell: ({ host }) => (host ? <span title={host}>{host}</span> : DASH),
   },
   states: {
     id: 'states',
+    minor: 1,
     header: 'States',
     hint: 'USER, SYS, INTR and IDLE, of all samples',
     width: 92,
@@ -75,6 +77,7 @@ export const COLUMNS = {
   },
   namedShare: {
     id: 'namedShare',
+    minor: 3,
     header: 'Named',
     hint: 'Busy samples whose function has a name',
     width: 72,
@@ -88,6 +91,7 @@ export const COLUMNS = {
   },
   createdAt: {
     id: 'createdAt',
+    minor: 4,
     header: 'Uploaded',
     width: 100,
     numeric: true,

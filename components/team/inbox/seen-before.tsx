@@ -55,8 +55,9 @@ function columnsFor({ kind, name }: TermMatch): Column<Json<Sighting>>[] {
     id: 'share',
     header: 'Total',
     hint: 'Busy samples with it anywhere on the stack',
-    width: 130,
-    cell: (row) => <ShareBar part={row.share} whole={1} />,
+    width: 136,
+    numeric: true,
+    cell: (row) => <ShareBar part={row.share} whole={1} digits={2} />,
   };
   return [title, ...(kind === 'finding' ? [] : [share]), ...ofReport];
 }

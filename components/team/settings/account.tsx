@@ -23,8 +23,8 @@ function Tokens(): ReactNode {
   const revoke = useAction((id: string) => api(`${TOKENS}/${id}`, { method: 'DELETE' }));
   const columns: Column<Json<ApiTokenRow>>[] = [
     { id: 'name', header: 'Name', cell: ({ name }) => name },
-    { id: 'hint', header: 'Ends in', width: 100, cell: ({ hint }) => <code>…{hint}</code> },
-    { id: 'created', header: 'Made', width: 120, cell: ({ createdAt }) => <Time at={createdAt} /> },
+    { id: 'hint', minor: 2, header: 'Ends in', width: 100, cell: ({ hint }) => <code>…{hint}</code> },
+    { id: 'created', minor: 1, header: 'Made', width: 120, cell: ({ createdAt }) => <Time at={createdAt} /> },
     { id: 'used', header: 'Last used', width: 120, cell: ({ lastUsedAt }) => <Time at={lastUsedAt} /> },
     {
       id: 'actions',

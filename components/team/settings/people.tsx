@@ -137,7 +137,7 @@ export function PeopleSettings(): ReactNode {
   const columns: Column<TeamMember>[] = [
     { id: 'name', header: 'Name', sortValue: ({ name }) => name, cell: ({ name }) => <PersonName name={name} /> },
     { id: 'email', header: 'Email', sortValue: ({ email }) => email, cell: ({ email }) => email },
-    { id: 'handle', header: 'Mention', cell: ({ handle }) => `@${handle}` },
+    { id: 'handle', minor: 1, header: 'Mention', cell: ({ handle }) => `@${handle}` },
     { id: 'role', header: 'Role', width: 130, sortValue: ({ role }) => role, cell: roleOf },
     { id: 'actions', header: ACTIONS_HEADER, width: 52, cell: actionsFor },
   ];

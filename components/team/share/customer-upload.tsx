@@ -4,6 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { PageHeader, Shell } from '@/components/shell/shell';
 import { Field, Loaded, TextArea } from '@/components/ui';
 import { DropZone } from '@/components/upload/drop-zone';
+import { FirstTraceGuide } from '@/components/upload/first-trace-guide';
 import { formatBytes } from '@/lib/base/format';
 import type { UploadLinkInfo } from '@/lib/server/routes/team/upload-links';
 import { useTeamQuery } from '../queries';
@@ -32,6 +33,7 @@ export function CustomerUpload({ token }: { token: string }): ReactNode {
             <p className="muted">
               This link takes {formatBytes(remainingBytes)} more. It expires <Time at={expiresAt} />.
             </p>
+            <FirstTraceGuide sample={false} />
           </div>
         )}
       </Loaded>

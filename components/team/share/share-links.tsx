@@ -39,9 +39,9 @@ const COLUMNS: Column<ShareLink>[] = [
     cell: ({ label, baseline }) =>
       label || <span className="muted">{baseline ? 'A comparison' : 'Anyone with the link'}</span>,
   },
-  { id: 'hides', header: 'Hides', cell: hiddenBy },
-  { id: 'creator', header: 'Made by', width: 120, cell: ({ creator }) => creator.name },
-  { id: 'opened', header: 'Last opened', width: 110, cell: ({ lastOpenedAt }) => <Time at={lastOpenedAt} /> },
+  { id: 'hides', minor: 2, header: 'Hides', cell: hiddenBy },
+  { id: 'creator', minor: 1, header: 'Made by', width: 120, cell: ({ creator }) => creator.name },
+  { id: 'opened', minor: 3, header: 'Last opened', width: 110, cell: ({ lastOpenedAt }) => <Time at={lastOpenedAt} /> },
   { id: 'expires', header: 'Expires', width: 110, cell: (link) => <Expiry link={link} /> },
   {
     id: 'actions',

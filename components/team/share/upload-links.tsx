@@ -80,12 +80,13 @@ const COLUMNS: Column<Row>[] = [
   { id: 'label', header: 'For', cell: ({ label }) => label },
   {
     id: 'used',
+    minor: 3,
     header: 'Used',
     width: 170,
     cell: (link) => `${formatBytes(link.usedBytes)} of ${formatBytes(link.quotaBytes)}`,
   },
-  { id: 'creator', header: 'Made by', width: 120, cell: ({ creator }) => creator.name },
-  { id: 'lastUsed', header: 'Last used', width: 110, cell: ({ lastUsedAt }) => <Time at={lastUsedAt} /> },
+  { id: 'creator', minor: 1, header: 'Made by', width: 120, cell: ({ creator }) => creator.name },
+  { id: 'lastUsed', minor: 2, header: 'Last used', width: 110, cell: ({ lastUsedAt }) => <Time at={lastUsedAt} /> },
   { id: 'expires', header: 'Expires', width: 110, cell: (link) => <Expiry link={link} /> },
   {
     id: 'actions',

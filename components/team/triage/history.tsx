@@ -2,7 +2,7 @@
 
 import { GitCompareArrows } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ButtonLink, Card, classes, Notice } from '@/components/ui';
+import { ButtonLink, Card, Notice } from '@/components/ui';
 import { formatPercent } from '@/lib/base/format';
 import type { InboxRow } from '@/lib/team/inbox';
 import type { SimilarReport } from '@/lib/team/seen-before';
@@ -38,17 +38,15 @@ export function History({ reportId }: { reportId: string }): ReactNode {
           <ul className={styles.list}>
             {similar.map(({ report, similarity }) => (
               <li key={report.id}>
-                <span className={styles.aside}>{formatPercent(similarity, 1, 0)} alike</span>
                 <div className={styles.grow}>
                   <ReportLink report={report} />
-                  {report.resolution && <span className="muted">{report.resolution}</span>}
+                  <span className="row muted">
+                    <Status status={report.triage} />
+                    <span>{formatPercent(similarity, 1, 0)} alike</span>
+                    <Time at={report.createdAt} />
+                  </span>
+                  {report.resolution}
                 </div>
-                <span className={styles.wideOnly}>
-                  <Status status={report.triage} />
-                </span>
-                <span className={classes(styles.aside, styles.wideOnly)}>
-                  <Time at={report.createdAt} />
-                </span>
                 <ButtonLink size="small" icon={<GitCompareArrows />} href={`/compare/${report.id}/${reportId}`}>
                   Compare
                 </ButtonLink>
