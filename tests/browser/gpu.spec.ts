@@ -123,3 +123,12 @@ test('an attached cubin gives the line, and the inspector shows both addresses',
   await page.getByRole('link', { name: '0x7f52c4fae0a0 (kernel +0x6a0)' }).click();
   await expect(page.getByText(/long long\)\s?\+\s?0x6a0/).first()).toBeVisible();
 });
+
+test('a log pasted from a ticket becomes a report', async ({ page }) => {
+  await page.goto('/');
+  await page.getByRole('button', { name: /Paste/ }).first().click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByRole('textbox').fill(readFileSync(fixture('debuggers/rocgdb-driver.log'), 'utf8').replace(/^/gm, '> '));
+  await dialog.getByRole('button', { name: /Upload|Analyse|Read/ }).click();
+  await expect(page.getByRole('region', { name: 'Findings' }).locator('summary').first()).toContainText('DKMS failed');
+});

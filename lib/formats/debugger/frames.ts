@@ -26,7 +26,7 @@ const LAUNCH = /<<<\((\d+),\s?(\d+),\s?(\d+)\),\s?\((\d+),\s?(\d+),\s?(\d+)\)>>>
 const NAMED_ARGUMENTS = /\s\(\s*(?:[\w$#.~]{0,200}(?:@entry)?=|\.\.\.\)|<(?:error|optimized) )/;
 const NO_ARGUMENTS = /\s\(\)(?=$|\s+(?:at|from)\s)/;
 const ARGUMENT_TOKEN = /"(?:[^"\\]|\\.)*(?:"|$)|'(?:\\.\d{0,2}|[^'\\])'|[()]/g;
-const LOCATION = /^(?:\s+at\s+(\S.*?):(\d+)(?: in \S+ inlined from .*)?|\s+from\s+(\S.*))?$/;
+const LOCATION = /^(?:\s+at\s+(\S.*?):(\d+)(?: in \S.*)?|\s+from\s+(\S.*))?$/;
 
 const LONGEST_ARGUMENTS = 400;
 

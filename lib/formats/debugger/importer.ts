@@ -1,8 +1,8 @@
 import type { Member } from '@/lib/archive/member';
 import { forEachLine, UnreadLines } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
-import type { DebuggerTool } from '@/lib/profile/debugger';
-import type { Profile } from '@/lib/profile/profile';
+import type { DebuggerTool, LogMessage } from '@/lib/profile/debugger';
+import type { FrameLabel, Profile } from '@/lib/profile/profile';
 import { singleMemberImporter } from '../importer';
 import { ProfileBuilder } from './build';
 import { parseFrame } from './frames';
@@ -42,6 +42,13 @@ function toolOf(lines: LogLine[]): DebuggerTool {
   return mentions(/rocm-rel-|\brocgdb\b|AMDGPU |amd-dbgapi|with lanes \[|from memory:\/\//) ? 'rocgdb' : 'gdb';
 }
 
+/** The debugger printed names from a file that it suspected itself: of one library, or else of the program. */
+function markDoubtedNames(labels: FrameLabel[], messages: LogMessage[]): void {
+  for (const { subject } of messages.filter(({ kind }) => kind === 'binary-mismatch')) {
+    for (const label of labels) if (label.name !== null && label.object === subject) label.unverified = true;
+  }
+}
+
 async function read(member: Member): Promise<Profile> {
   const wrapped: LogLine[] = [];
   await forEachLine(member.chunks(), member.path, (line, number) => {
@@ -62,7 +69,8 @@ async function read(member: Member): Promise<Profile> {
       `${member.path} holds no backtrace. Run "thread apply all bt" and "info proc mappings", and upload that output.`,
     );
   }
-  const gpuArchitecture = architectures.length === 1 ? architectures[0] : null;
+  markDoubtedNames(parts.labels, messages);
+ const gpuArchitecture = architectures.length === 1 ? architectures[0] : null;
   return createProfile({
     format: tool,
     name: member.name,

@@ -31,7 +31,7 @@ export function unquote(line: string): string {
 
 const NEW_ITEM =
   /^\s*(?:\\?#\d+\s|\((?:cuda-|roc)?gdb\)|Thread \d+(?:\.\d+)? [("]|\[(?:Switching|New|Current) |0x[\da-f]+\s+0x)/;
-const LOCATION_ALONE = /^(?:at\s+\S.*:\d+|at|from(?:\s+(?:[/.~]|file:|memory:|target:|lib).*)?)$/;
+const LOCATION_ALONE = /^(?:at\s+\S.*:\d+(?: in \S.*)?|at|from(?:\s+(?:[/.~]|file:|memory:|target:|lib).*)?)$/;
 const NAMELESS_ROW =
   /^0x[\da-f]+\s+0x[\da-f]+\s+(?:0x[\da-f]+\s+(?:0x[\da-f]+|0)(?:\s+[-rwxps]{4})?|Yes(?: \(\*\))?|No)$/;
 const MOST_WRAPS = 60;

@@ -84,9 +84,9 @@ export class GpuResolver {
       const isCalledByKernel = found.name !== undefined && !stated && inKernel?.name === label.name && address === null;
       return isCalledByKernel
         ? found
-        : { object, mapping, inKernel, name: label.name, offset: label.offset, place: stated };
+        : { object, mapping, inKernel, name: label.name, offset: label.offset, place: stated, unverified: label.unverified };
     }
-    return { ...found, name: label.name, unverified: false, place: stated ?? found.place };
+    return { ...found, name: label.name, unverified: label.unverified, place: stated ?? found.place };
   }
 
   /** The code objects that hold the kernel, for the GPU that the log names, or for any. */
