@@ -128,7 +128,9 @@ test('a log pasted from a ticket becomes a report', async ({ page }) => {
   await page.goto('/');
   await page.getByRole('button', { name: /Paste/ }).first().click();
   const dialog = page.getByRole('dialog');
-  await dialog.getByRole('textbox').fill(readFileSync(fixture('debuggers/rocgdb-driver.log'), 'utf8').replace(/^/gm, '> '));
-  await dialog.getByRole('button', { name: /Upload|Analyse|Read/ }).click();
+  await dialog
+    .getByRole('textbox')
+    .fill(readFileSync(fixture('debuggers/rocgdb-driver.log'), 'utf8').replace(/^/gm, '> '));
+  await dialog.getByRole('button', { name: 'Make a report' }).click();
   await expect(page.getByRole('region', { name: 'Findings' }).locator('summary').first()).toContainText('DKMS failed');
 });

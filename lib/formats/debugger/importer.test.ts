@@ -52,7 +52,7 @@ test.each<[string, object | null]>([
   ['#1  0x1 in A::operator= (this=0x1, x=...) at C:/src/a.cc:7', { name: 'A::operator=', file: 'C:/src/a.cc' }],
   ['#1  0x0000aaaad8001234 [PAC] in main ()', { address: 0xaaaad8001234n }],
   ['#0  k () at a.h:128 in _Z4waitv inlined from a.h:227', { name: 'k', file: 'a.h', line: 128 }],
-['#2  <signal handler called>', { name: '<signal handler called>' }],
+  ['#2  <signal handler called>', { name: '<signal handler called>' }],
   ['#0 0x4f5 in main /src/a.c:12:3', null],
   ['#1 reason (it was late)', null],
 ])('%s', (line, frame) => {
@@ -142,7 +142,8 @@ Backtrace stopped: previous frame inner to this frame (corrupt stack?)
 
   test('names from a binary that gdb itself doubts are unverified', async () => {
     const warning = 'warning: core file may not match specified executable file.\n';
-    const [{ frames }] = (await read(`${warning}#0  0x10 in read () from /lib/libc.so.6\n#1  0x20 in main ()\n`)).backtraces;
+    const [{ frames }] = (await read(`${warning}#0  0x10 in read () from /lib/libc.so.6\n#1  0x20 in main ()\n`))
+      .backtraces;
     expect(frames.map(({ unverified }: any) => unverified)).toEqual([false, true]);
   });
 

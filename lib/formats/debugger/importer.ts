@@ -70,7 +70,7 @@ async function read(member: Member): Promise<Profile> {
     );
   }
   markDoubtedNames(parts.labels, messages);
- const gpuArchitecture = architectures.length === 1 ? architectures[0] : null;
+  const gpuArchitecture = architectures.length === 1 ? architectures[0] : null;
   return createProfile({
     format: tool,
     name: member.name,

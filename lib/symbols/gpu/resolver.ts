@@ -84,7 +84,15 @@ export class GpuResolver {
       const isCalledByKernel = found.name !== undefined && !stated && inKernel?.name === label.name && address === null;
       return isCalledByKernel
         ? found
-        : { object, mapping, inKernel, name: label.name, offset: label.offset, place: stated, unverified: label.unverified };
+        : {
+            object,
+            mapping,
+            inKernel,
+            name: label.name,
+            offset: label.offset,
+            place: stated,
+            unverified: label.unverified,
+          };
     }
     return { ...found, name: label.name, unverified: label.unverified, place: stated ?? found.place };
   }
