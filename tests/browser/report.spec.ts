@@ -41,7 +41,7 @@ test('the overview leads with findings, and a click on it filters every view', a
   await expect(rowsOf(page, 'Top processes')).toHaveCount(1);
   await page.goBack();
   await expect.poll(() => paramsOf(page)).toEqual({ state: 'SYS', cpu: '2' });
-  await page.getByRole('button', { name: 'Clear' }).click();
+  await page.getByRole('button', { name: 'Clear', exact: true }).click();
   await page.getByRole('switch', { name: 'Hide idle' }).click();
   await openTab(page, 'Flame graph');
   await expect(flameOf(page).selected).toContainText('4,433 samples');
@@ -83,7 +83,7 @@ test('the timeline’s brush and the filter form select time', async ({ page, se
 
   await page.goto(`/reports/${id}/functions?from=soon`);
   await expect(page.getByRole('main').getByRole('alert')).toContainText('from must be seconds');
-  await page.getByRole('button', { name: 'Clear' }).click();
+  await page.getByRole('button', { name: 'Clear', exact: true }).click();
   await expect(rowsOf(page, 'Functions').first()).toContainText('1,185');
 });
 
@@ -92,10 +92,10 @@ test('the function table sorts, searches, pages, and opens UNKNOWN into its reas
   const rows = rowsOf(page, 'Functions');
   await expect(rows.first()).toContainText(/UNKNOWN.*USER.*37\.15%1,185/);
   expect(await rows.count(), 'only the rows in sight exist').toBeLessThan(50);
-  await rows.first().getByRole('button').click();
+  await rows.first().getByRole('button', { name: 'why?' }).click();
   await expect(page.getByRole('list', { name: 'Reasons' })).toContainText(/no-symbols.*libc\.so\.6.*process-exited/s);
   await expectAccessible(page);
-  await rows.first().getByRole('button').click();
+  await rows.first().getByRole('button', { name: 'why?' }).click();
 
   const total = parseInt((await page.getByText(/^\d+ rows$/).textContent())!);
   expect(total).toBeGreaterThan(400);
@@ -104,7 +104,7 @@ test('the function table sorts, searches, pages, and opens UNKNOWN into its reas
     await expect(rows.last()).toHaveAttribute('aria-rowindex', String(total + 1), { timeout: 500 });
   }).toPass({ timeout: 30_000 });
 
-  await page.getByRole('button', { name: 'Total' }).click();
+  await page.getByRole('button', { name: 'Total', exact: true }).click();
   await expect(rows.first()).toHaveAttribute('aria-rowindex', '2');
   await page.getByLabel('Search functions').fill('quote');
   await expect(rows.first()).toContainText('pricing_quote');
