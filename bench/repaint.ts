@@ -116,7 +116,10 @@ async function benchHardCase(page: Page, server: TestServer): Promise<void> {
   const folder = temporaryFolder();
   const archive = values.archive ?? join(folder, 'hard-case.tgz');
   if (!values.archive) await writeHardCase(archive);
-  const id = await server.upload(archive).finally(() => rmSync(folder, { recursive: true }));
+  const id = await server.send(archive).finally(() => rmSync(folder, { recursive: true }));
+  // On a slow machine this takes longer than the tests' helper will wait.
+  while (['queued', 'running'].includes((await server.json(`/api/v1/reports/${id}`)).status))
+    await page.waitForTimeout(200);
   record('hard case: open, the moment it is ready', [await open(page, `/reports/${id}`)], '1000 ms');
   const times: number[] = [];
   for (let run = 0; run < RUNS; run++) times.push(await open(page, `/reports/${id}`));
