@@ -129,7 +129,7 @@ test('a log pasted from a ticket becomes a report', async ({ page }) => {
   await page.getByRole('button', { name: /Paste/ }).first().click();
   const dialog = page.getByRole('dialog');
   await dialog
-    .getByRole('textbox')
+    .getByRole('textbox', { name: 'Text' })
     .fill(readFileSync(fixture('debuggers/rocgdb-driver.log'), 'utf8').replace(/^/gm, '> '));
   await dialog.getByRole('button', { name: 'Make a report' }).click();
   await expect(page.getByRole('region', { name: 'Findings' }).locator('summary').first()).toContainText('DKMS failed');
