@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import Papa from 'papaparse';
 import { describe, expect, test } from 'vitest';
 import { exportReport } from '@/lib/export/export';
-import { csv, folderOf } from './support/gpu';
+import { csv } from './support/gpu';
+import { folderOf } from './support/scratch-folders';
 import { loadReport } from './support/reports';
 import { corpus, hasCorpus } from './support/shared';
 

@@ -5,7 +5,8 @@ import { exportReport } from '@/lib/export/export';
 import type { Report } from '@/lib/profile/report';
 import { redactReport } from '@/lib/team/redact';
 import { REDACTIONS } from '@/lib/team/redactions';
-import { folderOf, GEMM, ROCGDB_LOG, SAXPY, workload } from './support/gpu';
+import { GEMM, ROCGDB_LOG, SAXPY, workload } from './support/gpu';
+import { folderOf } from './support/scratch-folders';
 import { loadReport } from './support/reports';
 import { fixture } from './support/shared';
 

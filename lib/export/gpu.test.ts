@@ -1,6 +1,7 @@
 import Papa from 'papaparse';
 import { expect, test } from 'vitest';
-import { COPY, folderOf, GEMM, ROCGDB_LOG, SAXPY, workload, type TestDispatch } from '@/tests/support/gpu';
+import { COPY, GEMM, ROCGDB_LOG, SAXPY, workload, type TestDispatch } from '@/tests/support/gpu';
+import { folderOf } from '@/tests/support/scratch-folders';
 import { loadReport } from '@/tests/support/reports';
 import { fixture } from '@/tests/support/shared';
 import type { Report } from '@/lib/profile/report';

@@ -1,29 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-
 type Cell = string | number;
 
 export const csv = (rows: Cell[][], delimiter = ',') =>
   rows
     .map((row) => row.map((cell) => (String(cell).includes(delimiter) ? `"${cell}"` : cell)).join(delimiter))
     .join('\n') + '\n';
-
-let scratch: string | undefined;
-
-/** Writes the files under a new folder of that name, which goes when the process ends. */
-export function folderOf(files: Record<string, string | Uint8Array>, name = 'upload') {
-  if (!scratch) {
-    const root = (scratch = mkdtempSync(join(tmpdir(), 'tickscope-gpu-')));
-    process.once('exit', () => rmSync(root, { recursive: true, force: true }));
-  }
-  const folder = join(mkdtempSync(join(scratch, 'run-')), name);
-  for (const [path, contents] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), contents);
-  }
-  return folder;
-}
 
 const ROOFLINE_COUNTERS = [
   ...['F16', 'F32', 'F64'].flatMap((type) => ['ADD', 'MUL', 'TRANS', 'FMA'].map((op) => `SQ_INSTS_VALU_${op}_${type}`)),

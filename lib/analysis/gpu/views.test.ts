@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { UsageError } from '@/lib/base/errors';
-import { COPY, csv, folderOf, GEMM, SAXPY, workload, workloadTables, type TestDispatch } from '@/tests/support/gpu';
+import { COPY, csv, GEMM, SAXPY, workload, workloadTables, type TestDispatch } from '@/tests/support/gpu';
+import { folderOf } from '@/tests/support/scratch-folders';
 import { loadReport } from '@/tests/support/reports';
 import { compareKernels } from './compare';
 import { gpuFindings } from './findings';

@@ -4,7 +4,8 @@ import { gpuViews } from '@/lib/analysis/gpu/views';
 import { InputError } from '@/lib/base/errors';
 import { gpuJson } from '@/lib/export/gpu';
 import { readUpload } from '@/lib/pipeline/read-upload';
-import { COPY, csv, folderOf, GEMM, SAXPY, workload, workloadTables } from '@/tests/support/gpu';
+import { COPY, csv, GEMM, SAXPY, workload, workloadTables } from '@/tests/support/gpu';
+import { folderOf } from '@/tests/support/scratch-folders';
 import { inputOf, loadReport, type TestInput } from '@/tests/support/reports';
 
 const everything = new URLSearchParams();

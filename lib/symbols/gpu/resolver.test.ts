@@ -8,7 +8,7 @@ import { memorySource } from '@/lib/base/byte-source';
 import { UsageError } from '@/lib/base/errors';
 import { debuggerJson } from '@/lib/export/debugger';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
-import { folderOf } from '@/tests/support/gpu';
+import { folderOf } from '@/tests/support/scratch-folders';
 import { loadReport } from '@/tests/support/reports';
 import { fixture } from '@/tests/support/shared';
 import { hasTools } from '@/tests/support/tools';
