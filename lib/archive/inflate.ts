@@ -2,30 +2,55 @@ import { createGunzip, createInflateRaw, type Gunzip, type InflateRaw } from 'no
 import { messageOf } from '@/lib/base/errors';
 import { DamageError } from './byte-reader';
 
-const OUTPUT_BYTES = 4 * 2 ** 20;
+const FIRST_OUTPUT_BYTES = 2 ** 18;
+/** Room for all that one write of 1 MiB usually gives. Only the part that is filled takes memory. */
+const OUTPUT_BYTES = 16 * 2 ** 20;
 const SMALLEST_WRITE = 16 * 2 ** 10;
 const GZIP_TRAILER_BYTES = 8;
 /** How much output may wait for a busy consumer before zlib is paused. */
-const MOST_WAITING_BYTES = 2 * OUTPUT_BYTES;
+const MOST_WAITING_BYTES = 16 * 2 ** 20;
+
+/** The fields in which Node keeps a zlib stream's output buffer. */
+interface OutputFields {
+  _outBuffer?: Buffer;
+  _outOffset?: number;
+  _chunkSize?: number;
+}
 
 /**
- * Hands zlib's spent output buffers back to it. Faulting in fresh pages is a quarter of the cost of inflating, and Node
- * has no option for this, so the field is intercepted. Should Node rename it, buffers are simply not reused.
- * Returns the function to call with each chunk as it is handed out, which ends the previous chunk's life.
+ * Gives zlib large output buffers, and takes spent ones back. Faulting in fresh pages is a quarter of the cost of
+ * inflating, and Node has no option for this, so its fields are set directly. Without them, nothing is reused.
  */
-function recycleOutput(inflater: Gunzip | InflateRaw): (chunk: Buffer) => void {
-  let filling = (inflater as { _outBuffer?: Buffer })._outBuffer;
-  if (filling?.length !== OUTPUT_BYTES) return () => {};
-  const spare: Buffer[] = [];
-  Object.defineProperty(inflater, '_outBuffer', {
-    get: () => filling,
-    set: (fresh: Buffer) => (filling = spare.pop() ?? fresh),
-  });
-  let inUse: ArrayBufferLike | undefined;
-  return (chunk) => {
-    if (inUse && inUse !== chunk.buffer && inUse.byteLength === OUTPUT_BYTES) spare.push(Buffer.from(inUse));
-    inUse = chunk.buffer;
-  };
+class OutputBuffers {
+  private readonly spare: Buffer[] = [];
+  private readonly fields: OutputFields;
+  private readonly canReuse: boolean;
+  private inUse: ArrayBufferLike | undefined;
+
+  constructor(private readonly inflater: Gunzip | InflateRaw) {
+    const fields = (this.fields = inflater as OutputFields);
+    this.canReuse =
+      fields._outBuffer?.length === FIRST_OUTPUT_BYTES &&
+      fields._chunkSize === FIRST_OUTPUT_BYTES &&
+      fields._outOffset === 0;
+  }
+
+  /** Only between writes. With room for all of the next one, zlib need not wait for this thread halfway. */
+  makeRoom(): void {
+    const { fields } = this;
+    if (!this.canReuse || this.inflater.bytesWritten < FIRST_OUTPUT_BYTES) return;
+    if (fields._chunkSize === OUTPUT_BYTES && fields._outOffset! < OUTPUT_BYTES / 8) return;
+    fields._outBuffer = this.spare.pop() ?? Buffer.allocUnsafeSlow(OUTPUT_BYTES);
+    fields._outOffset = 0;
+    fields._chunkSize = OUTPUT_BYTES;
+  }
+
+  /** Handing out a chunk ends the life of the one before it. */
+  handOut({ buffer }: Buffer): void {
+    const { inUse, spare } = this;
+    if (inUse !== buffer && inUse?.byteLength === OUTPUT_BYTES && spare.length < 4) spare.push(Buffer.from(inUse));
+    this.inUse = buffer;
+  }
 }
 
 /**
@@ -53,8 +78,8 @@ export async function* inflate(
   input: AsyncIterable<Uint8Array>,
   wrapping: 'gzip' | 'raw',
 ): AsyncGenerator<Uint8Array, number> {
-  const inflater = (wrapping === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize: OUTPUT_BYTES });
-  const handOut = recycleOutput(inflater);
+  const inflater = (wrapping === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize: FIRST_OUTPUT_BYTES });
+  const buffers = new OutputBuffers(inflater);
   const waiting: Buffer[] = [];
   let waitingBytes = 0;
   let ended = false;
@@ -81,6 +106,7 @@ export async function* inflate(
   const feeding = (async () => {
     for await (const piece of writesOf(input)) {
       if (ended) return;
+      buffers.makeRoom();
       await new Promise<void>((resolve) => inflater.write(piece, (endWrite = () => resolve())));
     }
     if (!ended) inflater.end();
@@ -94,7 +120,7 @@ export async function* inflate(
         continue;
       }
       waitingBytes -= chunk.length;
-      handOut(chunk);
+      buffers.handOut(chunk);
       if (waitingBytes < MOST_WAITING_BYTES) inflater.resume();
       yield chunk;
     }
