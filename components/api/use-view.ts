@@ -1,6 +1,13 @@
 'use client';
 
-import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
+import {
+  keepPreviousData,
+  useQuery,
+  useQueryClient,
+  type QueryClient,
+  type QueryKey,
+  type UseQueryResult,
+} from '@tanstack/react-query';
 import { useCallback } from 'react';
 import type { ViewName, ViewResult } from '@/lib/pipeline/views';
 import { api, urlOf, withQuery, type QueryValues } from './client';
@@ -28,6 +35,12 @@ export function useReportUrl(path: string, values: QueryValues = {}, filtered = 
   return urlOf(useReportSource().apiBase + path, query);
 }
 
+/** A query hook asks only after its render has been painted. Asking during the render lets the server work meanwhile. */
+export function useEarlyFetch(key: QueryKey, enabled: boolean, prefetch: (client: QueryClient) => Promise<void>): void {
+  const client = useQueryClient();
+  if (enabled && typeof window !== 'undefined' && !client.getQueryState(key)) void prefetch(client);
+}
+
 /**
  * Fetches `path` under the report's API base. A request that the page has moved on from is aborted, and the last
  * answer stays on screen until the next arrives (`isPlaceholderData`).
@@ -38,12 +51,13 @@ export function useReportQuery<Result>(
   { enabled = true, filtered }: ViewOptions = {},
 ): UseQueryResult<Result> {
   const url = useReportUrl(path, values, filtered);
-  return useQuery<Result>({
+  const options = {
     ...REPORT_CACHING,
     queryKey: [useReportSource().apiBase, url],
-    queryFn: ({ signal }) => api<Result>(url, { signal }),
-    enabled,
-  });
+    queryFn: ({ signal }: { signal: AbortSignal }) => api<Result>(url, { signal }),
+  };
+  useEarlyFetch(options.queryKey, enabled, (client) => client.prefetchQuery(options));
+  return useQuery<Result>({ ...options, enabled });
 }
 
 /** One of the report's views, under the address's filter with `values` on top. */

@@ -1,7 +1,7 @@
 'use client';
 
-import { groups } from 'd3';
-import { memo, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from 'react';
+import { groups, range } from 'd3';
+import { Fragment, memo, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from 'react';
 import { setParams } from '@/components/api';
 import { StateRows } from '@/components/charts/state-rows';
 import { readFilter, toggled, useFilter } from '@/components/report/filter';
@@ -19,11 +19,28 @@ const QUIET_SHARE = 0.5;
 
 const busyOf = (row: CpuRow): number => row.USER + row.SYS + row.INTR;
 
-/** A column that fills from the bottom with each state's part of `whole`. */
-function columnOf(row: CpuRow, whole: number): string {
-  let top = 0;
-  const stops = STATE_NAMES.map((state) => `${stateColor(state)} ${top}% ${(top += (100 * row[state]) / whole)}%`);
-  return `linear-gradient(0deg, ${stops.join()}, var(--surface-2) ${top}%)`;
+/**
+ * A line of CPUs as columns that fill from the bottom with each state's part of `whole`. It is one path for each state,
+ * because hundreds of elements with a gradient each take a tenth of a second to restyle and paint.
+ */
+function Columns({ rows, whole }: { rows: CpuRow[]; whole: number }): ReactNode {
+  const filled = rows.map(() => 0);
+  const pathOf = (heightOf: (row: CpuRow) => number): string =>
+    rows
+      .map((row, at) => {
+        const height = Math.min(1 - filled[at], heightOf(row));
+        filled[at] += height;
+        return height > 0 ? `M${at + 0.08} ${(1 - filled[at]).toFixed(3)}h0.84v${height.toFixed(3)}h-0.84z` : '';
+      })
+      .join('');
+  return (
+    <svg viewBox={`0 0 ${CELLS_IN_A_ROW} 1`} preserveAspectRatio="none" shapeRendering="crispEdges" aria-hidden>
+      {STATE_NAMES.map((state) => (
+        <path key={state} d={pathOf((row) => row[state] / whole)} fill={stateColor(state)} />
+      ))}
+      <path d={pathOf(() => 1)} fill="var(--surface-2)" />
+    </svg>
+  );
 }
 
 /** One stop for Tab, however many CPUs there are: the arrows move among them. */
@@ -53,21 +70,14 @@ function buttonOf(row: CpuRow, pressed: boolean, onHover: (hover: Hover) => void
 
 interface CpuCellProps {
   row: CpuRow;
-  whole: number;
   pressed: boolean;
   first: boolean;
   onHover: (hover: Hover) => void;
 }
 
 // There can be many hundreds, and a hover or a click changes only one.
-const CpuCell = memo(function CpuCell({ row, whole, pressed, first, onHover }: CpuCellProps): ReactNode {
-  return (
-    <button
-      {...buttonOf(row, pressed, onHover)}
-      tabIndex={first ? 0 : -1}
-      style={{ background: columnOf(row, whole) }}
-    />
-  );
+const CpuCell = memo(function CpuCell({ row, pressed, first, onHover }: CpuCellProps): ReactNode {
+  return <button {...buttonOf(row, pressed, onHover)} tabIndex={first ? 0 : -1} />;
 });
 
 export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }): ReactNode {
@@ -106,17 +116,26 @@ export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }
   );
   const cells = (rows: CpuRow[]): ReactNode => (
     <div className={classes(styles.cells, selected && styles.choosing)} onKeyDown={moveFocus}>
-      {rows.flatMap((row, index) => [
-        index % CELLS_IN_A_ROW === 0 && <span key={`from ${row.cpu}`}>{row.cpu}</span>,
-        <CpuCell
-          key={row.cpu}
-          row={row}
-          whole={magnified ? busiest : whole}
-          pressed={isSelected.has(row.cpu)}
-          first={index === 0}
-          onHover={setHover}
-        />,
-      ])}
+      {range(0, rows.length, CELLS_IN_A_ROW).map((start) => {
+        const line = rows.slice(start, start + CELLS_IN_A_ROW);
+        return (
+          <Fragment key={start}>
+            <span>{line[0].cpu}</span>
+            <div>
+              <Columns rows={line} whole={magnified ? busiest : whole} />
+              {line.map((row) => (
+                <CpuCell
+                  key={row.cpu}
+                  row={row}
+                  pressed={isSelected.has(row.cpu)}
+                  first={row === rows[0]}
+                  onHover={setHover}
+                />
+              ))}
+            </div>
+          </Fragment>
+        );
+      })}
     </div>
   );
   return (

@@ -1,10 +1,11 @@
 'use client';
 
-import { useInfiniteQuery } from '@tanstack/react-query';
+import { infiniteQueryOptions, useInfiniteQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import {
   api,
   REPORT_CACHING,
+  useEarlyFetch,
   setParams,
   useParams,
   useReportSource,
@@ -39,7 +40,7 @@ export function useTableQuery<Result extends Page<unknown> | Unavailable>(
     regex: params.get(`${prefix}regex`),
     limit: PAGE_ROWS,
   });
-  const pages = useInfiniteQuery({
+  const options = infiniteQueryOptions({
     ...REPORT_CACHING,
     queryKey: [useReportSource().apiBase, url, 'pages'],
     queryFn: ({ pageParam, signal }) => api<Page<unknown> | Unavailable>(`${url}&offset=${pageParam}`, { signal }),
@@ -47,6 +48,8 @@ export function useTableQuery<Result extends Page<unknown> | Unavailable>(
     getNextPageParam: (last) =>
       'rows' in last && last.offset + PAGE_ROWS < last.rowCount ? last.offset + PAGE_ROWS : null,
   });
+  useEarlyFetch(options.queryKey, true, (client) => client.prefetchInfiniteQuery(options));
+  const pages = useInfiniteQuery(options);
   const loaded = pages.data?.pages;
   const data = useMemo(
     () => loaded && ({ ...loaded[0], rows: loaded.flatMap((page) => ('rows' in page ? page.rows : [])) } as Result),

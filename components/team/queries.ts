@@ -39,6 +39,8 @@ export function useTeamQuery<Result>(
     queryKey: [scope, TEAM, url],
     queryFn: ({ signal }) => api(url, { signal }),
     placeholderData: keepPreviousData,
+    // Several components ask for the same thing as a page opens.
+    staleTime: 1000,
     refetchInterval: ({ state }) => refreshMs(state.data),
     ...rest,
   });

@@ -1,5 +1,7 @@
+'use client';
+
 import { CircleAlert, Inbox, RotateCw } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { Button } from './button';
 import { classes } from './classes';
 import styles from './states.module.css';
@@ -49,6 +51,22 @@ export function Failed(props: { title?: string; error: Error | string; onRetry?:
   );
 }
 
+const FADE_AFTER_MS = 400;
+
+/** Keeps a quick answer from flickering. A delayed CSS transition would too, but makes the browser paint it all twice. */
+function useLasting(isWaiting: boolean): boolean {
+  const [hasLasted, setHasLasted] = useState(false);
+  useEffect(() => {
+    if (!isWaiting) return;
+    const timer = setTimeout(() => setHasLasted(true), FADE_AFTER_MS);
+    return () => {
+      clearTimeout(timer);
+      setHasLasted(false);
+    };
+  }, [isWaiting]);
+  return isWaiting && hasLasted;
+}
+
 interface LoadedProps<Data> {
   query: { data: Data | undefined; error: Error | null; isPlaceholderData: boolean; refetch: () => unknown };
   /** Of the placeholder, so that the page does not jump. */
@@ -58,10 +76,11 @@ interface LoadedProps<Data> {
 
 /** A query's loading and failed states, and then its data, which fades while a newer answer is on its way. */
 export function Loaded<Data>({ query, height, children }: LoadedProps<Data>): ReactNode {
+  const isSlow = useLasting(query.isPlaceholderData);
   if (query.error) return <Failed error={query.error} onRetry={query.refetch} />;
   if (query.data === undefined) return <Loading height={height} />;
   return (
-    <div className={styles.loaded} aria-busy={query.isPlaceholderData}>
+    <div className={classes(styles.loaded, isSlow && styles.faded)} aria-busy={query.isPlaceholderData}>
       {children(query.data)}
     </div>
   );

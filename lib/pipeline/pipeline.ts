@@ -31,7 +31,7 @@ const JOB_WORKER: WorkerKind = {
   work: 'The analysis',
   memory: 'jobMemoryBytes',
   time: 'jobSeconds',
-  niceness: 5,
+  niceness: 10,
 };
 
 export function createPipeline(store: Store, hooks: PipelineHooks, log: Logger): Pipeline {

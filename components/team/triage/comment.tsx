@@ -1,6 +1,7 @@
 'use client';
 
 import { Ellipsis, Pencil, Pin as PinIcon, Trash2 } from 'lucide-react';
+import dynamic from 'next/dynamic';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { api, ApiError, urlOf, ViewLink } from '@/components/api';
 import { Button, classes, FunctionName, Menu, MenuItem } from '@/components/ui';
@@ -13,7 +14,9 @@ import { useHasRole, usePeople, useSession, type Json } from '../queries';
 import { Time } from '../time';
 import { Composer } from './composer';
 import styles from './discussion.module.css';
-import { Markdown } from './markdown';
+
+// The Markdown parser is a sixth of the report page's script, and most visits never open a comment.
+const Markdown = dynamic(async () => (await import('./markdown')).Markdown, { loading: () => null });
 
 function PinLink({ pin, pageBase }: { pin: Pin; pageBase: string }): ReactNode {
   if (pin.kind === 'view') {
