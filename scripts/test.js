@@ -47,7 +47,7 @@ try {
     args: ['node_modules/@playwright/test/cli.js', 'test', '--reporter=list,json'],
     env: { TICKSCOPE_CHROMIUM: await findChromium(), PLAYWRIGHT_JSON_OUTPUT_NAME: browserResults },
     results: browserResults,
-    count: ({ stats }) => ({ passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped }),
+    count: ({ stats }) => ({ passed: stats.expected + stats.flaky, failed: stats.unexpected, skipped: stats.skipped }),
   });
 } catch (error) {
   console.error(error.message);

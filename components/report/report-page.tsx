@@ -27,20 +27,21 @@ import { tabsOf, type Extensions } from './tabs';
 /** A search for a function means the same in these tabs, so it goes along from one to the other. */
 const TABS_THAT_SHARE_SEARCH = ['flame', 'functions'];
 
-function ReadyReport({
-  state,
-  about,
-  extensions,
-}: {
+interface ReportFrameProps {
   state: ShownState;
-  about: About;
+  about: About | undefined;
   extensions: Extensions;
-}): ReactNode {
+  /** Stands in for the tabs until there is `about`. */
+  children: ReactNode;
+}
+
+/** One frame for the report before and after it is ready, so that a dialog opened from the header stays open. */
+function ReportFrame({ state, about, extensions, children }: ReportFrameProps): ReactNode {
   const { pageBase, reportId } = useReportSource();
   const params = useParams();
   const tabHref = useTabHref();
   const currentId = useSegmentAfter(pageBase) || 'overview';
-  const tabs = tabsOf(about.has, reportId !== null, extensions);
+  const tabs = about ? tabsOf(about.has, reportId !== null, extensions) : [];
   const current = tabs.find((tab) => tab.id === currentId);
   const links = tabs
     .filter((tab) => !tab.under)
@@ -54,17 +55,18 @@ function ReadyReport({
   useShortcuts(Object.fromEntries(links.map(({ href }, index) => [index + 1, () => go(href)])));
 
   return (
-    <AboutContext value={about}>
+    <AboutContext value={about ?? null}>
       <ReportHeader
         state={state}
         about={about}
         controls={extensions.headerControls}
-        tabs={<Tabs label="Views of the report" tabs={links} current={current?.under ?? currentId} samePage />}
+        tabs={about && <Tabs label="Views of the report" tabs={links} current={current?.under ?? currentId} samePage />}
       />
       <PageBody>
-        <ReanalysisNotice state={state} />
+        {about ? <ReanalysisNotice state={state} /> : children}
         {current?.filtered && <FilterBar />}
-        {current?.content ?? (
+        {current?.content}
+        {about && !current && (
           <Card>
             <Empty
               title="This report has no such view"
@@ -97,21 +99,17 @@ function Report({ extensions }: { extensions: Extensions }): ReactNode {
       </PageBody>
     );
   }
-  if (about.data) return <ReadyReport state={state} about={about.data} extensions={extensions} />;
   const retry = event ? () => setParams({ event: null }) : about.refetch;
   return (
-    <>
-      <ReportHeader state={state} controls={extensions.headerControls} />
-      <PageBody>
-        {!hasData(state) ? (
-          <JobStatus state={state} />
-        ) : about.error ? (
-          <Failed error={about.error} onRetry={retry} />
-        ) : (
-          <Loading height={300} />
-        )}
-      </PageBody>
-    </>
+    <ReportFrame state={state} about={about.data} extensions={extensions}>
+      {!hasData(state) ? (
+        <JobStatus state={state} />
+      ) : about.error ? (
+        <Failed error={about.error} onRetry={retry} />
+      ) : (
+        <Loading height={300} />
+      )}
+    </ReportFrame>
   );
 }
 

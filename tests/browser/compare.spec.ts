@@ -54,11 +54,11 @@ test('a report shows no change against itself, and two of its time ranges can be
   await expect(region(page, 'Change in the state split')).toContainText(/USER.*[+−]\d/);
 
   await drag(page.getByRole('img', { name: 'Samples over time, before' }), [0.8, 0.3], [0.95, 0.3]);
-  expect(Number(paramsOf(page)['before.from'])).toBeGreaterThan(15);
+  expect(Number((await paramsOf(page))['before.from'])).toBeGreaterThan(15);
   await page.getByRole('button', { name: 'Filter the after side' }).click();
   await page.getByLabel('Process ids').fill('145');
   await page.keyboard.press('Enter');
-  expect(paramsOf(page)).toMatchObject({ 'after.pid': '145', 'after.from': '12', 'after.to': '18' });
+  expect(await paramsOf(page)).toMatchObject({ 'after.pid': '145', 'after.from': '12', 'after.to': '18' });
 });
 
 test('the regression between the two reference captures comes first', async ({ page, reportOf }) => {

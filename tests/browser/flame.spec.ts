@@ -164,7 +164,7 @@ test('shows the same stacks as a call tree', async ({ page }) => {
   await expect(rows).toHaveText([/^main/, /^parse/, /^serve/, /^sys_write/, /^token/, /^UNKNOWN/, /^walk/]);
   await expectAccessible(page);
   await page.keyboard.press('f');
-  expect(paramsOf(page).focus).toContain('serve');
+  expect((await paramsOf(page)).focus).toContain('serve');
 });
 
 test('fetches the frames that were too narrow to send, on zooming in', async ({ page, server }) => {

@@ -33,7 +33,7 @@ test('the overview leads with findings, and a click on it filters every view', a
   await page.getByRole('button', { name: /^CPU 2/ }).click();
   await rowsOf(page, 'Top processes').getByRole('link', { name: 'orders' }).click();
   await openTab(page, 'Processes');
-  expect(paramsOf(page)).toEqual({ state: 'SYS', cpu: '2', pid: '145' });
+  expect(await paramsOf(page)).toEqual({ state: 'SYS', cpu: '2', pid: '145' });
   await expect(rowsOf(page, 'Processes')).toHaveText([/orders.*100\.0%/]);
   await expect(region(page, 'Filter')).toContainText('orders 145');
 
@@ -67,7 +67,7 @@ test('the timeline’s brush and the filter form select time', async ({ page, se
   const id = await reportOf(mixedArchive);
   await page.goto(`/reports/${id}/flame`);
   await drag(page.getByRole('img', { name: 'Samples by state over time' }), [0.5, 0.3], [0.75, 0.3]);
-  const { from, to } = paramsOf(page);
+  const { from, to } = await paramsOf(page);
   expect(Number(to) / Number(from)).toBeCloseTo(1.5, 1);
   const { states } = await server.json(`/api/v1/reports/${id}/export?format=json&from=${from}&to=${to}`);
   await expect(flameOf(page).selected).toContainText(`· ${(states.USER + states.SYS).toLocaleString('en')} samples`);
@@ -79,7 +79,7 @@ test('the timeline’s brush and the filter form select time', async ({ page, se
   await page.getByLabel('CPUs').fill('0-1');
   await page.getByLabel('From (seconds)').fill('5');
   await page.keyboard.press('Enter');
-  expect(paramsOf(page)).toEqual({ from: '5', to, cpu: '0-1' });
+  expect(await paramsOf(page)).toEqual({ from: '5', to, cpu: '0-1' });
 
   await page.goto(`/reports/${id}/functions?from=soon`);
   await expect(page.getByRole('main').getByRole('alert')).toContainText('from must be seconds');
@@ -167,20 +167,20 @@ test('containers have a table, and NUMA nodes group the CPUs', async ({ page, se
   await expect(page.getByRole('application', { name: /CPUs 1,3 / })).toBeVisible();
   await openTab(page, 'Overview');
   await page.getByRole('button', { name: 'NUMA node 1' }).click();
-  expect(paramsOf(page).cpu).toBe('1,3');
+  expect((await paramsOf(page)).cpu).toBe('1,3');
 });
 
 test('both heat maps select, by pointer and by key', async ({ page, reportOf }) => {
   await page.goto(`/reports/${await reportOf(mixedArchive)}/heatmap`);
   await drag(page.getByRole('application', { name: /CPUs 0-3/ }), [0.5, 0.3], [0.75, 0.6]);
-  expect(paramsOf(page)).toMatchObject({ cpu: '1-2', from: expect.any(String), to: expect.any(String) });
+  expect(await paramsOf(page)).toMatchObject({ cpu: '1-2', from: expect.any(String), to: expect.any(String) });
   await expect(page.getByRole('application', { name: /CPUs 1-2/ })).toBeVisible();
   await expectAccessible(page);
 
   await page.mouse.move(0, 0);
   await page.getByRole('application', { name: 'Heat map within each second' }).focus();
   for (const key of ['ArrowRight', 'ArrowDown', 'Shift+ArrowRight', 'Enter']) await page.keyboard.press(key);
-  expect(paramsOf(page)).toEqual({ cpu: '1-2', from: '1.02', to: '2.04' });
+  expect(await paramsOf(page)).toEqual({ cpu: '1-2', from: '1.02', to: '2.04' });
 });
 
 test('waiting shows thread times, wakers, and sleep by system call in an off-CPU flame graph', async ({
@@ -285,7 +285,7 @@ test('an upload’s captures lead to each other, and 576 CPUs fit one card', asy
     .locator('button')
     .nth(34)
     .click({ modifiers: ['Shift'] });
-  expect(paramsOf(page)).toEqual({ cpu: '33-34' });
+  expect(await paramsOf(page)).toEqual({ cpu: '33-34' });
 });
 
 test('a view that the format cannot feed says so', async ({ page, server }) => {
@@ -344,4 +344,15 @@ test.describe('on the reference corpus', () => {
     await expect(page.getByText('This recording holds no samples')).toBeVisible();
     await expect(page.getByRole('link', { name: 'Flame graph' })).toHaveCount(0);
   });
+});
+
+test('a dialog stays open while the report finishes loading', async ({ page, reportOf }) => {
+  let release = () => {};
+  const held = new Promise<void>((resolve) => (release = resolve));
+  await page.route('**/views/about', (route) => held.then(() => route.continue()));
+  await page.goto(`/reports/${await reportOf(mixedArchive)}`);
+  await page.getByRole('button', { name: 'Rename' }).click();
+  release();
+  await expect(page.getByText('4,433 samples').first()).toBeVisible();
+  await expect(page.getByRole('dialog')).toBeVisible();
 });

@@ -20,7 +20,7 @@ test('from an UNKNOWN to its reason, its remedy, and its name', async ({ page, s
   const inspector = page.getByRole('dialog', { name: 'Address inspector' });
   await expect(inspector).toContainText('Stopped here: jit');
   await expectAccessible(page);
-  const inspectorAddress = page.url();
+  const inspectorAddress = await page.evaluate(() => location.href);
   await page.keyboard.press('Escape');
 
   await page

@@ -25,7 +25,9 @@ export function listedFunctions(path: string) {
     .split('\n')
     .flatMap((line) => {
       const [, start, size, name] = /^([0-9a-f]+) ([0-9a-f]+) [tTwWiD] (.+)$/.exec(line) ?? [];
-      return name ? [{ name: name.replace(/@@?[\w.]+$/, ''), start: BigInt(`0x${start}`), size: parseInt(size, 16) }] : [];
+      return name
+        ? [{ name: name.replace(/@@?[\w.]+$/, ''), start: BigInt(`0x${start}`), size: parseInt(size, 16) }]
+        : [];
     });
 }
 
@@ -65,7 +67,10 @@ export function compareWithLlvm(reference: string, count: number, symbols = symb
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line).Symbol as Position[]);
-  const functions = listedFunctions(reference).map((listed) => ({ ...listed, start: Number(listed.start - elf.addressOrigin) }));
+  const functions = listedFunctions(reference).map((listed) => ({
+    ...listed,
+    start: Number(listed.start - elf.addressOrigin),
+  }));
 
   const result = { named: 0, padding: 0, inlined: 0, wrongFunction: [] as string[], otherPlace: [] as string[] };
   addresses.forEach((address, index) => {

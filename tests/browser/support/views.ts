@@ -8,13 +8,16 @@ export const region = (page: Page, name: string) => page.getByRole('region', { n
 export const rowsOf = (page: Page, name: string) =>
   page.getByRole('table', { name, exact: true }).locator('tbody tr[aria-rowindex]');
 
-export const paramsOf = (page: Page) => Object.fromEntries(new URL(page.url()).searchParams);
+/** Asks the page, because `page.url()` learns of a change a moment after the action that made it. */
+export const paramsOf = async (page: Page) =>
+  Object.fromEntries(new URLSearchParams(await page.evaluate(() => location.search)));
 
 export const openTab = (page: Page, name: string) =>
   page.getByRole('navigation', { name: 'Views of the report' }).getByRole('link', { name }).click();
 
 /** Drags between two points, given as fractions of the element's width and height. */
 export async function drag(element: Locator, from: [number, number], to: [number, number]) {
+  await settled(element.page());
   await element.scrollIntoViewIfNeeded();
   const { x, y, width, height } = (await element.boundingBox())!;
   const { mouse } = element.page();
