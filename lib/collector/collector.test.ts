@@ -52,6 +52,22 @@ describe.skipIf(!perfCanRecord())('the collector, on this kernel', () => {
     expect(json.host.distribution).toBeDefined();
   });
 
+  it.skipIf(process.arch !== 'x64')('packs the libraries that perf’s own unwinding does not reach', () => {
+    // So few samples that none falls in libc, while perf stops at the generated code.
+    const { stdout } = collect([
+      '-F',
+      '20',
+      '-g',
+      'dwarf',
+      '-o',
+      'few.tgz',
+      build('few', '-fomit-frame-pointer'),
+      'jit',
+    ]);
+    rmSync(stdout.split('\n')[0]);
+    expect(spawnSync('tar', ['-tzf', path('few.tgz')], { encoding: 'utf8' }).stdout).toMatch(/\/libc[.-].*\n/);
+  });
+
   it('reaches the deleted binary of a running process', async () => {
     const program = build('replaced', '-fno-omit-frame-pointer');
     const running = spawn(program, ['unlink']);

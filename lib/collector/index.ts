@@ -66,10 +66,14 @@ pack() {
   for root in "/proc/$pid/root" ''; do [ -f "$root$debug" ] && cat "$root$debug" >"$copy.debug" && break; done
   return 0
 }
-# Each process's id, then each file that its stacks pass through.
-perf script -i "$work/perf.data" -F pid,ip,dso 2>/dev/null | awk '
+# Each process's id, then each file that its stacks pass through. Saved stacks can be unwound further than perf gets,
+# so for those it is all the code that the process mapped.
+case $graph in dwarf*) mappings=--show-mmap-events ;; *) mappings= ;; esac
+perf script -i "$work/perf.data" -F pid,ip,dso $mappings 2>/dev/null | awk '
+  / PERF_RECORD_MMAP/ { if (match($0, /\]: ..x. \//)) mapped[($3 + 0) " " substr($0, RSTART + RLENGTH - 1)] = $3 + 0; next }
   /^ *-?[0-9]/ { pid = $1; if (!seen[pid]++) print pid }
-  match($0, / \(\/.*\)$/) { line = pid " " substr($0, RSTART + 2, RLENGTH - 3); if (!seen[line]++) print line }' |
+  match($0, / \(\/.*\)$/) { line = pid " " substr($0, RSTART + 2, RLENGTH - 3); if (!seen[line]++) print line }
+  END { for (line in mapped) if (seen[mapped[line]] && !seen[line]) print line }' |
 while read -r pid path; do
   case $path in
     '')
