@@ -65,17 +65,20 @@ describe.skipIf(!perfCanRecord())('what perf records here', () => {
     expect(report.names.functions.filter(({ name, unverified }) => name === 'spin' && !unverified)).toHaveLength(1);
   });
 
-  it.each(['-z', '-z --call-graph dwarf', '--buildid-mmap -g', '-k CLOCK_MONOTONIC -d', '--no-timestamp -g'])(
-    'reads a recording made with %s',
-    async (flags) => {
-      const file = record('flags.data', flags, first);
-      const report = await loadReport(file, [first]);
-      expect(report.profile.events[0].samples.length).toBe(countIn(file));
-      expect(leavesOf(report).spin).toBeGreaterThan(countIn(file) / 2);
-      if (flags.startsWith('-k'))
-        expect(Math.abs(report.profile.recording.startedAtMs! - Date.now())).toBeLessThan(60_000);
-    },
-  );
+  it.each([
+    '-z',
+    '-z --call-graph dwarf',
+    '--buildid-mmap -g',
+    '-k CLOCK_MONOTONIC -d',
+    '--per-thread --no-timestamp -g',
+  ])('reads a recording made with %s', async (flags) => {
+    const file = record('flags.data', flags, first);
+    const report = await loadReport(file, [first]);
+    expect(report.profile.events[0].samples.length).toBe(countIn(file));
+    expect(leavesOf(report).spin).toBeGreaterThan(countIn(file) / 2);
+    if (flags.startsWith('-k'))
+      expect(Math.abs(report.profile.recording.startedAtMs! - Date.now())).toBeLessThan(60_000);
+  });
 
   it('reads pipe mode, with a tracepoint’s description between the records', async () => {
     const tracepoint = String(run('perf', 'list', 'sched:sched_process_exec')).includes('sched:')
@@ -106,7 +109,8 @@ describe.skipIf(!perfCanRecord())('what perf records here', () => {
 
   it.each([
     '--header -I',
-    '--ns --show-mmap-events --show-task-events --show-round-events',
+    // Not --show-round-events: with it perf stops ordering records by time, and its own names go wrong.
+    '--ns --show-mmap-events --show-task-events',
     '-F +pid,+misc',
     '-F +srcline',
     '-F ip,sym',

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { LimitError } from '@/lib/base/errors';
 import { linesOf as linesOfSource } from '@/lib/base/lines';
 import type { HostFacts, Recording } from '@/lib/profile/profile';
@@ -11,12 +12,19 @@ const DEFAULT_FREQUENCY_HZ = 100;
 /** Any member can hold the shell's complaint in place of data. */
 const ERROR_MESSAGE = /(command not found|No such file or directory|Permission denied)\s*$/;
 
+/** Without what a terminal or a ticket adds. */
+function plainLine(line: string): string {
+  return stripVTControlCharacters(line).replaceAll('\0', '').replaceAll('\u00a0', ' ');
+}
+
 export function linesIn(companions: Companion[]): LinesOf {
   return (name) => {
     const companion = companions.find((candidate) => candidate.name === name && candidate.isText);
     try {
       return companion
-        ? [...linesOfSource(companion.source, companion.path)].filter((line) => !ERROR_MESSAGE.test(line))
+        ? [...linesOfSource(companion.source, companion.path)]
+            .map(plainLine)
+            .filter((line) => !ERROR_MESSAGE.test(line))
         : [];
     } catch (error) {
       // A monstrous command line in `ps` is no reason to lose the trace.

@@ -290,6 +290,7 @@ describe('host facts', () => {
   test.each([
     ['as they are written', (text: string) => text],
     ['with CRLF and a byte order mark', (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
+    ['with no-break spaces and colour codes', (text: string) => `\x1b[0m${text.replaceAll(' ', '\u00a0')}`],
     ['with no final newline', (text: string) => text.trimEnd()],
   ])('are read %s', async (_, save) => {
     const saved = Object.fromEntries(Object.entries(members).map(([name, text]) => [name, save(text)]));
