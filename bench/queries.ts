@@ -6,6 +6,7 @@ import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { adoptQueryIndex } from '@/lib/analysis/query-index';
 import { inQueryOrder } from '@/lib/analysis/query-order';
 import { analysisViews } from '@/lib/analysis/views';
 import { memorySource } from '@/lib/base/byte-source';
@@ -19,7 +20,7 @@ type ViewName = keyof typeof analysisViews;
 
 /** The views that are on the screen together, and their own options. */
 const SCREENS: Record<string, [ViewName[], string?]> = {
-  overview: [['about', 'findings', 'timeline', 'overview']],
+  overview: [['about', 'timeline', 'overview']],
   'flame graph': [['timeline', 'flame']],
   inverted: [['timeline', 'flame'], 'inverted=1'],
   'by process': [['timeline', 'flame'], 'group=process'],
@@ -31,16 +32,8 @@ const SCREENS: Record<string, [ViewName[], string?]> = {
   'heat maps': [['timeline', 'cpuHeatmap', 'subsecondHeatmap']],
 };
 
-/** Each is new to the caches. Most keep most of the samples, which is the slow case. */
-const FILTERS = [
-  'state=USER',
-  'cpu=0-499',
-  'from=0.5',
-  'cpu=100-575&from=1',
-  'comm=service7',
-  'state=SYS',
-  'pid=10004',
-];
+/** Each is new to the caches. A filter that keeps about half of the samples is the slowest. */
+const FILTERS = ['state=USER', 'cpu=0-287', 'from=87', 'cpu=100-575&from=60', 'comm=service7', 'to=80', 'pid=10004'];
 
 async function storedReport(folder: string, scale: number): Promise<Buffer> {
   const [archive, stored] = ['tgz', 'report'].map((extension) => join(folder, `hard-case-${scale}.${extension}`));
@@ -76,7 +69,7 @@ mkdirSync(folder, { recursive: true });
 try {
   const bytes = await storedReport(folder, Number(options.scale ?? 1));
   let report!: Report;
-  const decoding = millisecondsOf(() => (report = decodeReport(memorySource(bytes))));
+  const decoding = millisecondsOf(() => (report = adoptQueryIndex(decodeReport(memorySource(bytes)))));
   const floor = median(FILTERS.map(() => millisecondsOf(() => onePass(report))));
   const { events, stacks, processes } = report.profile;
   console.log(

@@ -8,19 +8,17 @@ import { followPath, type Walker } from './prune';
 import type { FlameLabel } from './results';
 import { PLAIN_SHAPE, type Shape } from './shape';
 import { groupThreads } from './thread-groups';
-import { ROOT, TreeBuilder, type TreeNodes } from './tree-builder';
+import { ROOT, TreeBuilder, type SlottedNodes } from './tree-builder';
 
 /**
  * A table's stacks merged by function. It holds no values, so one tree serves every filter.
  * A function's label is twice its index, plus one where it is inlined; the root's and the groups' labels follow those.
  */
-export interface CallTree extends TreeNodes {
+export interface CallTree extends SlottedNodes {
   cells: Cells;
   rootLabel: number;
   labelCount: number;
   describe(label: number): FlameLabel;
-  /** How many earlier nodes have cells. Only those need room for values. One entry longer than the tree. */
-  slot: Int32Array;
 }
 
 type Table = WeighedRows['samples'];
@@ -31,15 +29,23 @@ const plainTrees = createCache<CallTree>();
 
 export function callTreeOf(report: Report, table: Table, wanted: Shape): CallTree {
   const shape = { ...wanted, inlined: wanted.inlined && report.names.inlinedCalls.length > 0 };
-  const key = JSON.stringify(shape);
-  // A report with other names may share the table, so trees belong to the pair.
-  const owner = treesOfReport(report, tableId(table), () => ({}));
-  const cache = key === JSON.stringify(PLAIN_SHAPE) ? plainTrees : trees;
-  return cache(owner, key, () => {
+  return remembered(report, table, shape, () => {
     if (shape.subtree) return cutOut(callTreeOf(report, table, { ...shape, subtree: null }), shape.subtree);
     if (shape.group) return underGroups(report, table, shape);
     return mergeStacks(report, cellsOf(report.profile, table), shape);
   });
+}
+
+/** Spares working out the tree of PLAIN_SHAPE. */
+export function presetPlainTree(report: Report, table: Table, cells: Cells, nodes: SlottedNodes): void {
+  remembered(report, table, PLAIN_SHAPE, () => ({ ...nodes, cells, ...labelsOf(report) }));
+}
+
+function remembered(report: Report, table: Table, shape: Shape, make: () => CallTree): CallTree {
+  const key = JSON.stringify(shape);
+  // A report with other names may share the table, so trees belong to the pair.
+  const owner = treesOfReport(report, tableId(table), () => ({}));
+  return (key === JSON.stringify(PLAIN_SHAPE) ? plainTrees : trees)(owner, key, make);
 }
 
 let tableCount = 0;
@@ -54,8 +60,9 @@ function withSlots(tree: Omit<CallTree, 'slot'>): CallTree {
   return { ...tree, slot };
 }
 
-function mergeStacks({ profile, names }: Report, cells: Cells, shape: Shape): CallTree {
-  const { first, infos } = functionIndexOf(names);
+function mergeStacks(report: Report, cells: Cells, shape: Shape): CallTree {
+  const { profile, names } = report;
+  const { first } = functionIndexOf(names);
   const { parent, frame: frameOf, length } = profile.stacks;
   const { func: funcOf, inlinedCall } = names.frames;
   const { focus, collapse, inlined, hide, hideObjects } = shape;
@@ -64,8 +71,8 @@ function mergeStacks({ profile, names }: Report, cells: Cells, shape: Shape): Ca
     (info) => hide.some((key) => hasKey(info, key)) || hideObjects.includes(info.object ?? ''),
   );
   const focused = markFunctions(names, (info) => focus !== null && hasKey(info, focus));
-  const rootLabel = infos.length * 2;
-  const builder = new TreeBuilder(rootLabel, length);
+  const labels = labelsOf(report);
+  const builder = new TreeBuilder(labels.rootLabel, length);
   /** With a focus, a stack is in no node until it reaches that function. */
   const start = focus === null ? ROOT : NONE;
 
@@ -96,21 +103,18 @@ function mergeStacks({ profile, names }: Report, cells: Cells, shape: Shape): Ca
   for (let cell = 0; cell < cells.length; cell++) {
     nodeOfCell[cell] = cells.stack[cell] === NONE ? start : nodeOfStack[cells.stack[cell]];
   }
-  return withSlots({
-    ...builder.finish(nodeOfCell),
-    cells,
-    rootLabel,
-    labelCount: rootLabel + 1,
-    describe: describer(infos),
-  });
+  return withSlots({ ...builder.finish(nodeOfCell), cells, ...labels });
 }
 
 /** Made apart from `mergeStacks`, whose working arrays a closure of its own would keep alive. */
-function describer(infos: ReturnType<typeof functionIndexOf>['infos']): CallTree['describe'] {
-  return (label) =>
-    label < infos.length * 2
+function labelsOf({ names }: Report): Pick<CallTree, 'rootLabel' | 'labelCount' | 'describe'> {
+  const { infos } = functionIndexOf(names);
+  const rootLabel = infos.length * 2;
+  const describe = (label: number): FlameLabel =>
+    label < rootLabel
       ? { kind: 'function', inlined: (label & 1) === 1, ...infos[label >> 1] }
       : { kind: 'root', key: 'root', name: 'all' };
+  return { rootLabel, labelCount: rootLabel + 1, describe };
 }
 
 /** Gives each group a node, and under it a copy of the paths that its threads took. */

@@ -1,4 +1,4 @@
-import { grown, TripleInterner } from '@/lib/base/columns';
+import { TripleInterner } from '@/lib/base/columns';
 import { NONE, type Profile, type SampleTable } from '@/lib/profile/profile';
 import { createCache } from './cache';
 import { STATE_COUNT } from './state-sums';
@@ -29,28 +29,41 @@ interface GroupedCells extends Cells {
 
 const cellsOfTable = createCache<Cells>();
 
-export function cellsOf(profile: Profile, samples: WeighedRows['samples']): Cells {
-  return cellsOfTable(samples, '', () => {
-    const { stack, state } = samples;
-    const ofRow = new Int32Array(samples.length);
-    const stride = profile.stacks.length + 1;
-    // Most of this is never touched, and so takes no memory. It holds a cell's number plus one.
-    const known = new Int32Array(stride * STATE_COUNT);
-    let stacks = new Int32Array(1024);
-    let states = new Uint8Array(1024);
-    let length = 0;
-    for (let row = 0; row < ofRow.length; row++) {
-      const at = state[row] * stride + stack[row] - NONE;
-      if (known[at] === 0) {
-        if (length === stacks.length) [stacks, states] = [grown(stacks, length * 2), grown(states, length * 2)];
-        stacks[length] = stack[row];
-        states[length] = state[row];
-        known[at] = ++length;
-      }
-      ofRow[row] = known[at] - 1;
+/** In the order of their stacks. `known` spares working them out. */
+export function cellsOf(profile: Profile, samples: WeighedRows['samples'], known?: Cells): Cells {
+  return cellsOfTable(samples, '', () => known ?? findCells(samples, profile.stacks.length));
+}
+
+/** How many bits are set in each number of four bits. */
+const BIT_COUNTS = Uint8Array.of(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+
+function findCells({ length: rowCount, stack, state }: WeighedRows['samples'], stackCount: number): Cells {
+  // By stack, from NONE: a bit for each state that it occurs in, and later, above those, its first cell.
+  const entries = new Uint32Array(stackCount + 1);
+  for (let row = 0; row < rowCount; row++) entries[stack[row] - NONE] |= 1 << state[row];
+  let length = 0;
+  for (let at = 0; at < entries.length; at++) length += BIT_COUNTS[entries[at]];
+  const cells = {
+    length,
+    stack: new Int32Array(length),
+    state: new Uint8Array(length),
+    ofRow: new Int32Array(rowCount),
+  };
+  for (let at = 0, cell = 0; at < entries.length; at++) {
+    const states = entries[at];
+    entries[at] |= cell << STATE_COUNT;
+    for (let each = 0; states >> each !== 0; each++) {
+      if (((states >> each) & 1) === 0) continue;
+      cells.stack[cell] = at + NONE;
+      cells.state[cell++] = each;
     }
-    return { length, stack: stacks.subarray(0, length), state: states.subarray(0, length), ofRow };
-  });
+  }
+  const { ofRow } = cells;
+  for (let row = 0; row < rowCount; row++) {
+    const entry = entries[stack[row] - NONE];
+    ofRow[row] = (entry >>> STATE_COUNT) + BIT_COUNTS[entry & ((1 << state[row]) - 1)];
+  }
+  return cells;
 }
 
 export function splitCells(cells: Cells, threadOfRow: Int32Array, groupOfThread: Int32Array): GroupedCells {

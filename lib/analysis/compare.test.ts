@@ -52,11 +52,12 @@ test('compares two time ranges of one report', () => {
   const report = reportOf(`
     200 USER t=0..1: early
     200 USER t=1..2: late`);
-  const { rows } = compareView(report, report, query('before.to=1&after.from=1&state=USER'));
+  const { rows, flame } = compareView(report, report, query('before.to=1&after.from=1&state=USER'));
   expect(rows.map(({ name, delta }) => [name, delta])).toEqual([
     ['late', 100],
     ['early', -100],
   ]);
+  expect(flame.nodes).toMatchObject({ before: [100, 100, 0], after: [100, 0, 100] });
   expect(() => compareView(report, after, query('from=1'))).toThrow(/"after".*no times/);
 });
 

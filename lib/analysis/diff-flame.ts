@@ -15,8 +15,8 @@ interface Pair extends FlameBranch {
 export function diffFlame(before: Side, after: Side, query: URLSearchParams): DiffFlameGraph {
   const options = parseFlameOptions(query);
   const shape = { ...parseShape(query), groupByName: true };
-  const sides = [before, after].map(({ selection }) => {
-    const weighed = weighTree(selection.report, selection, shape);
+  const sides = [before, after].map(({ selection }, side) => {
+    const weighed = weighTree(selection.report, selection, shape, side);
     return { selection, tree: weighed.tree, walker: walkerOf(weighed, options), labelIds: new Map<number, number>() };
   });
   const share = (side: number, value = 0): number => percentOf(value, sides[side].selection.total);

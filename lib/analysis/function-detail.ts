@@ -1,22 +1,22 @@
 import { UsageError } from '@/lib/base/errors';
-import { NONE } from '@/lib/profile/profile';
+import { NONE, type SampleTable } from '@/lib/profile/profile';
 import type { Names, Report } from '@/lib/profile/report';
 import { capabilitiesOf } from './about';
 import { createCache } from './cache';
 import { cellsOf } from './cells';
-import { parseFilter } from './filter';
+import { parseFilter, type Filter } from './filter';
 import { graphOf, parseFlameOptions } from './flame';
 import { functionIndexOf, hasKey, markFunctions, UNKNOWN_BUCKETS } from './function-index';
 import { describeKey, pathSteps } from './keys';
+import type { Buckets } from './lane-sums';
+import { divideLanes, keepRows, lanesOf, type Lane } from './lanes';
 import { largest } from './paging';
 import type { FlameGraph, FunctionDetail, Unavailable } from './results';
-import { rangeNs, scanRows } from './rows';
 import { measureOf, select, type Selection } from './selection';
-import { STATE_COUNT } from './state-sums';
 import { PLAIN_SHAPE } from './shape';
 import { threadName } from './thread-groups';
-import { parseBuckets, timelineOf, wholeRecording } from './timeline';
-import { finestBuckets, rowKeysOf } from './tallies';
+import { byKey, byTime, sumLanes, type Tally } from './tallies';
+import { timelineBuckets, timelineOf, wholeRecording } from './timeline';
 import { BottomUp, topDown, type FlameWalker } from './walkers';
 import { markLabels, weighTree, type WeighedTree } from './weighed-tree';
 
@@ -24,6 +24,7 @@ const MOST_ROWS = 100;
 const SANDWICH_NODES = 10_000;
 
 const placesOfFunction = createCache<Places>();
+const lanesOfPlaces = createCache<Record<'through' | 'ending', Lane[]>>();
 
 export function functionView(report: Report, query: URLSearchParams): FunctionDetail | Unavailable {
   const { profile, names } = report;
@@ -40,7 +41,15 @@ export function functionView(report: Report, query: URLSearchParams): FunctionDe
 
   const has = capabilitiesOf(report, selection.event);
   const places = placesOfFunction(report, key, () => findPlaces(report, marks));
-  const { totals, selves, byTime } = tallyFunction(selection, places);
+  const { through, ending } = lanesOfPlaces(places, selection.event.name, () =>
+    lanesThrough(report, selection.samples, places),
+  );
+  const byThread = byKey(selection.samples.thread, profile.threads.length);
+  const [totals, selves] = [through, ending].map((lanes) => sumShown(selection, lanes, selection.filter, byThread));
+  const timelineFor = (buckets: Buckets): FunctionDetail['timeline'] => {
+    const sums = sumShown(selection, through, wholeRecording(selection.filter), byTime(selection.samples, buckets));
+    return timelineOf(selection, sums, buckets);
+  };
   const threads = profile.threads.map((thread, index) => ({
     pid: profile.processes[thread.process].pid,
     tid: thread.tid,
@@ -64,7 +73,7 @@ export function functionView(report: Report, query: URLSearchParams): FunctionDe
     states: { USER: rootIn('USER'), SYS: rootIn('SYS'), INTR: rootIn('INTR'), IDLE: rootIn('IDLE') },
     ...sandwich,
     threads: has.threads ? largest(threads, MOST_ROWS, ({ total }) => total) : null,
-    timeline: has.times ? timelineOf(selection, byTime, parseBuckets(query)) : null,
+    timeline: has.times ? timelineFor(timelineBuckets(profile, query)) : null,
     lines: has.lines ? hottestLines(selection, marks, places) : [],
   };
 }
@@ -115,39 +124,34 @@ function findPlaces({ profile: { stacks }, names }: Report, marks: Uint8Array): 
   return { inFrame, nearest };
 }
 
-/** Of the samples that hold the function. The time course is of the whole recording, like every timeline. */
-function tallyFunction(
-  selection: Selection,
+/** The samples whose stack holds the function, and those of them whose leaf it is. */
+function lanesThrough(
+  { profile }: Report,
+  samples: SampleTable,
   { nearest }: Places,
-): Record<'totals' | 'selves' | 'byTime', Float64Array> {
-  const { report, samples, values, filter, shownStates } = selection;
-  const { profile } = report;
-  const { stack, state, ofRow, length } = cellsOf(profile, samples);
+): Record<'through' | 'ending', Lane[]> {
+  const { stack, ofRow, length } = cellsOf(profile, samples);
   const [holds, isLeaf] = [new Uint8Array(length), new Uint8Array(length)];
   for (let cell = 0; cell < length; cell++) {
-    if (state[cell] >= shownStates || stack[cell] === NONE || nearest[stack[cell]] === NONE) continue;
+    if (stack[cell] === NONE || nearest[stack[cell]] === NONE) continue;
     holds[cell] = 1;
     if (nearest[stack[cell]] === stack[cell]) isLeaf[cell] = 1;
   }
-  const byTime = new Float64Array(finestBuckets(profile).count * STATE_COUNT);
-  const [totals, selves] = [new Float64Array(profile.threads.length), new Float64Array(profile.threads.length)];
-  const { fromNs, toNs } = rangeNs(filter);
-  const { time } = rowKeysOf(report, samples);
-  scanRows(profile, samples, values, wholeRecording(filter), (block) => {
-    if (!block.keep(ofRow, holds)) return;
-    if (time) block.addTo(byTime, time);
-    if ((filter.from ?? filter.to) !== null && !block.keepBetween(samples.timeNs!, fromNs, toNs)) return;
-    block.addTo(totals, samples.thread);
-    if (block.keep(ofRow, isLeaf)) block.addTo(selves, samples.thread);
-  });
-  return { totals, selves, byTime };
+  const through = keepRows(lanesOf(samples), ofRow, holds);
+  return { through, ending: keepRows(through, ofRow, isLeaf) };
+}
+
+function sumShown(selection: Selection, lanes: Lane[], filter: Filter, tally: Tally): Float64Array {
+  const { report, samples, values, shownStates } = selection;
+  const shown = divideLanes(report.profile, samples, lanes, filter).kept.filter(({ state }) => state < shownStates);
+  return sumLanes(tally, shown, { values, sign: 1 });
 }
 
 function hottestLines(selection: Selection, marks: Uint8Array, { nearest }: Places): FunctionDetail['lines'] {
   const { profile, names } = selection.report;
   const { frame: frameOf, parent } = profile.stacks;
   const cells = cellsOf(profile, selection.samples);
-  const values = selection.tallies.byCell;
+  const values = selection.weigh(cells);
   type Line = FunctionDetail['lines'][number] & { lastCell: number };
   const lines = new Map<string, Line>();
   const lineOfFrame = new Map<number, Line | null>();

@@ -2,11 +2,11 @@ import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
 import { createCache } from './cache';
 import { cellsOf } from './cells';
 import { functionIndexOf, UNKNOWN_BUCKETS } from './function-index';
+import { leavesOf } from './leaves';
 import type { FunctionInfo } from './results';
 import type { Selection } from './selection';
 import { PLAIN_SHAPE } from './shape';
 import { STATE_COUNT } from './state-sums';
-import { leavesOf } from './tallies';
 import { totalByClass, weighTree } from './weighed-tree';
 
 /** What the function table has rows for: the report's functions, and after them each space's whole UNKNOWN. */
@@ -35,7 +35,7 @@ export function selfSums(selection: Selection): Float64Array {
     const { report, samples, shownStates } = selection;
     const { infos, functionCount, bucketOf } = subjectsOf(selection);
     const cells = cellsOf(report.profile, samples);
-    const [{ func }, { byCell }, { state }] = [leavesOf(report, cells), selection.tallies, cells];
+    const [func, byCell, { state }] = [leavesOf(report, cells), selection.weigh(cells), cells];
     const sums = new Float64Array(infos.length * STATE_COUNT);
     for (let cell = 0; cell < byCell.length; cell++) {
       if (state[cell] < shownStates && func[cell] >= 0) sums[(func[cell] << 2) | state[cell]] += byCell[cell];

@@ -5,13 +5,14 @@ import { createCache } from './cache';
 import { NO_CONTAINER, parseFilter } from './filter';
 import { baseName, functionIndexOf } from './function-index';
 import { selfSums } from './function-sums';
-import { pageOf, type Table } from './paging';
+import { largest, pageOf, type Table } from './paging';
 import type { ContainerRow, FunctionInfo, GroupRow, GroupsResult, ObjectRow } from './results';
 import type { ProcessRow, ThreadRow, Unavailable } from './results';
 import { measureOf, select } from './selection';
 import { STATE_COUNT, stateValues, sumStates } from './state-sums';
 import type { Selection } from './selection';
 import { PLAIN_SHAPE, type Grouping } from './shape';
+import { byNaming } from './tallies';
 import { containerName, groupThreads, processName, type ThreadGroups } from './thread-groups';
 import { totalByClass, weighTree } from './weighed-tree';
 
@@ -52,34 +53,43 @@ export const containersView = tableView(containerRows, 'containers');
 export const objectsView = tableView(objectRows, 'samples');
 
 export function processRows(selection: Selection): ProcessRow[] {
-  return sumGroups(selection, 'process').map(({ row, group: { process }, threads }) => ({
-    ...row,
-    filter: idFilter('pid', process.pid, process.name),
+  return sumGroups(selection, 'process').map(processRow);
+}
+
+export function topProcesses(selection: Selection, count: number): ProcessRow[] {
+  return largest(sumGroups(selection, 'process'), count, ({ value }) => value).map(processRow);
+}
+
+function processRow(sums: GroupSums): ProcessRow {
+  const { process } = sums.group;
+  return Object.assign(groupRow(sums, idFilter('pid', process.pid, process.name)), {
     pid: process.pid,
     commandLine: process.commandLine ?? null,
     user: process.user ?? null,
     container: containerName(process),
-    threads,
-  }));
+    threads: sums.threads,
+  });
 }
 
 export function threadRows(selection: Selection): ThreadRow[] {
-  return sumGroups(selection, 'thread').map(({ row, group: { thread, process } }) => ({
-    ...row,
-    filter: idFilter('tid', thread.tid, thread.name || process.name),
-    pid: process.pid,
-    tid: thread.tid,
-    process: processName(process),
-  }));
+  return sumGroups(selection, 'thread').map((sums) => {
+    const { thread, process } = sums.group;
+    return Object.assign(groupRow(sums, idFilter('tid', thread.tid, thread.name || process.name)), {
+      pid: process.pid,
+      tid: thread.tid,
+      process: processName(process),
+    });
+  });
 }
 
 function containerRows(selection: Selection): ContainerRow[] {
-  return sumGroups(selection, 'container').map(({ row, group: { process }, processes }) => ({
-    ...row,
-    filter: { container: containerName(process) ?? NO_CONTAINER },
-    id: process.container?.id ?? null,
-    processes: processes.size,
-  }));
+  return sumGroups(selection, 'container').map((sums) => {
+    const { process } = sums.group;
+    return Object.assign(groupRow(sums, { container: containerName(process) ?? NO_CONTAINER }), {
+      id: process.container?.id ?? null,
+      processes: sums.processes,
+    });
+  });
 }
 
 function idFilter(parameter: string, id: number | null, name: string): GroupRow['filter'] {
@@ -87,42 +97,49 @@ function idFilter(parameter: string, id: number | null, name: string): GroupRow[
   return name ? { comm: name } : null;
 }
 
-interface GroupSums {
-  row: Omit<GroupRow, 'filter'>;
+interface GroupSums extends Pick<GroupRow, 'value' | 'named' | 'states'> {
   group: ThreadGroups['groups'][number];
   threads: number;
-  processes: Set<number>;
+  /** Right only for groups of whole processes. */
+  processes: number;
+}
+
+/** Field by field, since spreading is ten times slower. */
+function groupRow({ group: { key, name }, value, named, states }: GroupSums, filter: GroupRow['filter']): GroupRow {
+  return { key, name, value, named, states, filter };
 }
 
 function sumGroups(selection: Selection, grouping: Grouping): GroupSums[] {
-  const { profile } = selection.report;
-  const { groups, ofThread } = groupThreads(profile, grouping);
-  const { byThread, namedByThread } = selection.tallies;
-  const sums = new Map<number, GroupSums>();
+  const { report, samples, shownStates } = selection;
+  const { groups, ofThread } = groupThreads(report.profile, grouping);
+  const pairs = selection.sums(byNaming(report, samples));
+  const byGroup = new Float64Array(groups.length * STATE_COUNT);
+  const named = new Float64Array(groups.length);
+  const [threads, processes] = [new Int32Array(groups.length), new Int32Array(groups.length)];
+  const isCounted = new Uint8Array(report.profile.processes.length);
+  const busyGroups: number[] = [];
   for (let thread = 0; thread < ofThread.length; thread++) {
-    const value = sumStates(byThread, thread, selection.shownStates);
+    const group = ofThread[thread];
+    let value = 0;
+    for (let state = 0, at = thread * STATE_COUNT * 2; state < shownStates; state++, at += 2) {
+      value += pairs[at] + pairs[at + 1];
+      byGroup[group * STATE_COUNT + state] += pairs[at] + pairs[at + 1];
+      named[group] += pairs[at + 1];
+    }
     if (value === 0) continue;
-    const group = groups[ofThread[thread]];
-    let sum = sums.get(ofThread[thread]);
-    if (!sum) {
-      const row = {
-        key: group.key,
-        name: group.name,
-        value: 0,
-        named: 0,
-        states: { USER: 0, SYS: 0, INTR: 0, IDLE: 0 },
-      };
-      sums.set(ofThread[thread], (sum = { row, group, threads: 0, processes: new Set() }));
-    }
-    sum.row.value += value;
-    sum.row.named += sumStates(namedByThread, thread, selection.shownStates);
-    for (let state = 0; state < selection.shownStates; state++) {
-      sum.row.states[STATE_NAMES[state]] += byThread[thread * STATE_COUNT + state];
-    }
-    sum.threads++;
-    sum.processes.add(profile.threads[thread].process);
+    if (threads[group]++ === 0) busyGroups.push(group);
+    const { process } = report.profile.threads[thread];
+    processes[group] += 1 - isCounted[process];
+    isCounted[process] = 1;
   }
-  return [...sums.values()];
+  return busyGroups.map((at) => ({
+    group: groups[at],
+    value: sumStates(byGroup, at),
+    named: named[at],
+    states: stateValues(byGroup, at),
+    threads: threads[at],
+    processes: processes[at],
+  }));
 }
 
 interface Objects {

@@ -4,12 +4,12 @@ import { cpusOf } from './cpus';
 import { parseFilter } from './filter';
 import { selfSums, subjectsOf } from './function-sums';
 import { topFunctions, unknownLeaves } from './functions';
-import { processRows } from './groups';
-import { largest } from './paging';
+import { topProcesses } from './groups';
 import type { CpuRow, Overview, ReasonShare } from './results';
 import { markCpus } from './rows';
 import { counted, measureOf, select, type Selection } from './selection';
 import { stateValues, sumOf, sumStates } from './state-sums';
+import { byCpu } from './tallies';
 
 const TOP_ROWS = 12;
 const OBJECTS_FOR_A_REASON = 5;
@@ -24,7 +24,7 @@ export function overviewView(report: Report, query: URLSearchParams): Overview {
     states: selection.states,
     cpus: about.has.cpus ? cpuRows(selection) : null,
     naming: namingOf(selection),
-    topProcesses: about.has.threads ? largest(processRows(selection), TOP_ROWS, (row) => row.value) : [],
+    topProcesses: about.has.threads ? topProcesses(selection, TOP_ROWS) : [],
     topFunctions: topFunctions(selection, TOP_ROWS),
   };
 }
@@ -34,7 +34,7 @@ export function cpuRows(selection: Selection): CpuRow[] {
   const { report, samples, filter } = selection;
   if (!samples.cpu || samples.length === 0) return [];
   const cpus = cpusOf(report.profile, samples);
-  const sums = selection.tallies.byCpu;
+  const sums = selection.sums(byCpu(report.profile, samples));
   const wanted = markCpus(filter);
   return cpus.filter(({ cpu }) => !wanted || wanted[cpu]).map((row) => ({ ...row, ...stateValues(sums, row.cpu) }));
 }

@@ -2,15 +2,17 @@ import type { Column } from '@/lib/base/columns';
 import { defaultEvent, NONE, type SampleTable, type SchedulerEvents } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { callTreeOf } from './call-tree';
+import { lanesOf } from './lanes';
+import { withQueryIndex } from './query-index';
 import { PLAIN_SHAPE } from './shape';
 
 /** Below this, all that a query touches fits in the processor's caches in any order. */
 const LEAST_STACKS = 100_000;
 
 /**
- * The same report with its stacks in the order of the call tree, and its samples in the order of their stacks.
+ * The same report with its stacks in the order of the call tree, and its samples in the order of their lanes.
  * Queries then run through memory from front to back, which on a large report is several times as fast.
- * For a report that is stored, and so read many times. Frames keep their indexes.
+ * For a report that is stored, and so read many times; it also gets a query index. Frames keep their numbers.
  */
 export function inQueryOrder(report: Report, leastStacks = LEAST_STACKS): Report {
   const { profile } = report;
@@ -31,7 +33,9 @@ export function inQueryOrder(report: Report, leastStacks = LEAST_STACKS): Report
 
   const sorted = (samples: SampleTable): SampleTable => {
     const stack = renumbered(samples.stack);
-    const rows = placesByKey(stack, stacks.length);
+    const rows = new Int32Array(samples.length);
+    let place = 0;
+    for (const lane of lanesOf(samples)) for (let at = 0; at < lane.rows.length; at++) rows[lane.rows[at]] = place++;
     return {
       length: samples.length,
       state: moved(samples.state, rows),
@@ -44,8 +48,8 @@ export function inQueryOrder(report: Report, leastStacks = LEAST_STACKS): Report
     };
   };
   const events: SchedulerEvents | null = profile.scheduler;
-  return {
-    ...report,
+  return withQueryIndex({
+    names: report.names,
     profile: {
       ...profile,
       stacks: {
@@ -56,7 +60,7 @@ export function inQueryOrder(report: Report, leastStacks = LEAST_STACKS): Report
       events: profile.events.map((event) => ({ ...event, samples: sorted(event.samples) })),
       scheduler: events && { ...events, stack: renumbered(events.stack) },
     },
-  };
+  });
 }
 
 /** Where each entry goes in a stable sort by keys from NONE up to `keyCount`. */

@@ -15,7 +15,9 @@ export interface LeafCoverage {
 }
 
 /** The busy samples' values by their leaf's function and their state: entry `function * BUSY_STATES + state`. */
-export function valuesByLeaf({ report, samples, tallies: { byCell } }: Selection): Float64Array {
+export function valuesByLeaf(selection: Selection): Float64Array {
+  const { report, samples } = selection;
+  const byCell = selection.weigh();
   const { frame } = report.profile.stacks;
   const { func } = report.names.frames;
   const { state, stack } = cellsOf(report.profile, samples);
@@ -47,12 +49,13 @@ export class StackValues {
   private readonly functionOfStack: Int32Array;
 
   constructor(private readonly selection: Selection) {
-    const { report, samples, tallies } = selection;
+    const { report, samples } = selection;
+    const byCell = selection.weigh();
     const { length, parent, frame } = report.profile.stacks;
     const cells = cellsOf(report.profile, samples);
     const self = (this.self = new Float64Array(length));
     for (let cell = 0; cell < cells.length; cell++) {
-      if (cells.state[cell] < BUSY_STATES) self[cells.stack[cell]] += tallies.byCell[cell];
+      if (cells.state[cell] < BUSY_STATES) self[cells.stack[cell]] += byCell[cell];
     }
     const through = (this.through = self.slice());
     for (let stack = length - 1; stack >= 0; stack--)

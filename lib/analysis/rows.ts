@@ -1,43 +1,15 @@
 import { UsageError } from '@/lib/base/errors';
 import { STATE_NAMES, type Profile, type SampleTable } from '@/lib/profile/profile';
-import { Block } from './block';
 import { NO_CONTAINER, type Filter } from './filter';
-
-/** Takes the samples that pass a filter, block by block. It may change a block's values. */
-export type BlockVisitor = (block: Block) => void;
 
 /** Refuses a filter by something that the input lacks. */
 export function checkFilter(profile: Profile, { length, timeNs, cpu }: SampleTable, filter: Filter): void {
+  if (filter.states?.includes('USER') === false && profile.stateRule === 'unknown') throw lacking('states', 'state');
   // A report without samples may have other data, such as GPU dispatches, that the filter is meant for.
   if (length === 0) return;
   if ((filter.from ?? filter.to) !== null && !timeNs) throw lacking('times', 'from and to');
   if (filter.cpus && !cpu) throw lacking('CPU numbers', 'cpu');
   checkThreadFilter(profile, filter);
-}
-
-/** Hands over all rows, each with its entry in `values` (or 1) if it passes the filter and 0 if not. */
-export function scanRows(
-  profile: Profile,
-  samples: SampleTable,
-  values: Float64Array | null,
-  filter: Filter,
-  visit: BlockVisitor,
-): void {
-  const { length, state, thread, cpu, timeNs } = samples;
-  if (length === 0) return;
-  const timed = filter.from !== null || filter.to !== null;
-  const { fromNs, toNs } = rangeNs(filter);
-  const [threads, cpus, states] = [markThreads(profile, filter), markCpus(filter), markStates(profile, filter)];
-
-  const block = new Block();
-  for (let first = 0; first < length; first += block.length) {
-    block.load(first, length, values);
-    if (threads && !block.keep(thread, threads)) continue;
-    if (cpus && !block.keep(cpu!, cpus)) continue;
-    if (timed && !block.keepBetween(timeNs!, fromNs, toNs)) continue;
-    if (states && !block.keep(state, states)) continue;
-    visit(block);
-  }
 }
 
 /** The filter's time range in nanoseconds. Rounded, so that 0.3 s is the same instant as a bucket's edge. */
@@ -46,8 +18,7 @@ export function rangeNs({ from, to }: Filter): { fromNs: number; toNs: number } 
 }
 
 /** A flag for each state. */
-export function markStates({ stateRule }: Profile, { states }: Filter): Uint8Array | null {
-  if (states?.includes('USER') === false && stateRule === 'unknown') throw lacking('states', 'state');
+export function markStates({ states }: Filter): Uint8Array | null {
   return states && Uint8Array.from(STATE_NAMES, (name) => Number(states.includes(name)));
 }
 

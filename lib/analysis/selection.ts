@@ -5,25 +5,25 @@ import type { Profile, SampledEvent, SampleTable } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { createCache } from './cache';
 import { cellsOf, type Cells, type WeighedRows } from './cells';
-import { showsIdle, type Filter } from './filter';
+import { NO_FILTER, showsIdle, type Filter } from './filter';
+import { divideLanes, lanesOf, rowCountOf, type Division, type Lane } from './lanes';
 import type { Measure, StateValues } from './results';
-import { checkFilter, markStates, scanRows, type BlockVisitor } from './rows';
+import { checkFilter } from './rows';
 import { STATE_COUNT, stateValues, sumOf, sumStates } from './state-sums';
-import { keepStates, tallySamples, type Tallies } from './tallies';
+import { byCell, byState, sumLanes, type Tally } from './tallies';
 
-const selections = createCache<Selection>(4);
-const talliesOfReport = createCache<Tallies>(4);
+const selections = createCache<Selection>(6);
+const wholeSelections = createCache<Selection>(16);
+const exactColumns = createCache<boolean>();
 
-/** The samples that pass a filter. Idle ones are among them, and in the tallies, even when they are not shown. */
+/** The samples that pass a filter. Idle ones are among them, and in the sums, even when they are not shown. */
 export class Selection implements WeighedRows {
   readonly samples: SampleTable;
   /** A column of `samples`. Null means one each. */
   readonly values: Float64Array | null;
   readonly shownStates: number;
-  private readonly stateMarks: Uint8Array | null;
-  private readonly groupedValues = new WeakMap<Cells, Float64Array>();
-  private everyState?: Tallies;
-  private ownStates?: Tallies;
+  private division?: Division;
+  private readonly known = createCache<Float64Array>(8);
 
   constructor(
     readonly report: Report,
@@ -35,65 +35,74 @@ export class Selection implements WeighedRows {
     this.values = byWeight ? this.samples.weight : this.samples.count;
     this.shownStates = showsIdle(filter) ? STATE_COUNT : State.IDLE;
     checkFilter(report.profile, this.samples, filter);
-    this.stateMarks = markStates(report.profile, filter);
   }
 
-  get tallies(): Tallies {
-    if (!this.stateMarks) return this.talliesOfEveryState;
-    const { report, samples, stateMarks } = this;
-    return (this.ownStates ??= keepStates(this.talliesOfEveryState, cellsOf(report.profile, samples), stateMarks));
+  get lanes(): Lane[] {
+    return this.divided().kept;
   }
 
-  /** Every tally is by state, so a change of state needs no pass over the samples. */
-  private get talliesOfEveryState(): Tallies {
-    if (this.everyState) return this.everyState;
-    const filter = { ...this.filter, states: null, idle: null, event: this.event.name };
-    return (this.everyState = talliesOfReport(this.report, JSON.stringify([filter, this.byWeight]), () =>
-      tallySamples(this.report, this.samples, this.values, filter),
-    ));
+  /** Worked out when first asked for, so that a view pays only for the sums that it shows. */
+  sums(tally: Tally): Float64Array {
+    return this.known(tally.owner, tally.name, () => {
+      const { samples, values, lanes } = this;
+      const [whole, count] = [this.whole, rowCountOf(lanes)];
+      if (whole !== this && count === samples.length) return whole.sums(tally);
+      if (whole === this || count * 2 <= samples.length || !subtractsExactly(values)) {
+        return sumLanes(tally, lanes, { values, sign: 1 });
+      }
+      // Taking the dropped rows off the whole means that no filter looks at more than half of them.
+      return sumLanes(tally, this.divided().dropped(), { values, sign: -1 }, whole.sums(tally).slice());
+    });
   }
 
   get states(): StateValues {
-    return stateValues(this.tallies.byState, 0);
+    return stateValues(this.sums(byState(this.samples)), 0);
   }
 
   /** The whole of every share. */
   get total(): number {
-    return sumStates(this.tallies.byState, 0, this.shownStates);
+    return sumStates(this.sums(byState(this.samples)), 0, this.shownStates);
   }
 
   /** With every state in it. */
   get all(): number {
-    return sumStates(this.talliesOfEveryState.byState, 0);
+    const { report, filter, byWeight } = this;
+    return sumOf((filter.states ? selectBy(report, { ...filter, states: null }, byWeight) : this).states);
   }
 
   get isEmpty(): boolean {
     return sumOf(counted(this).states) === 0;
   }
 
-  /** The selected rows, ascending. Made anew each time: `scan` needs no such memory. */
+  /** The selected rows, ascending. Made anew each time. */
   get rows(): Int32Array {
-    const rows = new Int32Array(this.samples.length);
-    let count = 0;
-    scanRows(this.report.profile, this.samples, null, this.filter, ({ first, length, values }) => {
-      for (let at = 0; at < length; at++) if (values[at] !== 0) rows[count++] = first + at;
-    });
-    return rows.subarray(0, count);
+    return Int32Array.from(this.lanes.flatMap(({ rows }) => [...rows])).sort();
   }
 
-  scan(visit: BlockVisitor): void {
-    scanRows(this.report.profile, this.samples, this.values, this.filter, visit);
+  weigh(cells: Cells = cellsOf(this.report.profile, this.samples)): Float64Array {
+    return this.sums(byCell(cells));
   }
 
-  weigh(cells: Cells): Float64Array {
-    if (cells === cellsOf(this.report.profile, this.samples)) return this.tallies.byCell;
-    if (!this.groupedValues.has(cells)) {
-      const sums = new Float64Array(cells.length);
-      this.scan((block) => block.addTo(sums, cells.ofRow));
-      this.groupedValues.set(cells, sums);
-    }
-    return this.groupedValues.get(cells)!;
+  private divided(): Division {
+    return (this.division ??= divideLanes(this.report.profile, this.samples, lanesOf(this.samples), this.filter));
   }
+
+  /** Kept for as long as the report, however many filters come and go. */
+  private get whole(): Selection {
+    const { report, event, byWeight } = this;
+    const key = JSON.stringify([event.name, byWeight]);
+    return wholeSelections(report, key, () => new Selection(report, NO_FILTER, event, byWeight));
+  }
+}
+
+/** Sums of fractions, or of very large numbers, are rounded, and would leave crumbs where nothing should be left. */
+function subtractsExactly(values: Float64Array | null): boolean {
+  if (!values) return true;
+  return exactColumns(values, '', () => {
+    let sum = 0;
+    for (let row = 0; row < values.length; row++) sum += Number.isInteger(values[row]) ? Math.abs(values[row]) : NaN;
+    return sum <= Number.MAX_SAFE_INTEGER;
+  });
 }
 
 export function select(report: Report, filter: Filter): Selection {

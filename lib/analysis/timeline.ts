@@ -1,16 +1,18 @@
-import { STATE_NAMES, type SampleTable } from '@/lib/profile/profile';
+import { STATE_NAMES, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { capabilitiesOf, lacking } from './about';
 import { cpusOf } from './cpus';
 import { createCache } from './cache';
 import { parseFilter, parseInteger, type Filter } from './filter';
+import { addByTime, type Buckets } from './lane-sums';
 import type { CpuHeatmap, SubsecondHeatmap, Timeline, Unavailable } from './results';
 import { markCpus, rangeNs } from './rows';
 import { eventOf, select, unitOf, type Selection } from './selection';
-import { STATE_COUNT } from './state-sums';
-import { bucketOf, bucketsOver, finestBuckets, tickNs, type Buckets } from './tallies';
+import { byTime } from './tallies';
 
 const MOST_BUCKETS = 2000;
+/** A timeline's buckets are whole numbers of these, so that timelines of different widths share their edges. */
+const FINEST_BUCKETS = 4000;
 const MOST_HEATMAP_CELLS = 500_000;
 const MOST_COLUMNS = 600;
 
@@ -20,42 +22,47 @@ const subsecondHeatmaps = createCache<SubsecondHeatmap>(4);
 
 export function timelineView(report: Report, query: URLSearchParams): Timeline | Unavailable {
   const filter = wholeRecording(parseFilter(query));
-  const buckets = parseBuckets(query);
+  const buckets = timelineBuckets(report.profile, query);
   return (
     lacking(capabilitiesOf(report, eventOf(report.profile, filter)), 'samples', 'times') ??
     timelines(report, JSON.stringify([filter, buckets]), () => {
       const selection = select(report, filter);
-      return timelineOf(selection, selection.tallies.byTime, buckets);
+      return timelineOf(selection, selection.sums(byTime(selection.samples, buckets)), buckets);
     })
   );
 }
 
-export function parseBuckets(query: URLSearchParams, usual = 240): number {
+function parseBuckets(query: URLSearchParams, usual: number): number {
   return parseInteger(query, 'buckets', 1, MOST_BUCKETS) ?? usual;
+}
+
+function tickNs({ recording }: Profile): number {
+  return recording.frequencyHz ? 1e9 / recording.frequencyHz : 1;
+}
+
+/** Buckets of whole steps, such as ticks: otherwise some would hold one more, and a steady load would show stripes. */
+function bucketsOver(fromNs: number, toNs: number, stepNs: number, mostBuckets: number): Buckets {
+  const spanNs = toNs - fromNs;
+  const bucketNs = Math.max(1, Math.ceil(spanNs / mostBuckets / stepNs)) * stepNs;
+  return { fromNs, bucketNs, count: Math.max(1, Math.ceil(spanNs / bucketNs)) };
+}
+
+export function timelineBuckets(profile: Profile, query: URLSearchParams): Buckets {
+  const durationNs = profile.recording.durationNs ?? 0;
+  const finest = bucketsOver(0, durationNs, tickNs(profile), FINEST_BUCKETS);
+  return bucketsOver(0, durationNs, finest.bucketNs, parseBuckets(query, 240));
 }
 
 export function wholeRecording(filter: Filter): Filter {
   return { ...filter, from: null, to: null };
 }
 
-/** `byTime` is by the buckets of `finestBuckets`, and by state. */
-export function timelineOf(selection: Selection, byTime: Float64Array, mostBuckets: number): Timeline {
-  const { profile } = selection.report;
-  const durationNs = profile.recording.durationNs!;
-  const finestNs = finestBuckets(profile).bucketNs;
-  const { bucketNs, count } = bucketsOver(durationNs, finestNs, mostBuckets);
-  const sums = new Float64Array(count * STATE_COUNT);
-  byTime.forEach((value, at) => {
-    const bucket = bucketOf((Math.floor(at / STATE_COUNT) + 0.5) * finestNs, bucketNs, count);
-    sums[bucket * STATE_COUNT + (at % STATE_COUNT)] += value;
-  });
-  const series = STATE_NAMES.map((name, state) => [
-    name,
-    Array.from({ length: count }, (_, bucket) => sums[bucket * STATE_COUNT + state]),
-  ]);
+/** `sums` are those of the `byTime` tally. */
+export function timelineOf(selection: Selection, sums: Float64Array, { bucketNs, count }: Buckets): Timeline {
+  const series = STATE_NAMES.map((name, state) => [name, rowOf(sums, state, count)]);
   return {
     unit: unitOf(selection.event),
-    durationSeconds: durationNs / 1e9,
+    durationSeconds: selection.report.profile.recording.durationNs! / 1e9,
     bucketSeconds: bucketNs / 1e9,
     states: Object.fromEntries(series),
   };
@@ -72,22 +79,23 @@ export function cpuHeatmapView(report: Report, query: URLSearchParams): CpuHeatm
   const range = rangeNs(filter);
   const fromNs = Math.max(0, range.fromNs);
   const mostBuckets = Math.min(parseBuckets(query, 120), Math.ceil(MOST_HEATMAP_CELLS / cpus.length));
-  const { bucketNs, count } = bucketsOver(
-    Math.min(recording.durationNs!, range.toNs) - fromNs,
-    tickNs(report.profile),
-    mostBuckets,
-  );
+  const toNs = Math.min(recording.durationNs!, range.toNs);
+  const buckets = bucketsOver(fromNs, toNs, tickNs(report.profile), mostBuckets);
+  const { bucketNs, count } = buckets;
 
-  const firstCell = new Int32Array(0x10000);
-  cpus.forEach(({ cpu }, index) => (firstCell[cpu] = index * count));
+  const firstCell = new Map(cpus.map(({ cpu }, index) => [cpu, index * count]));
   const sums = new Float64Array(cpus.length * count);
-  fillHeatmap(sums, selection, { fromNs, bucketNs, count, firstCell });
+  const worth = { values: selection.values, sign: 1 };
+  for (const lane of selection.lanes) {
+    if (lane.state < selection.shownStates)
+      addByTime(sums, lane, worth, samples.timeNs!, buckets, firstCell.get(lane.cpu)!);
+  }
   return {
     unit: unitOf(event),
     fromSeconds: fromNs / 1e9,
     bucketSeconds: bucketNs / 1e9,
     rows: cpus
-      .map((row, index) => ({ ...row, values: [...sums.subarray(index * count, (index + 1) * count)] }))
+      .map((row, index) => ({ ...row, values: rowOf(sums, index, count) }))
       .sort((a, b) => (a.node ?? Number.MAX_VALUE) - (b.node ?? Number.MAX_VALUE)),
     largest: largestOf(sums),
     full: fullCpu(selection, bucketNs),
@@ -118,38 +126,24 @@ function subsecondHeatmapOf(selection: Selection, mostRows: number): SubsecondHe
   const ticks = Math.floor(columnNs / tickNs(report.profile));
   const rowCount = Math.max(1, Math.min(mostRows, ticks));
   const columnCount = Math.ceil(durationNs / columnNs);
-  const sums = new Float64Array(columnCount * rowCount);
-  fillHeatmap(sums, selection, { fromNs: 0, bucketNs: columnNs / rowCount, count: sums.length, firstCell: null });
+  const count = columnCount * rowCount;
+  const byState = selection.sums(byTime(selection.samples, { fromNs: 0, bucketNs: columnNs / rowCount, count }));
+  const sums = new Float64Array(count);
+  for (let at = 0; at < selection.shownStates * count; at++) sums[at % count] += byState[at];
   return {
     unit: unitOf(event),
     columnSeconds: columnNs / 1e9,
     rowSeconds: columnNs / rowCount / 1e9,
-    columns: Array.from({ length: columnCount }, (_, at) => [...sums.subarray(at * rowCount, (at + 1) * rowCount)]),
+    columns: Array.from({ length: columnCount }, (_, at) => rowOf(sums, at, rowCount)),
     largest: largestOf(sums),
   };
 }
 
-interface Grid extends Buckets {
-  fromNs: number;
-  /** Where each CPU's buckets start, if CPUs have their own. */
-  firstCell: Int32Array | null;
-}
-
-function fillHeatmap(sums: Float64Array, selection: Selection, grid: Grid): void {
-  const { samples, shownStates } = selection;
-  const shown = Uint8Array.from(STATE_NAMES, (_, state) => Number(state < shownStates));
-  selection.scan((block) => {
-    if (shownStates < STATE_COUNT && !block.keep(samples.state, shown)) return;
-    block.addBy(sums, (keys, first, length) => findCells(keys, first, length, samples, grid));
-  });
-}
-
-function findCells(keys: Int32Array, first: number, length: number, samples: SampleTable, grid: Grid): void {
-  const { fromNs, bucketNs, count, firstCell } = grid;
-  const [cpu, timeNs] = [samples.cpu!, samples.timeNs!];
-  for (let row = first; row < first + length; row++) {
-    keys[row - first] = bucketOf(timeNs[row] - fromNs, bucketNs, count) + (firstCell ? firstCell[cpu[row]] : 0);
-  }
+/** Entry by entry, since spreading a typed array is ten times slower. */
+function rowOf(sums: Float64Array, index: number, width: number): number[] {
+  const row: number[] = [];
+  for (let at = index * width; row.length < width; at++) row.push(sums[at]);
+  return row;
 }
 
 function largestOf(values: Float64Array): number {

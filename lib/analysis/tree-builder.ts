@@ -15,6 +15,11 @@ export interface TreeNodes {
   nodeOfCell: Int32Array;
 }
 
+export interface SlottedNodes extends TreeNodes {
+  /** How many earlier nodes have cells. Only those need room for values. One entry longer than the tree. */
+  slot: Int32Array;
+}
+
 /** Merges paths of labels into a tree. */
 export class TreeBuilder {
   label: Int32Array;

@@ -221,8 +221,8 @@ test('a filter that selects nothing gives empty views', () => {
 test('putting a report in query order changes no answer', async () => {
   const mixed = await loadReport(mixedArchive);
   const ordered = inQueryOrder(mixed, 0);
-  const { stack } = ordered.profile.events[0].samples;
-  expect(stack).toEqual(stack.toSorted());
+  const { state } = ordered.profile.events[0].samples;
+  expect(state).toEqual(state.toSorted());
   expect(ordered.profile.stacks.parent.every((parent, child) => parent < child)).toBe(true);
   // A node may lead to any of its frames.
   const answer = (name, text, of) =>

@@ -66,29 +66,34 @@ export class WeighedTree {
   }
 }
 
-const lastWeighed = createCache<{ cellValues?: Float64Array; weighed?: WeighedTree }>();
+const lastWeighed = createCache<{ cellValues?: Float64Array; shownStates?: number; running?: Float64Array }>(2);
 
-export function weighTree(report: Report, selection: WeighedRows, shape: Shape): WeighedTree {
+/**
+ * The result holds only until the tree is weighed again: its memory is used again, because fresh memory would cost
+ * more than the sums. Two weighings that are needed at once take different `side`s.
+ */
+export function weighTree(report: Report, selection: WeighedRows, shape: Shape, side = 0): WeighedTree {
   const tree = callTreeOf(report, selection.samples, shape);
   const cellValues = selection.weigh(tree.cells);
-  // One for each tree: the views of a page ask for the same, and it is too large to keep for every filter.
-  const last = lastWeighed(tree, String(selection.shownStates), () => ({}));
-  if (last.cellValues !== cellValues) {
-    last.weighed = new WeighedTree(tree, runningSums(tree, cellValues, selection.shownStates));
-    last.cellValues = cellValues;
+  const { shownStates } = selection;
+  const last = lastWeighed(tree, String(side), () => ({}));
+  if (last.cellValues !== cellValues || last.shownStates !== shownStates) {
+    last.running = last.running?.fill(0) ?? new Float64Array((tree.slot[tree.length] + 1) * STATE_COUNT);
+    fillRunningSums(last.running, tree, cellValues, shownStates);
+    Object.assign(last, { cellValues, shownStates });
   }
-  return last.weighed!;
+  return new WeighedTree(tree, last.running!);
 }
 
-function runningSums(
-  { slot, nodeOfCell, cells, length }: CallTree,
+function fillRunningSums(
+  running: Float64Array,
+  { slot, nodeOfCell, cells }: CallTree,
   values: Float64Array,
   shownStates: number,
-): Float64Array {
-  const running = new Float64Array((slot[length] + 1) * STATE_COUNT);
+): void {
   const { state } = cells;
   for (let cell = 0; cell < state.length; cell++) {
-    if (values[cell] === 0 || nodeOfCell[cell] < 0 || state[cell] >= shownStates) continue;
+    if (nodeOfCell[cell] < 0 || state[cell] >= shownStates) continue;
     running[((slot[nodeOfCell[cell]] + 1) << 2) | state[cell]] += values[cell];
   }
   let [user, sys, intr, idle] = [0, 0, 0, 0];
@@ -98,7 +103,6 @@ function runningSums(
     running[at + 2] = intr += running[at + 2];
     running[at + 3] = idle += running[at + 3];
   }
-  return running;
 }
 
 /** Turns a flag for each function into a flag for each of a tree's labels. */

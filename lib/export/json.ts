@@ -3,7 +3,8 @@ import { findingsOf } from '@/lib/analysis/findings/findings';
 import { functionRows, unknownLeaves } from '@/lib/analysis/functions';
 import { cpuRows } from '@/lib/analysis/overview';
 import { counted, unitOf, type Selection } from '@/lib/analysis/selection';
-import { sumOf, sumStates } from '@/lib/analysis/state-sums';
+import { sumOf } from '@/lib/analysis/state-sums';
+import { byKey } from '@/lib/analysis/tallies';
 import { threadName } from '@/lib/analysis/thread-groups';
 import { timedThreads } from '@/lib/analysis/waiting';
 import { debuggerJson } from './debugger';
@@ -68,7 +69,7 @@ export function jsonReport(selection: Selection, query: URLSearchParams): string
 /** Times are null for a thread that no scheduler record speaks of. */
 function threadsOf(counts: Selection): object[] {
   const { profile } = counts.report;
-  const samples = counts.tallies.byThread;
+  const samples = counts.sums(byKey(counts.samples.thread, profile.threads.length));
   const times = new Map(timedThreads(profile, counts.filter).map((row) => [row.thread, row]));
   const rounded = (seconds?: number): number | null => (seconds === undefined ? null : Math.round(seconds * 1e6) / 1e6);
   return profile.threads
@@ -76,7 +77,7 @@ function threadsOf(counts: Selection): object[] {
       pid: profile.processes[thread.process].pid,
       tid: thread.tid,
       name: threadName(profile, thread),
-      samples: sumStates(samples, index),
+      samples: samples[index],
       runSeconds: rounded(times.get(index)?.runSeconds),
       runQueueSeconds: rounded(times.get(index)?.runQueueSeconds),
       sleepSeconds: rounded(times.get(index)?.sleepSeconds),

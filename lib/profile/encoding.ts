@@ -72,8 +72,8 @@ export function encodeProfile(profile: Profile): Uint8Array[] {
   return encode((body) => ({ profile: body.profile(profile) }));
 }
 
-export function encodeReport({ profile, names }: Report): Uint8Array[] {
-  return encode((body) => ({ profile: body.profile(profile), names }));
+export function encodeReport({ profile, names, queryIndex }: Report): Uint8Array[] {
+  return encode((body) => ({ profile: body.profile(profile), names, queryIndex }));
 }
 
 class BodyReader {

@@ -11,6 +11,8 @@ export interface Report {
    */
   profile: Profile;
   names: Names;
+  /** Only ever a shortcut, for a large stored report. Its contents are the business of lib/analysis. */
+  queryIndex?: { version: number };
 }
 
 export interface Names {

@@ -1,6 +1,7 @@
 // What runs inside a query worker.
 import { LRUCache } from 'lru-cache';
 import { compareView } from '@/lib/analysis/compare';
+import { adoptQueryIndex } from '@/lib/analysis/query-index';
 import type { View } from '@/lib/analysis/view';
 import { exportReport } from '@/lib/export/export';
 import { unpackCompanions } from '@/lib/pipeline/companion-pack';
@@ -59,7 +60,7 @@ function reportOf({ path, redactions }: Subject): Report {
   try {
     const source = files.source(path);
     const whole = decodeReport(source);
-    const report = redactions ? redactReport(whole, redactions) : whole;
+    const report = adoptQueryIndex(redactions ? redactReport(whole, redactions) : whole);
     cache.set(key, { report, files, size: weigh(source.size) });
     return report;
   } catch (error) {
