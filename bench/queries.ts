@@ -20,7 +20,7 @@ type ViewName = keyof typeof analysisViews;
 
 /** The views that are on the screen together, and their own options. */
 const SCREENS: Record<string, [ViewName[], string?]> = {
-  overview: [['about', 'timeline', 'overview']],
+  overview: [['timeline', 'overview', 'stateSplit', 'cpuSplit']],
   'flame graph': [['timeline', 'flame']],
   inverted: [['timeline', 'flame'], 'inverted=1'],
   'by process': [['timeline', 'flame'], 'group=process'],

@@ -9,16 +9,22 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Page } from '@playwright/test';
 import { quantile } from 'd3';
+import type { Overview } from '@/lib/analysis/results';
 import { alignColumns } from '@/lib/export/plain-text';
 import { withSignedInPage } from '../tests/browser/support/session';
 import { temporaryFolder, type TestServer } from '../tests/support/server';
 import { corpus, hasCorpus } from '../tests/support/shared';
 import { writeHardCase } from './hard-case';
 
-const TABS = ['overview', 'flame', 'functions', 'processes', 'heatmap'];
-const RUNS = 7;
+const TABS = ['overview', 'flame', 'functions', 'processes', 'objects', 'heatmap'];
+const RUNS = 9;
 const FLAME_STACKS = 2500;
 const FLAME_DEPTH = 20;
+
+interface Reach {
+  seconds: number;
+  pids: number[];
+}
 
 const rows = [['', 'runs', 'median', 'worst', 'target']];
 
@@ -27,9 +33,15 @@ function record(what: string, milliseconds: number[], target = ''): void {
   rows.push([what, String(milliseconds.length), ...figures, target]);
 }
 
-/** Most keep most of the samples, which is the slow case. */
-function filterOf(turn: number): string {
-  return [`from=0.${turn + 10}`, `cpu=${turn + 1}-575`, `state=USER&cpu=0-${574 - turn}`][turn % 3];
+/** One that keeps half of the samples is the slowest. */
+function filterOf(turn: number, { seconds, pids }: Reach): string {
+  const filters = [
+    `from=${(seconds / 2 + turn / 100).toFixed(2)}`,
+    `cpu=0-${270 + turn}`,
+    `state=USER&cpu=${turn}-575`,
+    `pid=${pids[turn % pids.length]}&to=${(seconds - turn / 100).toFixed(2)}`,
+  ];
+  return filters[turn % filters.length];
 }
 
 /** In the page: the clock at the end of the first frame that has a report's view and nothing loading. */
@@ -59,11 +71,14 @@ async function open(page: Page, path: string): Promise<number> {
   return page.evaluate(whenPainted, null);
 }
 
-async function timeFilters(page: Page, name: string, id: string, target: string): Promise<void> {
+async function timeFilters(page: Page, server: TestServer, name: string, id: string, target: string): Promise<void> {
+  const { recording, topProcesses }: Overview = await server.json(`/api/v1/reports/${id}/views/overview`);
+  const reach = { seconds: recording.durationNs! / 1e9, pids: topProcesses.map(({ pid }) => pid!) };
   for (const [index, tab] of TABS.entries()) {
     await open(page, `/reports/${id}/${tab}`);
     const times: number[] = [];
-    for (let run = 0; run < RUNS; run++) times.push(await page.evaluate(whenPainted, filterOf(index * RUNS + run)));
+    for (let run = 0; run < RUNS; run++)
+      times.push(await page.evaluate(whenPainted, filterOf(index * RUNS + run, reach)));
     record(`${name}: filter the ${tab} tab`, times, target);
   }
 }
@@ -84,7 +99,7 @@ async function timeFrames(page: Page, act: () => Promise<void>): Promise<number[
 async function benchFilter(page: Page, server: TestServer): Promise<void> {
   if (!hasCorpus) return console.error('The reference corpus is not beside the project, so `filter` is left out.');
   const id = await server.upload(corpus('linuxki/unknown-split/ki_all.host1.0227_0602.tgz'));
-  await timeFilters(page, 'unknown-split', id, '200 ms');
+  await timeFilters(page, server, 'unknown-split', id, '200 ms');
 }
 
 async function benchFlame(page: Page, server: TestServer): Promise<void> {
@@ -125,7 +140,7 @@ async function benchHardCase(page: Page, server: TestServer): Promise<void> {
   for (let run = 0; run < RUNS; run++) times.push(await open(page, `/reports/${id}`));
   record('hard case: open again', times, '1000 ms');
   record('hard case: open its flame graph', [await open(page, `/reports/${id}/flame`)], '1000 ms');
-  await timeFilters(page, 'hard case', id, '300 ms');
+  await timeFilters(page, server, 'hard case', id, '300 ms');
 }
 
 const PARTS = { filter: benchFilter, flame: benchFlame, hard: benchHardCase };

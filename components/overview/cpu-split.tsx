@@ -7,7 +7,7 @@ import { StateRows } from '@/components/charts/state-rows';
 import { readFilter, toggled, useFilter } from '@/components/report/filter';
 import { Card, classes, describeStates, HoverCard, StateBar, stateColor, type Point } from '@/components/ui';
 import { formatCpuList, showsIdle } from '@/lib/analysis/filter';
-import type { CpuRow, Overview } from '@/lib/analysis/results';
+import type { CpuRow, CpuSplitResult } from '@/lib/analysis/results';
 import { formatPercent, plural } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import styles from './cpu-split.module.css';
@@ -80,7 +80,7 @@ const CpuCell = memo(function CpuCell({ row, pressed, first, onHover }: CpuCellP
   return <button {...buttonOf(row, pressed, onHover)} tabIndex={first ? 0 : -1} />;
 });
 
-export function CpuSplit({ overview: { cpus, measure } }: { overview: Overview }): ReactNode {
+export function CpuSplit({ split: { cpus, measure } }: { split: CpuSplitResult }): ReactNode {
   const filter = useFilter();
   const selected = filter.cpus;
   const [hover, setHover] = useState<Hover>(null);

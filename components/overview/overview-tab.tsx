@@ -92,9 +92,9 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
   const isEmpty = !about.has.samples && !about.has.gpu && !about.has.debugger;
   const sampled = { enabled: isProfile(about.has) };
   const overview = useView('overview', {}, sampled);
-  // A chart that filters must not be narrowed by its own choice. Without one, these are the same query.
-  const ofAllStates = useView('overview', { state: null }, sampled);
-  const ofAllCpus = useView('overview', { cpu: null }, sampled);
+  // A chart that filters must not be narrowed by its own choice.
+  const ofAllStates = useView('stateSplit', { state: null }, sampled);
+  const ofAllCpus = useView('cpuSplit', { cpu: null }, sampled);
   return (
     <>
       <Warnings warnings={about.warnings} />
@@ -113,10 +113,10 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
           )}
         </div>
         <div className={styles.column} aria-busy={ofAllStates.isFetching || ofAllCpus.isFetching}>
-          {ofAllStates.data && <StateSplit overview={ofAllStates.data} />}
+          {ofAllStates.data && <StateSplit split={ofAllStates.data} />}
           {overview.data && <Naming overview={overview.data} />}
           <div className={`stack ${styles.later}`}>
-            {ofAllCpus.data && <CpuSplit overview={ofAllCpus.data} />}
+            {ofAllCpus.data && <CpuSplit split={ofAllCpus.data} />}
             {extra}
             <HostFacts about={about} />
           </div>

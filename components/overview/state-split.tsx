@@ -3,16 +3,18 @@
 import type { ReactNode } from 'react';
 import { setParams } from '@/components/api';
 import { formatMeasured, formatValue } from '@/components/charts/format';
+import { useAbout } from '@/components/report/about';
 import { toggled, useFilter } from '@/components/report/filter';
 import { Card, StateBar, StateLabel } from '@/components/ui';
 import { showsIdle } from '@/lib/analysis/filter';
-import type { Overview } from '@/lib/analysis/results';
+import type { StateSplitResult } from '@/lib/analysis/results';
 import { formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import styles from './overview.module.css';
 
-/** Takes an overview that is not filtered by state, so that the other states stay in sight to be chosen. */
-export function StateSplit({ overview: { states, measure, naming, has } }: { overview: Overview }): ReactNode {
+/** Takes a split that is not filtered by state, so that the other states stay in sight to be chosen. */
+export function StateSplit({ split: { states, measure, unknown } }: { split: StateSplitResult }): ReactNode {
+  const { has } = useAbout();
   const filter = useFilter();
   if (!has.states) {
     return (
@@ -33,11 +35,11 @@ export function StateSplit({ overview: { states, measure, naming, has } }: { ove
     >
       <div className={styles.splits}>
         {ofBusy && <span>All</span>}
-        <StateBar states={states} unknown={naming.unknown} height={12} />
+        <StateBar states={states} unknown={unknown} height={12} />
         {ofBusy && (
           <>
             <span>Busy</span>
-            <StateBar states={{ ...states, IDLE: 0 }} unknown={naming.unknown} height={12} />
+            <StateBar states={{ ...states, IDLE: 0 }} unknown={unknown} height={12} />
           </>
         )}
       </div>

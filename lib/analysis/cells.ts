@@ -1,7 +1,7 @@
 import { TripleInterner } from '@/lib/base/columns';
 import { NONE, type Profile, type SampleTable } from '@/lib/profile/profile';
 import { createCache } from './cache';
-import { STATE_COUNT } from './state-sums';
+import { BIT_COUNTS, STATE_COUNT } from './state-sums';
 
 /** Some rows of a table, each with a value: what a call tree is weighed by. */
 export interface WeighedRows {
@@ -33,9 +33,6 @@ const cellsOfTable = createCache<Cells>();
 export function cellsOf(profile: Profile, samples: WeighedRows['samples'], known?: Cells): Cells {
   return cellsOfTable(samples, '', () => known ?? findCells(samples, profile.stacks.length));
 }
-
-/** How many bits are set in each number of four bits. */
-const BIT_COUNTS = Uint8Array.of(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
 
 function findCells({ length: rowCount, stack, state }: WeighedRows['samples'], stackCount: number): Cells {
   // By stack, from NONE: a bit for each state that it occurs in, and later, above those, its first cell.

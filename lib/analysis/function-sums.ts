@@ -1,13 +1,14 @@
 import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
 import { createCache } from './cache';
 import { cellsOf } from './cells';
+import { totalByClass } from './class-totals';
 import { functionIndexOf, UNKNOWN_BUCKETS } from './function-index';
 import { leavesOf } from './leaves';
 import type { FunctionInfo } from './results';
 import type { Selection } from './selection';
 import { PLAIN_SHAPE } from './shape';
 import { STATE_COUNT } from './state-sums';
-import { totalByClass, weighTree } from './weighed-tree';
+import { weighTree } from './weighed-tree';
 
 /** What the function table has rows for: the report's functions, and after them each space's whole UNKNOWN. */
 interface Subjects {
@@ -15,6 +16,10 @@ interface Subjects {
   functionCount: number;
   /** For each function: the index of its space's UNKNOWN among the buckets, or NONE if it has a name. */
   bucketOf: Int32Array;
+  /** The functions that have no name. */
+  unknown: number[];
+  /** Each function as a class of its own. */
+  itself: Int32Array;
 }
 
 const subjects = createCache<Subjects>();
@@ -25,7 +30,9 @@ export function subjectsOf({ report: { names } }: Selection): Subjects {
   return subjects(names, '', () => {
     const { infos } = functionIndexOf(names);
     const bucketOf = Int32Array.from(infos, ({ unknown, space }) => (unknown ? SPACE_NAMES.indexOf(space) : NONE));
-    return { infos: infos.concat(UNKNOWN_BUCKETS), functionCount: infos.length, bucketOf };
+    const itself = bucketOf.map((_, func) => func);
+    const unknown = [...itself.filter((func) => infos[func].unknown)];
+    return { infos: infos.concat(UNKNOWN_BUCKETS), functionCount: infos.length, bucketOf, unknown, itself };
   });
 }
 
@@ -33,15 +40,11 @@ export function subjectsOf({ report: { names } }: Selection): Subjects {
 export function selfSums(selection: Selection): Float64Array {
   return selves(selection, '', () => {
     const { report, samples, shownStates } = selection;
-    const { infos, functionCount, bucketOf } = subjectsOf(selection);
+    const { infos, functionCount, bucketOf, unknown } = subjectsOf(selection);
     const cells = cellsOf(report.profile, samples);
-    const [func, byCell, { state }] = [leavesOf(report, cells), selection.weigh(cells), cells];
     const sums = new Float64Array(infos.length * STATE_COUNT);
-    for (let cell = 0; cell < byCell.length; cell++) {
-      if (state[cell] < shownStates && func[cell] >= 0) sums[(func[cell] << 2) | state[cell]] += byCell[cell];
-    }
-    for (let each = 0; each < functionCount; each++) {
-      if (bucketOf[each] === NONE) continue;
+    addLeaves(sums, leavesOf(report, cells), cells.state, selection.weigh(cells), shownStates);
+    for (const each of unknown) {
       const bucket = functionCount + bucketOf[each];
       for (let at = 0; at < STATE_COUNT; at++) sums[bucket * STATE_COUNT + at] += sums[each * STATE_COUNT + at];
     }
@@ -49,15 +52,25 @@ export function selfSums(selection: Selection): Float64Array {
   });
 }
 
-/** By subject and state. With `only`, the named functions outside it are left at zero. */
-export function totalSums(selection: Selection, only?: Set<number>): Float64Array {
-  const sum = (): Float64Array => {
-    const { infos, functionCount, bucketOf } = subjectsOf(selection);
+function addLeaves(
+  sums: Float64Array,
+  func: Int32Array,
+  state: Uint8Array,
+  values: Float64Array,
+  shownStates: number,
+): void {
+  for (let cell = 0; cell < values.length; cell++) {
+    if (state[cell] < shownStates && func[cell] >= 0) sums[(func[cell] << 2) | state[cell]] += values[cell];
+  }
+}
+
+/** By subject and state. */
+export function totalSums(selection: Selection): Float64Array {
+  return totals(selection, '', () => {
+    const { infos, functionCount, bucketOf, itself } = subjectsOf(selection);
     const weighed = weighTree(selection.report, selection, PLAIN_SHAPE);
-    const own = bucketOf.map((bucket, func) => (!only || bucket !== NONE || only.has(func) ? func : NONE));
-    const sums = totalByClass(weighed, own, infos.length);
+    const sums = totalByClass(weighed, itself, infos.length);
     sums.set(totalByClass(weighed, bucketOf, UNKNOWN_BUCKETS.length), functionCount * STATE_COUNT);
     return sums;
-  };
-  return only ? sum() : totals(selection, '', sum);
+  });
 }

@@ -14,7 +14,6 @@ import { STATE_COUNT } from './state-sums';
  */
 class FunctionTable implements Table<number> {
   private readonly infos: FunctionInfo[];
-  private readonly unknownFunctions: number[] = [];
   private readonly self: Float64Array;
   private readonly total: Float64Array;
   private readonly selfSamples: Float64Array;
@@ -28,17 +27,11 @@ class FunctionTable implements Table<number> {
     state: (entry) => STATE_NAMES[entry % STATE_COUNT],
   };
 
-  constructor(
-    private readonly selection: Selection,
-    only?: Set<number>,
-  ) {
-    const { infos, bucketOf } = subjectsOf(selection);
+  constructor(private readonly selection: Selection) {
     const counts = counted(selection);
-    this.infos = infos;
-    for (let func = 0; func < bucketOf.length; func++) if (bucketOf[func] !== NONE) this.unknownFunctions.push(func);
+    this.infos = subjectsOf(selection).infos;
     [this.self, this.selfSamples] = [selfSums(selection), selfSums(counts)];
-    this.total = totalSums(selection, only);
-    this.totalSamples = counts === selection ? this.total : totalSums(counts, only);
+    [this.total, this.totalSamples] = [totalSums(selection), totalSums(counts)];
   }
 
   entries(): number[] {
@@ -78,7 +71,7 @@ class FunctionTable implements Table<number> {
 
   private reasonsOf(bucket: number): UnknownRow[] {
     const { functions } = this.selection.report.names;
-    const rows = this.unknownFunctions.flatMap((func) => {
+    const rows = subjectsOf(this.selection).unknown.flatMap((func) => {
       const entry = func * STATE_COUNT + (bucket % STATE_COUNT);
       if (this.totalSamples[entry] === 0 || this.infos[func].space !== this.infoOf(bucket).space) return [];
       return { ...this.rowOf(entry), ...functions[func].unknown! };
@@ -111,11 +104,11 @@ export function functionRows(selection: Selection, query = new URLSearchParams()
   return arrange(table.entries(), query, table).map((entry) => table.rowOf(entry));
 }
 
-/** The rows with the largest self values, without the cost of the other rows' totals. */
+/** The rows with the largest self values. */
 export function topFunctions(selection: Selection, count: number): FunctionRow[] {
   const self = selfSums(selection);
   const entries = largest(entriesOf(selection, self), count, (entry) => self[entry]);
-  const table = new FunctionTable(selection, new Set(entries.map((entry) => Math.floor(entry / STATE_COUNT))));
+  const table = new FunctionTable(selection);
   return entries.map((entry) => table.rowOf(entry));
 }
 
@@ -130,12 +123,12 @@ interface UnknownLeaves {
 
 /** The leaves without a name, by state, reason and object, the largest first. */
 export function unknownLeaves(selection: Selection): UnknownLeaves[] {
-  const { infos, bucketOf } = subjectsOf(selection);
+  const { infos, unknown } = subjectsOf(selection);
   const [values, counts] = [selfSums(selection), selfSums(counted(selection))];
   const merged = new Map<string, UnknownLeaves>();
-  for (let entry = 0; entry < bucketOf.length * STATE_COUNT; entry++) {
+  for (const entry of unknown.flatMap((func) => STATE_NAMES.map((_, state) => func * STATE_COUNT + state))) {
     const func = entry >> 2;
-    if (bucketOf[func] === NONE || counts[entry] === 0) continue;
+    if (counts[entry] === 0) continue;
     const { reason, remedy } = selection.report.names.functions[func].unknown!;
     const state = STATE_NAMES[entry % STATE_COUNT];
     // The reasons that kallsyms gives say nothing of which part of the kernel an address is in.

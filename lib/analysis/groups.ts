@@ -2,6 +2,7 @@ import { STATE_NAMES } from '@/lib/profile/profile';
 import type { Names, Report } from '@/lib/profile/report';
 import { capabilitiesOf, lacking } from './about';
 import { createCache } from './cache';
+import { totalByClass } from './class-totals';
 import { NO_CONTAINER, parseFilter } from './filter';
 import { baseName, functionIndexOf } from './function-index';
 import { selfSums } from './function-sums';
@@ -14,7 +15,7 @@ import type { Selection } from './selection';
 import { PLAIN_SHAPE, type Grouping } from './shape';
 import { byNaming } from './tallies';
 import { containerName, groupThreads, processName, type ThreadGroups } from './thread-groups';
-import { totalByClass, weighTree } from './weighed-tree';
+import { weighTree } from './weighed-tree';
 
 type AnyRow = GroupRow &
   Partial<Pick<ThreadRow & ProcessRow & ObjectRow, 'pid' | 'tid' | 'total' | 'commandLine' | 'object'>>;

@@ -24,20 +24,37 @@ export function worthOf({ rows }: Lane, { values, sign }: Worth): number {
 }
 
 /** Adds each row to the sum that its entry in `keys` points at. */
-export function addByKey(sums: Float64Array, { rows }: Lane, { values, sign }: Worth, keys: Int32Array): void {
+export function addByKey(sums: Float64Array, lanes: Lane[], { values, sign }: Worth, keys: Int32Array): void {
+  if (values) {
+    for (const { rows } of lanes) {
+      for (let at = 0; at < rows.length; at++) sums[keys[rows[at]]] += sign * values[rows[at]];
+    }
+    return;
+  }
+  // A million counts of one byte fit in the processor's cache, and the sums do not. This is three times as fast.
+  const counts = new Uint8Array(sums.length);
+  for (const { rows } of lanes) countByKey(counts, sums, sign * 256, rows, keys);
+  addCounts(sums, counts, sign);
+}
+
+/** A count that runs over adds `carry` to its sum. Four rows a turn, so that four cache misses are waited for at once. */
+function countByKey(counts: Uint8Array, sums: Float64Array, carry: number, rows: Int32Array, keys: Int32Array): void {
   let at = 0;
-  // Four rows a turn: V8 looks each array's memory up on every turn, and four cache misses can be waited for at once.
-  for (; !values && at + 3 < rows.length; at += 4) {
+  for (; at + 3 < rows.length; at += 4) {
     const a = keys[rows[at]];
     const b = keys[rows[at + 1]];
     const c = keys[rows[at + 2]];
     const d = keys[rows[at + 3]];
-    sums[a] += sign;
-    sums[b] += sign;
-    sums[c] += sign;
-    sums[d] += sign;
+    if (++counts[a] === 256) sums[a] += carry;
+    if (++counts[b] === 256) sums[b] += carry;
+    if (++counts[c] === 256) sums[c] += carry;
+    if (++counts[d] === 256) sums[d] += carry;
   }
-  for (; at < rows.length; at++) sums[keys[rows[at]]] += values ? sign * values[rows[at]] : sign;
+  for (; at < rows.length; at++) if (++counts[keys[rows[at]]] === 256) sums[keys[rows[at]]] += carry;
+}
+
+function addCounts(sums: Float64Array, counts: Uint8Array, sign: number): void {
+  for (let key = 0; key < counts.length; key++) sums[key] += sign * counts[key];
 }
 
 /** Adds each row to its bucket, of those that start at entry `first`. A row past either end counts for the nearest. */

@@ -1,11 +1,11 @@
 import type { Report } from '@/lib/profile/report';
-import { aboutView } from './about';
+import { aboutView, capabilitiesOf } from './about';
 import { cpusOf } from './cpus';
 import { parseFilter } from './filter';
 import { selfSums, subjectsOf } from './function-sums';
 import { topFunctions, unknownLeaves } from './functions';
 import { topProcesses } from './groups';
-import type { CpuRow, Overview, ReasonShare } from './results';
+import type { CpuRow, CpuSplitResult, Overview, ReasonShare, StateSplitResult, StateValues } from './results';
 import { markCpus } from './rows';
 import { counted, measureOf, select, type Selection } from './selection';
 import { stateValues, sumOf, sumStates } from './state-sums';
@@ -29,6 +29,19 @@ export function overviewView(report: Report, query: URLSearchParams): Overview {
   };
 }
 
+export function stateSplitView(report: Report, query: URLSearchParams): StateSplitResult {
+  const selection = select(report, parseFilter(query));
+  return { measure: measureOf(selection), states: selection.states, unknown: unknownByState(selection) };
+}
+
+export function cpuSplitView(report: Report, query: URLSearchParams): CpuSplitResult {
+  const selection = select(report, parseFilter(query));
+  return {
+    measure: measureOf(selection),
+    cpus: capabilitiesOf(report, selection.event).cpus ? cpuRows(selection) : null,
+  };
+}
+
 /** Empty where the format has no CPUs. */
 export function cpuRows(selection: Selection): CpuRow[] {
   const { report, samples, filter } = selection;
@@ -39,10 +52,17 @@ export function cpuRows(selection: Selection): CpuRow[] {
   return cpus.filter(({ cpu }) => !wanted || wanted[cpu]).map((row) => ({ ...row, ...stateValues(sums, row.cpu) }));
 }
 
+function unknownByState(selection: Selection): StateValues {
+  const unknown = { USER: 0, SYS: 0, INTR: 0, IDLE: 0 };
+  if (subjectsOf(selection).unknown.length === 0) return unknown;
+  for (const { state, value } of unknownLeaves(selection)) unknown[state] += value;
+  return unknown;
+}
+
 export function namingOf(selection: Selection): Overview['naming'] {
   const { infos, functionCount } = subjectsOf(selection);
   const self = selfSums(selection);
-  const naming = { named: 0, unverified: 0, unknown: { USER: 0, SYS: 0, INTR: 0, IDLE: 0 } };
+  const naming = { named: 0, unverified: 0, unknown: unknownByState(selection) };
   for (let func = 0; func < functionCount; func++) {
     if (!infos[func].unknown) naming.named += sumStates(self, func);
     if (infos[func].unverified) naming.unverified += sumStates(self, func);
@@ -50,7 +70,6 @@ export function namingOf(selection: Selection): Overview['naming'] {
   const reasons = new Map<string, ReasonShare>();
   for (const { state, reason, object, remedy, value } of unknownLeaves(selection)) {
     const share = reasons.get(state + reason) ?? { state, reason, value: 0, objects: [], remedy };
-    naming.unknown[state] += value;
     share.value += value;
     if (object && share.objects.length < OBJECTS_FOR_A_REASON) share.objects.push(object);
     reasons.set(state + reason, share);

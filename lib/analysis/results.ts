@@ -171,6 +171,14 @@ export interface Overview extends About {
   topFunctions: FunctionRow[];
 }
 
+/** `stateSplit`: a part of the overview, for a chart that must not be narrowed by its own choice of state. */
+export interface StateSplitResult extends Pick<Overview, 'measure' | 'states'> {
+  unknown: StateValues;
+}
+
+/** `cpuSplit`: the same for the choice of CPUs. */
+export type CpuSplitResult = Pick<Overview, 'measure' | 'cpus'>;
+
 /** `findings`: of the whole report, whatever the filter, the most severe first. */
 export interface FindingsResult {
   findings: Finding[];

@@ -14,7 +14,7 @@ const stored = (report) => adoptQueryIndex(decodeReport(memorySource(Buffer.conc
 const SECONDS = 4;
 const lineOf = (weight) =>
   fc.record({
-    count: fc.oneof(fc.integer({ min: 1, max: 3 }), fc.integer({ min: 30, max: 70 })),
+    count: fc.oneof(fc.integer({ min: 1, max: 3 }), fc.integer({ min: 30, max: 600 })),
     state: fc.constantFrom(...STATE_NAMES),
     pid: fc.integer({ min: 1, max: 3 }),
     cpu: fc.nat(2),

@@ -7,6 +7,9 @@ import type { StateValues } from './results';
  */
 export const STATE_COUNT = STATE_NAMES.length;
 
+/** For each set of states, as a number with a bit for each: how many it holds. */
+export const BIT_COUNTS = Uint8Array.of(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+
 export function stateValues(sums: ArrayLike<number>, index: number): StateValues {
   const at = index * STATE_COUNT;
   return { USER: sums[at], SYS: sums[at + 1], INTR: sums[at + 2], IDLE: sums[at + 3] };

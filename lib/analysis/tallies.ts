@@ -12,31 +12,36 @@ export interface Tally {
   owner: object;
   name: string;
   size: number;
-  add(sums: Float64Array, lane: Lane, worth: Worth): void;
+  add(sums: Float64Array, lanes: Lane[], worth: Worth): void;
 }
 
 export function sumLanes(tally: Tally, lanes: Lane[], worth: Worth, sums = new Float64Array(tally.size)): Float64Array {
-  for (const lane of lanes) tally.add(sums, lane, worth);
+  tally.add(sums, lanes, worth);
   return sums;
 }
 
+function eachLane(add: (sums: Float64Array, lane: Lane, worth: Worth) => void): Tally['add'] {
+  return (sums, lanes, worth) => lanes.forEach((lane) => add(sums, lane, worth));
+}
+
 export function byState(samples: SampleTable): Tally {
-  const add: Tally['add'] = (sums, lane, worth) => (sums[lane.state] += worthOf(lane, worth));
+  const add = eachLane((sums, lane, worth) => (sums[lane.state] += worthOf(lane, worth)));
   return { owner: samples, name: 'state', size: STATE_COUNT, add };
 }
 
 /** By CPU number and state. */
 export function byCpu(profile: Profile, samples: SampleTable): Tally {
   const size = ((cpusOf(profile, samples).at(-1)?.cpu ?? 0) + 1) * STATE_COUNT;
-  const add: Tally['add'] = (sums, lane, worth) => (sums[lane.cpu * STATE_COUNT + lane.state] += worthOf(lane, worth));
+  const add = eachLane((sums, lane, worth) => (sums[lane.cpu * STATE_COUNT + lane.state] += worthOf(lane, worth)));
   return { owner: samples, name: 'cpu', size, add };
 }
 
 /** All the buckets of one state, then those of the next. */
 export function byTime(samples: SampleTable, buckets: Buckets): Tally {
   const { count } = buckets;
-  const add: Tally['add'] = (sums, lane, worth) =>
-    addByTime(sums, lane, worth, samples.timeNs!, buckets, lane.state * count);
+  const add = eachLane((sums, lane, worth) =>
+    addByTime(sums, lane, worth, samples.timeNs!, buckets, lane.state * count),
+  );
   return { owner: samples, name: JSON.stringify(buckets), size: count * STATE_COUNT, add };
 }
 
@@ -51,5 +56,5 @@ export function byCell({ ofRow, length }: Cells): Tally {
 
 /** `keys` has an entry for each row, below `size`. */
 export function byKey(keys: Int32Array, size: number): Tally {
-  return { owner: keys, name: '', size, add: (sums, lane, worth) => addByKey(sums, lane, worth, keys) };
+  return { owner: keys, name: '', size, add: (sums, lanes, worth) => addByKey(sums, lanes, worth, keys) };
 }

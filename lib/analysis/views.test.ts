@@ -58,6 +58,12 @@ test('overview', () => {
   expect(view('overview', 'idle=1').topFunctions[0]).toMatchObject({ name: 'idle', self: 33 });
 });
 
+test.each(['', 'cpu=1', 'state=SYS&idle=1'])('the splits are those of the overview, with the filter "%s"', (filter) => {
+  const { measure, states, cpus, naming } = view('overview', filter);
+  expect(view('stateSplit', filter)).toEqual({ measure, states, unknown: naming.unknown });
+  expect(view('cpuSplit', filter)).toEqual({ measure, cpus });
+});
+
 describe('functions', () => {
   test('UNKNOWN has a row for each state and space, which counts a sample once and opens into reasons', () => {
     const { rows } = view('functions', 'search=unknown');

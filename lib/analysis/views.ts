@@ -4,7 +4,7 @@ import { flameByStateView, flameView } from './flame';
 import { functionView } from './function-detail';
 import { functionsView } from './functions';
 import { containersView, objectsView, processesView, threadsView } from './groups';
-import { overviewView } from './overview';
+import { cpuSplitView, overviewView, stateSplitView } from './overview';
 import type { FindingsResult } from './results';
 import { cpuHeatmapView, subsecondHeatmapView, timelineView } from './timeline';
 import type { View } from './view';
@@ -14,6 +14,8 @@ import { offCpuFlameView, waitingView } from './waiting';
 export const analysisViews = {
   about: aboutView,
   overview: overviewView,
+  stateSplit: stateSplitView,
+  cpuSplit: cpuSplitView,
   findings: (report): FindingsResult => ({ findings: findingsOf(report) }),
   timeline: timelineView,
   cpuHeatmap: cpuHeatmapView,

@@ -1,8 +1,8 @@
-import { NONE, STATE_NAMES } from '@/lib/profile/profile';
+import { NONE } from '@/lib/profile/profile';
 import { childrenOf } from './call-tree';
 import type { Walker } from './prune';
 import type { FlameLabel } from './results';
-import { STATE_COUNT } from './state-sums';
+import { STATE_COUNT, sumStates } from './state-sums';
 import { ROOT } from './tree-builder';
 import type { WeighedTree } from './weighed-tree';
 
@@ -133,25 +133,25 @@ export class BottomUp implements FlameWalker<ItemBranch> {
 
   private topBranch(top: number, from: Uint8Array | null): ItemBranch {
     const { weighed } = this;
-    const { label, end, slot } = weighed.tree;
+    const { label } = weighed.tree;
     const branch = this.branch(label[top], NONE, top);
     branch.start = this.count;
-    const states = [...STATE_NAMES.keys()].filter((state) => weighed.totalIn(state, top) > 0);
-    const addItems = (node: number): void => {
-      for (const state of states) {
-        const value = from ? weighed.totalIn(state, node) : weighed.selfIn(state, node);
-        if (value === 0) continue;
-        branch.total += value;
-        branch.states[state] += value;
-        if (node === top) branch.self += value;
-        else {
-          this.next[this.count] = node * STATE_COUNT + state;
-          this.value[this.count++] = value;
-        }
+    const { next, value: values } = this;
+    const sums = new Float64Array(STATE_COUNT);
+    let count = this.count;
+    const addItem = (node: number, state: number, value: number): void => {
+      sums[state] += value;
+      if (node === top) branch.self += value;
+      else {
+        next[count] = node * STATE_COUNT + state;
+        values[count++] = value;
       }
     };
-    if (from) weighed.outermost(from, top, addItems);
-    else for (let node = top; node < end[top]; node++) if (slot[node + 1] !== slot[node]) addItems(node);
+    if (from) weighed.outermost(from, top, (node) => weighed.eachTotal(node, addItem));
+    else weighed.eachSelf(top, addItem);
+    this.count = count;
+    branch.states = [...sums];
+    branch.total = sumStates(sums, 0);
     branch.end = this.count;
     return branch;
   }

@@ -1,10 +1,19 @@
-import { NONE } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { createCache } from './cache';
 import { callTreeOf, type CallTree } from './call-tree';
 import type { WeighedRows } from './cells';
 import { STATE_COUNT } from './state-sums';
 import type { Shape } from './shape';
+
+type ValueVisitor = (node: number, state: number, value: number) => void;
+
+const nodesOfSlots = createCache<Int32Array>();
+
+function findNodesOfSlots(slot: Int32Array): Int32Array {
+  const nodes = new Int32Array(slot.at(-1)! + 1);
+  for (let node = 0; node < slot.length; node++) nodes[slot[node]] = node;
+  return nodes;
+}
 
 /** A call tree with a selection's values. A subtree is a range of nodes, so its total is a difference of running sums. */
 export class WeighedTree {
@@ -46,6 +55,26 @@ export class WeighedTree {
         if (this.total(node) > 0) visit(node);
         node = end[node];
       }
+    }
+  }
+
+  /** Calls `visit` with the node's total in each state that has one. */
+  eachTotal(node: number, visit: ValueVisitor): void {
+    this.eachState(node, this.tree.slot[node], this.tree.slot[this.tree.end[node]], visit);
+  }
+
+  /** The same for the self values of all nodes from `top` down. */
+  eachSelf(top: number, visit: ValueVisitor): void {
+    const { slot, end } = this.tree;
+    const nodes = nodesOfSlots(this.tree, '', () => findNodesOfSlots(slot));
+    for (let at = slot[top], last = slot[end[top]]; at < last; at++) this.eachState(nodes[at], at, at + 1, visit);
+  }
+
+  private eachState(node: number, firstSlot: number, endSlot: number, visit: ValueVisitor): void {
+    const { running } = this;
+    for (let state = this.firstState; state < this.endState; state++) {
+      const value = running[(endSlot << 2) | state] - running[(firstSlot << 2) | state];
+      if (value !== 0) visit(node, state, value);
     }
   }
 
@@ -110,34 +139,4 @@ export function markLabels(tree: CallTree, functions: Uint8Array): Uint8Array {
   const marks = new Uint8Array(tree.labelCount);
   for (let label = 0; label < tree.rootLabel; label++) marks[label] = functions[label >> 1];
   return marks;
-}
-
-/**
- * Totals by class of function and by state, in which a stack counts once. A class may be one function, or all of an
- * object's. The functions in class NONE cost little, so a few totals come much faster than all.
- */
-export function totalByClass(
-  { tree, running }: WeighedTree,
-  classOfFunction: Int32Array,
-  classCount: number,
-): Float64Array {
-  const { label, end, slot, length } = tree;
-  const classOfLabel = new Int32Array(tree.labelCount).fill(NONE);
-  for (let at = 0; at < tree.rootLabel; at++) classOfLabel[at] = classOfFunction[at >> 1];
-  const total = new Float64Array(classCount * STATE_COUNT);
-  if (classOfFunction.every((group) => group === NONE)) return total;
-  const countedUntil = new Int32Array(classCount);
-  for (let node = 0; node < length; node++) {
-    const group = classOfLabel[label[node]];
-    if (group < 0 || node < countedUntil[group]) continue;
-    countedUntil[group] = end[node];
-    const at = group << 2;
-    const first = slot[node] << 2;
-    const last = slot[end[node]] << 2;
-    total[at] += running[last] - running[first];
-    total[at + 1] += running[last + 1] - running[first + 1];
-    total[at + 2] += running[last + 2] - running[first + 2];
-    total[at + 3] += running[last + 3] - running[first + 3];
-  }
-  return total;
 }

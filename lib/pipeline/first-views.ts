@@ -4,13 +4,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '@/lib/store/package-root';
 
-export const FIRST_VIEWS = ['about', 'overview', 'timeline', 'findings', 'flame'] as const;
+export const FIRST_VIEWS = ['about', 'overview', 'stateSplit', 'cpuSplit', 'timeline', 'findings', 'flame'] as const;
 
 export interface FirstViews {
   /** Answers of another release may have another shape, and are not used. */
   release: string;
-  /** Each view's JSON, unfiltered. */
-  answers: Record<string, string>;
+  /** Each view's JSON, unfiltered. One that is missing is worked out like any other. */
+  answers: Partial<Record<string, string>>;
 }
 
 export const RELEASE: string = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')).version;

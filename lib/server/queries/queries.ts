@@ -35,6 +35,12 @@ export class Queries {
     sizeCalculation: (answer, key) => answer.body.length + key.length + 1024,
   });
 
+  private readonly firstViews = new LRUCache<string, FirstViews>({
+    max: 8,
+    ignoreFetchAbort: true,
+    fetchMethod: async (blob) => (await json(await this.store.blobs.read(blob))) as FirstViews,
+  });
+
   constructor(private readonly store: Store) {
     this.pool = new QueryPool(numberSetting('queryWorkers').value, store.scratch);
   }
@@ -55,20 +61,6 @@ export class Queries {
     } finally {
       signal?.removeEventListener('abort', leave);
     }
-  }
-
-  /** Has a worker load and index a large report, so that it is there by the time of the first filter. */
-  warm(blob: string): void {
-    if (this.warming.has(blob)) return;
-    this.warming.add(blob);
-    const load = async (): Promise<void> => {
-      const { signal } = new AbortController();
-      for (const name of FIRST_VIEWS) await this.run({ kind: 'view', name, query: '' }, [{ blob }], signal);
-    };
-    load()
-      // Whatever goes wrong here goes wrong again, and is reported, when someone asks.
-      .catch(() => {})
-      .finally(() => this.warming.delete(blob));
   }
 
   stop(): void {
@@ -95,10 +87,20 @@ export class Queries {
     if (!firstViewsBlob || redactions?.hidden.length || question.kind !== 'view' || question.query) return null;
     const name = FIRST_VIEWS.find((first) => first === question.name);
     if (!name) return null;
-    const { release, answers } = (await json(await this.store.blobs.read(firstViewsBlob))) as FirstViews;
-    if (release !== RELEASE) return null;
+    const { release, answers } = await this.firstViews.forceFetch(firstViewsBlob);
+    if (release !== RELEASE || !answers[name]) return null;
     this.warm(blob);
     return { body: Buffer.from(answers[name]), contentType: 'application/json' };
+  }
+
+  /** Has a worker load and index a large report, so that it is there by the time of the first filter. */
+  warm(blob: string): void {
+    if (this.warming.has(blob)) return;
+    this.warming.add(blob);
+    this.run({ kind: 'warm', query: '' }, [{ blob }], new AbortController().signal)
+      // Whatever goes wrong here goes wrong again, and is reported, when someone asks.
+      .catch(() => {})
+      .finally(() => this.warming.delete(blob));
   }
 
   private run(question: Question, stored: StoredSubject[], signal: AbortSignal): Promise<Answer | null> {

@@ -18,7 +18,7 @@ import { listFiles, readFileLines, searchFiles } from './text-files';
 export type Question = { query: string } & (
   | { kind: 'view'; name: string }
   | { kind: 'export'; format: string }
-  | { kind: 'comparison' }
+  | { kind: 'comparison' | 'warm' }
   | { kind: 'team'; name: keyof typeof teamQueries; argument: unknown }
   | { kind: 'files' | 'file-lines' | 'file-search' }
 );
@@ -69,6 +69,15 @@ function reportOf({ path, redactions }: Subject): Report {
   }
 }
 
+const warmed = new WeakSet<Report>();
+
+/** Between them, these views build the indexes and the sums of the whole that filters start from. */
+function warm(report: Report): void {
+  if (warmed.has(report)) return;
+  warmed.add(report);
+  for (const view of [views.overview, views.timeline, views.flame]) view(report, new URLSearchParams());
+}
+
 function json(value: unknown): Answer {
   return { body: Buffer.from(JSON.stringify(value ?? null)), contentType: 'application/json' };
 }
@@ -91,6 +100,9 @@ async function answerOf(question: Question, subjects: Subject[]): Promise<Answer
     case 'view':
       if (!Object.hasOwn(views, question.name)) return null;
       return json((views as Record<string, View>)[question.name](reportOf(first), query));
+    case 'warm':
+      warm(reportOf(first));
+      return null;
     case 'comparison':
       return json(compareView(reportOf(first), reportOf(second), query));
     case 'team':
