@@ -64,7 +64,8 @@ export class ByteReader {
     await this.source.return?.();
   }
 
-  private async next(most: number): Promise<Buffer> {
+  /** As many bytes as are at hand, up to `most`, and not a copy. Empty at the end. */
+  async next(most: number): Promise<Buffer> {
     while (this.queue.length === 0 && !this.ended) await this.pull();
     let chunk = this.queue.shift() ?? EMPTY;
     if (chunk.length > most) {
@@ -73,6 +74,12 @@ export class ByteReader {
     }
     this.position += chunk.length;
     return chunk;
+  }
+
+  /** Undoes taking the last bytes. */
+  putBack(bytes: Uint8Array): void {
+    this.queue.unshift(Buffer.from(bytes));
+    this.position -= bytes.length;
   }
 
   private async pull(): Promise<number> {

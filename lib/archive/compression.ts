@@ -1,13 +1,13 @@
 import { messageOf } from '@/lib/base/errors';
-import { DamageError } from './byte-reader';
-import { inflate } from './inflate';
+import { DamageError, type ByteReader } from './byte-reader';
+import { gunzip } from './gzip';
 
 type Chunks = AsyncIterable<Uint8Array>;
 
 interface Compression {
   name: string;
   magic: RegExp;
-  decompress(input: Chunks): Chunks;
+  decompress(input: ByteReader): Chunks;
 }
 
 /** A decoder that works on this thread. Its output may be thousands of times its input, so it is fed in small steps. */
@@ -17,7 +17,7 @@ interface SteppedDecoder {
   end(): Iterable<Uint8Array>;
 }
 
-async function* decodeInSteps(input: Chunks, open: () => Promise<SteppedDecoder>): Chunks {
+async function* decodeInSteps(input: ByteReader, open: () => Promise<SteppedDecoder>): Chunks {
   const decoder = await open();
   function* guarded(step: () => Iterable<Uint8Array>): Generator<Uint8Array> {
     try {
@@ -26,7 +26,7 @@ async function* decodeInSteps(input: Chunks, open: () => Promise<SteppedDecoder>
       throw new DamageError(messageOf(error));
     }
   }
-  for await (const chunk of input) {
+  for await (const chunk of input.take()) {
     for (let at = 0; at < chunk.length; at += decoder.stepBytes) {
       yield* guarded(() => decoder.push(chunk.subarray(at, at + decoder.stepBytes)));
     }
@@ -74,7 +74,7 @@ async function openBzip2(): Promise<SteppedDecoder> {
 }
 
 const COMPRESSIONS: Compression[] = [
-  { name: 'gzip', magic: /^1f8b08[01]/, decompress: (input) => inflate(input, 'gzip') },
+  { name: 'gzip', magic: /^1f8b08[01]/, decompress: gunzip },
   { name: 'xz', magic: /^fd377a585a00/, decompress: (input) => decodeInSteps(input, openXz) },
   // pzstd starts with a skippable frame of four bytes.
   { name: 'zstd', magic: /^(502a4d1804000000.{8})?28b52ffd/, decompress: (input) => decodeInSteps(input, openZstd) },

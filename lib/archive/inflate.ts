@@ -1,12 +1,11 @@
 import { createGunzip, createInflateRaw, type Gunzip, type InflateRaw } from 'node:zlib';
 import { messageOf } from '@/lib/base/errors';
-import { DamageError } from './byte-reader';
+import { DamageError, type ByteReader } from './byte-reader';
 
 const FIRST_OUTPUT_BYTES = 2 ** 18;
 /** Room for all that one write of 1 MiB usually gives. Only the part that is filled takes memory. */
 const OUTPUT_BYTES = 16 * 2 ** 20;
 const SMALLEST_WRITE = 16 * 2 ** 10;
-const GZIP_TRAILER_BYTES = 8;
 /** How much output may wait for a busy consumer before zlib is paused. */
 const MOST_WAITING_BYTES = 16 * 2 ** 20;
 
@@ -36,12 +35,13 @@ class OutputBuffers {
   }
 
   /** Only between writes. With room for all of the next one, zlib need not wait for this thread halfway. */
-  makeRoom(): void {
+  makeRoom(outputBytes: number): void {
     const { fields } = this;
     if (!this.canReuse || this.inflater.bytesWritten < FIRST_OUTPUT_BYTES) return;
     if (fields._chunkSize === OUTPUT_BYTES && fields._outOffset! < OUTPUT_BYTES / 8) return;
     fields._outBuffer = this.spare.pop() ?? Buffer.allocUnsafeSlow(OUTPUT_BYTES);
-    fields._outOffset = 0;
+    // Words of the stream stay aligned in memory, so that a reader of records need not copy them.
+    fields._outOffset = outputBytes % 8;
     fields._chunkSize = OUTPUT_BYTES;
   }
 
@@ -53,35 +53,13 @@ class OutputBuffers {
   }
 }
 
-/**
- * zlib drops the output of the write in which it meets damage. So writes start small and grow with what has been
- * saved, and what may be gzip's checksum goes in a write of its own.
- */
-async function* writesOf(input: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let written = 0;
-  let longest = 0;
-  for await (const chunk of input) {
-    const body = chunk.length === longest ? chunk.length : Math.max(0, chunk.length - GZIP_TRAILER_BYTES);
-    longest = Math.max(longest, chunk.length);
-    for (let at = 0; at < body;) {
-      const piece = chunk.subarray(at, Math.min(body, at + Math.max(SMALLEST_WRITE, Math.floor(written / 16))));
-      at += piece.length;
-      written += piece.length;
-      yield piece;
-    }
-    if (body < chunk.length) yield chunk.subarray(body);
-  }
-}
-
-/** Inflates on zlib's thread while the consumer works on this one. Returns how many input bytes the stream took. */
-export async function* inflate(
-  input: AsyncIterable<Uint8Array>,
-  wrapping: 'gzip' | 'raw',
-): AsyncGenerator<Uint8Array, number> {
+/** Inflates on zlib's thread while the consumer works on this one. What follows the stream is left in `input`. */
+export async function* inflate(input: ByteReader, wrapping: 'gzip' | 'raw'): AsyncGenerator<Uint8Array> {
   const inflater = (wrapping === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize: FIRST_OUTPUT_BYTES });
   const buffers = new OutputBuffers(inflater);
   const waiting: Buffer[] = [];
   let waitingBytes = 0;
+  let outputBytes = 0;
   let ended = false;
   let failure: unknown;
   let wake = (): void => {};
@@ -98,18 +76,24 @@ export async function* inflate(
   inflater.on('data', (chunk: Buffer) => {
     waiting.push(chunk);
     waitingBytes += chunk.length;
+    outputBytes += chunk.length;
     if (waitingBytes >= MOST_WAITING_BYTES) inflater.pause();
     wakeSoon();
   });
   inflater.on('end', finish).on('error', (error) => finish(new DamageError(messageOf(error))));
 
   const feeding = (async () => {
-    for await (const piece of writesOf(input)) {
+    while (!ended) {
+      const before = inflater.bytesWritten;
+      // zlib drops the output of the write in which it meets damage, so writes start small and grow with what is saved.
+      const piece = await input.next(Math.max(SMALLEST_WRITE, Math.floor(before / 16)));
       if (ended) return;
-      buffers.makeRoom();
+      if (piece.length === 0) return void inflater.end();
+      buffers.makeRoom(outputBytes);
       await new Promise<void>((resolve) => inflater.write(piece, (endWrite = () => resolve())));
+      const used = inflater.bytesWritten - before;
+      if (used < piece.length) return input.putBack(piece.subarray(used));
     }
-    if (!ended) inflater.end();
   })().catch(finish);
 
   try {
@@ -125,7 +109,6 @@ export async function* inflate(
       yield chunk;
     }
     if (failure) throw failure;
-    return inflater.bytesWritten;
   } finally {
     finish();
     inflater.destroy();

@@ -97,7 +97,7 @@ class Walk {
         // A tar and its compression are one level; compression on compression is another.
         const depth = layer.depth + 0.5;
         this.budget.enter(path, depth);
-        const inflated = new ByteReader(this.budget.inflating(path, compression.decompress(reader.take())));
+        const inflated = new ByteReader(this.budget.inflating(path, compression.decompress(reader)));
         const name = withoutCompressionSuffix(layer.name);
         await this.open({ path, name, depth, reader: inflated });
       } else if (entries) {

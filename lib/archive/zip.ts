@@ -65,13 +65,13 @@ async function* contents(
   onEnd?: (packed: number) => void,
 ): AsyncGenerator<Uint8Array> {
   const packed = sliceSource(source, file.dataStart, file.packedBytes);
-  const input = new ByteReader(chunksOf(packed)).take();
+  const input = new ByteReader(chunksOf(packed));
   async function* unpacked(): AsyncGenerator<Uint8Array> {
     if (file.method === Method.DEFLATED) {
-      const used = yield* inflate(input, 'raw');
-      return onEnd?.(used);
+      yield* inflate(input, 'raw');
+      return onEnd?.(input.position);
     }
-    yield* input;
+    yield* input.take();
     if (packed.size < file.packedBytes) throw new DamageError(CUT_SHORT);
   }
   let checksum = 0;
