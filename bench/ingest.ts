@@ -1,6 +1,6 @@
 // How long a LinuxKI archive takes, against the floor: Node only inflating it.
-//   npm run bench [-- ARCHIVE.tgz] [--runs 7] [--no-upload]
-// Without an archive it grows the reference one with ../shared/tools/scale-ki, once.
+//   npm run bench [-- ARCHIVE.tgz] [--runs 7] [--no-upload] [--repeats 1]
+// Without an archive it grows the reference one with ../shared/tools/scale-ki, once. --repeats 10 is ten times its size.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createReadStream, existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
@@ -22,9 +22,9 @@ const FLOOR = `require('fs').createReadStream(process.argv[1], { highWaterMark: 
   .pipe(require('zlib').createGunzip({ chunkSize: 2 ** 20 })).on('data', () => {})`;
 const gnuTime = process.platform === 'linux' ? findTool('time') : undefined;
 
-function referenceArchive(): string {
+function referenceArchive(repeats: string): string {
   if (!hasCorpus) throw new Error('Name an archive: there is no reference corpus beside the project to grow one from.');
-  const path = join(tmpdir(), 'tickscope-bench-postgres-16x1.tgz');
+  const path = join(tmpdir(), `tickscope-bench-postgres-16x${repeats}.tgz`);
   if (!existsSync(path)) {
     console.error(`Growing ${path}…`);
     execFileSync('python3', [
@@ -34,7 +34,7 @@ function referenceArchive(): string {
       '--copies',
       '16',
       '--repeats',
-      '1',
+      repeats,
     ]);
     renameSync(`${path}.part`, path);
   }
@@ -90,9 +90,13 @@ function median(values: number[]): number {
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { runs: { type: 'string', default: '7' }, 'no-upload': { type: 'boolean' } },
+  options: {
+    runs: { type: 'string', default: '7' },
+    repeats: { type: 'string', default: '1' },
+    'no-upload': { type: 'boolean' },
+  },
 });
-const archive = positionals[0] ? resolve(positionals[0]) : referenceArchive();
+const archive = positionals[0] ? resolve(positionals[0]) : referenceArchive(options.repeats);
 const kiinfo = findTool('kiinfo');
 const server = options['no-upload'] ? undefined : await startServer();
 

@@ -1,4 +1,7 @@
+import type { Decoder } from '@/lib/base/decoder';
 import { messageOf } from '@/lib/base/errors';
+import { XzDecoder } from '@/lib/base/xz';
+import { ZstdDecoder } from '@/lib/base/zstd';
 import { DamageError, type ByteReader } from './byte-reader';
 import { gunzip } from './gzip';
 
@@ -17,7 +20,7 @@ interface SteppedDecoder {
   end(): Iterable<Uint8Array>;
 }
 
-async function* decodeInSteps(input: ByteReader, open: () => Promise<SteppedDecoder>): Chunks {
+async function* decodeInSteps(input: ByteReader, open: () => SteppedDecoder | Promise<SteppedDecoder>): Chunks {
   const decoder = await open();
   function* guarded(step: () => Iterable<Uint8Array>): Generator<Uint8Array> {
     try {
@@ -43,20 +46,9 @@ function* collect(output: Uint8Array[], step: () => void): Generator<Uint8Array>
   }
 }
 
-async function openXz(): Promise<SteppedDecoder> {
-  const decoder = new (await import('@/lib/base/xz')).XzDecoder();
-  return { stepBytes: 2 ** 20, push: (input) => decoder.push(input), end: () => collect([], () => decoder.end()) };
-}
-
-async function openZstd(): Promise<SteppedDecoder> {
-  const output: Uint8Array[] = [];
-  const decoder = new (await import('fzstd')).Decompress((block) => output.push(block));
-  return {
-    // Four bytes can stand for 128 KiB, so a step gives at most 64 MiB.
-    stepBytes: 2 ** 11,
-    push: (input) => collect(output, () => decoder.push(new Uint8Array(input))),
-    end: () => collect(output, () => decoder.push(new Uint8Array(), true)),
-  };
+/** These yield their output piece by piece, so they take input in steps of any size. */
+function stepped(decoder: Decoder): SteppedDecoder {
+  return { stepBytes: Infinity, push: (input) => decoder.push(input), end: () => collect([], () => decoder.end()) };
 }
 
 async function openBzip2(): Promise<SteppedDecoder> {
@@ -75,9 +67,13 @@ async function openBzip2(): Promise<SteppedDecoder> {
 
 const COMPRESSIONS: Compression[] = [
   { name: 'gzip', magic: /^1f8b08[01]/, decompress: gunzip },
-  { name: 'xz', magic: /^fd377a585a00/, decompress: (input) => decodeInSteps(input, openXz) },
+  { name: 'xz', magic: /^fd377a585a00/, decompress: (input) => decodeInSteps(input, () => stepped(new XzDecoder())) },
   // pzstd starts with a skippable frame of four bytes.
-  { name: 'zstd', magic: /^(502a4d1804000000.{8})?28b52ffd/, decompress: (input) => decodeInSteps(input, openZstd) },
+  {
+    name: 'zstd',
+    magic: /^(502a4d1804000000.{8})?28b52ffd/,
+    decompress: (input) => decodeInSteps(input, () => stepped(new ZstdDecoder())),
+  },
   { name: 'bzip2', magic: /^425a683[1-9]314159265359/, decompress: (input) => decodeInSteps(input, openBzip2) },
 ];
 

@@ -90,6 +90,32 @@ describe('packing', () => {
     });
   }
 
+  for (const tool of ['gzip', 'xz', 'zstd', 'bzip2']) {
+    test.skipIf(!hasTools(tool))(`a changed byte in ${tool} never changes a file without a warning`, async () => {
+      const file = noise(6000);
+      const whole = shell(tool, tarOf({ file }));
+      const change = async (at: number, bits: number) => {
+        const { files, warnings } = await unpack(whole.map((byte, index) => (index === at ? byte ^ bits : byte)));
+        if (warnings.length === 0) expectFiles(files, { 'in/file': file });
+      };
+      const pastMagic = fc.integer({ min: 10, max: whole.length - 1 });
+      await fc.assert(fc.asyncProperty(pastMagic, fc.integer({ min: 1, max: 255 }), change), { seed: 8, numRuns: 60 });
+    });
+  }
+
+  test.skipIf(!hasTools('zstd'))(
+    'zstd with a wrong checksum gives everything, and a huge window says what to do',
+    async () => {
+      const spoiled = shell(packings.zstd);
+      spoiled[spoiled.length - 1] ^= 1;
+      const { files, warnings } = await unpack(spoiled);
+      expectFiles(files, under('in'));
+      expect(warnings).toEqual([expect.stringMatching(/^in fails its checksum/)]);
+      expectFiles((await unpack(shell(`${packings.zstd} --long=30`))).files, under('in'));
+      expect((await unpack(shell(`${packings.zstd} --long=31`))).warnings.join()).toMatch(/again with --long=30/);
+    },
+  );
+
   test.skipIf(!hasTools('xz', 'zip'))('archives nest, also xz inside xz', async () => {
     writeFileSync(join(folder, 'inner.tar.xz'), shell(packings.xz));
     const { files } = await unpack(shell('tar -cf - inner.tar.xz | xz > outer.txz && zip -q - outer.txz | cat'));

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import type { Decoder } from './decoder';
+import { instantiateEmbedded } from './embedded-wasm';
 
 /** What xz-decompress's WebAssembly build of xz-embedded exports. */
 interface XzExports {
@@ -14,27 +14,14 @@ const Field = { BUFFER_SIZE: 0, INPUT: 1, INPUT_USED: 2, INPUT_SIZE: 3, OUTPUT: 
 const OK = 0;
 const STREAM_END = 1;
 
-let compiled: WebAssembly.Module | undefined;
-
 /**
  * The package's own stream class is asynchronous, and holds a global lock that deadlocks on an xz file inside an xz
  * archive. So its WebAssembly is driven directly.
  */
-function instantiate(): XzExports {
-  if (!compiled) {
-    const script = readFileSync(createRequire(import.meta.url).resolve('xz-decompress'), 'latin1');
-    const base64 = /data:application\/wasm;base64,([\w+/=]{100,})/.exec(script)?.[1];
-    if (!base64) throw new Error('This version of xz-decompress holds no WebAssembly module.');
-    compiled = new WebAssembly.Module(Buffer.from(base64, 'base64'));
-  }
-  return new WebAssembly.Instance(compiled, {}).exports as unknown as XzExports;
-}
-
-export class XzDecoder {
-  private readonly wasm = instantiate();
+export class XzDecoder implements Decoder {
+  private readonly wasm = instantiateEmbedded<XzExports>('xz-decompress');
   private readonly context = this.wasm.create_context();
 
-  /** Yields all the output that `input` allows. Each piece is valid until the next is asked for. */
   *push(input: Uint8Array): Generator<Uint8Array> {
     const bufferSize = this.fields()[Field.BUFFER_SIZE];
     for (let offset = 0; offset < input.length; offset += bufferSize) {
@@ -45,7 +32,6 @@ export class XzDecoder {
     }
   }
 
-  /** Throws unless the input ended where a stream does. */
   end(): void {
     this.wasm.supply_input(this.context, 0);
     if (this.wasm.get_next_output(this.context) !== STREAM_END) throw new Error('unexpected end of file');
@@ -67,18 +53,4 @@ export class XzDecoder {
   private fields(): Uint32Array {
     return new Uint32Array(this.wasm.memory.buffer, this.context, 6);
   }
-}
-
-/** Throws if the data is damaged or inflates past `maxBytes`. */
-export function decompressXz(bytes: Uint8Array, maxBytes: number): Buffer {
-  const decoder = new XzDecoder();
-  const pieces: Buffer[] = [];
-  let size = 0;
-  for (const piece of decoder.push(bytes)) {
-    size += piece.length;
-    if (size > maxBytes) throw new Error(`it inflates past ${maxBytes} bytes`);
-    pieces.push(Buffer.from(piece));
-  }
-  decoder.end();
-  return Buffer.concat(pieces);
 }

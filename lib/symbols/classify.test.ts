@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { memorySource } from '@/lib/base/byte-source';
-import { decompressXz } from '@/lib/base/xz';
+import { decodeWhole } from '@/lib/base/decoder';
+import { XzDecoder } from '@/lib/base/xz';
 import { leaves, named, symbolFile } from '@/tests/support/naming';
 import { corpus, hasCorpus } from '@/tests/support/shared';
 import { classifySymbolFile } from './classify';
@@ -83,7 +84,7 @@ test('/proc/self is skipped, and smaps reads as maps', () => {
 });
 
 test.skipIf(!hasCorpus)('a real 32-bit kallsyms and a large maps file read without loss', () => {
-  const text = decompressXz(readFileSync(corpus('public/proc/kallsyms.xz')), 2 ** 26);
+  const text = decodeWhole(new XzDecoder(), readFileSync(corpus('public/proc/kallsyms.xz')), 2 ** 26);
   const table = new Kallsyms(symbolFile('x', text));
   const symbols = text
     .toString()

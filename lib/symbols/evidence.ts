@@ -55,7 +55,7 @@ function read(file: SymbolFile): Contents[SymbolFileKind] | InputError {
   return content;
 }
 
-/** Parses a file ahead of `nameProfile`, for a caller that has time on its hands. */
+/** Parses a file ahead of `nameProfile`, so that a benchmark can time the two apart. */
 export function prepareSymbolFile(file: SymbolFile): void {
   read(file);
 }

@@ -1,7 +1,7 @@
-import { Decompress } from 'fzstd';
 import type { ByteSource } from '@/lib/base/byte-source';
 import { formatCount, plural } from '@/lib/base/format';
 import { limit, limitExceeded } from '@/lib/base/limits';
+import { ZstdDecoder } from '@/lib/base/zstd';
 import { Cursor, TOO_SHORT } from './cursor';
 
 export const RecordType = {
@@ -46,8 +46,6 @@ const HEADER_BYTES = 8;
 const WINDOW_BYTES = 4 * 2 ** 20;
 /** No kernel or perf has a type near this, so a larger one means that the walk has lost its place. */
 const LARGEST_TYPE = 255;
-/** The window of zstd's highest level. A damaged frame can ask for gigabytes. */
-const LARGEST_ZSTD_WINDOW_LOG = 27;
 /** Below this much output, no compression ratio is held against a file. */
 const HARMLESS_INFLATED_BYTES = 256 * 2 ** 20;
 
@@ -59,7 +57,7 @@ export function forEachRecord(section: RecordSection, visit: RecordVisitor): str
 class RecordWalk {
   private shortRecords = 0;
   private broken: string | null = null;
-  private inflater: Decompress | null = null;
+  private inflater: ZstdDecoder | null = null;
   private inflatedBytes = 0;
   /** The start of a record that the next compressed record will complete. */
   private unfinished: Uint8Array = new Uint8Array(0);
@@ -118,31 +116,21 @@ class RecordWalk {
   /** All compressed records together are one zstd stream, and an inner record can straddle two of them. */
   private inflate(packed: Buffer): void {
     const mostBytes = Math.max(HARMLESS_INFLATED_BYTES, this.section.source.size * limit('inflationRatio'));
-    let visiting = false;
-    const takeBlock = (block: Uint8Array): void => {
-      visiting = true;
+    for (const block of this.blocksOf(packed)) {
       this.inflatedBytes += block.length;
       if (this.inflatedBytes > limit('inflatedBytes')) throw limitExceeded('inflatedBytes', this.section.file);
       if (this.inflatedBytes > mostBytes) throw limitExceeded('inflationRatio', this.section.file);
       const bytes = Buffer.concat([this.unfinished, block]);
       this.unfinished = this.broken === null ? bytes.subarray(this.walk(bytes, false)) : new Uint8Array(0);
-      visiting = false;
-    };
+    }
+  }
+
+  private *blocksOf(packed: Buffer): Generator<Uint8Array> {
+    this.inflater ??= new ZstdDecoder();
     try {
-      if (!this.inflater && !startsZstdStream(packed)) throw TOO_SHORT;
-      this.inflater ??= new Decompress();
-      this.inflater.ondata = takeBlock;
-      this.inflater.push(packed);
-    } catch (error) {
-      if (visiting) throw error;
+      yield* this.inflater.push(packed);
+    } catch {
       this.broken = 'has damaged compressed data';
     }
   }
-}
-
-/** perf streams, so its frame states a window and no content size. */
-function startsZstdStream(packed: Buffer): boolean {
-  if (packed.length < 6 || packed.readUInt32LE(0) !== 0xfd2fb528) return false;
-  const singleSegment = (packed[4] & 0x20) !== 0;
-  return singleSegment ? packed[4] >> 6 < 2 : 10 + (packed[5] >> 3) <= LARGEST_ZSTD_WINDOW_LOG;
 }

@@ -1,8 +1,9 @@
-import { createRequire } from 'node:module';
 import { inflateSync } from 'node:zlib';
+import { decodeWhole } from '@/lib/base/decoder';
 import { InputError, messageOf } from '@/lib/base/errors';
 import { formatBytes } from '@/lib/base/format';
-import { decompressXz } from '@/lib/base/xz';
+import { XzDecoder } from '@/lib/base/xz';
+import { ZstdDecoder } from '@/lib/base/zstd';
 
 type Compression = 'zlib' | 'zstd' | 'xz';
 
@@ -18,19 +19,8 @@ export function decompress(method: Compression, packed: Uint8Array, size?: numbe
   const room = Math.max(1, size ?? most);
   try {
     if (method === 'zlib') return inflateSync(packed, { maxOutputLength: room, chunkSize: (size ?? 0) + 64 });
-    return method === 'zstd' ? inflateZstd(packed, room) : decompressXz(packed, room);
+    return decodeWhole(method === 'zstd' ? new ZstdDecoder() : new XzDecoder(), packed, room);
   } catch (error) {
     throw new InputError(`its ${method} data is damaged (${messageOf(error)})`);
   }
-}
-
-function inflateZstd(packed: Uint8Array, room: number): Uint8Array {
-  const { Decompress } = createRequire(import.meta.url)('fzstd') as typeof import('fzstd');
-  const chunks: Uint8Array[] = [];
-  new Decompress((chunk) => {
-    room -= chunk.length;
-    if (room < 0) throw new Error('it inflates past its size');
-    chunks.push(chunk.slice());
-  }).push(packed, true);
-  return Buffer.concat(chunks);
 }
