@@ -91,10 +91,10 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
   const about = useAbout();
   const isEmpty = !about.has.samples && !about.has.gpu && !about.has.debugger;
   const sampled = { enabled: isProfile(about.has) };
-  const overview = useView('overview', {}, sampled);
-  // A chart that filters must not be narrowed by its own choice.
-  const ofAllStates = useView('stateSplit', { state: null }, sampled);
+  // A chart that filters must not be narrowed by its own choice. The quickest is asked first, and drawn meanwhile.
   const ofAllCpus = useView('cpuSplit', { cpu: null }, sampled);
+  const ofAllStates = useView('stateSplit', { state: null }, sampled);
+  const overview = useView('overview', {}, sampled);
   return (
     <>
       <Warnings warnings={about.warnings} />

@@ -3,7 +3,6 @@
 import { MessageSquare } from 'lucide-react';
 import { useEffect, useMemo, useState, type ReactNode } from 'react';
 import { setParams, useParams } from '@/components/api';
-import { ComparePage } from '@/components/compare/compare-page';
 import { AnnotationsContext, type Annotations } from '@/components/report/annotations';
 import { ReportPage } from '@/components/report/report-page';
 import { Button } from '@/components/ui';
@@ -73,16 +72,5 @@ export function TeamReport({ id }: { id: string }): ReactNode {
         />
       )}
     </AnnotationsContext>
-  );
-}
-
-export function TeamComparison({ before, after }: { before: string; after: string }): ReactNode {
-  const pageBase = `/compare/${before}/${after}`;
-  return (
-    <ComparePage
-      source={{ apiBase: `/api/v1/comparisons/${before}/${after}`, pageBase, readOnly: true, reportId: null }}
-      reports={{ before, after }}
-      extensions={{ headerControls: <ShareButton reportId={after} baselineId={before} pageBase={pageBase} /> }}
-    />
   );
 }

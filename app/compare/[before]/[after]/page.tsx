@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { AppShell } from '@/components/team/app-shell';
-import { TeamComparison } from '@/components/team/team-report';
+import { TeamComparison } from '@/components/team/team-comparison';
 
 export default async function Page({
   params,
