@@ -1,6 +1,7 @@
 // Readers' response times while 20 uploads of the sample arrive at once and are analysed, on loopback.
 //   npx tsx bench/load.ts [--rounds 3]
-// Each of the 50 readers asks again as soon as it is answered, with a new filter, so no answer comes from a cache.
+// Each of the 50 readers has its own token, and asks again as soon as it is answered, with a new filter, so that no
+// answer comes from a cache.
 import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -16,6 +17,7 @@ const VIEWS = ['overview', 'timeline', 'flame', 'functions'];
 const { values: options } = parseArgs({ options: { rounds: { type: 'string', default: '3' } } });
 const archive = readFileSync(mixedArchive);
 const server = await startServer();
+const tokens: string[] = [];
 let asked = 0;
 
 /** A page's mix: the list, the report's state, and each of its main views. */
@@ -41,16 +43,16 @@ async function readDuring(name: string, id: string, work: Promise<unknown>): Pro
   const times: number[] = [];
   let errors = 0;
   let isWorking = true;
-  const read = async (): Promise<void> => {
+  const read = async (token: string): Promise<void> => {
     while (isWorking) {
       const sentAt = performance.now();
-      const response = await server.request(nextPath(id));
+      const response = await server.request(nextPath(id), { headers: { Authorization: `Bearer ${token}` } });
       await response.arrayBuffer();
       times.push(performance.now() - sentAt);
       if (!response.ok) errors++;
     }
   };
-  await Promise.all([work.finally(() => (isWorking = false)), ...Array.from({ length: READERS }, read)]);
+  await Promise.all([work.finally(() => (isWorking = false)), ...tokens.map(read)]);
   times.sort((a, b) => a - b);
   const percentiles = [0.5, 0.95, 0.99].map((share) => times[Math.floor(share * times.length)].toFixed(0));
   return [
@@ -64,6 +66,8 @@ async function readDuring(name: string, id: string, work: Promise<unknown>): Pro
 
 try {
   const id = await server.upload(archive);
+  while (tokens.length < READERS)
+    tokens.push((await server.json('/api/v1/account/tokens', { json: { name: 'reader' } })).token);
   await readDuring('warming up', id, sleep(2000));
   const rows = [await readDuring('readers alone', id, sleep(5000))];
   for (let round = 1; round <= Number(options.rounds); round++) {

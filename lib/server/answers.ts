@@ -5,6 +5,7 @@ import { CLIENT_GONE, HttpError } from './problem';
 import type { StoredSubject } from './queries/queries';
 import type { Answer, Question } from './queries/query-tasks';
 import type { AppContext } from './route';
+import { sharedReads } from './shared-reads';
 import type { teamQueries } from './team-queries';
 
 export interface Target {
@@ -14,10 +15,12 @@ export interface Target {
 
 type Unasked<Q = Question> = Q extends Question ? Omit<Q, 'query'> : never;
 
+const reports = sharedReads<ReportRow | null>();
+
 /** A report that is not in the trash. */
 export async function findReport(c: AppContext, id: string): Promise<ReportRow> {
   const isId = /^[\w-]+$/.test(id);
-  const report = isId && (await c.var.services.store.db.report.findUnique({ where: { id } }));
+  const report = isId && (await reports(id, () => c.var.services.store.db.report.findUnique({ where: { id } })));
   if (!report || report.deletedAt) throw new HttpError(404, 'There is no such report. It may have been deleted.');
   return report;
 }

@@ -6,6 +6,7 @@ import { openShareLink } from '@/lib/team/share-links';
 import { openUploadLink } from '@/lib/team/upload-links';
 import { activeUser } from '@/lib/team/users';
 import type { Services } from './services';
+import { sharedReads } from './shared-reads';
 
 /** All that a request can prove about who sent it. */
 export interface Credentials {
@@ -14,6 +15,8 @@ export interface Credentials {
   /** The `:token` of the path. */
   pathToken: string | undefined;
 }
+
+const accounts = sharedReads<TeamUser | null>();
 
 export async function identifyCaller(services: Services, access: Access, credentials: Credentials): Promise<Caller> {
   const { db } = services.store;
@@ -38,7 +41,11 @@ function bearerOf({ authorization }: Credentials): string | undefined {
 }
 
 /** The account is read afresh each time, so that a change of role or a revocation holds from the next request. */
-async function accountOf({ store, team }: Services, credentials: Credentials): Promise<TeamUser | null> {
+function accountOf(services: Services, credentials: Credentials): Promise<TeamUser | null> {
+  return accounts([credentials.authorization, credentials.cookie], () => readAccount(services, credentials));
+}
+
+async function readAccount({ store, team }: Services, credentials: Credentials): Promise<TeamUser | null> {
   const bearer = bearerOf(credentials);
   if (bearer) return userOfApiToken(store.db, bearer);
   if (!credentials.cookie) return null;

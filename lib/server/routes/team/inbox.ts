@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { AppContext, Route } from '@/lib/server/route';
+import { sharedReads } from '@/lib/server/shared-reads';
 import { listActivity } from '@/lib/team/activity';
-import { inboxChoices, inboxRow, listInbox, type InboxQuery } from '@/lib/team/inbox';
+import { inboxChoices, inboxRow, listInbox, type InboxPage, type InboxQuery } from '@/lib/team/inbox';
 import { TERM_KINDS } from '@/lib/team/report-index';
 import { INBOX_SORTS, LONGEST, TRIAGE_STATUSES } from '@/lib/team/rules';
 import { searchReports, similarReports } from '@/lib/team/seen-before';
@@ -17,6 +18,8 @@ import { changeReport, changeReports, requireReport } from '@/lib/team/triage';
 import { days, dbOf, filled, id, paging, param, readBody, readQuery, text, userOf, version } from './request';
 
 const MOST_AT_ONCE = 200;
+
+const pages = sharedReads<InboxPage>();
 
 const label = filled(LONGEST.label)
   .toLowerCase()
@@ -60,7 +63,10 @@ const triageRoutes: Route[] = [
     method: 'GET',
     path: '/api/v1/reports',
     access: 'viewer',
-    handle: async (c) => c.json(await listInbox(dbOf(c), inboxQuery(c))),
+    async handle(c) {
+      const query = inboxQuery(c);
+      return c.json(await pages(query, () => listInbox(dbOf(c), query)));
+    },
   },
   {
     method: 'GET',
