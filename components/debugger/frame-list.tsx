@@ -2,11 +2,11 @@
 
 import { Fragment, useState, type ReactNode } from 'react';
 import { useTabHref, ViewLink } from '@/components/api';
-import { Badge, baseName, Button, classes, FunctionName } from '@/components/ui';
+import { Badge, Button, classes, FunctionName } from '@/components/ui';
 import type { BacktraceGroup } from '@/lib/analysis/debugger/backtraces';
 import { ENDINGS, formatPosition } from '@/lib/analysis/debugger/describe';
 import type { FrameDescription, SourcePosition } from '@/lib/analysis/debugger/frames';
-import { plural } from '@/lib/base/format';
+import { baseName, plural } from '@/lib/base/format';
 import styles from './debugger.module.css';
 
 /** A runaway recursion has thousands of frames. */

@@ -4,19 +4,8 @@ import { Download, FileText, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { setParams, useParams, useReportQuery, useReportSource, useTabHref, ViewLink } from '@/components/api';
 import { isWorking, useAnalyseAgain, useReportState } from '@/components/report/report-state';
-import {
-  baseName,
-  Button,
-  ButtonLink,
-  Card,
-  Empty,
-  Loaded,
-  MiddleText,
-  Notice,
-  SearchField,
-  Toolbar,
-} from '@/components/ui';
-import { formatBytes, plural } from '@/lib/base/format';
+import { Button, ButtonLink, Card, Empty, Loaded, MiddleText, Notice, SearchField, Toolbar } from '@/components/ui';
+import { baseName, formatBytes, plural } from '@/lib/base/format';
 import type { FileList, FileMatches } from '@/lib/server/queries/text-files';
 import { FileViewer, Marked } from './file-viewer';
 import styles from './files.module.css';

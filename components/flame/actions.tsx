@@ -14,8 +14,9 @@ import {
 import type { ReactNode } from 'react';
 import { go, setParams, useParams, useReportSource, useTabHref } from '@/components/api';
 import { useAnnotations } from '@/components/report/annotations';
-import { baseName, copyText } from '@/components/ui';
+import { copyText } from '@/components/ui';
 import { pathSteps } from '@/lib/analysis/keys';
+import { baseName } from '@/lib/base/format';
 import { labelOf, pathOf, ROOT, type FlameLayout } from './layout';
 
 export interface FrameAction {

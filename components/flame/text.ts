@@ -1,5 +1,5 @@
-import { baseName } from '@/components/ui/function-name';
 import type { FlameLabel } from '@/lib/analysis/results';
+import { baseName } from '@/lib/base/format';
 
 export const UNVERIFIED_SIGN = '≈';
 

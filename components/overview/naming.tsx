@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import { useTabHref, ViewLink } from '@/components/api';
 import { formatMeasured } from '@/components/charts/format';
 import { useFilter } from '@/components/report/filter';
-import { baseName, Card, stateColor, Swatch, UNVERIFIED_MEANING } from '@/components/ui';
+import { Card, stateColor, Swatch, UNVERIFIED_MEANING } from '@/components/ui';
 import { showsIdle } from '@/lib/analysis/filter';
 import type { Overview } from '@/lib/analysis/results';
-import { formatPercent, plural } from '@/lib/base/format';
+import { baseName, formatPercent, plural } from '@/lib/base/format';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
 import styles from './overview.module.css';
 

@@ -5,7 +5,6 @@ import { useMemo, useState, type ReactNode } from 'react';
 import { useParam } from '@/components/api';
 import {
   Badge,
-  baseName,
   Card,
   DataTable,
   Facts,
@@ -16,7 +15,7 @@ import {
   type Tone,
 } from '@/components/ui';
 import type { Resolution, ResolvedObject } from '@/lib/analysis/resolution';
-import { formatCount, formatPercent } from '@/lib/base/format';
+import { baseName, formatCount, formatPercent } from '@/lib/base/format';
 import type { Candidate } from '@/lib/profile/report';
 import { MATCH_NAMES, objectName } from './outcomes';
 import { RemedySteps } from './remedy';

@@ -1,3 +1,4 @@
+import { UNVERIFIED_MEANING } from '@/components/ui';
 import type { Outcome } from '@/lib/analysis/resolution';
 import type { SpaceName } from '@/lib/profile/profile';
 import { isReason, REASON_MEANINGS } from '@/lib/profile/reasons';
@@ -26,9 +27,7 @@ export function outcomeName(outcome: Outcome): string {
 
 export function outcomeMeaning(outcome: Outcome): string {
   if (isReason(outcome)) return REASON_MEANINGS[outcome];
-  return outcome === 'named'
-    ? 'The leaf has its name'
-    : 'The name comes from a file that could not be proved to be the one that ran';
+  return outcome === 'named' ? 'The leaf has its name' : UNVERIFIED_MEANING;
 }
 
 export function objectName({ path, kind }: Pick<CodeObject, 'path' | 'kind'>): string {

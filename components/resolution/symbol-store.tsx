@@ -10,7 +10,6 @@ import { Pager, usePaging } from '@/components/team/pager';
 import { useHasRole } from '@/components/team/queries';
 import { Time } from '@/components/team/time';
 import {
-  baseName,
   Button,
   Card,
   CopyButton,
@@ -22,7 +21,7 @@ import {
   SearchField,
   type Column,
 } from '@/components/ui';
-import { formatBytes, formatCount, plural } from '@/lib/base/format';
+import { baseName, formatBytes, formatCount, plural } from '@/lib/base/format';
 import type { StoreAddition, StoreEntry, StoreListing } from '@/lib/pipeline/symbols/team-store';
 import styles from './resolution.module.css';
 import { SymbolDrop } from './symbol-drop';

@@ -4,8 +4,9 @@ import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTabHref, ViewLink } from '@/components/api';
 import { CommentMark } from '@/components/report/annotations';
-import { baseName, Empty, FunctionName } from '@/components/ui';
+import { Empty, FunctionName } from '@/components/ui';
 import type { FunctionInfo, Measure } from '@/lib/analysis/results';
+import { baseName } from '@/lib/base/format';
 import type { StateName } from '@/lib/profile/profile';
 import styles from './tables.module.css';
 

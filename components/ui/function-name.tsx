@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { baseName } from '@/lib/base/format';
 import type { StateName } from '@/lib/profile/profile';
 import { UNKNOWN } from '@/lib/profile/report';
 import { classes } from './classes';
@@ -18,10 +19,6 @@ export function MiddleText({ text, className }: { text: string; className?: stri
       {cut < characters.length && <span>{characters.slice(cut).join('')}</span>}
     </span>
   );
-}
-
-export function baseName(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1) || path;
 }
 
 export const UNVERIFIED_MEANING = 'The name comes from a file that could not be proved to be the one that ran';

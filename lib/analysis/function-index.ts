@@ -1,3 +1,4 @@
+import { baseName } from '@/lib/base/format';
 import { SPACE_NAMES, type SpaceName } from '@/lib/profile/profile';
 import { objectPathOf, UNKNOWN, type Names } from '@/lib/profile/report';
 import { createCache } from './cache';
@@ -63,8 +64,4 @@ export function hasKey(info: FunctionInfo, key: string): boolean {
 /** For people: "post_entry", or "UNKNOWN (billing)". */
 export function displayName(info: FunctionInfo): string {
   return info.unknown && info.reason ? `${UNKNOWN} (${info.object ? baseName(info.object) : info.reason})` : info.name;
-}
-
-export function baseName(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1) || path;
 }

@@ -1,10 +1,11 @@
+import { baseName } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import type { Names, Report } from '@/lib/profile/report';
 import { capabilitiesOf, lacking } from './about';
 import { createCache } from './cache';
 import { totalByClass } from './class-totals';
 import { NO_CONTAINER, parseFilter } from './filter';
-import { baseName, functionIndexOf } from './function-index';
+import { functionIndexOf } from './function-index';
 import { selfSums } from './function-sums';
 import { largest, pageOf, type Table } from './paging';
 import type { ContainerRow, FunctionInfo, GroupRow, GroupsResult, ObjectRow } from './results';

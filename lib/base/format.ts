@@ -30,6 +30,10 @@ export function formatAddress(address: bigint | number): string {
   return `0x${address.toString(16)}`;
 }
 
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1) || path;
+}
+
 /** "a, b, c and 4 more". */
 export function formatList(items: readonly string[], most = 5): string {
   const parts = items.length > most ? [...items.slice(0, most), `${formatCount(items.length - most)} more`] : items;

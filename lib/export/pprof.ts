@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { PbfWriter } from 'pbf';
-import { baseName } from '@/lib/analysis/function-index';
 import { unitOf, type Selection } from '@/lib/analysis/selection';
 import { containerName } from '@/lib/analysis/thread-groups';
+import { baseName } from '@/lib/base/format';
 import { frameToText } from '@/lib/profile/frame-text';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { markedName, printable } from './plain-text';

@@ -17,15 +17,17 @@ async function loadNext(): Promise<PageHandler> {
   return app.getRequestHandler();
 }
 
-/** Next is loaded when the first page is asked for, so a server that only answers the API never pays for it. */
-export function pageHandler(): PageHandler {
+/**
+ * Loading Next holds the web thread for over half a second, so it is done before the first visitor comes. If it fails,
+ * the API still works, and each request for a page tries again and gets the reason.
+ */
+export async function pageHandler(): Promise<PageHandler> {
   let loading: Promise<PageHandler> | null = null;
-  return async (request, response) => {
-    loading ??= loadNext().catch((error: unknown) => {
+  const load = (): Promise<PageHandler> =>
+    (loading ??= loadNext().catch((error: unknown) => {
       loading = null;
       throw error;
-    });
-    const render = await loading;
-    await render(request, response);
-  };
+    }));
+  await load().catch(() => {});
+  return async (request, response) => (await load())(request, response);
 }

@@ -31,8 +31,8 @@ export async function serve({ host, port, data }: ServeOptions): Promise<never> 
 
   // Requests that come while the rest is starting wait for it.
   const starting = startTeam({ store, publicUrl, localUrl: url, log });
-  const answering = starting.then((team) => {
-    const app = createApp({ store, pipeline, queries, team, metrics, log, publicUrl }, pageHandler());
+  const answering = Promise.all([starting, pageHandler()]).then(([team, renderPage]) => {
+    const app = createApp({ store, pipeline, queries, team, metrics, log, publicUrl }, renderPage);
     return getRequestListener(app.fetch, { overrideGlobalObjects: false });
   });
   server.on('request', async (request, response) => (await answering)(request, response));

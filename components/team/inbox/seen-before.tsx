@@ -5,7 +5,6 @@ import type { ReactNode } from 'react';
 import { setParams, urlOf, useParams, ViewLink, withQuery } from '@/components/api';
 import { PageHeader } from '@/components/shell/shell';
 import {
-  baseName,
   Card,
   DataTable,
   Empty,
@@ -16,7 +15,7 @@ import {
   ShareBar,
   type Column,
 } from '@/components/ui';
-import { formatCount, plural } from '@/lib/base/format';
+import { baseName, formatCount, plural } from '@/lib/base/format';
 import type { SearchResult, Sighting, TermMatch } from '@/lib/team/seen-before';
 import { ReportLink } from '../marks';
 import { Pager, usePaging } from '../pager';

@@ -1,6 +1,6 @@
-import { formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
+import { baseName, formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
 import { State } from '@/lib/profile/profile';
-import { baseName, functionIndexOf, markFunctions } from '../function-index';
+import { functionIndexOf, markFunctions } from '../function-index';
 import { namingOf } from '../overview';
 import { largest } from '../paging';
 import type { FunctionInfo } from '../results';
