@@ -53,7 +53,7 @@ function millisecondsOf(work: () => unknown): number {
   return Math.min(performance.now() - started, (user + system) / 1000);
 }
 
-/** The least that any view must do: add each sample to its stack. */
+/** The yardstick: a plain loop that adds each sample to its stack. */
 function onePass({ profile }: Report): Float64Array {
   const { stack } = profile.events[0].samples;
   const sums = new Float64Array(profile.stacks.length);

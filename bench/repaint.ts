@@ -16,7 +16,18 @@ import { temporaryFolder, type TestServer } from '../tests/support/server';
 import { corpus, hasCorpus } from '../tests/support/shared';
 import { writeHardCase } from './hard-case';
 
-const TABS = ['overview', 'flame', 'functions', 'processes', 'objects', 'heatmap'];
+const TABS = [
+  'overview',
+  'flame',
+  'flame?inverted=1',
+  'flame?group=process',
+  'functions',
+  'function?function=HOTTEST',
+  'processes',
+  'objects',
+  'heatmap',
+  'resolution',
+];
 const RUNS = 9;
 const FLAME_STACKS = 2500;
 const FLAME_DEPTH = 20;
@@ -72,14 +83,17 @@ async function open(page: Page, path: string): Promise<number> {
 }
 
 async function timeFilters(page: Page, server: TestServer, name: string, id: string, target: string): Promise<void> {
-  const { recording, topProcesses }: Overview = await server.json(`/api/v1/reports/${id}/views/overview`);
+  const { recording, topProcesses, topFunctions }: Overview = await server.json(`/api/v1/reports/${id}/views/overview`);
   const reach = { seconds: recording.durationNs! / 1e9, pids: topProcesses.map(({ pid }) => pid!) };
   for (const [index, tab] of TABS.entries()) {
-    await open(page, `/reports/${id}/${tab}`);
+    const address = tab.replace('HOTTEST', encodeURIComponent(topFunctions[0].key));
+    await open(page, `/reports/${id}/${address}`);
     const times: number[] = [];
-    for (let run = 0; run < RUNS; run++)
-      times.push(await page.evaluate(whenPainted, filterOf(index * RUNS + run, reach)));
-    record(`${name}: filter the ${tab} tab`, times, target);
+    for (let run = 0; run < RUNS; run++) {
+      const query = [filterOf(index * RUNS + run, reach), ...address.split('?').slice(1)].join('&');
+      times.push(await page.evaluate(whenPainted, query));
+    }
+    record(`${name}: filter ${tab}`, times, target);
   }
 }
 

@@ -13,3 +13,9 @@ export function createCache<Value>(keep = 1): (owner: object, key: string, make:
     return value;
   };
 }
+
+/** The same for one result that belongs to two objects, and goes when either does. */
+export function createPairCache<Value>(): (first: object, second: object, make: () => Value) => Value {
+  const caches = createCache<ReturnType<typeof createCache<Value>>>();
+  return (first, second, make) => caches(first, '', () => createCache<Value>())(second, '', make);
+}

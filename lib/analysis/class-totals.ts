@@ -1,6 +1,6 @@
 // Totals in which a stack counts once for a class of functions. A class may be one function, or all of an object's.
 import { NONE } from '@/lib/profile/profile';
-import { createCache } from './cache';
+import { createPairCache } from './cache';
 import type { CallTree } from './call-tree';
 import { BIT_COUNTS, STATE_COUNT } from './state-sums';
 import { ROOT } from './tree-builder';
@@ -12,7 +12,7 @@ import type { WeighedTree } from './weighed-tree';
  */
 type Spans = Int32Array;
 
-const spansOfTree = createCache<WeakMap<Int32Array, Spans>>();
+const spansOfTree = createPairCache<Spans>();
 
 /** By class and state. Pass the same `classOfFunction` each time: its spans are worked out once, for every filter. */
 export function totalByClass(
@@ -20,10 +20,9 @@ export function totalByClass(
   classOfFunction: Int32Array,
   classCount: number,
 ): Float64Array {
-  const known = spansOfTree(tree, '', () => new WeakMap());
-  if (!known.has(classOfFunction)) known.set(classOfFunction, findSpans(tree, classOfFunction, classCount));
+  const spans = spansOfTree(tree, classOfFunction, () => findSpans(tree, classOfFunction, classCount));
   const totals = new Float64Array(classCount * STATE_COUNT);
-  addSpans(totals, known.get(classOfFunction)!, running);
+  addSpans(totals, spans, running);
   return totals;
 }
 

@@ -1,25 +1,26 @@
 import { NONE, type SampleTable } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
-import { createCache } from './cache';
+import { createCache, createPairCache } from './cache';
 import { cellsOf, type Cells } from './cells';
 import { functionIndexOf } from './function-index';
 import { STATE_COUNT } from './state-sums';
 
-const leavesOfReport = createCache<WeakMap<Cells, Int32Array>>();
+const ownLeaves = createPairCache<Int32Array>();
+const mergedLeaves = createPairCache<Int32Array>();
 const keysOfLeaves = createCache<Int32Array>();
 
 /** By cell: the function of its leaf, or NONE. */
+export function ownLeavesOf(report: Report, cells: Cells): Int32Array {
+  const [frameOf, funcOf] = [report.profile.stacks.frame, report.names.frames.func];
+  return ownLeaves(report, cells, () => cells.stack.map((stack) => (stack === NONE ? NONE : funcOf[frameOf[stack]])));
+}
+
+/** The same, as the first function that has its key. */
 export function leavesOf(report: Report, cells: Cells): Int32Array {
-  const known = leavesOfReport(report, '', () => new WeakMap());
-  if (!known.has(cells)) {
-    const { first } = functionIndexOf(report.names);
-    const [frameOf, funcOf] = [report.profile.stacks.frame, report.names.frames.func];
-    known.set(
-      cells,
-      cells.stack.map((stack) => (stack === NONE ? NONE : first[funcOf[frameOf[stack]]])),
-    );
-  }
-  return known.get(cells)!;
+  const { first } = functionIndexOf(report.names);
+  return mergedLeaves(report, cells, () =>
+    ownLeavesOf(report, cells).map((func) => (func === NONE ? NONE : first[func])),
+  );
 }
 
 /** By row: its entry among sums by thread and state, times two, plus one if its leaf has a name. */

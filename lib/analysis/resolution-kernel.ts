@@ -1,7 +1,7 @@
 import { formatAddress } from '@/lib/base/format';
 import { frameAddress, FrameFlag, NONE, type KernelModule } from '@/lib/profile/profile';
-import type { Report } from '@/lib/profile/report';
-import type { StackValues } from './resolution-coverage';
+import type { NamedFunction, Report } from '@/lib/profile/report';
+import type { UnknownStacks } from './unknown-stacks';
 
 /** Kernel addresses without a name that lie close together, and so are likely one piece of code. */
 export interface KernelRange {
@@ -32,18 +32,18 @@ function possibleOwners(modules: KernelModule[], first: bigint, last: bigint): K
     .map(({ name }) => ({ name, holds: false }));
 }
 
-export function kernelRanges({ profile, names }: Report, values: StackValues): KernelRange[] {
+export function kernelRanges({ profile, names }: Report, values: UnknownStacks): KernelRange[] {
   const { stacks, frames } = profile;
-  const frameValues = new Map<number, number>();
-  for (let stack = 0; stack < stacks.length; stack++) {
-    if (values.through[stack] === 0) continue;
-    const { space, unknown } = values.functionAt(stack);
-    const frame = stacks.frame[stack];
-    if (!unknown || space !== 'kernel' || frames.flags[frame] & FrameFlag.NO_ADDRESS) continue;
-    frameValues.set(frame, (frameValues.get(frame) ?? 0) + values.through[stack]);
+  const { byFrame, rows } = values;
+  const functionOf = (frame: number): NamedFunction => names.functions[names.frames.func[frame]];
+  const sampled: number[] = [];
+  for (let frame = 0; frame < byFrame.length; frame++) {
+    if (byFrame[frame] === 0 || frames.flags[frame] & FrameFlag.NO_ADDRESS) continue;
+    if (functionOf(frame).space === 'kernel') sampled.push(frame);
   }
+  if (sampled.length === 0) return [];
 
-  const sorted = [...frameValues.keys()]
+  const sorted = sampled
     .map((frame) => ({ frame, address: frameAddress(frames, frame) }))
     .sort((a, b) => (a.address < b.address ? -1 : +(a.address > b.address)));
   const groups: (typeof sorted)[] = [];
@@ -54,20 +54,21 @@ export function kernelRanges({ profile, names }: Report, values: StackValues): K
     rangeOfFrame[entry.frame] = groups.length - 1;
   });
 
-  const rangeOfStack = stacks.frame.map((frame) => rangeOfFrame[frame]);
-  const anywhere = values.anywhereBy(groups.length, rangeOfStack);
+  const anywhere = values.anywhereBy(groups.length, rangeOfFrame, rows.frame);
   const self = new Float64Array(groups.length);
   const callers = groups.map(() => new Map<string, number>());
-  rangeOfStack.forEach((range, stack) => {
-    if (range === NONE || values.through[stack] === 0) return;
-    self[range] += values.self[stack];
-    let above = stacks.parent[stack];
-    while (above !== NONE && rangeOfStack[above] !== range && values.functionAt(above).unknown)
-      above = stacks.parent[above];
-    if (above === NONE || rangeOfStack[above] === range) return;
-    const { name } = names.functions[names.frames.func[stacks.frame[above]]];
-    callers[range].set(name, (callers[range].get(name) ?? 0) + values.through[stack]);
-  });
+  for (let row = 0; row < rows.frame.length; row++) {
+    const range = rangeOfFrame[rows.frame[row]];
+    if (range === NONE || values.through[row] === 0) continue;
+    self[range] += values.self[row];
+    for (let above = stacks.parent[rows.stack[row]]; above !== NONE; above = stacks.parent[above]) {
+      if (rangeOfFrame[stacks.frame[above]] === range) break;
+      const { name, unknown } = functionOf(stacks.frame[above]);
+      if (unknown) continue;
+      callers[range].set(name, (callers[range].get(name) ?? 0) + values.through[row]);
+      break;
+    }
+  }
 
   return [...groups.keys()]
     .sort((a, b) => self[b] - self[a] || anywhere[b] - anywhere[a])
@@ -86,9 +87,7 @@ export function kernelRanges({ profile, names }: Report, values: StackValues): K
           .slice(0, MOST_CALLERS)
           .map(([name, value]) => ({ name, value })),
         modules: possibleOwners(profile.kernel.modules, first, last),
-        frame: group.reduce((best, entry) =>
-          frameValues.get(entry.frame)! > frameValues.get(best.frame)! ? entry : best,
-        ).frame,
+        frame: group.reduce((best, entry) => (byFrame[entry.frame] > byFrame[best.frame] ? entry : best)).frame,
       };
     });
 }

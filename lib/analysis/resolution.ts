@@ -2,9 +2,10 @@ import { NONE, STATE_NAMES, type SpaceName, type StateName } from '@/lib/profile
 import { REASON_MEANINGS, type Reason, type Remedy } from '@/lib/profile/reasons';
 import { objectPathOf, type CodeObject, type NamedFunction, type Report } from '@/lib/profile/report';
 import { parseFilter } from './filter';
-import { BUSY_STATES, leafCoverage, StackValues, valuesByLeaf, type LeafCoverage } from './resolution-coverage';
+import { BUSY_STATES, busyValue, leafCoverage, valuesByLeaf, type LeafCoverage } from './resolution-coverage';
 import { kernelRanges, type KernelRange } from './resolution-kernel';
 import { select, unitOf } from './selection';
+import { UnknownStacks } from './unknown-stacks';
 
 export type Outcome = 'named' | 'unverified' | Reason;
 
@@ -69,34 +70,35 @@ const MOST_OBJECTS = 2000;
 const byReach = (a: Reach, b: Reach): number => b.self - a.self || b.anywhere - a.anywhere;
 
 function flowsOf(functions: NamedFunction[], byLeaf: Float64Array): Flow[] {
-  const flows = new Map<string, Flow>();
-  byLeaf.forEach((value, at) => {
-    if (value === 0) return;
-    const { space, unknown, unverified } = functions[Math.floor(at / BUSY_STATES)];
-    const state = STATE_NAMES[at % BUSY_STATES];
+  const flows: Flow[] = [];
+  functions.forEach(({ space, unknown, unverified }, func) => {
     const outcome = unknown?.reason ?? (unverified ? 'unverified' : 'named');
-    const key = `${state} ${space} ${outcome}`;
-    flows.set(key, { state, space, outcome, value: value + (flows.get(key)?.value ?? 0) });
+    for (let at = 0; at < BUSY_STATES; at++) {
+      const [state, value] = [STATE_NAMES[at], byLeaf[func * BUSY_STATES + at]];
+      if (value === 0) continue;
+      const flow = flows.find((each) => each.state === state && each.space === space && each.outcome === outcome);
+      if (flow) flow.value += value;
+      else flows.push({ state, space, outcome, value });
+    }
   });
-  return [...flows.values()].sort((a, b) => b.value - a.value);
+  return flows.sort((a, b) => b.value - a.value);
 }
 
 /** For each function without a name, the frame that most samples pass through. */
-function hottestFrames({ profile, names }: Report, { through }: StackValues): Int32Array {
-  const byFrame = new Float64Array(profile.frames.length);
-  profile.stacks.frame.forEach((frame, stack) => (byFrame[frame] += through[stack]));
+function hottestFrames({ names }: Report, { byFrame }: UnknownStacks): Int32Array {
   const hottest = new Int32Array(names.functions.length).fill(NONE);
-  byFrame.forEach((value, frame) => {
+  for (let frame = 0; frame < byFrame.length; frame++) {
+    if (byFrame[frame] === 0) continue;
     const func = names.frames.func[frame];
-    if (hottest[func] === NONE || value > byFrame[hottest[func]]) hottest[func] = frame;
-  });
+    if (hottest[func] === NONE || byFrame[frame] > byFrame[hottest[func]]) hottest[func] = frame;
+  }
   return hottest;
 }
 
-function reasonRows(report: Report, selfOf: number[], stacks: StackValues): ReasonRow[] {
+function reasonRows(report: Report, selfOf: number[], stacks: UnknownStacks): ReasonRow[] {
   const { names } = report;
-  const byReason = stacks.anywhere(REASONS.length, ({ unknown }) => (unknown ? REASONS.indexOf(unknown.reason) : NONE));
-  const byFunction = stacks.anywhere(names.functions.length, ({ unknown }, func) => (unknown ? func : NONE));
+  const byReason = stacks.anywhere(REASONS.length, ({ unknown }) => REASONS.indexOf(unknown!.reason));
+  const byFunction = stacks.anywhere(names.functions.length, (_, func) => func);
   const hottest = hottestFrames(report, stacks);
   const cases = REASONS.map((): UnknownCase[] => []);
   names.functions.forEach((func, at) => {
@@ -122,8 +124,8 @@ function reasonRows(report: Report, selfOf: number[], stacks: StackValues): Reas
     .sort(byReach);
 }
 
-function objectRows({ profile, names }: Report, selfOf: number[], stacks: StackValues): ResolvedObject[] {
-  const unknownAnywhere = stacks.anywhere(names.objects.length, ({ unknown, object }) => (unknown ? object : NONE));
+function objectRows({ profile, names }: Report, selfOf: number[], stacks: UnknownStacks): ResolvedObject[] {
+  const unknownAnywhere = stacks.anywhere(names.objects.length, ({ object }) => object);
   const rows = names.objects.map(({ processes, ...object }, index): ResolvedObject => ({
     ...object,
     index,
@@ -152,15 +154,13 @@ export function resolutionView(report: Report, query: URLSearchParams): Resoluti
   const selection = select(report, parseFilter(query));
   const { functions, warnings } = report.names;
   const byLeaf = valuesByLeaf(selection);
-  const selfOf = functions.map((_, func) =>
-    byLeaf.subarray(func * BUSY_STATES, (func + 1) * BUSY_STATES).reduce((sum, value) => sum + value),
-  );
-  const stacks = new StackValues(selection);
+  const selfOf = functions.map((_, func) => busyValue(byLeaf, func));
+  const stacks = new UnknownStacks(selection);
   const leaves = leafCoverage(selection, byLeaf);
   return {
     unit: unitOf(selection.event),
     leaves,
-    wholeStacks: leaves.total - stacks.anywhere(1, ({ unknown }) => (unknown ? 0 : NONE))[0],
+    wholeStacks: leaves.total - stacks.anywhere(1, () => 0)[0],
     flows: flowsOf(functions, byLeaf),
     reasons: reasonRows(report, selfOf, stacks),
     objects: objectRows(report, selfOf, stacks),
