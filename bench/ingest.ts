@@ -127,6 +127,11 @@ console.table({
   seconds: row((results) => median(times(results)).toFixed(2)),
   range: row((results) => `${Math.min(...times(results)).toFixed(2)}–${Math.max(...times(results)).toFixed(2)}`),
   'times the floor': row((results) => (median(times(results)) / floor).toFixed(2)),
+  ...(kiinfo && {
+    'times as fast as kiinfo': row((results) =>
+      (median(times(contenders.at(-1)!.results)) / median(times(results))).toFixed(2),
+    ),
+  }),
   'peak memory': row((results) =>
     results[0].peakBytes ? `${Math.round(Math.max(...results.map(({ peakBytes }) => peakBytes!)) / 1e6)} MB` : '–',
   ),
