@@ -13,7 +13,10 @@ async function loadNext(): Promise<PageHandler> {
   process.env.NEXT_TELEMETRY_DISABLED = '1';
   const { default: next } = await import('next');
   const app = next({ dev: false, dir: packageRoot });
-  await app.prepare();
+  // Next prints how long its configuration took, whatever it is told, and scripts read our first line for the address.
+  const { log } = console;
+  console.log = () => {};
+  await app.prepare().finally(() => (console.log = log));
   return app.getRequestHandler();
 }
 
