@@ -27,6 +27,13 @@ it('listens on 127.0.0.1, keeps its data where it is told, and links to its publ
   expect(url).toBe(`https://t.test/reports/${id}`);
 });
 
+it('prints its address first, and nothing more when it serves a page', async () => {
+  const { output } = server.process;
+  expect(output).toMatch(/^Tickscope is serving at /);
+  await (await server.request('/sign-in')).text();
+  expect(server.process.output).toBe(output);
+});
+
 it('ends with one plain line when it cannot start', async () => {
   writeFileSync(join(root, 'tickscope.db'), 'Not a database, but long enough to be taken for one. '.repeat(9));
   expect(await failure(['--port', new URL(server.url).port])).toMatch(/^1 tickscope: .*the port is in use.*\n$/);

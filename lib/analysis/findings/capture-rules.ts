@@ -125,7 +125,7 @@ export function missingFramePointers(trace: Trace): Verdict {
     title: 'User stacks lack their callers',
     evidence:
       `${formatPercent(cut, user)} of USER time has a leaf with no caller, or with one that is no code at all` +
-      `${objects.length > 0 ? `, mostly in ${formatList(objects)}` : ''}. That is the mark of code built without frame pointers.`,
+      `${objects.length > 0 ? `, above all in ${formatList(objects)}` : ''}. That is the mark of code built without frame pointers.`,
     remedy:
       'Self times are right, but totals and the flame graph miss callers. ' +
       'Rebuild with -fno-omit-frame-pointer, or record with perf record --call-graph dwarf.',
@@ -142,7 +142,7 @@ export function largeUnknownShare(trace: Trace): Verdict {
   return {
     severity: 'warning',
     title: `${formatPercent(unknown, trace.selection.total, 0)} of busy time has no name`,
-    evidence: `${trace.amount(unknown)} is in frames without a name, mostly ${formatList(list)}.`,
+    evidence: `${trace.amount(unknown)} is in frames without a name, above all ${formatList(list)}.`,
     remedy: reasons[0].remedy.summary,
     link: { tab: 'resolution', query: {} },
   };

@@ -26,7 +26,7 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
       // Half of the ticks were skipped, but the scheduler's records show no idle time.
       [`500 USER cpu=0: f\n${turns('SLEEP', 50)}`, timed(1)],
     ],
-    evidence: /2 CPUs were 95% busy.*app \(pid 1, 50.5%\) and db/,
+    evidence: /2 CPUs were 95% busy. The largest shares went to app \(pid 1, 50.5%\) and db/,
     silent: [
       ['700 USER cpu=0: f\n300 IDLE cpu=0: | idle', timed(1)],
       // Idle CPUs logged nothing.

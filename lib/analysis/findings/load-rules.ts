@@ -53,7 +53,7 @@ export function saturatedCpus(trace: Trace): Verdict {
   return {
     severity: 'critical',
     title: 'The CPUs are saturated',
-    evidence: `${plural(loads.length, 'CPU was', 'CPUs were')} ${percent(meanLoad(loads))} busy. Most went to ${formatList(users)}.`,
+    evidence: `${plural(loads.length, 'CPU was', 'CPUs were')} ${percent(meanLoad(loads))} busy. The largest ${users.length > 1 ? 'shares' : 'share'} went to ${formatList(users)}.`,
     remedy: 'Work has to queue for a CPU. Cut the top functions of the busiest processes, move load away, or add CPUs.',
     link: { tab: 'processes', query: {} },
   };
