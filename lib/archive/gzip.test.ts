@@ -71,3 +71,8 @@ test.each([
 ])('%s is told, after all of the contents', async (_, spoil, damage) => {
   expect(await unpack(spoil(Buffer.concat([gzipSync('one'), gzipSync('two')])))).toEqual({ text: 'onetwo', damage });
 });
+
+test('a wrong checksum is told after all of the contents, also where the header has rare fields', async () => {
+  const spoiled = Buffer.from(changed(memberOf({ text: 'one', extra: 'BC' }), 8));
+  expect(await unpack(spoiled)).toEqual({ text: 'one', damage: 'incorrect data check' });
+});

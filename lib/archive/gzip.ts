@@ -1,9 +1,8 @@
 import { crc32 } from 'node:zlib';
 import { DamageError, type ByteReader } from './byte-reader';
-import { inflate } from './inflate';
+import { GZIP_TRAILER_BYTES, inflate } from './inflate';
 
 const FIXED_HEADER_BYTES = 10;
-const TRAILER_BYTES = 8;
 const LONGEST_NAME = 4096;
 const Flag = { TEXT: 1, NAME: 8 };
 /** Each member that is taken apart here costs a new inflater, which a file of many small ones cannot afford. */
@@ -24,8 +23,8 @@ async function* checkedMember(reader: ByteReader): AsyncGenerator<Uint8Array> {
     length += chunk.length;
     yield chunk;
   }
-  const trailer = await reader.read(TRAILER_BYTES);
-  if (trailer.length < TRAILER_BYTES) throw new DamageError('unexpected end of file');
+  const trailer = await reader.read(GZIP_TRAILER_BYTES);
+  if (trailer.length < GZIP_TRAILER_BYTES) throw new DamageError('unexpected end of file');
   if (trailer.readUInt32LE(0) !== checksum) throw new DamageError('incorrect data check');
   if (trailer.readUInt32LE(4) !== length % 2 ** 32) throw new DamageError('incorrect length check');
 }

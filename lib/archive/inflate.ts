@@ -2,10 +2,13 @@ import { createGunzip, createInflateRaw, type Gunzip, type InflateRaw } from 'no
 import { messageOf } from '@/lib/base/errors';
 import { DamageError, type ByteReader } from './byte-reader';
 
+type Wrapping = 'gzip' | 'raw';
+
 const FIRST_OUTPUT_BYTES = 2 ** 18;
 /** Room for all that one write of 1 MiB usually gives. Only the part that is filled takes memory. */
 const OUTPUT_BYTES = 16 * 2 ** 20;
 const SMALLEST_WRITE = 16 * 2 ** 10;
+export const GZIP_TRAILER_BYTES = 8;
 /** How much output may wait for a busy consumer before zlib is paused. */
 const MOST_WAITING_BYTES = 16 * 2 ** 20;
 
@@ -53,8 +56,19 @@ class OutputBuffers {
   }
 }
 
+/**
+ * zlib drops the output of the write in which it meets damage. So writes start small and grow with what has been
+ * saved, and what may be gzip's checksum goes in a write of its own.
+ */
+async function nextWrite(input: ByteReader, written: number, wrapping: Wrapping): Promise<Buffer> {
+  const piece = await input.next(Math.max(SMALLEST_WRITE, Math.floor(written / 16)));
+  if (wrapping === 'raw' || piece.length <= GZIP_TRAILER_BYTES) return piece;
+  input.putBack(piece.subarray(-GZIP_TRAILER_BYTES));
+  return piece.subarray(0, -GZIP_TRAILER_BYTES);
+}
+
 /** Inflates on zlib's thread while the consumer works on this one. What follows the stream is left in `input`. */
-export async function* inflate(input: ByteReader, wrapping: 'gzip' | 'raw'): AsyncGenerator<Uint8Array> {
+export async function* inflate(input: ByteReader, wrapping: Wrapping): AsyncGenerator<Uint8Array> {
   const inflater = (wrapping === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize: FIRST_OUTPUT_BYTES });
   const buffers = new OutputBuffers(inflater);
   const waiting: Buffer[] = [];
@@ -85,8 +99,7 @@ export async function* inflate(input: ByteReader, wrapping: 'gzip' | 'raw'): Asy
   const feeding = (async () => {
     while (!ended) {
       const before = inflater.bytesWritten;
-      // zlib drops the output of the write in which it meets damage, so writes start small and grow with what is saved.
-      const piece = await input.next(Math.max(SMALLEST_WRITE, Math.floor(before / 16)));
+      const piece = await nextWrite(input, before, wrapping);
       if (ended) return;
       if (piece.length === 0) return void inflater.end();
       buffers.makeRoom(outputBytes);

@@ -34,10 +34,10 @@ export class ZstdDecoder implements Decoder {
   private wanted = 1;
 
   /** The build has no setter for the limit that `zstd --long` needs raised, so its field is found by its value. */
-  constructor() {
+  constructor(largestWindow = WINDOW_LIMIT) {
     const context = new Uint32Array(this.wasm.memory.buffer, this.context, (this.descriptions - this.context) >> 2);
     const field = context.indexOf(USUAL_WINDOW_LIMIT);
-    if (field >= 0) context[field] = WINDOW_LIMIT;
+    if (field >= 0) context[field] = largestWindow;
   }
 
   *push(input: Uint8Array): Generator<Uint8Array> {

@@ -286,6 +286,20 @@ describe('a damaged perf.data', () => {
     expect(() => read(compressed)).toThrow(/inflated size/);
   });
 
+  it('takes a zstd window that no level of perf has for damage', () => {
+    const warningsWith = (windowLog: number) => {
+      const bytes = Buffer.from(compressed);
+      bytes[bytes.indexOf('28b52ffd', 0, 'hex') + 5] = (windowLog - 10) << 3;
+      try {
+        return read(bytes).warnings.join();
+      } catch (error) {
+        return String(error);
+      }
+    };
+    expect(warningsWith(27)).not.toMatch(/damaged/);
+    expect(warningsWith(28)).toMatch(/damaged compressed data/);
+  });
+
   it('gives a profile or a message, whichever bytes change', () => {
     const seeds = [three().fork(4, 10, 11).exit(5, 11).file(), three().pipe(), compressed];
     const edits = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 0x7f, 0x80, 0xff)), { minLength: 1, maxLength: 6 });

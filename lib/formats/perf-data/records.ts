@@ -46,6 +46,8 @@ const HEADER_BYTES = 8;
 const WINDOW_BYTES = 4 * 2 ** 20;
 /** No kernel or perf has a type near this, so a larger one means that the walk has lost its place. */
 const LARGEST_TYPE = 255;
+/** The window of zstd's highest level. A damaged frame can ask for gigabytes. */
+const LARGEST_ZSTD_WINDOW = 2 ** 27;
 /** Below this much output, no compression ratio is held against a file. */
 const HARMLESS_INFLATED_BYTES = 256 * 2 ** 20;
 
@@ -126,7 +128,7 @@ class RecordWalk {
   }
 
   private *blocksOf(packed: Buffer): Generator<Uint8Array> {
-    this.inflater ??= new ZstdDecoder();
+    this.inflater ??= new ZstdDecoder(LARGEST_ZSTD_WINDOW);
     try {
       yield* this.inflater.push(packed);
     } catch {
