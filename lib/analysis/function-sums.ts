@@ -3,7 +3,7 @@ import { createCache } from './cache';
 import { cellsOf } from './cells';
 import { totalByClass } from './class-totals';
 import { functionIndexOf, UNKNOWN_BUCKETS } from './function-index';
-import { leavesOf } from './leaves';
+import { addLeaves, leavesOf } from './leaves';
 import type { FunctionInfo } from './results';
 import type { Selection } from './selection';
 import { PLAIN_SHAPE } from './shape';
@@ -50,18 +50,6 @@ export function selfSums(selection: Selection): Float64Array {
     }
     return sums;
   });
-}
-
-function addLeaves(
-  sums: Float64Array,
-  func: Int32Array,
-  state: Uint8Array,
-  values: Float64Array,
-  shownStates: number,
-): void {
-  for (let cell = 0; cell < values.length; cell++) {
-    if (state[cell] < shownStates && func[cell] >= 0) sums[(func[cell] << 2) | state[cell]] += values[cell];
-  }
 }
 
 /** By subject and state. */

@@ -124,6 +124,7 @@ interface UnknownLeaves {
 /** The leaves without a name, by state, reason and object, the largest first. */
 export function unknownLeaves(selection: Selection): UnknownLeaves[] {
   const { infos, unknown } = subjectsOf(selection);
+  if (unknown.length === 0) return [];
   const [values, counts] = [selfSums(selection), selfSums(counted(selection))];
   const merged = new Map<string, UnknownLeaves>();
   for (const entry of unknown.flatMap((func) => STATE_NAMES.map((_, state) => func * STATE_COUNT + state))) {

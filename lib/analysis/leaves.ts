@@ -23,6 +23,19 @@ export function leavesOf(report: Report, cells: Cells): Int32Array {
   );
 }
 
+/** Adds the cells of the states below `shownStates` to `sums`, by their leaf's function and their state. */
+export function addLeaves(
+  sums: Float64Array,
+  func: Int32Array,
+  state: Uint8Array,
+  values: Float64Array,
+  shownStates: number,
+): void {
+  for (let cell = 0; cell < values.length; cell++) {
+    if (state[cell] < shownStates && func[cell] >= 0) sums[(func[cell] << 2) | state[cell]] += values[cell];
+  }
+}
+
 /** By row: its entry among sums by thread and state, times two, plus one if its leaf has a name. */
 export function namingKeysOf(report: Report, samples: SampleTable): Int32Array {
   const cells = cellsOf(report.profile, samples);

@@ -31,7 +31,7 @@ export function overviewView(report: Report, query: URLSearchParams): Overview {
 
 export function stateSplitView(report: Report, query: URLSearchParams): StateSplitResult {
   const selection = select(report, parseFilter(query));
-  return { measure: measureOf(selection), states: selection.states, unknown: unknownByState(selection) };
+  return { measure: measureOf(selection), states: selection.states, unknown: unknownByState(unknownLeaves(selection)) };
 }
 
 export function cpuSplitView(report: Report, query: URLSearchParams): CpuSplitResult {
@@ -52,23 +52,23 @@ export function cpuRows(selection: Selection): CpuRow[] {
   return cpus.filter(({ cpu }) => !wanted || wanted[cpu]).map((row) => ({ ...row, ...stateValues(sums, row.cpu) }));
 }
 
-function unknownByState(selection: Selection): StateValues {
+function unknownByState(leaves: Pick<ReasonShare, 'state' | 'value'>[]): StateValues {
   const unknown = { USER: 0, SYS: 0, INTR: 0, IDLE: 0 };
-  if (subjectsOf(selection).unknown.length === 0) return unknown;
-  for (const { state, value } of unknownLeaves(selection)) unknown[state] += value;
+  for (const { state, value } of leaves) unknown[state] += value;
   return unknown;
 }
 
 export function namingOf(selection: Selection): Overview['naming'] {
   const { infos, functionCount } = subjectsOf(selection);
   const self = selfSums(selection);
-  const naming = { named: 0, unverified: 0, unknown: unknownByState(selection) };
+  const leaves = unknownLeaves(selection);
+  const naming = { named: 0, unverified: 0, unknown: unknownByState(leaves) };
   for (let func = 0; func < functionCount; func++) {
     if (!infos[func].unknown) naming.named += sumStates(self, func);
     if (infos[func].unverified) naming.unverified += sumStates(self, func);
   }
   const reasons = new Map<string, ReasonShare>();
-  for (const { state, reason, object, remedy, value } of unknownLeaves(selection)) {
+  for (const { state, reason, object, remedy, value } of leaves) {
     const share = reasons.get(state + reason) ?? { state, reason, value: 0, objects: [], remedy };
     share.value += value;
     if (object && share.objects.length < OBJECTS_FOR_A_REASON) share.objects.push(object);

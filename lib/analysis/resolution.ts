@@ -2,9 +2,10 @@ import { NONE, STATE_NAMES, type SpaceName, type StateName } from '@/lib/profile
 import { REASON_MEANINGS, type Reason, type Remedy } from '@/lib/profile/reasons';
 import { objectPathOf, type CodeObject, type NamedFunction, type Report } from '@/lib/profile/report';
 import { parseFilter } from './filter';
-import { BUSY_STATES, busyValue, leafCoverage, valuesByLeaf, type LeafCoverage } from './resolution-coverage';
+import { BUSY_STATES, leafCoverage, valuesByLeaf, type LeafCoverage } from './resolution-coverage';
 import { kernelRanges, type KernelRange } from './resolution-kernel';
 import { select, unitOf } from './selection';
+import { STATE_COUNT, sumStates } from './state-sums';
 import { UnknownStacks } from './unknown-stacks';
 
 export type Outcome = 'named' | 'unverified' | Reason;
@@ -74,7 +75,7 @@ function flowsOf(functions: NamedFunction[], byLeaf: Float64Array): Flow[] {
   functions.forEach(({ space, unknown, unverified }, func) => {
     const outcome = unknown?.reason ?? (unverified ? 'unverified' : 'named');
     for (let at = 0; at < BUSY_STATES; at++) {
-      const [state, value] = [STATE_NAMES[at], byLeaf[func * BUSY_STATES + at]];
+      const [state, value] = [STATE_NAMES[at], byLeaf[func * STATE_COUNT + at]];
       if (value === 0) continue;
       const flow = flows.find((each) => each.state === state && each.space === space && each.outcome === outcome);
       if (flow) flow.value += value;
@@ -154,7 +155,7 @@ export function resolutionView(report: Report, query: URLSearchParams): Resoluti
   const selection = select(report, parseFilter(query));
   const { functions, warnings } = report.names;
   const byLeaf = valuesByLeaf(selection);
-  const selfOf = functions.map((_, func) => busyValue(byLeaf, func));
+  const selfOf = functions.map((_, func) => sumStates(byLeaf, func));
   const stacks = new UnknownStacks(selection);
   const leaves = leafCoverage(selection, byLeaf);
   return {

@@ -4,7 +4,7 @@ import { defaultEvent, State } from '@/lib/profile/profile';
 import type { Profile, SampledEvent, SampleTable } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { createCache } from './cache';
-import { cellsOf, type Cells, type WeighedRows } from './cells';
+import type { Cells, WeighedRows } from './cells';
 import { NO_FILTER, showsIdle, type Filter } from './filter';
 import { divideLanes, lanesOf, rowCountOf, type Division, type Lane } from './lanes';
 import type { Measure, StateValues } from './results';
@@ -79,7 +79,7 @@ export class Selection implements WeighedRows {
     return Int32Array.from(this.lanes.flatMap(({ rows }) => [...rows])).sort();
   }
 
-  weigh(cells: Cells = cellsOf(this.report.profile, this.samples)): Float64Array {
+  weigh(cells: Cells): Float64Array {
     return this.sums(byCell(cells));
   }
 

@@ -13,27 +13,24 @@ interface Compression {
   decompress(input: ByteReader): Chunks;
 }
 
-/** A decoder that works on this thread. Its output may be thousands of times its input, so it is fed in small steps. */
-interface SteppedDecoder {
-  stepBytes: number;
-  push(input: Uint8Array): Iterable<Uint8Array>;
-  end(): Iterable<Uint8Array>;
+/** A `Decoder` that may keep its last output until the end. */
+interface LateDecoder extends Pick<Decoder, 'push'> {
+  end(): Iterable<Uint8Array> | void;
 }
 
-async function* decodeInSteps(input: ByteReader, open: () => SteppedDecoder | Promise<SteppedDecoder>): Chunks {
+/** bzip2's output may be thousands of times its input, and comes all at once, so it is fed in small steps. */
+const BZIP2_STEP_BYTES = 2 ** 16;
+
+async function* decode(input: ByteReader, open: () => LateDecoder | Promise<LateDecoder>): Chunks {
   const decoder = await open();
-  function* guarded(step: () => Iterable<Uint8Array>): Generator<Uint8Array> {
+  function* guarded(step: () => Iterable<Uint8Array> | void): Generator<Uint8Array> {
     try {
-      yield* step();
+      yield* step() ?? [];
     } catch (error) {
       throw new DamageError(messageOf(error));
     }
   }
-  for await (const chunk of input.take()) {
-    for (let at = 0; at < chunk.length; at += decoder.stepBytes) {
-      yield* guarded(() => decoder.push(chunk.subarray(at, at + decoder.stepBytes)));
-    }
-  }
+  for await (const chunk of input.take()) yield* guarded(() => decoder.push(chunk));
   yield* guarded(() => decoder.end());
 }
 
@@ -46,12 +43,7 @@ function* collect(output: Uint8Array[], step: () => void): Generator<Uint8Array>
   }
 }
 
-/** These yield their output piece by piece, so they take input in steps of any size. */
-function stepped(decoder: Decoder): SteppedDecoder {
-  return { stepBytes: Infinity, push: (input) => decoder.push(input), end: () => collect([], () => decoder.end()) };
-}
-
-async function openBzip2(): Promise<SteppedDecoder> {
+async function openBzip2(): Promise<LateDecoder> {
   const output: Uint8Array[] = [];
   const decoder = (await import('unbzip2-stream')).default();
   decoder.on('data', (block: Buffer) => output.push(block));
@@ -59,22 +51,25 @@ async function openBzip2(): Promise<SteppedDecoder> {
     throw error;
   });
   return {
-    stepBytes: 2 ** 16,
-    push: (input) => collect(output, () => decoder.write(Buffer.from(input))),
+    *push(input) {
+      for (let at = 0; at < input.length; at += BZIP2_STEP_BYTES) {
+        yield* collect(output, () => decoder.write(Buffer.from(input.subarray(at, at + BZIP2_STEP_BYTES))));
+      }
+    },
     end: () => collect(output, () => decoder.end()),
   };
 }
 
 const COMPRESSIONS: Compression[] = [
   { name: 'gzip', magic: /^1f8b08[01]/, decompress: gunzip },
-  { name: 'xz', magic: /^fd377a585a00/, decompress: (input) => decodeInSteps(input, () => stepped(new XzDecoder())) },
+  { name: 'xz', magic: /^fd377a585a00/, decompress: (input) => decode(input, () => new XzDecoder()) },
   // pzstd starts with a skippable frame of four bytes.
   {
     name: 'zstd',
     magic: /^(502a4d1804000000.{8})?28b52ffd/,
-    decompress: (input) => decodeInSteps(input, () => stepped(new ZstdDecoder())),
+    decompress: (input) => decode(input, () => new ZstdDecoder()),
   },
-  { name: 'bzip2', magic: /^425a683[1-9]314159265359/, decompress: (input) => decodeInSteps(input, openBzip2) },
+  { name: 'bzip2', magic: /^425a683[1-9]314159265359/, decompress: (input) => decode(input, openBzip2) },
 ];
 
 export function compressionOf(head: Buffer): Compression | undefined {
