@@ -1,4 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { FILTER_PARAMETERS, parseFilter } from '@/lib/analysis/filter';
 import { InputError, messageOf, UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
@@ -58,10 +60,10 @@ async function load(files: string[], options: SharedOptions, { warningPrefix = '
   return report;
 }
 
-function write(body: string | Uint8Array, output: string | undefined): void {
-  if (output === undefined || output === '-') return void process.stdout.write(body);
+async function write(body: string | Readable, output: string | undefined): Promise<void> {
+  if (output === undefined || output === '-') return pipeline(Readable.from(body), process.stdout, { end: false });
   try {
-    writeFileSync(output, body);
+    await writeFile(output, body);
   } catch (error) {
     throw new InputError(`${output} could not be written (${messageOf(error).split(',')[0]}).`);
   }
@@ -75,7 +77,7 @@ export async function printReport(files: string[], options: ReportOptions): Prom
   // The text ends with the warnings, and a terminal would show them twice.
   const isOnTerminal = options.output === undefined && process.stdout.isTTY && process.stderr.isTTY;
   const report = await load(files, options, { warns: !(isOnTerminal && options.format === 'text') });
-  write((await exportReport(report, options.format, query)).body, options.output);
+  await write((await exportReport(report, options.format, query)).body, options.output);
 }
 
 export async function printDiff(beforeFile: string, afterFile: string, options: DiffOptions): Promise<void> {
@@ -96,7 +98,7 @@ export async function printDiff(beforeFile: string, afterFile: string, options: 
   const { exportDiff } = await import('@/lib/export/diff');
   const { body, largestIncrease, warnings } = await exportDiff(before, after, options.format, query);
   for (const warning of warnings) printNotice(`warning: ${warning}`);
-  write(body, options.output);
+  await write(body, options.output);
   if (options.failOver !== undefined && largestIncrease > options.failOver) {
     printNotice(`A share grew by ${largestIncrease.toFixed(2)} points, past --fail-over ${options.failOver}.`);
     process.exitCode = 1;

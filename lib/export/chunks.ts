@@ -1,14 +1,19 @@
-const CHUNK_CHARACTERS = 1 << 24;
+import { Readable } from 'node:stream';
 
-/** Joins pieces of text. Where there is too much for one string to be safe, the result is its UTF-8 bytes. */
-export function joinText(pieces: Iterable<string>): string | Uint8Array {
-  const chunks: Uint8Array[] = [];
+export const CHUNK_SIZE = 2 ** 18;
+
+function* inChunks(pieces: Iterable<string>): Iterable<string> {
   let text = '';
   for (const piece of pieces) {
     text += piece;
-    if (text.length < CHUNK_CHARACTERS) continue;
-    chunks.push(Buffer.from(text));
+    if (text.length < CHUNK_SIZE) continue;
+    yield text;
     text = '';
   }
-  return chunks.length === 0 ? text : Buffer.concat([...chunks, Buffer.from(text)]);
+  yield text;
+}
+
+/** The pieces as UTF-8. They are made only as fast as the stream is read. */
+export function textStream(pieces: Iterable<string>): Readable {
+  return Readable.from(inChunks(pieces), { objectMode: false });
 }

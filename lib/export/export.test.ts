@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Readable } from 'node:stream';
 import Papa from 'papaparse';
 import { createElement } from 'react';
 import { renderToStaticMarkup } from 'react-dom/server';
@@ -10,10 +11,9 @@ import remarkGfm from 'remark-gfm';
 import { afterAll, describe, expect, test } from 'vitest';
 import { summarise } from '@/lib/analysis/summary';
 import { query, reportOf } from '@/tests/support/diagram';
-import { loadReport, mixedArchive } from '@/tests/support/reports';
+import { loadReport, mixedArchive, wholeBody } from '@/tests/support/reports';
 import { corpus, hasCorpus } from '@/tests/support/shared';
 import { hasTools } from '@/tests/support/tools';
-import { joinText } from './chunks';
 import { EXPORT_FORMATS, exportReport } from './export';
 
 const report = reportOf(`
@@ -24,7 +24,7 @@ const report = reportOf(`
    5 IDLE cpu=1: | idle`);
 
 const bytesOf = async (format: string, text = '', of = report) =>
-  Buffer.from((await exportReport(of, format, query(text))).body);
+  wholeBody(await exportReport(of, format, query(text)));
 const textOf = async (format: string, text = '', of = report) => (await bytesOf(format, text, of)).toString();
 
 describe('json', () => {
@@ -111,9 +111,21 @@ test('refuses an unknown format', async () => {
   await expect(textOf('constructor')).rejects.toThrow(/format must be one of text, json/);
 });
 
-test('very long text becomes bytes, whole', () => {
-  expect(joinText(['é'.repeat(1 << 24), 'end']).length).toBe((2 << 24) + 3);
-});
+test.each(['folded', 'speedscope', 'pprof'])(
+  'a large %s export comes in pieces that read back whole',
+  async (format) => {
+    const lines = Array.from(
+      { length: 40_000 },
+      (_, at) => `main;é${at % 200};leaf${Math.floor(at / 200)} ${at + 1}\n`,
+    );
+    const large = await loadReport({ name: 'large.folded', bytes: lines.join('') });
+    const pieces = await ((await exportReport(large, format, query())).body as Readable).toArray();
+    expect(pieces.length).toBeGreaterThan(1);
+    const again = await loadReport({ name: 'again', bytes: Buffer.concat(pieces) });
+    const functionsOf = async (of: typeof large) => JSON.parse(await textOf('json', '', of)).functions;
+    expect(await functionsOf(again)).toEqual(await functionsOf(large));
+  },
+);
 
 describe('users’ text stays text', () => {
   const NAMES = [

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { parseFilter } from '@/lib/analysis/filter';
 import { select, type Selection } from '@/lib/analysis/selection';
 import { UsageError } from '@/lib/base/errors';
@@ -8,7 +9,8 @@ import { jsonReport } from './json';
 export { EXPORT_FORMATS, type ExportFormat };
 
 interface ExportedFile {
-  body: Uint8Array | string;
+  /** Formats that spell out every stack can be far larger than the report, so they are streams. */
+  body: string | Readable;
   contentType: string;
   /** Without a leading dot. */
   extension: string;

@@ -1,12 +1,13 @@
+import type { Readable } from 'node:stream';
 import type { Selection } from '@/lib/analysis/selection';
-import { joinText } from './chunks';
+import { textStream } from './chunks';
 import { hasUnevenWeights, textStacks } from './stacks';
 
-export function foldedStacks(selection: Selection, query: URLSearchParams): string | Uint8Array {
+export function foldedStacks(selection: Selection, query: URLSearchParams): Readable {
   const { texts, stacks } = textStacks(selection, query);
   const amount = hasUnevenWeights(selection) ? 'value' : 'count';
   function* lines(): Iterable<string> {
     for (const stack of stacks) yield `${stack.frames.map((frame) => texts[frame]).join(';')} ${stack[amount]}\n`;
   }
-  return joinText(lines());
+  return textStream(lines());
 }

@@ -2,7 +2,7 @@ import Papa from 'papaparse';
 import { expect, test } from 'vitest';
 import { COPY, GEMM, ROCGDB_LOG, SAXPY, workload, type TestDispatch } from '@/tests/support/gpu';
 import { folderOf } from '@/tests/support/scratch-folders';
-import { loadReport } from '@/tests/support/reports';
+import { loadReport, wholeBody } from '@/tests/support/reports';
 import { fixture } from '@/tests/support/shared';
 import type { Report } from '@/lib/profile/report';
 import { exportDiff } from './diff';
@@ -11,7 +11,7 @@ import { exportReport } from './export';
 const everything = new URLSearchParams();
 const runOf = (...dispatches: TestDispatch[]) => loadReport(folderOf(workload(dispatches)));
 const exported = async (report: Report, format: string) =>
-  (await exportReport(report, format, everything)).body as string;
+  String(await wholeBody(await exportReport(report, format, everything)));
 
 test('text has the kernel table and each verdict', async () => {
   const text = await exported(await runOf(SAXPY, GEMM, COPY), 'text');

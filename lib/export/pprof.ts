@@ -1,10 +1,12 @@
-import { gzipSync } from 'node:zlib';
+import { pipeline, Readable } from 'node:stream';
+import { createGzip } from 'node:zlib';
 import { PbfWriter } from 'pbf';
 import { unitOf, type Selection } from '@/lib/analysis/selection';
 import { containerName } from '@/lib/analysis/thread-groups';
 import { baseName } from '@/lib/base/format';
 import { frameToText } from '@/lib/profile/frame-text';
 import { STATE_NAMES } from '@/lib/profile/profile';
+import { CHUNK_SIZE } from './chunks';
 import { markedName, printable } from './plain-text';
 import { exportedStacks, textFrameOf, type ExportedStack, type FunctionLabel } from './stacks';
 
@@ -23,8 +25,15 @@ const Field = {
 } as const;
 
 class ProfileWriter {
-  readonly pbf = new PbfWriter();
+  pbf = new PbfWriter();
   readonly strings = new Map([['', 0]]);
+
+  /** Hands over what has been written. The fields of a message may be cut apart anywhere between them. */
+  take(): Uint8Array {
+    const written = this.pbf.finish();
+    this.pbf = new PbfWriter();
+    return written;
+  }
 
   string(text: string): number {
     return this.strings.get(text) ?? this.strings.set(text, this.strings.size).size - 1;
@@ -42,18 +51,25 @@ class ProfileWriter {
   }
 }
 
+export function pprofProfile(selection: Selection, query: URLSearchParams): Readable {
+  // A failure destroys the stream that is returned, and so reaches its reader.
+  return pipeline(Readable.from(profileParts(selection, query), { objectMode: false }), createGzip(), () => {});
+}
+
 /** A location for each function. Its `name` is for people, and its `system_name` carries all that Tickscope reads back. */
-export function pprofProfile(selection: Selection, query: URLSearchParams): Uint8Array {
+function* profileParts(selection: Selection, query: URLSearchParams): Iterable<Uint8Array> {
   const { event, samples } = selection;
   const { threads, recording } = selection.report.profile;
   const writer = new ProfileWriter();
-  const { pbf } = writer;
   const types = [['samples', 'count']];
   if (samples.weight) types.push([event.name === 'samples' ? 'weight' : event.name, unitOf(event)]);
   for (const [type, unit] of types) writer.message(Field.SAMPLE_TYPE, { 1: type, 2: unit });
 
   const { functions, stacks } = exportedStacks(selection, query, Int32Array.from(threads.keys()));
-  for (const stack of stacks) writer.message(Field.SAMPLE, {}, () => writeSample(writer, selection, stack));
+  for (const stack of stacks) {
+    writer.message(Field.SAMPLE, {}, () => writeSample(writer, selection, stack));
+    if (writer.pbf.pos >= CHUNK_SIZE) yield writer.take();
+  }
 
   const mappings = new Map<string, number>();
   for (const [index, func] of functions.entries()) {
@@ -68,12 +84,13 @@ export function pprofProfile(selection: Selection, query: URLSearchParams): Uint
     writer.message(Field.FUNCTION, { 1: id, 2: printable(nameOf(func)), 3: frameToText(textFrameOf(func)) });
   }
 
+  const { pbf } = writer;
   if (recording.startedAtMs) pbf.writeVarintField(Field.TIME, Math.round(recording.startedAtMs * 1e6));
   if (recording.durationNs) pbf.writeVarintField(Field.DURATION, Math.round(recording.durationNs));
   pbf.writeVarintField(Field.COMMENT, writer.string('tickscope'));
   pbf.writeVarintField(Field.DEFAULT_SAMPLE_TYPE, writer.string(types.at(-1)![0]));
   for (const text of writer.strings.keys()) pbf.writeStringField(Field.STRING, text);
-  return gzipSync(pbf.finish());
+  yield writer.take();
 }
 
 function writeSample(writer: ProfileWriter, { report, samples }: Selection, stack: ExportedStack): void {

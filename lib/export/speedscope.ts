@@ -1,12 +1,13 @@
+import type { Readable } from 'node:stream';
 import { unitOf, type Selection } from '@/lib/analysis/selection';
-import { joinText } from './chunks';
+import { textStream } from './chunks';
 import { textStacks } from './stacks';
 
 /** The format's identifier, by which speedscope recognises it. Nothing is fetched from it. */
 const SCHEMA = 'https://www.speedscope.app/file-format-schema.json';
 const UNITS = ['nanoseconds', 'microseconds', 'milliseconds', 'seconds', 'bytes'];
 
-export function speedscopeFile(selection: Selection, query: URLSearchParams): string | Uint8Array {
+export function speedscopeFile(selection: Selection, query: URLSearchParams): Readable {
   const { texts, stacks } = textStacks(selection, query);
   const { name } = selection.report.profile;
   const unit = UNITS.find((known) => known === unitOf(selection.event)) ?? 'none';
@@ -26,5 +27,5 @@ export function speedscopeFile(selection: Selection, query: URLSearchParams): st
     yield `],${fields({ weights, ...weighing, startValue: 0, endValue: weights.reduce((a, b) => a + b, 0) })}}],`;
     yield `${fields({ shared: { frames: texts.map((text) => ({ name: text })) } })}}\n`;
   }
-  return joinText(pieces());
+  return textStream(pieces());
 }

@@ -1,10 +1,14 @@
+import { routePath } from 'hono/route';
+import { json } from 'node:stream/consumers';
+import { ReadableStream } from 'node:stream/web';
 import type { ReportRow } from '@/lib/store/reports';
 import type { RedactionPolicy } from '@/lib/team/redactions';
 import { attachment } from './download';
-import { CLIENT_GONE, HttpError } from './problem';
+import { asHttpError, CLIENT_GONE, HttpError } from './problem';
+import { chunksOfBody } from './queries/answer-body';
 import type { StoredSubject } from './queries/queries';
 import type { Answer, Question } from './queries/query-tasks';
-import type { AppContext } from './route';
+import { pathParameter, type AppContext } from './route';
 import { sharedReads } from './shared-reads';
 import type { teamQueries } from './team-queries';
 
@@ -25,6 +29,17 @@ export async function findReport(c: AppContext, id: string): Promise<ReportRow> 
   return report;
 }
 
+/** A report that is purged in the middle of a request fails it in many ways. They all mean that it is not found. */
+export async function problemOf(c: AppContext, error: unknown): Promise<HttpError> {
+  const problem = asHttpError(error);
+  const isRefused = problem.status <= 404 || problem.status === CLIENT_GONE;
+  if (isRefused || !routePath(c).startsWith('/api/v1/reports/:id')) return problem;
+  return findReport(c, pathParameter(c, 'id')).then(
+    () => problem,
+    (missing: unknown) => (missing instanceof HttpError ? missing : problem),
+  );
+}
+
 async function subjectOf(
   c: AppContext,
   target: Target,
@@ -38,12 +53,13 @@ async function subjectOf(
   throw new HttpError(409, target.redactions ? 'The analysis failed.' : `The analysis failed. ${report.error}`);
 }
 
-function clientGone(c: AppContext): AbortSignal {
+/** Aborts when the response has been sent, or the client has gone. */
+function responseClosed(c: AppContext): AbortSignal {
   const controller = new AbortController();
   const { outgoing } = c.env;
   const abort = (): void => controller.abort(new HttpError(CLIENT_GONE, 'The client has gone.'));
   if (outgoing.destroyed) abort();
-  else outgoing.once('close', () => outgoing.writableEnded || abort());
+  else outgoing.once('close', abort);
   return controller.signal;
 }
 
@@ -51,7 +67,7 @@ async function ask(c: AppContext, targets: Target[], unasked: Unasked, missing =
   const question = { ...unasked, query: new URL(c.req.url).searchParams.toString() };
   const column = question.kind.startsWith('file') ? 'companionsBlob' : 'namedBlob';
   const current = (): Promise<StoredSubject[]> => Promise.all(targets.map((target) => subjectOf(c, target, column)));
-  const signal = clientGone(c);
+  const signal = responseClosed(c);
   for (let subjects = await current(); ;) {
     try {
       const answer = await c.var.services.queries.ask(question, subjects, signal);
@@ -67,7 +83,8 @@ async function ask(c: AppContext, targets: Target[], unasked: Unasked, missing =
 }
 
 function respond({ body, contentType }: Answer, headers: Record<string, string> = {}): Response {
-  return new Response(body as BodyInit, {
+  const content = body instanceof Uint8Array ? body : ReadableStream.from(chunksOfBody(body));
+  return new Response(content as BodyInit, {
     headers: { 'Content-Type': contentType, 'Content-Length': String(body.length), ...headers },
   });
 }
@@ -95,7 +112,7 @@ export async function runTeamQuery<Name extends keyof TeamQueries>(
   argument: Parameters<TeamQueries[Name]>[1],
 ): Promise<ReturnType<TeamQueries[Name]>> {
   const { body } = await ask(c, targets, { kind: 'team', name, argument });
-  return JSON.parse(new TextDecoder().decode(body));
+  return (await json(chunksOfBody(body))) as ReturnType<TeamQueries[Name]>;
 }
 
 export async function answerAboutFiles(

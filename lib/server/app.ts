@@ -1,9 +1,10 @@
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { routePath } from 'hono/route';
+import { problemOf } from './answers';
 import { admitPage, gate, securityHeaders } from './gate';
 import type { PageHandler } from './pages';
-import { asHttpError, HttpError, problemResponse } from './problem';
+import { HttpError, problemResponse } from './problem';
 import type { AppEnv } from './route';
 import { routes } from './routes';
 import type { Services } from './services';
@@ -39,6 +40,6 @@ export function createApp(services: Services, renderPage: PageHandler): Hono<App
     if (await admitPage(services, incoming, outgoing)) await renderPage(incoming, outgoing);
     return RESPONSE_ALREADY_SENT;
   });
-  app.onError((error) => problemResponse(asHttpError(error)));
+  app.onError(async (error, c) => problemResponse(await problemOf(c, error)));
   return app;
 }

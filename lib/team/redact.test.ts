@@ -7,7 +7,7 @@ import { views } from '@/lib/pipeline/views';
 import { frameAddress } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { reportOf } from '@/tests/support/diagram';
-import { loadReport, mixedArchive } from '@/tests/support/reports';
+import { loadReport, mixedArchive, wholeBody } from '@/tests/support/reports';
 import { corpus, fixture, hasCorpus } from '@/tests/support/shared';
 import { Masker } from './masker';
 import { redactReport } from './redact';
@@ -40,7 +40,7 @@ async function everythingFrom(report: Report) {
   const query = new URLSearchParams({ frame: '0', function: 'user||UNKNOWN' });
   const viewed = Object.values(views).map(async (view) => asText(await view(report, query)));
   const exported = EXPORT_FORMATS.map(async (format) => {
-    const body = Buffer.from((await exportReport(report, format, new URLSearchParams())).body);
+    const body = await wholeBody(await exportReport(report, format, new URLSearchParams()));
     return (format === 'pprof' ? gunzipSync(body) : body).toString();
   });
   // Not every view and format suits every report, but the refusal is seen too.

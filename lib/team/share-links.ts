@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Database } from '@/lib/store/database';
+import { hasCode } from '@/lib/store/files';
 import type { ShareLink } from '@/lib/store/generated/sqlite/client';
 import type { ShareGrant, TeamUser } from './access';
 import { logActivity } from './activity';
@@ -11,6 +12,8 @@ import { isStale, MINUTE_MS, noteUse } from './time';
 import { PERSON, type Person } from './users';
 
 const PREVIEW_MS = 30 * MINUTE_MS;
+/** Prisma's code for a row that points to one that is gone. */
+const BROKEN_REFERENCE = 'P2003';
 
 export interface ShareLinkRow {
   id: string;
@@ -61,7 +64,7 @@ function toRow(link: ShareLink & Pick<ShareLinkRow, 'report' | 'baseline' | 'cre
 
 export async function createShareLink(db: Database, creator: TeamUser, wanted: NewShareLink): Promise<ShareLinkRow> {
   const { policy, ...fields } = wanted;
-  return db.$transaction(async (tx) => {
+  const creating = db.$transaction(async (tx) => {
     const link = await tx.shareLink.create({
       data: {
         ...fields,
@@ -77,6 +80,9 @@ export async function createShareLink(db: Database, creator: TeamUser, wanted: N
       await logActivity(tx, reportId, creator.id, 'shared', link.label);
     }
     return toRow(link);
+  });
+  return creating.catch((error: unknown) => {
+    throw hasCode(error, BROKEN_REFERENCE) ? new Refusal(404, 'The report has been deleted.') : error;
   });
 }
 

@@ -5,14 +5,16 @@ import { expect, test, type Page } from '@playwright/test';
 import { exportReport } from '@/lib/export/export';
 import type { Report } from '@/lib/profile/report';
 import { query, reportOf } from '../support/diagram';
-import { loadReport, mixedArchive } from '../support/reports';
+import { loadReport, mixedArchive, wholeBody } from '../support/reports';
 import { projectRoot } from '../support/shared';
 
 /** Loads an export into the app in speedscope's npm package, and gives the cells of a row of its table. */
 async function rowInSpeedscope(page: Page, report: Report, format: string, name: string) {
   const { body, extension } = await exportReport(report, format, query());
   await page.goto(pathToFileURL(join(projectRoot, 'node_modules/speedscope/dist/release/index.html')).href);
-  await page.locator('#file').setInputFiles({ name: `export.${extension}`, mimeType: '', buffer: Buffer.from(body) });
+  await page
+    .locator('#file')
+    .setInputFiles({ name: `export.${extension}`, mimeType: '', buffer: await wholeBody({ body }) });
   await page.getByText('Sandwich').click();
   const row = page.getByRole('row').filter({ has: page.getByText(name, { exact: true }) });
   await expect(row).toHaveCount(1);
@@ -37,7 +39,7 @@ test('the SVG is well-formed, runs nothing and fetches nothing', async ({ page }
   const name = ']]></text><script>document.title = "ran"</script>&\0\ud800';
   report.names.functions[1].name = name;
   const path = info.outputPath('flame.svg');
-  writeFileSync(path, (await exportReport(report, 'svg', query())).body);
+  writeFileSync(path, await wholeBody(await exportReport(report, 'svg', query())));
   const requests: string[] = [];
   page.on('request', (request) => requests.push(request.url()));
   await page.goto(pathToFileURL(path).href);

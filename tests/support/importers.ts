@@ -3,7 +3,7 @@ import { exportReport } from '@/lib/export/export';
 import { readUpload } from '@/lib/pipeline/read-upload';
 import { defaultEvent, framesOfStack, NONE, STATE_NAMES, type Profile } from '@/lib/profile/profile';
 import { objectPathOf, type Report } from '@/lib/profile/report';
-import { inputOf, loadReport, type TestInput } from './reports';
+import { inputOf, loadReport, type TestInput, wholeBody } from './reports';
 
 type Bytes = Uint8Array | string;
 
@@ -90,7 +90,7 @@ export async function importChecked(format: string, bytes: Bytes, symbols: TestI
   const report = await loadReport(pasted(bytes), symbols);
   expect(report.profile.format).toBe(format);
   for (const exported of ['folded', 'speedscope', 'pprof']) {
-    const { body } = await exportReport(report, exported, new URLSearchParams());
+    const body = await wholeBody(await exportReport(report, exported, new URLSearchParams()));
     const again = await loadReport(pasted(body));
     expect(again.profile.format).toBe(exported);
     expect(again.profile.warnings).toEqual([]);

@@ -1,5 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { memorySource } from '@/lib/base/byte-source';
 import { loadReport as load } from '@/lib/pipeline/load-report';
 import { corpus, fixture } from './shared';
@@ -28,3 +30,6 @@ export function corpusArchive(folder: string) {
 
 /** A real capture that ships with the project, as the sample. */
 export const mixedArchive = fixture('../../public/sample/ki_all.shop1.1225_0900.tgz');
+
+/** An export's body, whether it is text or a stream. */
+export const wholeBody = ({ body }: { body: string | Readable }) => buffer(Readable.from(body));

@@ -1,11 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import { stat } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { rm, stat, statfs } from 'node:fs/promises';
+import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { FIRST_VIEWS, RELEASE, type FirstViews } from '@/lib/pipeline/first-views';
 import { withLocalBlobs } from '@/lib/store/blobs';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
 import type { RedactionPolicy } from '@/lib/team/redactions';
+import { HttpError } from '../problem';
 import { QueryPool } from './query-pool';
 import type { Answer, Question } from './query-tasks';
 
@@ -17,7 +20,7 @@ export interface StoredSubject {
 
 const LARGE_BYTES = 32 * 2 ** 20;
 
-/** One question that is being answered, for however many have asked it. */
+/** One question that is being answered, or whose answer is being read, for however many have asked it. */
 interface InHand {
   answer: Promise<Answer | null>;
   askers: number;
@@ -28,10 +31,11 @@ interface InHand {
 export class Queries {
   private readonly pool: QueryPool;
   private readonly inHand = new Map<string, InHand>();
+  /** Of the large answers that wait in files for their readers. */
+  private bytesOnDisk = 0;
   private readonly warming = new Set<string>();
   private readonly answers = new LRUCache<string, Answer>({
     maxSize: 64 * 2 ** 20,
-    maxEntrySize: 16 * 2 ** 20,
     sizeCalculation: (answer, key) => answer.body.length + key.length + 1024,
   });
 
@@ -45,22 +49,16 @@ export class Queries {
     this.pool = new QueryPool(numberSetting('queryWorkers').value, store.scratch);
   }
 
-  /** The work is dropped once every asker's `signal` has aborted. */
-  async ask(question: Question, subjects: StoredSubject[], signal?: AbortSignal): Promise<Answer | null> {
-    signal?.throwIfAborted();
+  /** Abort `done` when the answer has been read or is no longer wanted. The last to do so ends the work, and its file. */
+  async ask(question: Question, subjects: StoredSubject[], done: AbortSignal): Promise<Answer | null> {
+    done.throwIfAborted();
     const key = JSON.stringify([question, subjects]);
     const known = this.answers.get(key);
     if (known) return known;
-    const shared = this.inHand.get(key);
-    const work = shared && !shared.abandon.signal.aborted ? shared : this.begin(key, question, subjects);
+    const work = this.inHand.get(key) ?? this.begin(key, question, subjects);
     work.askers++;
-    const leave = (): void => void (--work.askers === 0 && work.abandon.abort(signal?.reason));
-    signal?.addEventListener('abort', leave);
-    try {
-      return await work.answer;
-    } finally {
-      signal?.removeEventListener('abort', leave);
-    }
+    done.addEventListener('abort', () => --work.askers === 0 && work.abandon.abort(done.reason));
+    return work.answer;
   }
 
   stop(): void {
@@ -73,11 +71,13 @@ export class Queries {
       const stored = await this.storedAnswer(question, subjects[0]);
       if (stored) return stored;
       const answer = await this.run(question, subjects, abandon.signal);
-      if (answer) this.answers.set(key, answer);
+      if (answer?.body instanceof Uint8Array) this.answers.set(key, answer);
       return answer;
     };
-    const answer = find().finally(() => this.inHand.get(key) === work && this.inHand.delete(key));
-    const work: InHand = { answer, askers: 0, abandon };
+    const work: InHand = { answer: find(), askers: 0, abandon };
+    const forget = (): boolean => this.inHand.get(key) === work && this.inHand.delete(key);
+    work.answer.catch(forget);
+    abandon.signal.addEventListener('abort', forget);
     this.inHand.set(key, work);
     return work;
   }
@@ -103,13 +103,36 @@ export class Queries {
       .finally(() => this.warming.delete(blob));
   }
 
-  private run(question: Question, stored: StoredSubject[], signal: AbortSignal): Promise<Answer | null> {
-    return withLocalBlobs(this.store.blobs, async (pathOf) => {
-      const subjects = await Promise.all(
-        stored.map(async ({ blob, redactions }) => ({ path: await pathOf(blob), redactions })),
-      );
-      const isLarge = (await stat(subjects[0].path)).size > LARGE_BYTES;
-      return this.pool.run({ question, subjects, isLarge, signal });
+  private async run(question: Question, stored: StoredSubject[], signal: AbortSignal): Promise<Answer | null> {
+    const answerPath = join(this.store.scratch, `answer-${randomUUID()}`);
+    try {
+      const answer = await withLocalBlobs(this.store.blobs, async (pathOf) => {
+        const subjects = await Promise.all(
+          stored.map(async ({ blob, redactions }) => ({ path: await pathOf(blob), redactions })),
+        );
+        const isLarge = (await stat(subjects[0].path)).size > LARGE_BYTES;
+        return this.pool.run({ question, subjects, answerPath, isLarge, signal });
+      });
+      if (answer && 'path' in answer.body) await this.keepFile(answerPath, answer.body.length, signal);
+      return answer;
+    } catch (error) {
+      await rm(answerPath, { force: true });
+      throw error;
+    }
+  }
+
+  /** Until `signal` aborts. Slow readers may take up half of the disk's free space, and leave the rest to uploads. */
+  private async keepFile(path: string, bytes: number, signal: AbortSignal): Promise<void> {
+    const { bavail, bsize } = await statfs(path);
+    signal.throwIfAborted();
+    if (this.bytesOnDisk > 0 && this.bytesOnDisk + bytes > bavail * bsize) {
+      throw new HttpError(503, 'Too many large downloads are under way. Try again when they have ended.');
+    }
+    this.bytesOnDisk += bytes;
+    signal.addEventListener('abort', () => {
+      this.bytesOnDisk -= bytes;
+      // What cannot be removed now goes with the scratch folder.
+      rm(path).catch(() => {});
     });
   }
 }

@@ -1,5 +1,5 @@
 import { WorkerProcess, type WorkerKind } from '@/lib/pipeline/workers/worker-process';
-import type { Answer, QueryTasks, Question, Subject } from './query-tasks';
+import type { Answer, QueryTasks, Task } from './query-tasks';
 
 const QUERY_WORKER: WorkerKind = {
   script: 'query-worker.js',
@@ -11,9 +11,7 @@ const QUERY_WORKER: WorkerKind = {
 /** A query that nobody waits for may run on this long. Stopping it costs its worker's whole cache. */
 const ABANDONED_GRACE_MS = 5000;
 
-export interface Query {
-  question: Question;
-  subjects: Subject[];
+export interface Query extends Task {
   /** Its report takes so long to load that it is better to wait for the worker that holds it. */
   isLarge: boolean;
   signal: AbortSignal;
@@ -78,7 +76,7 @@ export class QueryPool {
     }
   }
 
-  private async runOn(slot: Slot, { question, subjects, signal }: Query): Promise<Answer | null> {
+  private async runOn(slot: Slot, { question, subjects, answerPath, signal }: Query): Promise<Answer | null> {
     const worker = this.workerOf(slot);
     slot.isBusy = true;
     slot.held.add(subjects[0].path);
@@ -86,7 +84,7 @@ export class QueryPool {
     const abandon = (): void => void (timer = setTimeout(() => worker.stop(signal.reason), ABANDONED_GRACE_MS));
     signal.addEventListener('abort', abandon);
     try {
-      const { answer, held } = await worker.run('answer', { question, subjects });
+      const { answer, held } = await worker.run('answer', { question, subjects, answerPath });
       slot.held = new Set(held);
       return answer;
     } finally {

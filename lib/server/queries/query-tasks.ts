@@ -1,5 +1,6 @@
 // What runs inside a query worker.
 import { LRUCache } from 'lru-cache';
+import type { Readable } from 'node:stream';
 import { compareView } from '@/lib/analysis/compare';
 import { adoptQueryIndex } from '@/lib/analysis/query-index';
 import type { View } from '@/lib/analysis/view';
@@ -13,6 +14,7 @@ import { numberSetting } from '@/lib/store/settings';
 import { redactReport } from '@/lib/team/redact';
 import type { RedactionPolicy } from '@/lib/team/redactions';
 import { teamQueries } from '../team-queries';
+import { keepBody, type AnswerBody } from './answer-body';
 import { listFiles, readFileLines, searchFiles } from './text-files';
 
 export type Question = { query: string } & (
@@ -30,10 +32,19 @@ export interface Subject {
 }
 
 /** Already encoded, so that the web thread only passes it on. */
-export interface Answer {
-  body: Uint8Array;
+export interface Answer<Body = AnswerBody> {
+  body: Body;
   contentType: string;
   extension?: string;
+}
+
+type Content = Answer<string | Readable>;
+
+export interface Task {
+  question: Question;
+  subjects: Subject[];
+  /** Where to put the answer if it is large. Whoever asks removes the file. */
+  answerPath: string;
 }
 
 const cacheBytes = Math.max(1, numberSetting('queryCacheBytes').value);
@@ -78,11 +89,11 @@ function warm(report: Report): void {
   for (const view of [views.overview, views.timeline, views.flame]) view(report, new URLSearchParams());
 }
 
-function json(value: unknown): Answer {
-  return { body: Buffer.from(JSON.stringify(value ?? null)), contentType: 'application/json' };
+function json(value: unknown): Content {
+  return { body: JSON.stringify(value ?? null), contentType: 'application/json' };
 }
 
-function answerAboutFiles(kind: Question['kind'], pack: string, query: URLSearchParams): Promise<Answer | null> {
+function answerAboutFiles(kind: Question['kind'], pack: string, query: URLSearchParams): Promise<Content | null> {
   return withOpenFiles((files) => {
     const { texts } = unpackCompanions(files.source(pack));
     if (kind === 'files') return json(listFiles(texts));
@@ -93,7 +104,7 @@ function answerAboutFiles(kind: Question['kind'], pack: string, query: URLSearch
 }
 
 /** Null where there is no such view or file. */
-async function answerOf(question: Question, subjects: Subject[]): Promise<Answer | null> {
+async function answerOf(question: Question, subjects: Subject[]): Promise<Content | null> {
   const [first, second] = subjects;
   const query = new URLSearchParams(question.query);
   switch (question.kind) {
@@ -107,10 +118,8 @@ async function answerOf(question: Question, subjects: Subject[]): Promise<Answer
       return json(compareView(reportOf(first), reportOf(second), query));
     case 'team':
       return json(teamQueries[question.name](subjects.map(reportOf), question.argument as never));
-    case 'export': {
-      const { body, contentType, extension } = await exportReport(reportOf(first), question.format, query);
-      return { body: typeof body === 'string' ? Buffer.from(body) : body, contentType, extension };
-    }
+    case 'export':
+      return exportReport(reportOf(first), question.format, query);
     default:
       return answerAboutFiles(question.kind, first.path, query);
   }
@@ -118,8 +127,9 @@ async function answerOf(question: Question, subjects: Subject[]): Promise<Answer
 
 export const queryTasks = {
   /** Also says which files this worker now holds, so that later questions about them can be sent here. */
-  async answer(input: { question: Question; subjects: Subject[] }): Promise<{ answer: Answer | null; held: string[] }> {
-    const answer = await answerOf(input.question, input.subjects);
+  async answer({ question, subjects, answerPath }: Task): Promise<{ answer: Answer | null; held: string[] }> {
+    const content = await answerOf(question, subjects);
+    const answer = content && { ...content, body: await keepBody(content.body, answerPath) };
     return { answer, held: [...cache.keys()].map((key) => JSON.parse(key)[0]) };
   },
 };

@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { parseInteger } from '@/lib/analysis/filter';
 import { attachFromStore, attachSymbols, removeAttachment, type Sent } from '@/lib/pipeline/symbols/attachments';
-import { extraSymbolFiles } from '@/lib/pipeline/symbols/hooks';
+import { extraSymbolFiles, type StoredSymbolFile } from '@/lib/pipeline/symbols/hooks';
 import { symbolStatus, type AttachmentInfo, type SymbolStatus } from '@/lib/pipeline/symbols/status';
 import { addToStore, listStore, removeFromStore } from '@/lib/pipeline/symbols/team-store';
 import { withLocalBlobs } from '@/lib/store/blobs';
@@ -39,20 +40,36 @@ async function answerAttached(c: AppContext, reportId: string, attachmentId: str
   return c.json({ attachment, ...status } satisfies Attached);
 }
 
-async function inspectAddress(c: AppContext): Promise<Response> {
-  const { store, pipeline } = c.var.services;
+async function blobsToInspect(
+  c: AppContext,
+): Promise<{ named: string; companions: string; files: StoredSymbolFile[] }> {
   const { id, namedBlob, companionsBlob } = await findReport(c, pathParameter(c, 'id'));
   if (!namedBlob || !companionsBlob) throw new HttpError(409, 'The report is not ready yet.');
-  const files = await extraSymbolFiles(store, id, null);
-  const inspection = await withLocalBlobs(store.blobs, async (pathOf) =>
-    pipeline.workers.run('inspectStored', {
-      namedPath: await pathOf(namedBlob),
-      companionsPath: await pathOf(companionsBlob),
-      extraFiles: await Promise.all(files.map(async (file) => ({ ...file, path: await pathOf(file.blob) }))),
-      query: new URL(c.req.url).search,
-    }),
-  );
-  return c.json(inspection);
+  return {
+    named: namedBlob,
+    companions: companionsBlob,
+    files: await extraSymbolFiles(c.var.services.store, id, null),
+  };
+}
+
+async function inspectAddress(c: AppContext): Promise<Response> {
+  const { store, pipeline } = c.var.services;
+  const blobs = await blobsToInspect(c);
+  try {
+    const inspection = await withLocalBlobs(store.blobs, async (pathOf) =>
+      pipeline.workers.run('inspectStored', {
+        namedPath: await pathOf(blobs.named),
+        companionsPath: await pathOf(blobs.companions),
+        extraFiles: await Promise.all(blobs.files.map(async (file) => ({ ...file, path: await pathOf(file.blob) }))),
+        query: new URL(c.req.url).search,
+      }),
+    );
+    return c.json(inspection);
+  } catch (error) {
+    // A change of symbols may have replaced the blobs while this waited for a worker.
+    if (isDeepStrictEqual(blobs, await blobsToInspect(c))) throw error;
+    return inspectAddress(c);
+  }
 }
 
 export const symbolRoutes: Route[] = [
