@@ -1,9 +1,8 @@
 // CPU time for a large GPU trace and a large debugger log, against the floor: only splitting their text into cells or lines.
 //   npx tsx bench/gpu.ts
 import Papa from 'papaparse';
-import { debuggerViews } from '@/lib/analysis/debugger/views';
-import { gpuViews } from '@/lib/analysis/gpu/views';
 import { formatBytes, formatCount } from '@/lib/base/format';
+import { views } from '@/lib/views/views';
 import { loadReport } from '@/tests/support/reports';
 
 const DISPATCHES = 500_000;
@@ -34,7 +33,7 @@ const trace =
     const start = 8_819_330_200_067_561 + at * 5000;
     return `"KERNEL_DISPATCH",1,${at % 4},${at},"void step<float, ${at % 300}>(float*, float const*, int)",${start},${start + 1000 + (at % 7919)},32,64,1,1,${1024 << (at % 3)},1,1\n`;
   }).join('');
-await measure(`${formatCount(DISPATCHES)} dispatches`, trace, () => Papa.parse(trace, { step: () => {} }), gpuViews);
+await measure(`${formatCount(DISPATCHES)} dispatches`, trace, () => Papa.parse(trace, { step: () => {} }), views);
 
 const log = Array.from({ length: WAVES }, (_, wave) => {
   const frames = Array.from({ length: 10 }, (_, level) => {
@@ -43,4 +42,4 @@ const log = Array.from({ length: WAVES }, (_, wave) => {
   });
   return `\nThread ${wave + 1} (AMDGPU Wave 1:2:1:${wave + 1} (${wave},0,0)/0 "relax"):\n${frames.join('')}`;
 }).join('');
-await measure(`${formatCount(WAVES)} waves`, log, () => log.split('\n').map((line) => line.split(' ')), debuggerViews);
+await measure(`${formatCount(WAVES)} waves`, log, () => log.split('\n').map((line) => line.split(' ')), views);

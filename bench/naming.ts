@@ -6,7 +6,8 @@ import { FrameFlag, NONE, Space, State, type Profile } from '@/lib/profile/profi
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
-import { nameProfile, prepareSymbolFile } from '@/lib/symbols/name-profile';
+import { Evidence } from '@/lib/symbols/evidence';
+import { nameProfile } from '@/lib/symbols/name-profile';
 import { symbolFile } from '@/tests/support/naming';
 
 const scale = Number(process.argv[2] ?? 1);
@@ -40,7 +41,8 @@ function buildProfile(): Profile {
   return createProfile({
     format: 'linuxki',
     name: 'bench',
-    stateRule: 'linuxki',
+    collector: 'linuxki',
+    stateRule: 'logged',
     ...builder.finish(),
     events: [{ name: 'hardclock', weightUnit: null, samples: samples.finish() }],
     threads: owners.map((process) => ({ tid: process + 1, name: 'app', process })),
@@ -74,7 +76,7 @@ function timed<T>(work: () => T): { result: T; milliseconds: number } {
 }
 
 const files = buildFiles();
-const kallsyms = timed(() => prepareSymbolFile(files[0]));
+const kallsyms = timed(() => new Evidence(files).all('kallsyms'));
 const building = timed(buildProfile);
 const residentBefore = process.memoryUsage.rss();
 const naming = timed(() => nameProfile(building.result, files));

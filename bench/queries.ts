@@ -6,17 +6,15 @@ import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { adoptQueryIndex } from '@/lib/analysis/query-index';
-import { inQueryOrder } from '@/lib/analysis/query-order';
-import { analysisViews } from '@/lib/analysis/views';
 import { memorySource } from '@/lib/base/byte-source';
 import { alignColumns } from '@/lib/export/plain-text';
 import { loadReport } from '@/lib/pipeline/load-report';
 import { decodeReport, encodeReport } from '@/lib/profile/encoding';
 import type { Report } from '@/lib/profile/report';
+import { IndexedReport } from '@/lib/query/indexed-report';
+import { inQueryOrder } from '@/lib/query/query-order';
+import { views, type ViewName } from '@/lib/views/views';
 import { writeHardCase } from './hard-case';
-
-type ViewName = keyof typeof analysisViews;
 
 /** The views that are on the screen together, and their own options. */
 const SCREENS: Record<string, [ViewName[], string?]> = {
@@ -69,7 +67,7 @@ mkdirSync(folder, { recursive: true });
 try {
   const bytes = await storedReport(folder, Number(options.scale ?? 1));
   let report!: Report;
-  const decoding = millisecondsOf(() => (report = adoptQueryIndex(decodeReport(memorySource(bytes)))));
+  const decoding = millisecondsOf(() => (report = new IndexedReport(decodeReport(memorySource(bytes)))));
   const floor = median(FILTERS.map(() => millisecondsOf(() => onePass(report))));
   const { events, stacks, processes } = report.profile;
   console.log(
@@ -78,10 +76,10 @@ try {
   );
   console.log(`Decoding takes ${decoding.toFixed(0)} ms, and one pass over the samples ${floor.toFixed(0)} ms.\n`);
 
-  const rows = Object.entries(SCREENS).map(([screen, [views, own = '']]) => {
+  const rows = Object.entries(SCREENS).map(([screen, [shown, own = '']]) => {
     const show = (filter: string): number =>
       millisecondsOf(() => {
-        for (const view of views) JSON.stringify(analysisViews[view](report, new URLSearchParams(`${own}&${filter}`)));
+        for (const view of shown) JSON.stringify(views[view].answer(report, new URLSearchParams(`${own}&${filter}`)));
       });
     const first = show('');
     const changes = FILTERS.map(show);

@@ -1,20 +1,17 @@
 import { expect, test } from 'vitest';
-import { debuggerViews } from '@/lib/analysis/debugger/views';
-import { gpuViews } from '@/lib/analysis/gpu/views';
 import { exportReport } from '@/lib/export/export';
 import type { Report } from '@/lib/profile/report';
 import { redactReport } from '@/lib/team/redact';
 import { REDACTIONS } from '@/lib/team/redactions';
+import { views } from '@/lib/views/views';
 import { GEMM, ROCGDB_LOG, SAXPY, workload } from './support/gpu';
-import { folderOf } from './support/scratch-folders';
 import { loadReport } from './support/reports';
+import { folderOf } from './support/scratch-folders';
 import { fixture } from './support/shared';
 
 async function allShownOf(report: Report) {
   const queries = ['side=host', 'side=gpu'].map((query) => new URLSearchParams(query));
-  const views = Object.values({ ...gpuViews, ...debuggerViews }).flatMap((view) =>
-    queries.map((query) => view(report, query)),
-  );
+  const views = Object.values({ ...views, ...views }).flatMap((view) => queries.map((query) => view(report, query)));
   const files = await Promise.all(
     ['json', 'text', 'csv', 'markdown'].map((format) => exportReport(report, format, queries[0])),
   );

@@ -1,7 +1,7 @@
 'use client';
 
 import { createContext, useCallback, useContext, useMemo, type ReactNode } from 'react';
-import { FILTER_PARAMETERS } from '@/lib/analysis/filter';
+import { FILTER_NAMES } from '@/lib/query/filter';
 import { urlOf, withQuery, type QueryValues } from './client';
 import { useParams } from './url-state';
 
@@ -34,7 +34,7 @@ export function useReportSource(): ReportSource {
 /** The filter in the address, without the options of the view on screen. */
 export function useFilterQuery(): string {
   const params = useParams();
-  return withQuery('', Object.fromEntries(FILTER_PARAMETERS.map((name) => [name, params.getAll(name)]))).toString();
+  return withQuery('', Object.fromEntries(FILTER_NAMES.map((name) => [name, params.getAll(name)]))).toString();
 }
 
 /** Makes addresses of the report's tabs that keep the filter: `tabHref('resolution', { frame: 12 })`. */

@@ -9,7 +9,7 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { useCallback } from 'react';
-import type { ViewName, ViewResult } from '@/lib/pipeline/views';
+import type { ViewName, ViewResult } from '@/lib/views/views';
 import { api, urlOf, withQuery, type QueryValues } from './client';
 import { useFilterQuery, useReportSource } from './source';
 

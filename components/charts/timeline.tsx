@@ -3,8 +3,8 @@
 import { area, brushX, curveStepAfter, range, scaleLinear, select, type D3BrushEvent } from 'd3';
 import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from 'react';
 import { HoverCard, stateColor, useWidth, type Point } from '@/components/ui';
-import type { Timeline } from '@/lib/analysis/results';
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
+import type { Timeline } from '@/lib/views/cpu/timeline';
 import styles from './charts.module.css';
 import { roundSeconds } from './format';
 import { StateRows } from './state-rows';

@@ -4,12 +4,12 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { urlOf, withQuery } from '@/components/api';
 import { formatPoints } from '@/components/charts/format';
+import { NO_ROWS, ObjectCell } from '@/components/cpu/cells';
+import { useTableQuery } from '@/components/cpu/use-table-query';
 import { UrlSearch } from '@/components/report/url-search';
-import { NO_ROWS, ObjectCell } from '@/components/tables/cells';
-import { useTableQuery } from '@/components/tables/use-table-query';
 import { Badge, Card, DataTable, FunctionName, Loaded, StateLabel, type Column } from '@/components/ui';
-import type { ChangeRow, Comparison } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
+import type { ChangeRow, Comparison } from '@/lib/views/compare/compare';
 import styles from './compare.module.css';
 import { useSideFilter, useSideValues, type Side } from './sides';
 

@@ -8,8 +8,8 @@ import { api, urlOf, useFilterQuery, withQuery } from '@/components/api';
 import { roundSeconds } from '@/components/charts/format';
 import { useFilter } from '@/components/report/filter';
 import { Button, ButtonLink, Dialog, Loaded, SearchField, Segmented, StateBar } from '@/components/ui';
-import type { About } from '@/lib/analysis/results';
 import type { InboxPage } from '@/lib/team/inbox';
+import type { About } from '@/lib/views/overview/about';
 import styles from './compare.module.css';
 
 interface CompareProps {

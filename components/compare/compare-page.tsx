@@ -12,7 +12,7 @@ import { PageBody, PageHead } from '@/components/report/page-head';
 import { ShortcutSheet } from '@/components/report/shortcuts';
 import type { Extensions } from '@/components/report/tabs';
 import { ButtonLink, Card, Loaded, Notice } from '@/components/ui';
-import type { Comparison } from '@/lib/analysis/results';
+import type { Comparison } from '@/lib/views/compare/compare';
 import { ChangeTable, StateChanges } from './changes';
 import styles from './compare.module.css';
 import { DiffFlame } from './diff-flame';

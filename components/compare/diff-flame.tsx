@@ -5,7 +5,7 @@ import { formatPoints } from '@/components/charts/format';
 import { colouringOfChange } from '@/components/flame/colouring';
 import { FlameView } from '@/components/flame/flame-graph';
 import { useLayout, useOrdered } from '@/components/flame/options';
-import type { DiffFlameGraph } from '@/lib/analysis/results';
+import type { DiffFlameGraph } from '@/lib/views/compare/diff-flame';
 
 export function DiffFlame(props: { graph: DiffFlameGraph }): ReactNode {
   const graph = useOrdered(props.graph);

@@ -20,9 +20,9 @@ import { FilterChips } from '@/components/report/filter-bar';
 import { FilterDialog } from '@/components/report/filter-dialog';
 import { useReportState } from '@/components/report/report-state';
 import { Badge, Button, Card, StateBar } from '@/components/ui';
-import { FILTER_PARAMETERS } from '@/lib/analysis/filter';
-import type { Comparison } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
+import { FILTER_NAMES } from '@/lib/query/filter';
+import type { Comparison } from '@/lib/views/compare/compare';
 import styles from './compare.module.css';
 
 export const SIDES = ['before', 'after'] as const;
@@ -32,14 +32,14 @@ export type Side = (typeof SIDES)[number];
 export function useSideValues(): QueryValues {
   const params = useParams();
   return Object.fromEntries(
-    SIDES.flatMap((side) => FILTER_PARAMETERS.map((name) => [`${side}.${name}`, params.getAll(`${side}.${name}`)])),
+    SIDES.flatMap((side) => FILTER_NAMES.map((name) => [`${side}.${name}`, params.getAll(`${side}.${name}`)])),
   );
 }
 
 /** All that filters one side, under the parameters' plain names. */
 export function useSideFilter(side: Side): URLSearchParams {
   const params = useParams();
-  const own = FILTER_PARAMETERS.filter((name) => params.has(`${side}.${name}`));
+  const own = FILTER_NAMES.filter((name) => params.has(`${side}.${name}`));
   return withQuery(useFilterQuery(), Object.fromEntries(own.map((name) => [name, params.getAll(`${side}.${name}`)])));
 }
 

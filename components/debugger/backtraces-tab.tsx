@@ -5,10 +5,10 @@ import { setParams, useParams, useTabHref, useView, ViewLink } from '@/component
 import { Available } from '@/components/gpu/shared';
 import { UrlSearch } from '@/components/report/url-search';
 import { Button, Card, Empty, Facts, Notice, Segmented } from '@/components/ui';
-import type { Backtraces, FaultDescription } from '@/lib/analysis/debugger/backtraces';
-import { describeThread, formatPosition, SIDES } from '@/lib/analysis/debugger/describe';
-import { shortName } from '@/lib/analysis/gpu/describe';
 import { formatCount, plural } from '@/lib/base/format';
+import { SIDES, type Backtraces, type FaultDescription } from '@/lib/views/debugger/backtraces';
+import { describeThread, formatPosition } from '@/lib/views/debugger/describe';
+import { shortName } from '@/lib/views/gpu/describe';
 import { Address } from './frame-list';
 import { GroupCard } from './group-card';
 

@@ -3,10 +3,10 @@
 import { Fragment, useState, type ReactNode } from 'react';
 import { useTabHref, ViewLink } from '@/components/api';
 import { Badge, Button, classes, FunctionName } from '@/components/ui';
-import type { BacktraceGroup } from '@/lib/analysis/debugger/backtraces';
-import { ENDINGS, formatPosition } from '@/lib/analysis/debugger/describe';
-import type { FrameDescription, SourcePosition } from '@/lib/analysis/debugger/frames';
 import { baseName, plural } from '@/lib/base/format';
+import type { BacktraceGroup } from '@/lib/views/debugger/backtraces';
+import { ENDINGS, formatPosition } from '@/lib/views/debugger/describe';
+import type { FrameDescription, SourcePosition } from '@/lib/views/debugger/frames';
 import styles from './debugger.module.css';
 
 /** A runaway recursion has thousands of frames. */

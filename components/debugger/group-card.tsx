@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Card, MiddleText } from '@/components/ui';
-import type { BacktraceGroup, Backtraces } from '@/lib/analysis/debugger/backtraces';
-import { countThreads, formatTriple } from '@/lib/analysis/debugger/describe';
+import type { BacktraceGroup, Backtraces } from '@/lib/views/debugger/backtraces';
+import { countThreads, formatTriple } from '@/lib/views/debugger/describe';
 import styles from './debugger.module.css';
 import { FrameList } from './frame-list';
 import { ThreadList } from './thread-list';

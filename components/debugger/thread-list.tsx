@@ -2,10 +2,10 @@
 
 import { useState, type ReactNode } from 'react';
 import { Badge, Button, classes } from '@/components/ui';
-import type { BacktraceGroup, GroupedThread, Lanes } from '@/lib/analysis/debugger/backtraces';
-import { coordinatesOf, describeLanes, describeThread } from '@/lib/analysis/debugger/describe';
 import { formatCount } from '@/lib/base/format';
 import type { DebuggerTool } from '@/lib/profile/debugger';
+import type { BacktraceGroup, GroupedThread, Lanes } from '@/lib/views/debugger/backtraces';
+import { coordinatesOf, describeLanes, describeThread } from '@/lib/views/debugger/describe';
 import styles from './debugger.module.css';
 
 const FIRST_THREADS = { host: 8, gpu: 3 };

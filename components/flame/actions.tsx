@@ -15,8 +15,8 @@ import type { ReactNode } from 'react';
 import { go, setParams, useParams, useReportSource, useTabHref } from '@/components/api';
 import { useAnnotations } from '@/components/report/annotations';
 import { copyText } from '@/components/ui';
-import { pathSteps } from '@/lib/analysis/keys';
 import { baseName } from '@/lib/base/format';
+import { pathSteps } from '@/lib/query/keys';
 import { labelOf, pathOf, ROOT, type FlameLayout } from './layout';
 
 export interface FrameAction {

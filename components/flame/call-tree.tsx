@@ -3,10 +3,10 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useMemo, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { formatValue } from '@/components/charts/format';
+import { NO_ROWS, ObjectCell, valueColumnWidth } from '@/components/cpu/cells';
 import { CommentMark } from '@/components/report/annotations';
-import { NO_ROWS, ObjectCell, valueColumnWidth } from '@/components/tables/cells';
 import { classes, DataTable, ShareBar, toneStyle, type Column } from '@/components/ui';
-import type { FlameGraph } from '@/lib/analysis/results';
+import type { FlameGraph } from '@/lib/views/flame/flame';
 import { useFrameActions, type ActionScope } from './actions';
 import type { Colouring } from './colouring';
 import styles from './flame.module.css';

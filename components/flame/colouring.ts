@@ -1,9 +1,11 @@
 import { schemeTableau10 } from 'd3';
 import type { LegendEntry } from '@/components/charts/legend';
 import { stateColor } from '@/components/ui/state-marks';
-import { pathStep } from '@/lib/analysis/keys';
-import type { DiffFlameGraph, FlameGraph, FlameLabel } from '@/lib/analysis/results';
 import { STATE_NAMES } from '@/lib/profile/profile';
+import type { FlameLabel } from '@/lib/query/call-tree';
+import { pathStep } from '@/lib/query/keys';
+import type { DiffFlameGraph } from '@/lib/views/compare/diff-flame';
+import type { FlameGraph } from '@/lib/views/flame/flame';
 
 /** A CSS colour, and how much of it is mixed into the background. */
 export interface Shade {

@@ -5,8 +5,9 @@ import { useParams, useReportQuery } from '@/components/api';
 import { formatMeasured } from '@/components/charts/format';
 import { useAbout } from '@/components/report/about';
 import { Card, Empty, Loaded, StateLabel } from '@/components/ui';
-import type { FlameByState, FlameGraph } from '@/lib/analysis/results';
 import { formatPercent } from '@/lib/base/format';
+import type { FlameGraph } from '@/lib/views/flame/flame';
+import type { ViewResult } from '@/lib/views/views';
 import styles from './flame.module.css';
 import { ROOT } from './layout';
 import { useFlameShape, useRoomBelow, useZoomableQuery } from './options';
@@ -15,12 +16,12 @@ import { FlameToolbar } from './toolbar';
 
 const PAGE_CHROME_HEIGHT = 452;
 
-function StateFlame({ state, graph: whole }: FlameByState['graphs'][number]): ReactNode {
+function StateFlame({ state, graph: whole }: ViewResult<'flameByState'>['graphs'][number]): ReactNode {
   const values = useFlameShape();
   const zoomParam = `zoom.${state}`;
   const zoom = useParams().get(zoomParam);
   const enabled = whole.pruned && zoom !== null;
-  const part = useReportQuery<FlameByState>('/views/flameByState', { ...values, zoom }, { enabled });
+  const part = useReportQuery<ViewResult<'flameByState'>>('/views/flameByState', { ...values, zoom }, { enabled });
   const zoomed = enabled && !part.isPlaceholderData && part.data?.graphs.find((other) => other.state === state);
   const total = whole.nodes.total[ROOT];
   return (
@@ -39,7 +40,7 @@ function StateFlame({ state, graph: whole }: FlameByState['graphs'][number]): Re
   );
 }
 
-function SplitGraphs({ graphs }: FlameByState): ReactNode {
+function SplitGraphs({ graphs }: ViewResult<'flameByState'>): ReactNode {
   if (graphs.length === 0) return <Empty title="No stacks to draw">Nothing is left under this filter.</Empty>;
   return graphs.map((entry) => <StateFlame key={entry.state} {...entry} />);
 }
@@ -50,13 +51,13 @@ export function FlameTab(): ReactNode {
   const values = useFlameShape();
   const split = has.states && params.get('split') === '1';
   const path = split ? '/views/flameByState' : '/views/flame';
-  const query = useZoomableQuery<FlameGraph | FlameByState>(
+  const query = useZoomableQuery<FlameGraph | ViewResult<'flameByState'>>(
     path,
     values,
     { zoom: params.get('zoom') },
     (result) => 'pruned' in result && result.pruned,
   );
-  const whole = useReportQuery<FlameGraph | FlameByState>(path, values).data;
+  const whole = useReportQuery<FlameGraph | ViewResult<'flameByState'>>(path, values).data;
   const maxHeight = useRoomBelow(PAGE_CHROME_HEIGHT);
   const graphs = !whole ? [] : 'graphs' in whole ? whole.graphs.map(({ graph }) => graph) : [whole];
   return (

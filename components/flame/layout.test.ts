@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import type { FlameGraph } from '@/lib/analysis/results';
-import { analysisViews } from '@/lib/analysis/views';
+import type { FlameGraph } from '@/lib/views/flame/flame';
+import { views } from '@/lib/views/views';
 import { reportOf } from '@/tests/support/diagram';
 import { labelOf, layOut, lineageOf, matchesUnder, neighbour, nodeAt, nodeOfPath, pathOf, rowsUnder } from './layout';
 import { heaviestFirst } from './order';
 import { captionOf, shortenMiddle } from './text';
 import { openAtFirst, treeRows } from './tree-rows';
 
-const graphOf = (diagram: string, query = '') => analysisViews.flame(reportOf(diagram), new URLSearchParams(query));
+const graphOf = (diagram: string, query = '') => views.flame(reportOf(diagram), new URLSearchParams(query));
 
 const DIAGRAM = `
   2 USER: main > alpha > leaf

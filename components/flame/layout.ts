@@ -1,5 +1,6 @@
-import { encodePath, pathStep, pathSteps } from '@/lib/analysis/keys';
-import type { FlameLabel, FlameNodes } from '@/lib/analysis/results';
+import type { FlameLabel } from '@/lib/query/call-tree';
+import { encodePath, pathStep, pathSteps } from '@/lib/query/keys';
+import type { FlameNodes } from '@/lib/views/flame/flame';
 
 /** Where each node of a flame graph lies, in the graph's own values. */
 export interface FlameLayout {

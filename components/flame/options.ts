@@ -3,26 +3,15 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { useMemo, useState, useSyncExternalStore } from 'react';
 import { useChoice, useParams, useReportQuery, type QueryValues } from '@/components/api';
-import type { FlameNodes } from '@/lib/analysis/results';
+import { SHAPE_PARAMETERS } from '@/lib/query/shape';
+import type { FlameNodes } from '@/lib/views/flame/flame';
 import { heaviestFirst } from './order';
-
-/** The parameters that shape a graph on the server, apart from the zoom. */
-const SHAPE_PARAMETERS = [
-  'inverted',
-  'group',
-  'inlined',
-  'collapse',
-  'focus',
-  'subtree',
-  'hide',
-  'hideObject',
-  'search',
-  'regex',
-];
 
 export function useFlameShape(): QueryValues {
   const params = useParams();
-  return Object.fromEntries(SHAPE_PARAMETERS.map((name) => [name, params.getAll(name)]));
+  return Object.fromEntries(
+    [...Object.keys(SHAPE_PARAMETERS), 'search', 'regex'].map((name) => [name, params.getAll(name)]),
+  );
 }
 
 const LAYOUTS = ['flame', 'icicle', 'tree'] as const;

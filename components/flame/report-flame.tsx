@@ -2,7 +2,7 @@
 
 import { useMemo, type ReactNode } from 'react';
 import { useChoice } from '@/components/api';
-import type { FlameGraph } from '@/lib/analysis/results';
+import type { FlameGraph } from '@/lib/views/flame/flame';
 import { CallTree } from './call-tree';
 import { COLOUR_MODES, colouringOf } from './colouring';
 import { FlameView } from './flame-graph';

@@ -1,5 +1,5 @@
-import type { FlameLabel } from '@/lib/analysis/results';
 import { baseName } from '@/lib/base/format';
+import type { FlameLabel } from '@/lib/query/call-tree';
 
 export const UNVERIFIED_SIGN = '≈';
 

@@ -6,10 +6,11 @@ import { setParams, useParams, type QueryValues } from '@/components/api';
 import { useShortcuts } from '@/components/report/shortcuts';
 import { UrlSearch } from '@/components/report/url-search';
 import { Button, Chip, Segmented, Select, Switch, Toolbar } from '@/components/ui';
-import { describeKey } from '@/lib/analysis/keys';
-import type { Capabilities, FlameGraph } from '@/lib/analysis/results';
 import { baseName, formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
+import { describeKey } from '@/lib/query/keys';
+import type { Capabilities } from '@/lib/views/capabilities';
+import type { FlameGraph } from '@/lib/views/flame/flame';
 import { useLayout } from './options';
 import { shortenMiddle } from './text';
 

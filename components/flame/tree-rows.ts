@@ -1,4 +1,4 @@
-import { pathStep } from '@/lib/analysis/keys';
+import { pathStep } from '@/lib/query/keys';
 import { childrenOf, labelOf, matchesUnder, ROOT, widestChild, type FlameLayout } from './layout';
 
 export interface TreeRow {

@@ -5,9 +5,9 @@ import { ChevronLeft, ChevronRight, ZoomIn, ZoomOut } from 'lucide-react';
 import { useMemo, useState, type PointerEvent, type ReactNode } from 'react';
 import { setParams, useParam, useView } from '@/components/api';
 import { Button, Card, HoverCard, Swatch, useWidth, type Point } from '@/components/ui';
-import { shortName } from '@/lib/analysis/gpu/describe';
-import type { DispatchSpan, DispatchTimeline, QueueLane } from '@/lib/analysis/gpu/timeline';
 import { formatDuration, formatPercent, plural } from '@/lib/base/format';
+import { shortName } from '@/lib/views/gpu/describe';
+import type { DispatchSpan, DispatchTimeline, QueueLane } from '@/lib/views/gpu/timeline';
 import styles from './gpu.module.css';
 import { Available, isAvailable } from './shared';
 

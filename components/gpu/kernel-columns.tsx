@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Badge, MiddleText, ShareBar, type Column } from '@/components/ui';
-import { formatRegisters, formatSize, splitSignature } from '@/lib/analysis/gpu/describe';
-import type { KernelRow, KernelsResult } from '@/lib/analysis/gpu/kernels';
 import { formatCount } from '@/lib/base/format';
+import { formatRegisters, formatSize, splitSignature } from '@/lib/views/gpu/describe';
+import type { KernelRow, KernelsResult } from '@/lib/views/gpu/kernels';
 import styles from './gpu.module.css';
 import { Duration, Missing } from './shared';
 

@@ -3,10 +3,10 @@
 import type { ReactNode } from 'react';
 import { useTabHref, useView, ViewLink } from '@/components/api';
 import { CodeBlock, Facts } from '@/components/ui';
-import { formatFigure, formatRegisters, formatSize } from '@/lib/analysis/gpu/describe';
-import type { KernelDetail, KernelRow } from '@/lib/analysis/gpu/kernels';
-import { COUNTED_LEVELS } from '@/lib/analysis/gpu/work';
 import { formatBytes, formatCount, formatDuration, plural } from '@/lib/base/format';
+import { formatFigure, formatRegisters, formatSize } from '@/lib/views/gpu/describe';
+import type { KernelDetail, KernelRow } from '@/lib/views/gpu/kernels';
+import { COUNTED_LEVELS } from '@/lib/views/gpu/work';
 import styles from './gpu.module.css';
 import { Available, Missing, useQueueFilter } from './shared';
 

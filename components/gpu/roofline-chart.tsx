@@ -3,9 +3,9 @@
 import { format, least, scaleLog, scaleSqrt, symbol, symbolCircle, symbolDiamond, type ScaleLogarithmic } from 'd3';
 import { useId, useState, type MouseEvent, type ReactNode } from 'react';
 import { Facts, HoverCard, useWidth, type Point } from '@/components/ui';
-import { describeRoof, formatFigure, shortName } from '@/lib/analysis/gpu/describe';
-import type { Roofline, RooflinePoint } from '@/lib/analysis/gpu/roofline';
 import { plural } from '@/lib/base/format';
+import { describeRoof, formatFigure, shortName } from '@/lib/views/gpu/describe';
+import type { Roofline, RooflinePoint } from '@/lib/views/gpu/roofline';
 import styles from './gpu.module.css';
 
 type Scale = ScaleLogarithmic<number, number>;

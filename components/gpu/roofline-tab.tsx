@@ -3,9 +3,9 @@
 import type { ReactNode } from 'react';
 import { setParams, useParam, useParams, useView } from '@/components/api';
 import { Card, DataTable, Segmented, Select, ShareBar, type Column } from '@/components/ui';
-import { describeRoof, formatFigure, shortName } from '@/lib/analysis/gpu/describe';
-import type { Roofline, RooflinePoint, UnplottedKernel } from '@/lib/analysis/gpu/roofline';
 import { plural } from '@/lib/base/format';
+import { describeRoof, formatFigure, shortName } from '@/lib/views/gpu/describe';
+import type { Roofline, RooflinePoint, UnplottedKernel } from '@/lib/views/gpu/roofline';
 import styles from './gpu.module.css';
 import { KernelName } from './kernel-columns';
 import { markOf, RooflineChart } from './roofline-chart';

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Card, Stat } from '@/components/ui';
-import { TOOL_NAMES } from '@/lib/analysis/gpu/describe';
-import type { KernelsResult } from '@/lib/analysis/gpu/kernels';
 import { formatCount, plural } from '@/lib/base/format';
+import { TOOL_NAMES } from '@/lib/views/gpu/describe';
+import type { KernelsResult } from '@/lib/views/gpu/kernels';
 import styles from './gpu.module.css';
 import { Duration } from './shared';
 

@@ -3,9 +3,9 @@
 import { useState, type ReactNode } from 'react';
 import { setParams, useParams, type QueryValues } from '@/components/api';
 import { Empty, Loaded, type Sort } from '@/components/ui';
-import { NOT_COLLECTED } from '@/lib/analysis/gpu/describe';
-import type { Unavailable } from '@/lib/analysis/results';
 import { formatDuration } from '@/lib/base/format';
+import { NOT_COLLECTED } from '@/lib/views/gpu/describe';
+import type { Unavailable } from '@/lib/views/view';
 import styles from './gpu.module.css';
 
 const PAGE_ROWS = 200;

@@ -6,10 +6,11 @@ import { setParams } from '@/components/api';
 import { StateRows } from '@/components/charts/state-rows';
 import { readFilter, toggled, useFilter } from '@/components/report/filter';
 import { Card, classes, describeStates, HoverCard, StateBar, stateColor, type Point } from '@/components/ui';
-import { formatCpuList, showsIdle } from '@/lib/analysis/filter';
-import type { CpuRow, CpuSplitResult } from '@/lib/analysis/results';
 import { formatPercent, plural } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
+import { formatCpuList, showsIdle } from '@/lib/query/filter';
+import type { CpuRow } from '@/lib/views/overview/overview';
+import type { ViewResult } from '@/lib/views/views';
 import styles from './cpu-split.module.css';
 
 /** Up to this many CPUs get a labelled bar each; more get a small column each. */
@@ -80,7 +81,7 @@ const CpuCell = memo(function CpuCell({ row, pressed, first, onHover }: CpuCellP
   return <button {...buttonOf(row, pressed, onHover)} tabIndex={first ? 0 : -1} />;
 });
 
-export function CpuSplit({ split: { cpus, measure } }: { split: CpuSplitResult }): ReactNode {
+export function CpuSplit({ split: { cpus, measure } }: { split: ViewResult<'cpuSplit'> }): ReactNode {
   const filter = useFilter();
   const selected = filter.cpus;
   const [hover, setHover] = useState<Hover>(null);

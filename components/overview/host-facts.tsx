@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { formatMoment, formatSeconds } from '@/components/charts/format';
-import { isProfile } from '@/components/report/about';
 import { Card, Facts } from '@/components/ui';
-import type { About } from '@/lib/analysis/results';
 import { formatCount, plural } from '@/lib/base/format';
+import { isProfile } from '@/lib/views/capabilities';
+import type { About } from '@/lib/views/overview/about';
 
 const joined = (...parts: (string | number | false | undefined)[]): string => parts.filter(Boolean).join(', ');
 

@@ -5,10 +5,10 @@ import { useTabHref, ViewLink } from '@/components/api';
 import { formatMeasured } from '@/components/charts/format';
 import { useFilter } from '@/components/report/filter';
 import { Card, stateColor, Swatch, UNVERIFIED_MEANING } from '@/components/ui';
-import { showsIdle } from '@/lib/analysis/filter';
-import type { Overview } from '@/lib/analysis/results';
 import { baseName, formatPercent, plural } from '@/lib/base/format';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
+import { showsIdle } from '@/lib/query/filter';
+import type { Overview } from '@/lib/views/overview/overview';
 import styles from './overview.module.css';
 
 const MAIN_REASONS = 5;

@@ -6,14 +6,14 @@ import { formatMeasured, formatValue } from '@/components/charts/format';
 import { useAbout } from '@/components/report/about';
 import { toggled, useFilter } from '@/components/report/filter';
 import { Card, StateBar, StateLabel } from '@/components/ui';
-import { showsIdle } from '@/lib/analysis/filter';
-import type { StateSplitResult } from '@/lib/analysis/results';
 import { formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
+import { showsIdle } from '@/lib/query/filter';
+import type { ViewResult } from '@/lib/views/views';
 import styles from './overview.module.css';
 
 /** Takes a split that is not filtered by state, so that the other states stay in sight to be chosen. */
-export function StateSplit({ split: { states, measure, unknown } }: { split: StateSplitResult }): ReactNode {
+export function StateSplit({ split: { states, measure, unknown } }: { split: ViewResult<'stateSplit'> }): ReactNode {
   const { has } = useAbout();
   const filter = useFilter();
   if (!has.states) {

@@ -3,7 +3,8 @@
 import { CircleSlash } from 'lucide-react';
 import { createContext, useContext, type ReactNode } from 'react';
 import { Empty } from '@/components/ui';
-import type { About, Capabilities, Unavailable } from '@/lib/analysis/results';
+import type { About } from '@/lib/views/overview/about';
+import type { Unavailable } from '@/lib/views/view';
 
 export const AboutContext = createContext<About | null>(null);
 
@@ -12,11 +13,6 @@ export function useAbout(): About {
   const about = useContext(AboutContext);
   if (!about) throw new Error('This view belongs inside a ReportPage.');
   return about;
-}
-
-/** A debugger's backtraces are stacks too, but they say nothing of where time went. */
-export function isProfile(has: Capabilities): boolean {
-  return has.samples && !has.debugger;
 }
 
 export function isUnavailable(result: object): result is Unavailable {

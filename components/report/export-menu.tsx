@@ -6,8 +6,8 @@ import { useState, type ReactNode } from 'react';
 import { apiResponse, urlOf, useFilterQuery, useReportSource, withQuery } from '@/components/api';
 import { useFlameShape } from '@/components/flame/options';
 import { CodeBlock, CopyButton, Dialog, Loaded, Menu, MenuItem, MenuSeparator } from '@/components/ui';
-import { showsIdle } from '@/lib/analysis/filter';
-import type { Capabilities } from '@/lib/analysis/results';
+import { showsIdle } from '@/lib/query/filter';
+import type { Capabilities } from '@/lib/views/capabilities';
 import { useFilter } from './filter';
 
 const DOWNLOADS = [

@@ -3,8 +3,8 @@
 import { useState, type FormEvent, type ReactNode } from 'react';
 import { setParams, useParams, withQuery } from '@/components/api';
 import { Button, Dialog, Field, Input, Notice } from '@/components/ui';
-import { parseFilter } from '@/lib/analysis/filter';
-import type { Capabilities } from '@/lib/analysis/results';
+import { parseFilter } from '@/lib/query/filter';
+import type { Capabilities } from '@/lib/views/capabilities';
 import styles from './report.module.css';
 
 const FIELDS: { name: string; label: string; example: string; needs: keyof Capabilities }[] = [

@@ -2,7 +2,7 @@
 
 import { useMemo } from 'react';
 import { setParams, useFilterQuery } from '@/components/api';
-import { FILTER_PARAMETERS, NO_FILTER, parseFilter, type Filter } from '@/lib/analysis/filter';
+import { FILTER_NAMES, NO_FILTER, parseFilter, type Filter } from '@/lib/query/filter';
 
 /** A malformed filter counts as none here: the views show the server's message about it. */
 export function readFilter(query: URLSearchParams): Filter {
@@ -19,7 +19,7 @@ export function useFilter(): Filter {
 }
 
 /** The parameters that narrow a report, as against the event and the idle switch, which choose what is counted. */
-export const NARROWING_PARAMETERS = FILTER_PARAMETERS.filter((name) => name !== 'event' && name !== 'idle');
+export const NARROWING_PARAMETERS = FILTER_NAMES.filter((name) => name !== 'event' && name !== 'idle');
 
 export function clearFilter(): void {
   setParams(Object.fromEntries(NARROWING_PARAMETERS.map((name) => [name, null])));

@@ -14,7 +14,7 @@ import {
   type ReportSource,
 } from '@/components/api';
 import { Button, Card, Empty, Failed, Loading, Tabs } from '@/components/ui';
-import type { About } from '@/lib/analysis/results';
+import type { ViewResult } from '@/lib/views/views';
 import { AboutContext } from './about';
 import { FilterBar } from './filter-bar';
 import { ReportHeader } from './header';
@@ -29,7 +29,7 @@ const TABS_THAT_SHARE_SEARCH = ['flame', 'functions'];
 
 interface ReportFrameProps {
   state: ShownState;
-  about: About | undefined;
+  about: ViewResult<'about'> | undefined;
   extensions: Extensions;
   /** Stands in for the tabs until there is `about`. */
   children: ReactNode;
@@ -41,7 +41,7 @@ function ReportFrame({ state, about, extensions, children }: ReportFrameProps): 
   const params = useParams();
   const tabHref = useTabHref();
   const currentId = useSegmentAfter(pageBase) || 'overview';
-  const tabs = about ? tabsOf(about.has, reportId !== null, extensions) : [];
+  const tabs = about ? tabsOf(about.tabs, reportId !== null, extensions) : [];
   const current = tabs.find((tab) => tab.id === currentId);
   const links = tabs
     .filter((tab) => !tab.under)

@@ -3,10 +3,10 @@
 import { sankey, sankeyLinkHorizontal, type SankeyLink, type SankeyNode } from 'd3-sankey';
 import { useId, useMemo, useState, type ReactNode } from 'react';
 import { HoverCard, stateColor, useWidth, type Point } from '@/components/ui';
-import type { Flow, Outcome } from '@/lib/analysis/resolution';
 import { formatCount, formatPercent } from '@/lib/base/format';
 import { SPACE_NAMES, STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import { isReason, type Reason } from '@/lib/profile/reasons';
+import type { Flow, Outcome } from '@/lib/views/resolution/resolution';
 import { outcomeMeaning, outcomeName, RESOLVER_NAMES } from './outcomes';
 import styles from './resolution.module.css';
 

@@ -4,7 +4,7 @@ import { CircleCheck, CircleX } from 'lucide-react';
 import type { FormEvent, ReactNode } from 'react';
 import { setParams, useParams, useReportQuery, useReportSource } from '@/components/api';
 import { Badge, Button, Card, Dialog, Input, Loaded, Select, UNVERIFIED_MEANING } from '@/components/ui';
-import type { Inspection } from '@/lib/pipeline/symbols/inspection';
+import type { Inspection } from '@/lib/symbols/inspect';
 import { RESOLVER_NAMES } from './outcomes';
 import { RemedySteps } from './remedy';
 import styles from './resolution.module.css';

@@ -3,8 +3,8 @@
 import { useMemo, type ReactNode } from 'react';
 import { setParams } from '@/components/api';
 import { Card, DataTable, MiddleText, ShareBar, type Column } from '@/components/ui';
-import type { KernelRange } from '@/lib/analysis/resolution-kernel';
 import { formatCount, formatList } from '@/lib/base/format';
+import type { KernelRange } from '@/lib/views/resolution/kernel-ranges';
 import styles from './resolution.module.css';
 
 function owners({ modules }: KernelRange): ReactNode {

@@ -14,9 +14,9 @@ import {
   type Column,
   type Tone,
 } from '@/components/ui';
-import type { Resolution, ResolvedObject } from '@/lib/analysis/resolution';
 import { baseName, formatCount, formatPercent } from '@/lib/base/format';
 import type { Candidate } from '@/lib/profile/report';
+import type { Resolution, ResolvedObject } from '@/lib/views/resolution/resolution';
 import { MATCH_NAMES, objectName } from './outcomes';
 import { RemedySteps } from './remedy';
 import styles from './resolution.module.css';

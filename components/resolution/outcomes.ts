@@ -1,8 +1,8 @@
 import { UNVERIFIED_MEANING } from '@/components/ui';
-import type { Outcome } from '@/lib/analysis/resolution';
 import type { SpaceName } from '@/lib/profile/profile';
 import { isReason, REASON_MEANINGS } from '@/lib/profile/reasons';
 import type { CodeObject, MatchKind } from '@/lib/profile/report';
+import type { Outcome } from '@/lib/views/resolution/resolution';
 
 export const RESOLVER_NAMES: Record<SpaceName, string> = {
   user: 'User resolver',

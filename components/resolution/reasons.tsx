@@ -4,9 +4,9 @@ import { ChevronDown, ChevronRight, Crosshair } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { setParams } from '@/components/api';
 import { Button, Card, MiddleText, ShareBar } from '@/components/ui';
-import type { ReasonRow, Resolution } from '@/lib/analysis/resolution';
 import { formatCount, formatPercent, plural } from '@/lib/base/format';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
+import type { ReasonRow, Resolution } from '@/lib/views/resolution/resolution';
 import { RemedySteps } from './remedy';
 import styles from './resolution.module.css';
 

@@ -3,8 +3,8 @@
 import type { ReactNode } from 'react';
 import { useParam, useReportSource, useView } from '@/components/api';
 import { Card, classes, Empty, Loaded, Notice, Stat } from '@/components/ui';
-import type { Resolution } from '@/lib/analysis/resolution';
 import { formatCount, formatPercent } from '@/lib/base/format';
+import type { Resolution } from '@/lib/views/resolution/resolution';
 import { Attach } from './attach';
 import { FlowDiagram } from './flow-diagram';
 import { AddressForm, Inspector } from './inspector';

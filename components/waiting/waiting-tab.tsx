@@ -3,16 +3,18 @@
 import type { ReactNode } from 'react';
 import { setParams, useParams, useReportQuery } from '@/components/api';
 import { formatSeconds } from '@/components/charts/format';
+import { useTableQuery } from '@/components/cpu/use-table-query';
 import { useFlameShape, useZoomableQuery } from '@/components/flame/options';
 import { ReportFlame } from '@/components/flame/report-flame';
 import { FlameToolbar } from '@/components/flame/toolbar';
 import { isUnavailable, NotRecorded, useAbout } from '@/components/report/about';
 import { useFilter } from '@/components/report/filter';
 import { UrlSearch } from '@/components/report/url-search';
-import { useTableQuery } from '@/components/tables/use-table-query';
 import { Card, Chip, Loaded, Notice, Select, Stat, Swatch } from '@/components/ui';
-import type { FlameGraph, Unavailable, Waiting } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
+import type { FlameGraph } from '@/lib/views/flame/flame';
+import type { Unavailable } from '@/lib/views/view';
+import type { Waiting } from '@/lib/views/waiting/waiting';
 import { SyscallTable, ThreadTimesTable, TIME_PARTS } from './waiting-tables';
 import styles from './waiting.module.css';
 

@@ -3,11 +3,12 @@
 import type { ComponentProps, ReactNode } from 'react';
 import { setParams, useParam } from '@/components/api';
 import { formatSeconds } from '@/components/charts/format';
-import { NO_ROWS } from '@/components/tables/cells';
-import { FilterLink, idColumn } from '@/components/tables/group-columns';
+import { NO_ROWS } from '@/components/cpu/cells';
+import { FilterLink, idColumn } from '@/components/cpu/group-columns';
 import { DataTable, Tooltip, type Column } from '@/components/ui';
-import type { SleepRow, ThreadTimes, WaitingRow } from '@/lib/analysis/results';
 import { formatCount, plural } from '@/lib/base/format';
+import type { ThreadTimes } from '@/lib/views/waiting/thread-times';
+import type { SleepRow, WaitingRow } from '@/lib/views/waiting/waiting';
 import styles from './waiting.module.css';
 
 export const TIME_PARTS: { label: string; color: string; of: (times: ThreadTimes) => number }[] = [

@@ -72,7 +72,10 @@ export function fileEntries(name: string, path: string, warn: (message: string) 
     try {
       const stats = statSync(entryPath);
       if (stats.isDirectory()) {
-        if (visited.size === visited.add(realpathSync(entryPath)).size) return;
+        // Links can lead to a folder twice, or in a circle.
+        const folder = realpathSync(entryPath);
+        if (visited.has(folder)) return;
+        visited.add(folder);
         for (const child of readdirSync(entryPath).sort()) visit(`${entryName}/${child}`, join(entryPath, child));
       } else if (entries.length <= mostEntries && (stats.isFile() || entryPath === path)) {
         // Pipes, and files under /proc, state no size and can only be streamed.

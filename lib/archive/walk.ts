@@ -1,4 +1,4 @@
-import { chunksOf, sliceSource, type ByteSource } from '@/lib/base/byte-source';
+import { chunksOf, type ByteSource } from '@/lib/base/byte-source';
 import { formatBytes } from '@/lib/base/format';
 import { Budget } from './budget';
 import { ByteReader, DamageError } from './byte-reader';
@@ -9,7 +9,7 @@ import type { Member } from './member';
 import { cpioEntries, debEntries, isCpio, isDeb, isRpm, rpmEntries } from './packages';
 import type { Spool } from './spool';
 import { isTarHeader, tarEntries } from './tar';
-import { hasBareReturns, returnsToNewlines, textEncodingOf, toUtf8 } from './text';
+import { asPlainUtf8, isText } from './text';
 import { isZip, zipEntries } from './zip';
 
 /** A file or folder on this machine, stored bytes, or a stream. `name` is what messages call it. */
@@ -162,32 +162,22 @@ class Walk {
     const isSameBreak = inner?.brokeIn !== undefined && lastPath !== path && inner.path === lastPath;
     const brokeIn = isSameBreak ? this.damage.pop()!.brokeIn! : lastPath;
     const where = brokeIn === path ? `after ${formatBytes(reader.position)}` : `at ${brokeIn.slice(path.length + 1)}`;
-    const message = /(data|length) check/.test(cause)
+    const message = /(data|length) check|checksum/.test(cause)
       ? `${path} fails its checksum: it was changed on the way, and some of what was read may be wrong.`
       : `${path} breaks off ${where} (${cause}). Only what came before that was read.`;
     this.damage.push({ path, message, brokeIn });
   }
 
   private async memberOf(layer: Layer, rawHead: Buffer): Promise<Member> {
-    const encoding = textEncodingOf(rawHead);
-    let { reader, source } = layer;
-    if (encoding?.markBytes) {
-      await reader.skip(encoding.markBytes);
-      source &&= sliceSource(source, encoding.markBytes, source.size);
-    }
-    if (encoding && encoding.label !== 'utf-8') {
-      [reader, source] = [new ByteReader(toUtf8(reader.take(), encoding)), undefined];
-    }
-    let head = encoding && (encoding.markBytes || reader !== layer.reader) ? await reader.peek(HEAD_BYTES) : rawHead;
-    if (encoding && hasBareReturns(head)) {
-      [reader, source] = [new ByteReader(returnsToNewlines(reader.take())), undefined];
-      head = await reader.peek(HEAD_BYTES);
-    }
+    const isTextFile = isText(rawHead);
+    const converted = isTextFile ? asPlainUtf8(rawHead, layer.reader.take()) : null;
+    const reader = converted ? new ByteReader(converted) : layer.reader;
+    const source = converted ? undefined : layer.source;
     return {
       path: layer.path,
       name: layer.name,
-      head,
-      isText: encoding !== null,
+      head: converted ? await reader.peek(HEAD_BYTES) : rawHead,
+      isText: isTextFile,
       chunks: () => reader.take(),
       seekable: async () => source ?? this.options.spool.keep(reader.take()),
       wasCut: () => layer.reader.damage !== null,

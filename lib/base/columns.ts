@@ -1,57 +1,67 @@
+// A table is an object of typed arrays, its columns, and a row is one index into all of them.
+
+export const COLUMN_TYPES = { Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array, Float64Array };
 export type Column = Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
+
+function emptyLike<T extends Column>(column: T, length: number): T {
+  return new (column.constructor as new (length: number) => T)(length);
+}
 
 /** A copy of `column` with room for `length` entries. */
 export function grown<T extends Column>(column: T, length: number): T {
-  const larger = new (column.constructor as new (length: number) => T)(length);
+  const larger = emptyLike(column, length);
   larger.set(column);
   return larger;
 }
 
-/**
- * Numbers distinct triples of 32-bit integers 0, 1, 2… without allocating for a look-up.
- * Its `first`, `second` and `third` columns hold the triples by number, and are replaced as it grows.
- */
-export class TripleInterner {
-  count = 0;
-  first = new Int32Array(1024);
-  second = new Int32Array(1024);
-  third = new Int32Array(1024);
-  /** Open addressing; a slot holds a triple's number plus one, and at most half are in use. */
-  private slots = new Int32Array(2048);
-
-  intern(a: number, b: number, c: number): number {
-    const { slots, first, second, third } = this;
-    const mask = slots.length - 1;
-    let slot = hashTriple(a, b, c) & mask;
-    for (let found = slots[slot] - 1; found >= 0; found = slots[slot] - 1) {
-      if (first[found] === (a | 0) && second[found] === (b | 0) && third[found] === (c | 0)) return found;
-      slot = (slot + 1) & mask;
-    }
-    const index = this.count++;
-    first[index] = a;
-    second[index] = b;
-    third[index] = c;
-    slots[slot] = index + 1;
-    if (this.count === first.length) this.grow();
-    return index;
-  }
-
-  private grow(): void {
-    const capacity = this.count * 2;
-    const first = (this.first = grown(this.first, capacity));
-    const second = (this.second = grown(this.second, capacity));
-    const third = (this.third = grown(this.third, capacity));
-    const slots = (this.slots = new Int32Array(capacity * 2));
-    const mask = slots.length - 1;
-    for (let index = 0; index < this.count; index++) {
-      let slot = hashTriple(first[index], second[index], third[index]) & mask;
-      while (slots[slot] !== 0) slot = (slot + 1) & mask;
-      slots[slot] = index + 1;
-    }
-  }
+/** A copy of `table` with each column changed. Whatever is no column stays as it is. */
+export function mapColumns<Table extends object>(
+  table: Table,
+  change: (column: Column, name: string) => Column,
+): Table {
+  const entries = Object.entries(table).map(([name, value]) => [
+    name,
+    ArrayBuffer.isView(value) ? change(value as Column, name) : value,
+  ]);
+  return Object.fromEntries(entries);
 }
 
-function hashTriple(a: number, b: number, c: number): number {
-  const mixed = Math.imul(Math.imul(Math.imul(a, 0x9e3779b1) ^ b, 0x85ebca6b) ^ c, 0xc2b2ae35);
-  return mixed ^ (mixed >>> 15);
+/** The entries of `column` that `rows` lists, in that order. */
+export function picked<T extends Column>(column: T, rows: Int32Array): T {
+  const result = emptyLike(column, rows.length);
+  for (let at = 0; at < rows.length; at++) result[at] = column[rows[at]];
+  return result;
+}
+
+/** 0, 1, 2… */
+export function allRows(length: number): Int32Array {
+  return new Int32Array(length).map((_, row) => row);
+}
+
+const FIRST_CAPACITY = 1024;
+
+/** Columns that grow as rows are added. Each is replaced when it grows, so take it from `columns` after `addRow`. */
+export class GrowingTable<Columns extends object> {
+  length = 0;
+  private capacity = 0;
+
+  /** Give each column as an empty array of its type. */
+  constructor(readonly columns: Columns) {}
+
+  /** Returns the new row, which is all zeros. */
+  addRow(): number {
+    if (this.length === this.capacity) {
+      this.capacity = Math.max(FIRST_CAPACITY, this.capacity * 2);
+      Object.assign(
+        this.columns,
+        mapColumns(this.columns, (column) => grown(column, this.capacity)),
+      );
+    }
+    return this.length++;
+  }
+
+  /** Views, not copies: the unused tails were never touched, so they take no memory. */
+  finish(): Columns {
+    return mapColumns(this.columns, (column) => column.subarray(0, this.length));
+  }
 }

@@ -1,7 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { FILTER_PARAMETERS, parseFilter } from '@/lib/analysis/filter';
 import { InputError, messageOf, UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
 import { exportReport } from '@/lib/export/export';
@@ -9,9 +8,10 @@ import type { ExportFormat } from '@/lib/export/formats';
 import { loadReport } from '@/lib/pipeline/load-report';
 import type { Input } from '@/lib/pipeline/read-upload';
 import { warningsOf, type Report } from '@/lib/profile/report';
+import { FILTER_NAMES, parseFilter } from '@/lib/query/filter';
 import { printNotice } from './notice';
 
-type SharedOptions = Partial<Record<(typeof FILTER_PARAMETERS)[number], string | string[] | boolean>> & {
+type SharedOptions = Partial<Record<(typeof FILTER_NAMES)[number], string | string[] | boolean>> & {
   symbols?: string[];
   capture?: string;
   output?: string;
@@ -37,7 +37,7 @@ function inputsOf(paths: string[]): Input[] {
 /** The filter flags as the API's query. Checked here, so that a wrong call fails before a long read. */
 function queryOf(options: SharedOptions): URLSearchParams {
   const query = new URLSearchParams();
-  for (const name of FILTER_PARAMETERS) {
+  for (const name of FILTER_NAMES) {
     for (const value of [options[name] ?? []].flat()) query.append(name, String(value));
   }
   parseFilter(query);

@@ -1,14 +1,14 @@
 import Papa from 'papaparse';
-import { functionRows } from '@/lib/analysis/functions';
-import { percentOf } from '@/lib/analysis/noise';
-import type { FunctionRow } from '@/lib/analysis/results';
-import type { Selection } from '@/lib/analysis/selection';
+import type { Selection } from '@/lib/query/selection';
+import { percentOf } from '@/lib/views/compare/noise';
+import { functionRows, type FunctionRow } from '@/lib/views/cpu/functions';
 import { printable } from './plain-text';
+import type { ExportQuery } from './query';
 
 type Cell = string | number | boolean | null;
 
 /** The function table. Each state and space has one UNKNOWN row, whose `reasons` splits its self count. */
-export function functionsCsv(selection: Selection, query: URLSearchParams): string {
+export function functionsCsv(selection: Selection, query: ExportQuery): string {
   const percent = (value: number): number => Number(percentOf(value, selection.total).toFixed(4));
   const columns: Record<string, (row: FunctionRow) => Cell> = {
     state: (row) => row.state,

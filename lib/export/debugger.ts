@@ -1,12 +1,12 @@
-import { backtraceGroups, faultsOf, type BacktraceGroup } from '@/lib/analysis/debugger/backtraces';
-import { countThreads, describeLanes, describeThread, ENDINGS, formatPosition } from '@/lib/analysis/debugger/describe';
-import type { FrameDescription } from '@/lib/analysis/debugger/frames';
-import { parseInteger } from '@/lib/analysis/filter';
 import { formatList, plural } from '@/lib/base/format';
 import type { DebuggerTool } from '@/lib/profile/debugger';
-import type { Report } from '@/lib/profile/report';
+import { IndexedReport } from '@/lib/query/indexed-report';
+import { backtraceGroups, faultsOf, type BacktraceGroup } from '@/lib/views/debugger/backtraces';
+import { countThreads, describeLanes, describeThread, ENDINGS, formatPosition } from '@/lib/views/debugger/describe';
+import type { FrameDescription } from '@/lib/views/debugger/frames';
 import { code, escapeMarkdown, markdownTable } from './markdown-text';
 import { alignColumns, markedName, wrap } from './plain-text';
+import type { ExportQuery } from './query';
 
 const TEXT_GROUPS = 50;
 const MARKDOWN_GROUPS = 5;
@@ -14,7 +14,7 @@ const MOST_FRAMES = 100;
 const NAMED_THREADS = 3;
 
 /** The report's `debugger` field, or undefined. Its fields are listed in docs/gpu-and-debuggers.md. */
-export function debuggerJson(report: Report, query: URLSearchParams): object | undefined {
+export function debuggerJson(report: IndexedReport, query: ExportQuery): object | undefined {
   const log = report.profile.debugger;
   if (!log) return undefined;
   // A frame's index means nothing outside the stored report.
@@ -27,7 +27,7 @@ export function debuggerJson(report: Report, query: URLSearchParams): object | u
       at: exported(fault.at),
       stoppedAt: exported(fault.stoppedAt),
     })),
-    backtraces: backtraceGroups(report, log, query).map((group) => ({
+    backtraces: backtraceGroups(report, log, query.filter).map((group) => ({
       ...group,
       frames: group.frames.map(exported),
       faultElsewhere: exported(group.faultElsewhere),
@@ -100,12 +100,12 @@ function remediesOf(groups: BacktraceGroup[]): string[] {
 }
 
 function selected(
-  report: Report,
-  query: URLSearchParams,
+  report: IndexedReport,
+  query: ExportQuery,
   usualGroups: number,
 ): { groups: BacktraceGroup[]; rest: string[] } {
-  const all = report.profile.debugger ? backtraceGroups(report, report.profile.debugger, query) : [];
-  const groups = all.slice(0, parseInteger(query, 'limit', 1, 2 ** 31) ?? usualGroups);
+  const all = report.profile.debugger ? backtraceGroups(report, report.profile.debugger, query.filter) : [];
+  const groups = all.slice(0, query.limit ?? usualGroups);
   return {
     groups,
     rest: all.length > groups.length ? [`And ${plural(all.length - groups.length, 'more stack')}.`] : [],
@@ -113,7 +113,7 @@ function selected(
 }
 
 /** The lines of each section. None unless the report is of a debugger's log. */
-export function debuggerText(report: Report, query: URLSearchParams): string[][] {
+export function debuggerText(report: IndexedReport, query: ExportQuery): string[][] {
   const { groups, rest } = selected(report, query, TEXT_GROUPS);
   if (groups.length === 0) return [];
   const { tool } = report.profile.debugger!;
@@ -131,7 +131,7 @@ export function debuggerText(report: Report, query: URLSearchParams): string[][]
 }
 
 /** Blocks of Markdown. None unless the report is of a debugger's log. */
-export function debuggerMarkdown(report: Report, query: URLSearchParams): string[] {
+export function debuggerMarkdown(report: IndexedReport, query: ExportQuery): string[] {
   const { groups, rest } = selected(report, query, MARKDOWN_GROUPS);
   const list = (items: string[]): string => items.map((item) => `- ${escapeMarkdown(item)}`).join('\n');
   const remedies = remediesOf(groups);

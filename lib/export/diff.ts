@@ -1,12 +1,12 @@
-import { CHANGE_TABLE, compareSides, selectSides, type Changes } from '@/lib/analysis/compare';
-import { parseInteger } from '@/lib/analysis/filter';
-import { arrange } from '@/lib/analysis/paging';
-import type { ChangeRow } from '@/lib/analysis/results';
 import { plural } from '@/lib/base/format';
 import type { Report } from '@/lib/profile/report';
+import { arrange } from '@/lib/query/paging';
+import { readParameters } from '@/lib/query/parameters';
+import { CHANGE_TABLE, compareSides, selectSides, type ChangeRow, type Changes } from '@/lib/views/compare/compare';
 import { exportKernelDiff } from './gpu-diff';
 import { toJson } from './json';
 import { alignColumns, markedName, signed, wrap } from './plain-text';
+import { EXPORT_PARAMETERS } from './query';
 
 const ROWS_EACH_WAY = 15;
 /** Smaller changes print as 0.00. */
@@ -29,8 +29,9 @@ export function exportDiff(
   if (byKernel) return byKernel;
   const comparison = compareSides(...selectSides(before, after, query));
   const leaves = comparison.changes.filter((row) => row.before > 0 || row.after > 0);
-  const rows = arrange(leaves, query, CHANGE_TABLE);
-  const limit = parseInteger(query, 'limit', 1, 2 ** 31) ?? ROWS_EACH_WAY;
+  const options = readParameters(EXPORT_PARAMETERS, query);
+  const rows = arrange(leaves, options, CHANGE_TABLE);
+  const limit = options.limit ?? ROWS_EACH_WAY;
   return {
     body: format === 'json' ? diffJson(comparison, rows) : diffText(comparison, rows, limit),
     largestIncrease: rows.reduce((most, { delta }) => Math.max(most, delta), 0),

@@ -9,7 +9,7 @@ import { renderToStaticMarkup } from 'react-dom/server';
 import Markdown from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { afterAll, describe, expect, test } from 'vitest';
-import { summarise } from '@/lib/analysis/summary';
+import { summarise } from '@/lib/views/overview/summary';
 import { query, reportOf } from '@/tests/support/diagram';
 import { loadReport, mixedArchive, wholeBody } from '@/tests/support/reports';
 import { corpus, hasCorpus } from '@/tests/support/shared';

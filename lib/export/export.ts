@@ -1,10 +1,12 @@
 import type { Readable } from 'node:stream';
-import { parseFilter } from '@/lib/analysis/filter';
-import { select, type Selection } from '@/lib/analysis/selection';
 import { UsageError } from '@/lib/base/errors';
 import type { Report } from '@/lib/profile/report';
+import { readQuery } from '@/lib/query/filter';
+import { indexed } from '@/lib/query/indexed-report';
+import { select, type Selection } from '@/lib/query/selection';
 import { EXPORT_FORMATS, type ExportFormat } from './formats';
 import { jsonReport } from './json';
+import { EXPORT_PARAMETERS, type ExportQuery } from './query';
 
 export { EXPORT_FORMATS, type ExportFormat };
 
@@ -16,7 +18,7 @@ interface ExportedFile {
   extension: string;
 }
 
-type Writer = (selection: Selection, query: URLSearchParams) => ExportedFile['body'];
+type Writer = (selection: Selection, query: ExportQuery) => ExportedFile['body'];
 
 const OF_STACKS = ['folded', 'pprof', 'speedscope', 'svg'];
 const TEXT = 'text/plain; charset=utf-8';
@@ -34,18 +36,19 @@ const EXPORTERS: Record<ExportFormat, [contentType: string, extension: string, l
   markdown: ['text/markdown; charset=utf-8', 'md', async () => (await import('./markdown')).markdownSummary],
 };
 
-/** The query holds the filter and, for exports of stacks, the options of the `flame` view. */
-export async function exportReport(report: Report, format: string, query: URLSearchParams): Promise<ExportedFile> {
+export async function exportReport(named: Report, format: string, search: URLSearchParams): Promise<ExportedFile> {
   if (!Object.hasOwn(EXPORTERS, format)) {
     throw new UsageError(`format must be one of ${EXPORT_FORMATS.join(', ')}, not "${format}".`);
   }
   const [contentType, extension, load] = EXPORTERS[format as ExportFormat];
+  const report = indexed(named);
+  const query = readQuery(EXPORT_PARAMETERS, search);
   if (report.profile.gpu && OF_STACKS.includes(format)) {
     throw new UsageError(`A GPU run has no stacks to write as ${format}. Use text, json, csv or markdown.`);
   }
   if (report.profile.gpu && format === 'csv') {
     return { body: (await import('./gpu-csv')).gpuCsv(report, query), contentType, extension };
   }
-  const selection = select(report, parseFilter(query));
+  const selection = select(report, query.filter);
   return { body: (await load())(selection, query), contentType, extension };
 }

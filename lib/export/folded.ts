@@ -1,9 +1,10 @@
 import type { Readable } from 'node:stream';
-import type { Selection } from '@/lib/analysis/selection';
+import type { Selection } from '@/lib/query/selection';
 import { textStream } from './chunks';
+import type { ExportQuery } from './query';
 import { hasUnevenWeights, textStacks } from './stacks';
 
-export function foldedStacks(selection: Selection, query: URLSearchParams): Readable {
+export function foldedStacks(selection: Selection, query: ExportQuery): Readable {
   const { texts, stacks } = textStacks(selection, query);
   const amount = hasUnevenWeights(selection) ? 'value' : 'count';
   function* lines(): Iterable<string> {

@@ -1,7 +1,8 @@
-import { kernelsOf, type KernelRow } from '@/lib/analysis/gpu/kernels';
-import { COUNTED_LEVELS } from '@/lib/analysis/gpu/work';
-import type { Report } from '@/lib/profile/report';
+import { IndexedReport } from '@/lib/query/indexed-report';
+import { kernelsOf, type KernelRow } from '@/lib/views/gpu/kernels';
+import { COUNTED_LEVELS } from '@/lib/views/gpu/work';
 import { toCsv } from './csv';
+import type { ExportQuery } from './query';
 
 type Read = (row: KernelRow) => string | number | null | undefined;
 
@@ -19,7 +20,7 @@ const COLUMNS: [string, Read][] = [
 ];
 
 /** The kernel table. An empty cell is "not collected". */
-export function gpuCsv(report: Report, query: URLSearchParams): string {
+export function gpuCsv(report: IndexedReport, query: ExportQuery): string {
   return toCsv(
     COLUMNS.map(([title]) => title),
     kernelsOf(report, query).map(({ row }) => COLUMNS.map(([, read]) => read(row) ?? null)),

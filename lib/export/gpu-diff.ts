@@ -1,12 +1,13 @@
-import { parseInteger } from '@/lib/analysis/filter';
-import { kernelChanges, type KernelChange, type KernelComparison } from '@/lib/analysis/gpu/compare';
-import { formatChange } from '@/lib/analysis/gpu/describe';
 import { formatCount, formatDuration, plural } from '@/lib/base/format';
 import type { Report } from '@/lib/profile/report';
+import { readParameters } from '@/lib/query/parameters';
+import { kernelChanges, type KernelChange, type KernelComparison } from '@/lib/views/compare/kernels';
+import { formatChange } from '@/lib/views/gpu/describe';
 import type { ExportedDiff } from './diff';
 import { clipName } from './gpu';
 import { toJson } from './json';
 import { alignColumns, signed, wrap } from './plain-text';
+import { EXPORT_PARAMETERS } from './query';
 
 const ROWS_EACH_WAY = 15;
 
@@ -57,7 +58,7 @@ export function exportKernelDiff(
     body:
       format === 'json'
         ? toJson({ schemaVersion: 1, functions: [], kernels, warnings })
-        : diffText(comparison, parseInteger(query, 'limit', 1, 2 ** 31) ?? ROWS_EACH_WAY),
+        : diffText(comparison, readParameters(EXPORT_PARAMETERS, query).limit ?? ROWS_EACH_WAY),
     largestIncrease: rows.reduce((most, { delta }) => Math.max(most, delta ?? 0), 0),
     warnings,
   };

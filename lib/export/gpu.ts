@@ -1,23 +1,23 @@
-import { parseInteger } from '@/lib/analysis/filter';
-import { describeRoof, formatFigure, formatRegisters, formatSize, NOT_COLLECTED } from '@/lib/analysis/gpu/describe';
-import { kernelsOf, likelyCauses, totalTime, type KernelRow } from '@/lib/analysis/gpu/kernels';
-import { rooflineOf, type Roofline } from '@/lib/analysis/gpu/roofline';
 import { formatCount, formatDuration, plural } from '@/lib/base/format';
 import type { GpuRun } from '@/lib/profile/gpu';
-import type { Report } from '@/lib/profile/report';
+import { IndexedReport } from '@/lib/query/indexed-report';
+import { describeRoof, formatFigure, formatRegisters, formatSize, NOT_COLLECTED } from '@/lib/views/gpu/describe';
+import { kernelsOf, likelyCauses, totalTime, type KernelRow } from '@/lib/views/gpu/kernels';
+import { rooflineOf, type Roofline } from '@/lib/views/gpu/roofline';
 import { code, escapeMarkdown, markdownTable } from './markdown-text';
 import { alignColumns, wrap } from './plain-text';
+import type { ExportQuery } from './query';
 
 const TEXT_ROWS = 50;
 const MARKDOWN_ROWS = 15;
 const LONGEST_NAME = 160;
 
 /** The report's `gpu` field, or undefined. Its fields are listed in docs/gpu-and-debuggers.md. */
-export function gpuJson(report: Report, query: URLSearchParams): object | undefined {
+export function gpuJson(report: IndexedReport, query: ExportQuery): object | undefined {
   const run = report.profile.gpu;
   if (!run) return undefined;
   const rows = kernelsOf(report, query).map(({ row }) => row);
-  const { level, precision, device, ridge, points, unplotted, notes } = rooflineOf(report, run, query);
+  const { level, precision, device, ridge, points, unplotted, notes } = rooflineOf(report, query);
   return {
     tool: run.tool,
     system: run.system,
@@ -127,18 +127,18 @@ function rooflineSection(roofline: Roofline, limit: number): Section {
   };
 }
 
-function sectionsOf(report: Report, query: URLSearchParams, usualRows: number): Section[] {
+function sectionsOf(report: IndexedReport, query: ExportQuery, usualRows: number): Section[] {
   const run = report.profile.gpu;
   if (!run) return [];
-  const limit = parseInteger(query, 'limit', 1, 2 ** 31) ?? usualRows;
+  const limit = query.limit ?? usualRows;
   const rows = kernelsOf(report, query).map(({ row }) => row);
-  return [kernelSection(run, rows, limit), rooflineSection(rooflineOf(report, run, query), limit)].filter(
+  return [kernelSection(run, rows, limit), rooflineSection(rooflineOf(report, query), limit)].filter(
     (section) => section.sentences.length + section.rows.length > 0,
   );
 }
 
 /** The lines of each section. None unless the report is of a GPU run. */
-export function gpuText(report: Report, query: URLSearchParams): string[][] {
+export function gpuText(report: IndexedReport, query: ExportQuery): string[][] {
   return sectionsOf(report, query, TEXT_ROWS).map(({ title, sentences, alignments, heading, rows }) => [
     title.toUpperCase(),
     ...sentences.flatMap((sentence) => wrap(sentence, '  ')),
@@ -147,7 +147,7 @@ export function gpuText(report: Report, query: URLSearchParams): string[][] {
 }
 
 /** Blocks of Markdown. None unless the report is of a GPU run. */
-export function gpuMarkdown(report: Report, query: URLSearchParams): string[] {
+export function gpuMarkdown(report: IndexedReport, query: ExportQuery): string[] {
   return sectionsOf(report, query, MARKDOWN_ROWS).flatMap(({ title, sentences, alignments, heading, rows }) => [
     `### ${title}`,
     ...sentences.map(escapeMarkdown),

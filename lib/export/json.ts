@@ -1,19 +1,20 @@
-import { aboutOf } from '@/lib/analysis/about';
-import { findingsOf } from '@/lib/analysis/findings/findings';
-import { functionRows, unknownLeaves } from '@/lib/analysis/functions';
-import { cpuRows } from '@/lib/analysis/overview';
-import { counted, unitOf, type Selection } from '@/lib/analysis/selection';
-import { sumOf } from '@/lib/analysis/state-sums';
-import { byKey } from '@/lib/analysis/tallies';
-import { threadName } from '@/lib/analysis/thread-groups';
-import { timedThreads } from '@/lib/analysis/waiting';
+import { counted, unitOf, type Selection } from '@/lib/query/selection';
+import { sumOf } from '@/lib/query/state-sums';
+import { byThread } from '@/lib/query/tallies';
+import { threadName } from '@/lib/query/thread-groups';
+import { functionRows, unknownLeaves } from '@/lib/views/cpu/functions';
+import { findingsOf } from '@/lib/views/findings/findings';
+import { aboutOf } from '@/lib/views/overview/about';
+import { cpuRows } from '@/lib/views/overview/overview';
+import { timedThreads } from '@/lib/views/waiting/waiting';
 import { debuggerJson } from './debugger';
 import { gpuJson } from './gpu';
+import type { ExportQuery } from './query';
 
 const SCHEMA_VERSION = 1;
 
 /** The fields are listed in docs/exports.md. Scripts rely on them: add freely, but never rename or remove. */
-export function jsonReport(selection: Selection, query: URLSearchParams): string {
+export function jsonReport(selection: Selection, query: ExportQuery): string {
   const { report, event, samples } = selection;
   const about = aboutOf(report, event);
   const counts = counted(selection);
@@ -69,8 +70,8 @@ export function jsonReport(selection: Selection, query: URLSearchParams): string
 /** Times are null for a thread that no scheduler record speaks of. */
 function threadsOf(counts: Selection): object[] {
   const { profile } = counts.report;
-  const samples = counts.sums(byKey(counts.samples.thread, profile.threads.length));
-  const times = new Map(timedThreads(profile, counts.filter).map((row) => [row.thread, row]));
+  const samples = counts.sums(byThread);
+  const times = new Map(timedThreads(counts.report, counts.filter).map((row) => [row.thread, row]));
   const rounded = (seconds?: number): number | null => (seconds === undefined ? null : Math.round(seconds * 1e6) / 1e6);
   return profile.threads
     .map((thread, index) => ({

@@ -1,24 +1,25 @@
-import { aboutOf } from '@/lib/analysis/about';
-import { describeFilter } from '@/lib/analysis/filter';
-import { findingsOf } from '@/lib/analysis/findings/findings';
-import { topFunctions, unknownLeaves } from '@/lib/analysis/functions';
-import { processRows } from '@/lib/analysis/groups';
-import { namingOf } from '@/lib/analysis/overview';
-import { largest } from '@/lib/analysis/paging';
-import { type Selection } from '@/lib/analysis/selection';
-import { sumOf } from '@/lib/analysis/state-sums';
 import { formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
+import { describeFilter } from '@/lib/query/filter';
+import { largest } from '@/lib/query/paging';
+import type { Selection } from '@/lib/query/selection';
+import { sumOf } from '@/lib/query/state-sums';
+import { topFunctions, unknownLeaves } from '@/lib/views/cpu/functions';
+import { processRows } from '@/lib/views/cpu/groups';
+import { findingsOf } from '@/lib/views/findings/findings';
+import { aboutOf } from '@/lib/views/overview/about';
+import { namingOf } from '@/lib/views/overview/overview';
 import { debuggerMarkdown } from './debugger';
 import { gpuMarkdown } from './gpu';
 import { code, escapeMarkdown, markdownTable } from './markdown-text';
 import { factsOf } from './plain-text';
+import type { ExportQuery } from './query';
 
 const FUNCTION_ROWS = 15;
 const OTHER_ROWS = 5;
 
 /** A page to paste into a ticket. */
-export function markdownSummary(selection: Selection, query: URLSearchParams): string {
+export function markdownSummary(selection: Selection, query: ExportQuery): string {
   const { report, event, filter } = selection;
   const about = aboutOf(report, event);
   const facts = [...factsOf(about), ['Filter', describeFilter(filter)]].filter(([, value]) => value);

@@ -1,5 +1,6 @@
-import type { About, FunctionInfo } from '@/lib/analysis/results';
 import { formatCount, formatDuration, plural } from '@/lib/base/format';
+import type { FunctionInfo } from '@/lib/query/function-index';
+import type { About } from '@/lib/views/overview/about';
 
 /** Spells out the characters with which a name could move a terminal's cursor, add a line or reverse the text. */
 export function printable(text: string): string {

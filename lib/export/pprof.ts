@@ -1,103 +1,70 @@
 import { pipeline, Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
-import { PbfWriter } from 'pbf';
-import { unitOf, type Selection } from '@/lib/analysis/selection';
-import { containerName } from '@/lib/analysis/thread-groups';
+import { emptyTableToken, Profile, StringTable, type ProfileInput, type SampleInput } from 'pprof-format';
 import { baseName } from '@/lib/base/format';
 import { frameToText } from '@/lib/profile/frame-text';
 import { STATE_NAMES } from '@/lib/profile/profile';
-import { CHUNK_SIZE } from './chunks';
+import { unitOf, type Selection } from '@/lib/query/selection';
+import { containerName } from '@/lib/query/thread-groups';
 import { markedName, printable } from './plain-text';
+import type { ExportQuery } from './query';
 import { exportedStacks, textFrameOf, type ExportedStack, type FunctionLabel } from './stacks';
 
-/** Field numbers of pprof's Profile message. */
-const Field = {
-  SAMPLE_TYPE: 1,
-  SAMPLE: 2,
-  MAPPING: 3,
-  LOCATION: 4,
-  FUNCTION: 5,
-  STRING: 6,
-  TIME: 9,
-  DURATION: 10,
-  COMMENT: 13,
-  DEFAULT_SAMPLE_TYPE: 14,
-} as const;
+const SAMPLES_IN_A_PART = 5000;
 
-class ProfileWriter {
-  pbf = new PbfWriter();
-  readonly strings = new Map([['', 0]]);
-
-  /** Hands over what has been written. The fields of a message may be cut apart anywhere between them. */
-  take(): Uint8Array {
-    const written = this.pbf.finish();
-    this.pbf = new PbfWriter();
-    return written;
-  }
-
-  string(text: string): number {
-    return this.strings.get(text) ?? this.strings.set(text, this.strings.size).size - 1;
-  }
-
-  /** A message of numbers and strings by field number, followed by whatever `writeRest` writes. */
-  message(field: number, values: Record<number, number | string>, writeRest?: () => void): void {
-    const write = (): void => {
-      for (const [number, value] of Object.entries(values)) {
-        this.pbf.writeVarintField(Number(number), typeof value === 'string' ? this.string(value) : value);
-      }
-      writeRest?.();
-    };
-    this.pbf.writeMessage(field, write, null);
-  }
+/** Messages written one after another read as one, so a profile is written in parts, of which the last has the strings. */
+function part(fields: ProfileInput): Uint8Array {
+  return new Profile({ stringTable: new StringTable(emptyTableToken), ...fields }).encode();
 }
 
-export function pprofProfile(selection: Selection, query: URLSearchParams): Readable {
+export function pprofProfile(selection: Selection, query: ExportQuery): Readable {
   // A failure destroys the stream that is returned, and so reaches its reader.
   return pipeline(Readable.from(profileParts(selection, query), { objectMode: false }), createGzip(), () => {});
 }
 
 /** A location for each function. Its `name` is for people, and its `system_name` carries all that Tickscope reads back. */
-function* profileParts(selection: Selection, query: URLSearchParams): Iterable<Uint8Array> {
+function* profileParts(selection: Selection, query: ExportQuery): Iterable<Uint8Array> {
   const { event, samples } = selection;
   const { threads, recording } = selection.report.profile;
-  const writer = new ProfileWriter();
+  const strings = new StringTable();
   const types = [['samples', 'count']];
   if (samples.weight) types.push([event.name === 'samples' ? 'weight' : event.name, unitOf(event)]);
-  for (const [type, unit] of types) writer.message(Field.SAMPLE_TYPE, { 1: type, 2: unit });
+  yield part({ sampleType: types.map(([type, unit]) => ({ type: strings.dedup(type), unit: strings.dedup(unit) })) });
 
   const { functions, stacks } = exportedStacks(selection, query, Int32Array.from(threads.keys()));
+  const waiting: SampleInput[] = [];
   for (const stack of stacks) {
-    writer.message(Field.SAMPLE, {}, () => writeSample(writer, selection, stack));
-    if (writer.pbf.pos >= CHUNK_SIZE) yield writer.take();
+    waiting.push(sampleOf(selection, stack, strings));
+    if (waiting.length === SAMPLES_IN_A_PART) yield part({ sample: waiting.splice(0) });
   }
 
-  const mappings = new Map<string, number>();
-  for (const [index, func] of functions.entries()) {
-    const id = index + 1;
-    // pprof takes the first mapping for the program, and would make one up for a location that had none.
-    const file = printable(func.object ?? `[${func.space}]`);
-    if (!mappings.has(file)) {
-      mappings.set(file, mappings.size + 1);
-      writer.message(Field.MAPPING, { 1: mappings.size, 5: file, 7: 1 });
-    }
-    writer.message(Field.LOCATION, { 1: id, 2: mappings.get(file)! }, () => writer.message(4, { 1: id }));
-    writer.message(Field.FUNCTION, { 1: id, 2: printable(nameOf(func)), 3: frameToText(textFrameOf(func)) });
-  }
-
-  const { pbf } = writer;
-  if (recording.startedAtMs) pbf.writeVarintField(Field.TIME, Math.round(recording.startedAtMs * 1e6));
-  if (recording.durationNs) pbf.writeVarintField(Field.DURATION, Math.round(recording.durationNs));
-  pbf.writeVarintField(Field.COMMENT, writer.string('tickscope'));
-  pbf.writeVarintField(Field.DEFAULT_SAMPLE_TYPE, writer.string(types.at(-1)![0]));
-  for (const text of writer.strings.keys()) pbf.writeStringField(Field.STRING, text);
-  yield writer.take();
+  // pprof takes the first mapping for the program, and would make one up for a location that had none.
+  const files = functions.map((func) => printable(func.object ?? `[${func.space}]`));
+  const mappingIds = new Map([...new Set(files)].map((file, at) => [file, at + 1]));
+  yield part({
+    sample: waiting,
+    mapping: [...mappingIds].map(([file, id]) => ({ id, filename: strings.dedup(file), hasFunctions: true })),
+    location: files.map((file, at) => ({
+      id: at + 1,
+      mappingId: mappingIds.get(file),
+      line: [{ functionId: at + 1 }],
+    })),
+    function: functions.map((func, at) => ({
+      id: at + 1,
+      name: strings.dedup(printable(nameOf(func))),
+      systemName: strings.dedup(frameToText(textFrameOf(func))),
+    })),
+    timeNanos: Math.round((recording.startedAtMs ?? 0) * 1e6),
+    durationNanos: Math.round(recording.durationNs ?? 0),
+    comment: [strings.dedup('tickscope')],
+    defaultSampleType: strings.dedup(types.at(-1)![0]),
+    stringTable: strings,
+  });
 }
 
-function writeSample(writer: ProfileWriter, { report, samples }: Selection, stack: ExportedStack): void {
+function sampleOf({ report, samples }: Selection, stack: ExportedStack, strings: StringTable): SampleInput {
   const thread = report.profile.threads[stack.thread];
   const process = report.profile.processes[thread.process];
-  writer.pbf.writePackedVarint(1, stack.calls.map((call) => call + 1).reverse());
-  writer.pbf.writePackedVarint(2, (samples.weight ? [stack.count, stack.value] : [stack.count]).map(Math.round));
   const labels = {
     state: STATE_NAMES[stack.state],
     comm: process.name,
@@ -106,9 +73,15 @@ function writeSample(writer: ProfileWriter, { report, samples }: Selection, stac
     pid: process.pid,
     tid: thread.tid,
   };
-  for (const [key, value] of Object.entries(labels)) {
-    if (value) writer.message(3, { 1: key, [typeof value === 'string' ? 2 : 3]: value });
-  }
+  return {
+    locationId: stack.calls.map((call) => call + 1).reverse(),
+    value: (samples.weight ? [stack.count, stack.value] : [stack.count]).map(Math.round),
+    label: Object.entries(labels).flatMap(([name, value]) => {
+      if (!value) return [];
+      const key = strings.dedup(name);
+      return typeof value === 'string' ? { key, str: strings.dedup(value) } : { key, num: value };
+    }),
+  };
 }
 
 /** pprof merges functions by name, so each UNKNOWN says whose it is. */

@@ -1,13 +1,14 @@
 import type { Readable } from 'node:stream';
-import { unitOf, type Selection } from '@/lib/analysis/selection';
+import { unitOf, type Selection } from '@/lib/query/selection';
 import { textStream } from './chunks';
+import type { ExportQuery } from './query';
 import { textStacks } from './stacks';
 
 /** The format's identifier, by which speedscope recognises it. Nothing is fetched from it. */
 const SCHEMA = 'https://www.speedscope.app/file-format-schema.json';
 const UNITS = ['nanoseconds', 'microseconds', 'milliseconds', 'seconds', 'bytes'];
 
-export function speedscopeFile(selection: Selection, query: URLSearchParams): Readable {
+export function speedscopeFile(selection: Selection, query: ExportQuery): Readable {
   const { texts, stacks } = textStacks(selection, query);
   const { name } = selection.report.profile;
   const unit = UNITS.find((known) => known === unitOf(selection.event)) ?? 'none';

@@ -1,12 +1,12 @@
-import { callTreeOf, type CallTree } from '@/lib/analysis/call-tree';
-import type { FlameLabel } from '@/lib/analysis/results';
-import { type Selection } from '@/lib/analysis/selection';
-import { STATE_COUNT } from '@/lib/analysis/state-sums';
-import { parseShape } from '@/lib/analysis/shape';
-import { ROOT } from '@/lib/analysis/tree-builder';
-import { TripleInterner } from '@/lib/base/columns';
+import { TripleInterner } from '@/lib/base/triple-interner';
 import { escapeText, frameToText, NAMELESS_PROCESS, stateMarker, type TextFrame } from '@/lib/profile/frame-text';
 import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
+import type { CallTree, FlameLabel } from '@/lib/query/call-tree';
+import type { Selection } from '@/lib/query/selection';
+import { shapeOf } from '@/lib/query/shape';
+import { STATE_COUNT } from '@/lib/query/state-sums';
+import { ROOT } from '@/lib/query/tree-builder';
+import type { ExportQuery } from './query';
 
 export type FunctionLabel = Extract<FlameLabel, { kind: 'function' }>;
 
@@ -30,19 +30,15 @@ interface ExportedStacks {
  * The selection's distinct stacks, kept apart by state and by the owner that `ownerOfThread` gives. Idle samples
  * stay unless the filter turns them off, so that the file reads back to the same state split.
  */
-export function exportedStacks(
-  selection: Selection,
-  query: URLSearchParams,
-  ownerOfThread: Int32Array,
-): ExportedStacks {
-  const { report, samples, rows, values, filter } = selection;
-  const tree = callTreeOf(report, samples, { ...parseShape(query), ...(!query.get('subtree') && { group: null }) });
+export function exportedStacks(selection: Selection, query: ExportQuery, ownerOfThread: Int32Array): ExportedStacks {
+  const { samples, rows, values, filter } = selection;
+  const tree = selection.index.tree({ ...shapeOf(query), ...(!query.subtree && { group: null }) });
   const keptStates = filter.idle === false ? selection.shownStates : STATE_COUNT;
   const distinct = new TripleInterner();
   const [threads, counts, sums]: number[][] = [[], [], []];
   for (let at = 0; at < rows.length; at++) {
     const row = rows[at];
-    const node = tree.nodeOfCell[tree.cells.ofRow[row]];
+    const node = tree.nodeOfBin[tree.bins.ofRow[row]];
     if (node === NONE || samples.state[row] >= keptStates) continue;
     const index = distinct.intern(node, samples.state[row], ownerOfThread[samples.thread[row]]);
     threads[index] = samples.thread[row];
@@ -95,14 +91,14 @@ interface TextStack extends Pick<ExportedStack, 'count' | 'value'> {
 }
 
 /** For formats whose frames are only text. `texts` grows while `stacks` is read. */
-export function textStacks(
-  selection: Selection,
-  query: URLSearchParams,
-): { texts: string[]; stacks: Iterable<TextStack> } {
+export function textStacks(selection: Selection, query: ExportQuery): { texts: string[]; stacks: Iterable<TextStack> } {
   const { threads, processes } = selection.report.profile;
   const texts: string[] = [];
   const indexes = new Map<string, number>();
-  const intern = (text: string): number => indexes.get(text) ?? indexes.set(text, texts.push(text) - 1).get(text)!;
+  const intern = (text: string): number => {
+    if (!indexes.has(text)) indexes.set(text, texts.push(text) - 1);
+    return indexes.get(text)!;
+  };
   const ownerOf = Int32Array.from(threads, ({ process }) =>
     intern(escapeText(processes[process].name) || NAMELESS_PROCESS),
   );

@@ -1,11 +1,12 @@
-import { describeFilter } from '@/lib/analysis/filter';
-import { flameOfRows } from '@/lib/analysis/flame';
-import { displayName } from '@/lib/analysis/function-index';
-import type { FlameGraph, FlameLabel } from '@/lib/analysis/results';
-import { measureOf, type Selection } from '@/lib/analysis/selection';
 import { formatCount, formatDuration, formatPercent } from '@/lib/base/format';
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
+import type { FlameLabel } from '@/lib/query/call-tree';
+import { describeFilter } from '@/lib/query/filter';
+import { displayName } from '@/lib/query/function-index';
+import { measureOf, type Selection } from '@/lib/query/selection';
+import { flameOfRows, type FlameGraph } from '@/lib/views/flame/flame';
 import { printable } from './plain-text';
+import type { ExportQuery } from './query';
 
 const WIDTH = 1400;
 const MARGIN = 12;
@@ -25,21 +26,20 @@ const GROUP_COLOUR = '#e9ebef';
 const MATCH_COLOUR = '#7fdcb0';
 
 /** One file with no script and nothing to fetch, so that it is safe to open and shows in any ticket. */
-export function flameSvg(selection: Selection, query: URLSearchParams): string {
+export function flameSvg(selection: Selection, query: ExportQuery): string {
   const { report, filter } = selection;
-  const graph = flameOfRows(report, selection, measureOf(selection), query);
+  const graph = flameOfRows(selection, measureOf(selection), query);
   const boxes = layOut(graph);
   const rows = boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 1);
   const height = HEADER + rows * ROW + MARGIN;
-  const hangs = query.get('inverted') === '1' || query.get('inverted') === 'true';
+  const hangs = query.inverted ?? false;
   const matches = new Set(graph.search?.labels);
   const title = `Flame graph of ${report.profile.name}`;
   const notes = [
     formatValue(graph.nodes.total[graph.zoom], graph.measure.unit),
     describeFilter(filter),
     hangs && 'leaves first',
-    graph.search &&
-      `${formatPercent(graph.search.matched, graph.nodes.total[graph.zoom])} matches "${query.get('search')}"`,
+    graph.search && `${formatPercent(graph.search.matched, graph.nodes.total[graph.zoom])} matches "${query.search}"`,
     'darker is kernel code, hatched has no name',
   ];
   return [

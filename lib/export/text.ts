@@ -1,27 +1,27 @@
-import { aboutOf } from '@/lib/analysis/about';
-import { describeFilter, parseInteger } from '@/lib/analysis/filter';
-import { findingsOf } from '@/lib/analysis/findings/findings';
-import { functionRows, unknownLeaves } from '@/lib/analysis/functions';
-import { processRows } from '@/lib/analysis/groups';
-import { namingOf } from '@/lib/analysis/overview';
-import { largest } from '@/lib/analysis/paging';
-import type { FunctionRow } from '@/lib/analysis/results';
-import { counted, unitOf, type Selection } from '@/lib/analysis/selection';
-import { sumOf } from '@/lib/analysis/state-sums';
 import { formatCount, formatPercent, plural } from '@/lib/base/format';
 import type { Finding } from '@/lib/profile/finding';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
+import { describeFilter } from '@/lib/query/filter';
+import { largest } from '@/lib/query/paging';
+import { counted, unitOf, type Selection } from '@/lib/query/selection';
+import { sumOf } from '@/lib/query/state-sums';
+import { functionRows, unknownLeaves, type FunctionRow } from '@/lib/views/cpu/functions';
+import { processRows } from '@/lib/views/cpu/groups';
+import { findingsOf } from '@/lib/views/findings/findings';
+import { aboutOf } from '@/lib/views/overview/about';
+import { namingOf } from '@/lib/views/overview/overview';
 import { debuggerText } from './debugger';
 import { gpuText } from './gpu';
 import { alignColumns, factsOf, markedName, printable, wrap } from './plain-text';
+import type { ExportQuery } from './query';
 
 const FUNCTION_ROWS = 50;
 const PROCESS_ROWS = 10;
 const OBJECTS_FOR_A_REASON = 5;
 
 /** The state split and function table of `kiinfo -kiprof`, whose percentages are of all samples, and then what it lacks. */
-export function textReport(selection: Selection, query: URLSearchParams): string {
+export function textReport(selection: Selection, query: ExportQuery): string {
   const { report, event, filter } = selection;
   const about = aboutOf(report, event);
   const filterText = describeFilter(filter);
@@ -30,7 +30,7 @@ export function textReport(selection: Selection, query: URLSearchParams): string
     sections.push(...gpuText(report, query), ...debuggerText(report, query));
   } else if (!selection.isEmpty) {
     const rows = functionRows(selection);
-    const limit = parseInteger(query, 'limit', 1, 2 ** 31) ?? FUNCTION_ROWS;
+    const limit = query.limit ?? FUNCTION_ROWS;
     sections.push(stateSplit(selection, about.has.states), functionTable(selection, rows, limit), reasons(selection));
     if (about.has.threads) sections.push(processTable(selection));
   } else {

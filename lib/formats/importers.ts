@@ -1,7 +1,25 @@
-import { gpuToolImporters } from './gpu-tools';
+import { debuggerImporter } from './debugger/importer';
+import { foldedImporter } from './folded/folded';
+import { gpuImporter } from './gpu/importer';
 import type { Importer } from './importer';
+import { kiprofImporter } from './kiinfo/kiprof';
+import { kitraceImporter } from './kiinfo/kitrace';
 import { linuxkiImporter } from './linuxki/linuxki';
-import { profilerImporters } from './profilers';
+import { perfDataImporter } from './perf-data/perf-data';
+import { perfScriptImporter } from './perf-script/perf-script';
+import { pprofImporter } from './pprof/pprof';
+import { speedscopeImporter } from './speedscope/speedscope';
 
-/** In the order they are offered each member. */
-export const importers: Importer[] = [linuxkiImporter, ...gpuToolImporters, ...profilerImporters];
+/** In the order they are offered each member: from the most distinctive format to the least. */
+export const importers: Importer[] = [
+  linuxkiImporter,
+  gpuImporter,
+  debuggerImporter,
+  perfDataImporter,
+  pprofImporter,
+  speedscopeImporter,
+  kitraceImporter,
+  kiprofImporter,
+  perfScriptImporter,
+  foldedImporter,
+];

@@ -1,18 +1,18 @@
 // What runs inside a job worker. It knows only local files: never the database or the blob store.
 import { join } from 'node:path';
-import { inQueryOrder } from '@/lib/analysis/query-order';
-import { summarise, type ReportSummary } from '@/lib/analysis/summary';
 import { decodeProfile, encodeProfile, encodeReport } from '@/lib/profile/encoding';
 import { defaultEvent } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
+import { inQueryOrder } from '@/lib/query/query-order';
 import { nameProfile } from '@/lib/symbols/name-profile';
+import { summarise, type ReportSummary } from '@/lib/views/overview/summary';
+import { views } from '@/lib/views/views';
 import { packCompanions, unpackCompanions } from './companion-pack';
 import { FIRST_VIEWS, RELEASE, type FirstViews } from './first-views';
 import { joinedSource, withOpenFiles, writeParts } from './local-files';
 import { readUpload } from './read-upload';
 import { namingFacts, symbolTasks, type NamingFacts } from './symbols/tasks';
-import { views } from './views';
 import type { OnProgress } from './workers/protocol';
 
 const LARGE_REPORT_ROWS = 1_000_000;
@@ -64,7 +64,7 @@ function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): P
 }
 
 function firstViewsOf(report: Report): FirstViews {
-  const answers = FIRST_VIEWS.map((view) => [view, JSON.stringify(views[view](report, new URLSearchParams()))]);
+  const answers = FIRST_VIEWS.map((view) => [view, JSON.stringify(views[view].answer(report))]);
   return { release: RELEASE, answers: Object.fromEntries(answers) };
 }
 
@@ -74,8 +74,9 @@ function name({ rawPath, companionsPath, extraFiles, namedPath, firstViewsPath }
     const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
     const report = inQueryOrder(nameProfile(decodeProfile(files.source(rawPath)), [...own, ...extra]));
     writeParts(namedPath, encodeReport(report));
-    const { stacks, scheduler } = report.profile;
-    const rows = defaultEvent(report.profile).samples.length + stacks.length + (scheduler?.length ?? 0) / 5;
+    const { stacks, tables } = report.profile;
+    const events = Object.values(tables).reduce((sum, table) => sum + (table?.length ?? 0), 0);
+    const rows = defaultEvent(report.profile).samples.length + stacks.length + events / 5;
     const hasFirstViews = rows > LARGE_REPORT_ROWS;
     if (hasFirstViews) writeParts(firstViewsPath, [Buffer.from(JSON.stringify(firstViewsOf(report)))]);
     return { summary: summarise(report), facts: namingFacts(report), hasFirstViews };

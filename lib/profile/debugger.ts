@@ -2,7 +2,7 @@ export type DebuggerTool = 'gdb' | 'rocgdb' | 'cuda-gdb';
 
 /**
  * The threads and messages of a debugger's log. Names, paths and addresses are in the profile's frames, labels and
- * mappings; the only other text from the log is what `withoutLogText` removes.
+ * mappings.
  */
 export interface DebuggerLog {
   tool: DebuggerTool;
@@ -116,17 +116,4 @@ export interface LogMessage {
   text: string;
   /** What it is about, such as a library, a package or a breakpoint's place. */
   subject: string | null;
-}
-
-/** The log without its quoted lines and argument values, which may hold any name, path or address. */
-export function withoutLogText(log: DebuggerLog): DebuggerLog {
-  return {
-    ...log,
-    backtraces: log.backtraces.map((backtrace) => ({
-      ...backtrace,
-      frames: backtrace.frames.map((frame) => ({ ...frame, arguments: '' })),
-    })),
-    faults: log.faults.map((fault) => ({ ...fault, text: '' })),
-    messages: log.messages.map((message) => ({ ...message, text: '', subject: null })),
-  };
 }

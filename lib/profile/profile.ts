@@ -1,4 +1,5 @@
 import type { DebuggerLog } from './debugger';
+import type { EventTables } from './event-kinds';
 import type { GpuRun } from './gpu';
 import type { SavedStacks } from './saved-stacks';
 
@@ -33,6 +34,8 @@ export interface Profile {
   warnings: string[];
   /** Never empty. Reports are of the first that has samples, unless the filter picks another. */
   events: SampledEvent[];
+  /** The tool that took the samples, where its habits matter to repairs and remedies. */
+  collector: 'linuxki' | null;
   stateRule: StateRule;
   stacks: StackTable;
   frames: FrameTable;
@@ -41,7 +44,8 @@ export interface Profile {
   processes: Process[];
   addressSpaces: AddressSpace[];
   kernel: KernelLayout;
-  scheduler: SchedulerEvents | null;
+  /** What the trace logs besides samples, such as switches and wakeups. */
+  tables: EventTables;
   savedStacks: SavedStacks | null;
   gpu: GpuRun | null;
   debugger: DebuggerLog | null;
@@ -49,12 +53,12 @@ export interface Profile {
 
 /**
  * How far the `state` column can be trusted before symbols are applied.
- * - `linuxki`: logged by the collector, and corrected where its own timer frames hide user code.
+ * - `logged`: logged by the collector, and corrected where its own timer frames hide user code.
  * - `from-stack`: USER, IDLE and SYS are set; SYS and IDLE become INTR where kernel names show interrupt handling.
  * - `recorded`: final.
  * - `unknown`: the format cannot tell, and every sample counts as USER.
  */
-export type StateRule = 'linuxki' | 'from-stack' | 'recorded' | 'unknown';
+export type StateRule = 'logged' | 'from-stack' | 'recorded' | 'unknown';
 
 /** What the capture says of the traced machine. Anything may be absent. */
 export interface HostFacts {
@@ -214,25 +218,6 @@ export interface KernelModule {
   taint?: string;
   /** Set by naming: it was loaded, and no kallsyms or .ko at hand covers it. */
   lacksSymbols?: boolean;
-}
-
-/** Values of `SchedulerEvents.kind`: a wakeup, or a switch by what became of the outgoing thread. */
-export const SchedulerKind = { WAKEUP: 0, PREEMPTED: 1, SLEEP: 2, UNINTERRUPTIBLE: 3, EXIT: 4 } as const;
-
-/** Switches and wakeups of all CPUs, in time order. */
-export interface SchedulerEvents {
-  length: number;
-  timeNs: Float64Array;
-  kind: Uint8Array;
-  cpu: Uint16Array;
-  /** Index into `threads`: the outgoing thread of a switch, or the waker. NONE for a wakeup from an interrupt. */
-  thread: Int32Array;
-  /** Index into `threads`: the next thread of a switch, or the woken thread. */
-  target: Int32Array;
-  /** The outgoing thread's stack, or NONE. */
-  stack: Int32Array;
-  /** The number of the system call that the outgoing thread is in, or NONE. */
-  syscall: Int16Array;
 }
 
 export function frameAddress(frames: FrameTable, frame: number): bigint {

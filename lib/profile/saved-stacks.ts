@@ -1,4 +1,4 @@
-import { grown } from '@/lib/base/columns';
+import { GrowingTable } from '@/lib/base/columns';
 
 /** x86-64 registers by DWARF number: the sixteen general ones, then the instruction pointer. */
 export const Register = { RBP: 6, RSP: 7, RIP: 16 } as const;
@@ -30,70 +30,45 @@ export interface SavedStacks {
   };
 }
 
-const FIRST_CAPACITY = 256;
-
 export class SavedStacksBuilder {
-  private wordCount = 0;
-  private readonly table: SavedStacks = {
-    length: 0,
-    event: new Int32Array(FIRST_CAPACITY),
-    row: new Int32Array(FIRST_CAPACITY),
-    registers: new Float64Array(FIRST_CAPACITY * REGISTER_COUNT),
-    savedBytes: new Int32Array(FIRST_CAPACITY),
-    wordsEnd: new Uint32Array(FIRST_CAPACITY),
-    words: {
-      slot: new Uint16Array(FIRST_CAPACITY),
-      value: new Float64Array(FIRST_CAPACITY),
-      addressSpace: new Int32Array(FIRST_CAPACITY),
-    },
-  };
+  private readonly samples = new GrowingTable({
+    event: new Int32Array(),
+    row: new Int32Array(),
+    savedBytes: new Int32Array(),
+    wordsEnd: new Uint32Array(),
+  });
+  private readonly registers = new GrowingTable({ registers: new Float64Array() });
+  private readonly words = new GrowingTable({
+    slot: new Uint16Array(),
+    value: new Float64Array(),
+    addressSpace: new Int32Array(),
+  });
 
   /** Adds a word to the sample that `endSample` will close. */
   addWord(slot: number, value: number, addressSpace: number): void {
-    const { words } = this.table;
-    const at = this.wordCount++;
-    if (at === words.slot.length) {
-      words.slot = grown(words.slot, at * 2);
-      words.value = grown(words.value, at * 2);
-      words.addressSpace = grown(words.addressSpace, at * 2);
-    }
-    words.slot[at] = slot;
-    words.value[at] = value;
-    words.addressSpace[at] = addressSpace;
+    const at = this.words.addRow();
+    const { columns } = this.words;
+    columns.slot[at] = slot;
+    columns.value[at] = value;
+    columns.addressSpace[at] = addressSpace;
   }
 
   endSample(event: number, row: number, registers: ArrayLike<number>, savedBytes: number): void {
-    const { table } = this;
-    const at = table.length++;
-    if (at === table.event.length) {
-      table.event = grown(table.event, at * 2);
-      table.row = grown(table.row, at * 2);
-      table.registers = grown(table.registers, at * 2 * REGISTER_COUNT);
-      table.savedBytes = grown(table.savedBytes, at * 2);
-      table.wordsEnd = grown(table.wordsEnd, at * 2);
+    const at = this.samples.addRow();
+    const { columns } = this.samples;
+    columns.event[at] = event;
+    columns.row[at] = row;
+    columns.savedBytes[at] = savedBytes;
+    columns.wordsEnd[at] = this.words.length;
+    for (let register = 0; register < REGISTER_COUNT; register++) {
+      const entry = this.registers.addRow();
+      this.registers.columns.registers[entry] = registers[register];
     }
-    table.event[at] = event;
-    table.row[at] = row;
-    table.registers.set(registers, at * REGISTER_COUNT);
-    table.savedBytes[at] = savedBytes;
-    table.wordsEnd[at] = this.wordCount;
   }
 
   finish(): SavedStacks | null {
-    const { length, event, row, registers, savedBytes, wordsEnd, words } = this.table;
+    const { length } = this.samples;
     if (length === 0) return null;
-    return {
-      length,
-      event: event.subarray(0, length),
-      row: row.subarray(0, length),
-      registers: registers.subarray(0, length * REGISTER_COUNT),
-      savedBytes: savedBytes.subarray(0, length),
-      wordsEnd: wordsEnd.subarray(0, length),
-      words: {
-        slot: words.slot.subarray(0, this.wordCount),
-        value: words.value.subarray(0, this.wordCount),
-        addressSpace: words.addressSpace.subarray(0, this.wordCount),
-      },
-    };
+    return { length, ...this.samples.finish(), ...this.registers.finish(), words: this.words.finish() };
   }
 }

@@ -1,4 +1,4 @@
-import { TripleInterner } from '@/lib/base/columns';
+import { TripleInterner } from '@/lib/base/triple-interner';
 import { FrameFlag, NONE, type FrameLabel, type FrameTable, type Profile, type StackTable } from './profile';
 
 type StackTables = Pick<Profile, 'stacks' | 'frames' | 'labels'>;

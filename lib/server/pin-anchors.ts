@@ -1,6 +1,6 @@
-import { functionIndexOf, hasKey, markFunctions } from '@/lib/analysis/function-index';
 import { defaultEvent, frameAddress, FrameFlag, NONE, type Profile } from '@/lib/profile/profile';
-import type { Report } from '@/lib/profile/report';
+import { hasKey } from '@/lib/query/function-index';
+import type { IndexedReport } from '@/lib/query/indexed-report';
 import type { Anchor, FunctionPin } from '@/lib/team/pins';
 
 function pidOf({ frames, addressSpaces, processes }: Profile, frame: number): number | null {
@@ -8,14 +8,14 @@ function pidOf({ frames, addressSpaces, processes }: Profile, frame: number): nu
 }
 
 /** The function's address with the most samples of its own, or else any of its addresses. */
-export function anchorOf([{ profile, names }]: Report[], key: string): Anchor | null {
+export function anchorOf([{ profile, names, functions }]: IndexedReport[], key: string): Anchor | null {
   const { frames, stacks } = profile;
   const { samples } = defaultEvent(profile);
   const leaves = new Float64Array(frames.length);
   for (let row = 0; row < samples.length; row++) {
     if (samples.stack[row] !== NONE) leaves[stacks.frame[samples.stack[row]]] += samples.count?.[row] ?? 1;
   }
-  const wanted = markFunctions(names, (info) => hasKey(info, key));
+  const wanted = functions.mark((info) => hasKey(info, key));
   let best = NONE;
   for (let frame = 0; frame < frames.length; frame++) {
     if (!wanted[names.frames.func[frame]] || frames.flags[frame] & FrameFlag.NO_ADDRESS) continue;
@@ -43,8 +43,8 @@ function frameAt(profile: Profile, anchor: Anchor): number {
 }
 
 /** For each pin, the key of the function that its anchor is in now, or null where that is still the pinned one. */
-export function followPins([{ profile, names }]: Report[], pins: FunctionPin[]): (string | null)[] {
-  const { infos } = functionIndexOf(names);
+export function followPins([{ profile, names, functions }]: IndexedReport[], pins: FunctionPin[]): (string | null)[] {
+  const { infos } = functions;
   return pins.map(({ key, anchor }) => {
     const frame = anchor ? frameAt(profile, anchor) : NONE;
     const info = infos[names.frames.func[frame]];

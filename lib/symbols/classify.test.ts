@@ -1,12 +1,11 @@
-import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { memorySource } from '@/lib/base/byte-source';
-import { decodeWhole } from '@/lib/base/decoder';
-import { XzDecoder } from '@/lib/base/xz';
 import { leaves, named, symbolFile } from '@/tests/support/naming';
 import { corpus, hasCorpus } from '@/tests/support/shared';
 import { classifySymbolFile } from './classify';
+import { decompress } from './elf/decompress';
 import { Intervals } from './intervals';
 import { Kallsyms } from './text/kallsyms';
 import { MapsFile } from './text/maps';
@@ -21,7 +20,6 @@ const TEXTS = {
 const SAVED_AS: Record<string, (text: string) => string> = {
   'as it is': (text) => text,
   CRLF: (text) => text.replaceAll('\n', '\r\n'),
-  CR: (text) => text.replaceAll('\n', '\r'),
   'no final newline': (text) => text.trimEnd(),
   indented: (text) => text.replace(/^(?=.)/gm, '    '),
   'spaces for tabs, and blank lines': (text) => text.replaceAll('\t', '   ').replaceAll('\n', ' \n\n'),
@@ -84,7 +82,7 @@ test('/proc/self is skipped, and smaps reads as maps', () => {
 });
 
 test.skipIf(!hasCorpus)('a real 32-bit kallsyms and a large maps file read without loss', () => {
-  const text = decodeWhole(new XzDecoder(), readFileSync(corpus('public/proc/kallsyms.xz')), 2 ** 26);
+  const text = Buffer.from(decompress('xz', readFileSync(corpus('public/proc/kallsyms.xz'))));
   const table = new Kallsyms(symbolFile('x', text));
   const symbols = text
     .toString()

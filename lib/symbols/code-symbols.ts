@@ -3,7 +3,7 @@ import type { ElfFile } from './elf/elf-file';
 import { isPltSection } from './elf/plt';
 import { NAME_TABLES, symbolDataOf, type SymbolData } from './elf/symbol-data';
 import type { Supplied } from './evidence';
-import type { FoundSymbol, SourcePlace } from './resolution';
+import type { FoundSymbol, SourcePlace } from './resolved-frame';
 
 /** A file that is taken to be of the build that ran. */
 export interface AcceptedFile extends Supplied<'elf'> {

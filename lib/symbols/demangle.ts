@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { Cursor } from './elf/cursor';
+import { Cursor } from '@/lib/base/cursor';
 
 /** What gecko-profiler-demangle's WebAssembly exports. */
 interface Demangler {

@@ -55,11 +55,6 @@ function read(file: SymbolFile): Contents[SymbolFileKind] | InputError {
   return content;
 }
 
-/** Parses a file ahead of `nameProfile`, so that a benchmark can time the two apart. */
-export function prepareSymbolFile(file: SymbolFile): void {
-  read(file);
-}
-
 /** The symbol files of one naming, and what there is to tell the user about them. */
 export class Evidence {
   private readonly notes = new Set<string>();

@@ -3,11 +3,11 @@ import { isReason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { isBoundaryMarker } from './aliases';
-import { ElfShelf } from './elf-shelf';
+import { ElfCatalog } from './elf-catalog';
 import { Evidence } from './evidence';
 import { GpuResolver } from './gpu/resolver';
 import { KernelResolver } from './kernel/kernel-resolver';
-import type { Resolution } from './resolution';
+import { named, unknown, type ResolvedFrame } from './resolved-frame';
 import { fillMappings } from './user/fill-mappings';
 import { UserResolver, type UserAddress } from './user/user-resolver';
 
@@ -33,16 +33,16 @@ export class FrameResolver {
 
   constructor(recorded: Profile, files: SymbolFile[]) {
     this.evidence = new Evidence(files);
-    const shelf = new ElfShelf(this.evidence);
-    this.kernel = new KernelResolver(recorded, this.evidence, shelf);
+    const catalog = new ElfCatalog(this.evidence);
+    this.kernel = new KernelResolver(recorded, this.evidence, catalog);
     const { addressSpaces, guessed } = fillMappings(recorded, this.evidence);
     this.profile = { ...recorded, addressSpaces, kernel: { ...recorded.kernel, modules: this.kernel.loadedModules } };
-    this.user = new UserResolver(this.profile, this.evidence, shelf, guessed);
+    this.user = new UserResolver(this.profile, this.evidence, catalog, guessed);
     this.gpu = new GpuResolver(this.profile, files);
   }
 
   /** `tables` are the profile's own, or an extension of them. */
-  resolve(tables: Frames, frame: number): Resolution {
+  resolve(tables: Frames, frame: number): ResolvedFrame {
     const { frames, labels } = tables;
     const space = frames.space[frame];
     if (space === Space.GPU) return this.gpu.resolve(tables, frame);
@@ -59,16 +59,15 @@ export class FrameResolver {
       : null;
 
     if (label?.name) return this.fromLabel(label, space, at);
-    if (label?.reason && isReason(label.reason))
-      return { object: this.objectOf(label, space, at), reason: label.reason };
+    if (label?.reason && isReason(label.reason)) return unknown(this.objectOf(label, space, at), label.reason);
     if (space === Space.USER && label) return this.user.resolveUnnamed(label, at);
-    if (!at) return { object: null, reason: 'unresolved-upstream' };
+    if (!at) return unknown(null, 'unresolved-upstream');
     return space === Space.USER
       ? this.user.resolve(at)
       : this.kernel.resolve(frameAddress(frames, frame) - BigInt(back));
   }
 
-  private fromLabel(label: FrameLabel, space: number, at: UserAddress | null): Resolution {
+  private fromLabel(label: FrameLabel, space: number, at: UserAddress | null): ResolvedFrame {
     const { name, offset, file = null, line = 0 } = label;
     const object = this.objectOf(label, space, at);
     if (object && !object.candidates.some(({ match }) => match === 'upstream')) {
@@ -79,13 +78,12 @@ export class FrameResolver {
         detail: 'names in the input',
       });
     }
-    return {
-      object,
+    return named(object, {
       name: name!,
       offset,
       unverified: label.unverified || looksStretched(label, space),
       place: file !== null || line > 0 ? { file, line, inlined: [] } : undefined,
-    };
+    });
   }
 
   private objectOf(label: FrameLabel, space: number, at: UserAddress | null): CodeObject | null {

@@ -9,7 +9,7 @@ import { demangle } from './demangle';
 import { FrameResolver } from './frame-resolver';
 import { locateGpuAddress } from './gpu/locate';
 import { remedyFor } from './remedies';
-import type { Resolution } from './resolution';
+import type { Named, ResolvedFrame, Unknown } from './resolved-frame';
 
 export type AddressQuery =
   | { frame: number }
@@ -82,17 +82,18 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
         ? locateGpuAddress(profile, resolver.gpu, query.address, query.returnAddress)
         : frameFor(profile, query);
   const steps = resolver.resolve(tables, frame);
-  const resolution = tables === profile ? withReportsNames(report, frame, steps) : steps;
+  const resolved = tables === profile ? withReportsNames(report, frame, steps) : steps;
 
   const { flags, space, addressSpace } = tables.frames;
   const processIndex = profile.addressSpaces[addressSpace[frame]]?.process;
   const process = processIndex === undefined ? undefined : profile.processes[processIndex];
-  const { object, mapping, name, place, reason } = resolution;
+  const { object, mapping, place } = resolved;
   const hex = (value: number | bigint | undefined): string | null =>
     value === undefined ? null : formatAddress(value);
-  const remedy = (why: Reason): Remedy => {
+  const stoppedAt = ({ reason, remedy }: Unknown): Inspection['stopped'] => {
     const seen = object ? { ...object, processes: processIndex === undefined ? [] : [processIndex] } : undefined;
-    return resolution.remedy ?? remedyFor(why, seen, profile);
+    const meaning = REASON_MEANINGS[reason];
+    return { step: STOPS_AT[reason], reason, meaning, remedy: remedy ?? remedyFor(reason, seen, profile) };
   };
   return {
     space: SPACE_NAMES[space[frame]],
@@ -109,24 +110,19 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
         }
       : null,
     object: object && { kind: object.kind, path: object.path, buildId: object.buildId ?? null },
-    fileOffset: hex(resolution.fileOffset),
-    elfAddress: hex(resolution.elfAddress),
+    fileOffset: hex(resolved.fileOffset),
+    elfAddress: hex(resolved.elfAddress),
     inKernel: steps.inKernel
       ? { kernel: demangle(steps.inKernel.name), offset: formatAddress(steps.inKernel.offset) }
       : null,
-    symbol: name === undefined ? null : describeSymbol(name, resolution),
+    symbol: resolved.status === 'named' ? describeSymbol(resolved) : null,
     source: place && (place.file !== null || place.line > 0) ? { file: place.file, line: place.line } : null,
     inlined: place?.inlined.map((call) => ({ ...call, name: demangle(call.name) })) ?? [],
-    stopped: reason
-      ? { step: STOPS_AT[reason], reason, meaning: REASON_MEANINGS[reason], remedy: remedy(reason) }
-      : null,
+    stopped: resolved.status === 'unknown' ? stoppedAt(resolved) : null,
   };
 }
 
-function describeSymbol(
-  symbol: string,
-  { offset, symbolSource, unverified, inferred }: Resolution,
-): Inspection['symbol'] {
+function describeSymbol({ name: symbol, offset, symbolSource, unverified, inferred }: Named): Inspection['symbol'] {
   const name = demangle(symbol);
   return {
     name,
@@ -134,7 +130,7 @@ function describeSymbol(
     offset: offset === undefined ? null : formatAddress(offset),
     file: symbolSource?.file ?? null,
     table: symbolSource?.table ?? null,
-    unverified: !!unverified,
+    unverified,
     inferred: !!inferred,
   };
 }
@@ -186,7 +182,7 @@ function addressSpaceFor({ addressSpaces, processes }: Profile, address: bigint,
 }
 
 /** What the report shows for a frame is the last word; resolving it again only adds the steps between. */
-function withReportsNames({ names }: Report, frame: number, steps: Resolution): Resolution {
+function withReportsNames({ names }: Report, frame: number, steps: ResolvedFrame): ResolvedFrame {
   const { name, mangledName, object, unknown, unverified, inferred } = names.functions[names.frames.func[frame]];
   const inlined: Inspection['inlined'] = [];
   for (let at = names.frames.inlinedCall[frame]; at !== NONE; at = names.inlinedCalls[at].parent) {
@@ -196,7 +192,7 @@ function withReportsNames({ names }: Report, frame: number, steps: Resolution): 
   const place = { file: names.sourceFiles[names.frames.file[frame]] ?? null, line: names.frames.line[frame], inlined };
   const { mapping, fileOffset, elfAddress } = steps;
   const known = { object: names.objects[object] ?? null, mapping, fileOffset, elfAddress };
-  if (unknown) return { ...known, ...unknown, place };
-  const symbol = steps.name !== undefined && demangle(steps.name) === name ? steps : { name: mangledName ?? name };
-  return { ...symbol, ...known, place, unverified, inferred };
+  if (unknown) return { status: 'unknown', ...known, ...unknown, place };
+  const symbol = steps.status === 'named' && demangle(steps.name) === name ? steps : { name: mangledName ?? name };
+  return { ...symbol, ...known, status: 'named', place, unverified: unverified ?? false, inferred };
 }

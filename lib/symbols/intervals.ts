@@ -1,15 +1,5 @@
+import { lastAtOrBelow } from '@/lib/base/sorted';
 import { NONE } from '@/lib/profile/profile';
-
-/** The last position of an ascending list whose value is at most `value`, or NONE. */
-export function lastAtOrBelow(sorted: ArrayLike<number>, value: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle] <= value) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
-}
 
 /** Half-open ranges, which may nest and overlap. Each is known by its index in the lists given. */
 export class Intervals {

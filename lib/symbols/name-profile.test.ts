@@ -101,10 +101,10 @@ test.each([
 
 test('the input is not changed, and what needs no repair is shared with it', () => {
   const repaired = profileOf([{ kernel: TIMER, user: [0x5040] }, { state: 'SYS' }]);
-  const before = Buffer.concat(encodeProfile(repaired));
+  const before = Buffer.concat([...encodeProfile(repaired)]);
   const report = nameProfile(repaired, files);
-  expect(Buffer.concat(encodeProfile(repaired))).toEqual(before);
-  expect(stacksOf(decodeReport(memorySource(Buffer.concat(encodeReport(report)))))).toEqual([
+  expect(Buffer.concat([...encodeProfile(repaired)])).toEqual(before);
+  expect(stacksOf(decodeReport(memorySource(Buffer.concat([...encodeReport(report)]))))).toEqual([
     'USER work',
     'SYS (no-stack)',
   ]);

@@ -6,11 +6,9 @@ import { NameTable } from './name-table';
 import { rolesOf } from './normalise/kernel-roles';
 import { normalise } from './normalise/normalise';
 import { remedyFor } from './remedies';
-import type { Resolution } from './resolution';
+import type { ResolvedFrame } from './resolved-frame';
 import { unwindSavedStacks } from './unwind/unwind';
 import { refusalWarnings, repairWarnings, unusedFileWarnings, unverifiedWarnings } from './warnings';
-
-export { prepareSymbolFile } from './evidence';
 
 /** Normalises a profile and names its frames. The profile is not changed, and the report shares its unchanged columns. */
 export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
@@ -19,13 +17,13 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
   const unwound = unwindSavedStacks(resolver.profile, (mapping, addressSpace) => user.filesOf(mapping, addressSpace));
   const raw = unwound.profile;
   const table = new NameTable(raw.frames.length);
-  const name = ({ frames }: Profile, frame: number, resolution: Resolution): void => {
+  const name = ({ frames }: Profile, frame: number, resolved: ResolvedFrame): void => {
     const addressSpace = frames.addressSpace[frame];
     table.set(
       frame,
       frames.space[frame],
       addressSpace === NONE ? NONE : raw.addressSpaces[addressSpace].process,
-      resolution,
+      resolved,
     );
   };
 
@@ -56,13 +54,13 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
 function kernelRoles({ frames }: Profile, table: NameTable): Uint8Array {
   const ofFunction = table.functions.map(({ name, space }) => (space === 'kernel' ? rolesOf(name) : 0));
   const roles = new Uint8Array(frames.length);
-  for (let frame = 0; frame < frames.length; frame++) roles[frame] = ofFunction[table.func[frame]];
+  for (let frame = 0; frame < frames.length; frame++) roles[frame] = ofFunction[table.frames.func[frame]];
   return roles;
 }
 
 /** Where the input lists an inlined call as a frame, its caller's position is the place of the call. */
-function withInlinedCall(outer: Resolution, inner: Resolution): Resolution {
-  if (inner.name === undefined) return outer;
+function withInlinedCall(outer: ResolvedFrame, inner: ResolvedFrame): ResolvedFrame {
+  if (inner.status === 'unknown') return outer;
   const { file = null, line = 0, inlined = [] } = outer.place ?? {};
   const call = { name: inner.name, callFile: file, callLine: line };
   return {

@@ -1,9 +1,10 @@
-import { grown, TripleInterner } from '@/lib/base/columns';
+import { grown, mapColumns } from '@/lib/base/columns';
+import { TripleInterner } from '@/lib/base/triple-interner';
 import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import { UNKNOWN, type CodeObject, type InlinedCall, type NamedFunction, type Names } from '@/lib/profile/report';
 import { demangle } from './demangle';
-import type { Resolution, SourcePlace } from './resolution';
+import type { ResolvedFrame, SourcePlace, Unknown } from './resolved-frame';
 
 interface ObjectEntry {
   index: number;
@@ -21,13 +22,11 @@ const newEntry = (index: number): ObjectEntry => {
   return { index, processes: new Set(), functions: SPACE_NAMES.map(() => new Map()) };
 };
 
-/** Interns the resolutions of frames into the tables of a report. */
+/** Interns resolved frames into the tables of a report. */
 export class NameTable {
   readonly functions: NamedFunction[] = [];
-  func: Int32Array;
-  private inlinedCall: Int32Array;
-  private file: Int32Array;
-  private line: Int32Array;
+  /** May have more rows than there are frames. */
+  frames: Names['frames'];
   private readonly objects = new Map<CodeObject, ObjectEntry>();
   private readonly withoutObject = newEntry(NONE);
   private readonly sourceFiles = new Map<string, number>();
@@ -36,27 +35,29 @@ export class NameTable {
   private readonly calls = new TripleInterner();
 
   constructor(frameCount: number) {
-    this.func = new Int32Array(frameCount);
-    this.inlinedCall = new Int32Array(frameCount);
-    this.file = new Int32Array(frameCount);
-    this.line = new Int32Array(frameCount);
+    const column = (): Int32Array => new Int32Array(frameCount);
+    this.frames = { func: column(), inlinedCall: column(), file: column(), line: column() };
   }
 
-  set(frame: number, space: number, process: number, resolution: Resolution): void {
-    if (frame >= this.func.length) this.grow(frame * 2 + 1);
-    const entry = resolution.object ? this.list(resolution.object) : this.withoutObject;
+  set(frame: number, space: number, process: number, resolved: ResolvedFrame): void {
+    if (frame >= this.frames.func.length)
+      this.frames = mapColumns(this.frames, (column) => grown(column, frame * 2 + 1));
+    const entry = resolved.object ? this.list(resolved.object) : this.withoutObject;
     if (process !== NONE) entry.processes.add(process);
-    const { name, place } = resolution;
-    this.func[frame] =
-      name === undefined ? this.unknown(entry, space, resolution) : this.named(entry, space, name, resolution);
+    const { frames } = this;
+    const { place } = resolved;
+    frames.func[frame] =
+      resolved.status === 'named'
+        ? this.named(entry, space, resolved.name, resolved)
+        : this.unknown(entry, space, resolved);
     let call: number = NONE;
     for (const inlined of place?.inlined ?? []) {
       const site = this.callSites.intern(this.sourceFile(inlined.callFile), inlined.callLine, 0);
-      call = this.calls.intern(this.named(entry, space, inlined.name, resolution), call, site);
+      call = this.calls.intern(this.named(entry, space, inlined.name, resolved), call, site);
     }
-    this.inlinedCall[frame] = call;
-    this.file[frame] = this.sourceFile(place?.file ?? null);
-    this.line[frame] = place?.line ?? 0;
+    frames.inlinedCall[frame] = call;
+    frames.file[frame] = this.sourceFile(place?.file ?? null);
+    frames.line[frame] = place?.line ?? 0;
   }
 
   /** Lists an object in the report, whether or not a frame is in it. */
@@ -84,14 +85,12 @@ export class NameTable {
         callLine: callSites.second[site],
       };
     });
-    const [func, inlinedCall, file, line] = [this.func, this.inlinedCall, this.file, this.line].map((column) => {
-      return column.subarray(0, frameCount);
-    });
+    const frames = mapColumns(this.frames, (column) => column.subarray(0, frameCount));
     const sourceFiles = [...this.sourceFiles.keys()];
-    return { frames: { func, inlinedCall, file, line }, functions: this.functions, inlinedCalls, sourceFiles, objects };
+    return { frames, functions: this.functions, inlinedCalls, sourceFiles, objects };
   }
 
-  private named(entry: ObjectEntry, space: number, symbol: string, { unverified, inferred }: Resolution): number {
+  private named(entry: ObjectEntry, space: number, symbol: string, resolved: ResolvedFrame): number {
     const known = entry.functions[space];
     let index = known.get(symbol);
     if (index === undefined) {
@@ -106,16 +105,12 @@ export class NameTable {
       };
       known.set(symbol, index).set(name, index);
     }
-    if (unverified) this.functions[index].unverified = true;
-    if (inferred) this.functions[index].inferred = true;
+    if (resolved.status === 'named' && resolved.unverified) this.functions[index].unverified = true;
+    if (resolved.status === 'named' && resolved.inferred) this.functions[index].inferred = true;
     return index;
   }
 
-  private unknown(
-    entry: ObjectEntry,
-    space: number,
-    { reason = 'unresolved-upstream', remedy = PENDING }: Resolution,
-  ): number {
+  private unknown(entry: ObjectEntry, space: number, { reason, remedy = PENDING }: Unknown): number {
     const known = entry.functions[space];
     let index = known.get(`\0${reason}`);
     if (index === undefined) {
@@ -130,12 +125,5 @@ export class NameTable {
     if (path === null) return NONE;
     if (!this.sourceFiles.has(path)) this.sourceFiles.set(path, this.sourceFiles.size);
     return this.sourceFiles.get(path)!;
-  }
-
-  private grow(capacity: number): void {
-    this.func = grown(this.func, capacity);
-    this.inlinedCall = grown(this.inlinedCall, capacity);
-    this.file = grown(this.file, capacity);
-    this.line = grown(this.line, capacity);
   }
 }

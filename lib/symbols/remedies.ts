@@ -1,8 +1,7 @@
-import { formatList } from '@/lib/base/format';
+import { baseName, formatList } from '@/lib/base/format';
 import type { Process, Profile } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
-import { baseNameOf } from './elf-shelf';
 import { COPY_VDSO } from './gather-functions';
 import { shellWord } from './shell';
 
@@ -59,7 +58,7 @@ function debugPackage({ profile, object, process }: Situation): { name: string; 
   const word = shellWord(path);
   switch (familyOf(profile)) {
     case 'debian': {
-      const known = DEBIAN_DEBUG_PACKAGES.find(([library]) => library.test(baseNameOf(path)))?.[1];
+      const known = DEBIAN_DEBUG_PACKAGES.find(([library]) => library.test(baseName(path)))?.[1];
       if (known === 'libc6-dbg') {
         return {
           name: known,
@@ -117,17 +116,17 @@ function recoverCommands({ profile, object, process }: Situation): string[] {
   const mapping = space?.mappings?.find(({ path, executable }) => executable && path === object.path);
   const isProgram = !mapping || !/\.so(\.|$)/.test(object.path);
   const link = isProgram ? 'exe' : `map_files/${mapping.start.toString(16)}-${mapping.end.toString(16)}`;
-  return [`sudo cat /proc/${process.pid}/${link} > ${shellWord(`./${baseNameOf(object.path)}`)}`];
+  return [`sudo cat /proc/${process.pid}/${link} > ${shellWord(`./${baseName(object.path)}`)}`];
 }
 
 const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
   'no-stack': ({ profile }) => ({
     summary:
-      profile.stateRule === 'linuxki'
+      profile.collector === 'linuxki'
         ? 'The collector dropped too many frames, and these stacks lost all of theirs. Rebuild LinuxKI’s module for this kernel, and trace again.'
         : 'These samples were recorded without a frame on their own side. Record again as root, with call chains.',
     commands: [
-      profile.stateRule === 'linuxki' ? 'sudo /opt/linuxki/module_prep' : 'sudo perf record -a -g -- sleep 20',
+      profile.collector === 'linuxki' ? 'sudo /opt/linuxki/module_prep' : 'sudo perf record -a -g -- sleep 20',
     ],
   }),
   'no-kallsyms': () => ({
@@ -155,7 +154,7 @@ const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
         'The log does not say where files were loaded. Run `info proc mappings` in gdb, and upload the log with that output.';
       return { summary, commands: ['info proc mappings'] };
     }
-    const again = profile.stateRule === 'linuxki' ? 'Trace again without runki’s -p' : 'Upload the raw recording';
+    const again = profile.collector === 'linuxki' ? 'Trace again without runki’s -p' : 'Upload the raw recording';
     return {
       summary: `No process maps came with the trace. ${again}, or attach the maps while the processes still run.`,
       commands: [READ_MAPS],
@@ -163,7 +162,7 @@ const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
   },
   'process-exited': ({ profile }) => ({
     summary:
-      profile.stateRule === 'linuxki'
+      profile.collector === 'linuxki'
         ? 'These processes were gone when the maps were read, after the trace. Keep them alive to the end of the capture, or record with perf, which logs mappings as they are made.'
         : 'The recording has no mappings for these processes. Record again as root, so that perf can read the maps of processes that are already running.',
     commands: ['sudo perf record -a -g -- sleep 20'],

@@ -13,7 +13,7 @@ export function repairWarnings({ timerFrames, movedToUser, lostLeaves }: Repairs
       `The collector left its own timer on ${plural(timerFrames, 'stack')}. Those frames were dropped, and ${plural(movedToUser, 'sample')} that had interrupted user code moved from SYS to USER.`,
     );
   }
-  if (lostLeaves > 0 && profile.stateRule === 'linuxki') {
+  if (lostLeaves > 0 && profile.collector === 'linuxki') {
     warnings.push(
       `${plural(lostLeaves, 'sample has', 'samples have')} no frame on their own side. If the collector drops too many frames, other kernel samples are charged to a caller of the function that ran.`,
     );
@@ -45,7 +45,7 @@ export function unusedFileWarnings(evidence: Evidence, profile: Profile): string
   });
   const unused = [...binaries, ...evidence.untried('maps')].map(({ file }) => file.name);
   if (unused.length > 0) {
-    const byIdAlone = profile.stateRule === 'linuxki' && unused.some((name) => name.includes('.build-id/'));
+    const byIdAlone = profile.collector === 'linuxki' && unused.some((name) => name.includes('.build-id/'));
     const hint =
       ' The trace has no build ids: a debug file that is named by one also needs its binary, or the gathering script’s manifest.';
     const verb =

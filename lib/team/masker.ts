@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
-import type { SpaceName } from '@/lib/profile/profile';
-import { UNKNOWN, type Report } from '@/lib/profile/report';
+import { NONE } from '@/lib/profile/profile';
+import { UNKNOWN, type NamedFunction, type Report } from '@/lib/profile/report';
 import type { Redaction, RedactionPolicy } from './redactions';
 
 const PATH_CHARACTER = String.raw`[^\s:;,'"()<>]`;
@@ -16,6 +16,24 @@ const KERNEL_THREAD =
   /^(?:swapper|idle|kthreadd|kauditd|khugepaged|kswapd\d*|kcompactd\d*|rcu_(?:sched|preempt)|ksoftirqd|migration|kworker)(?:\/[\du:H]+)?$/;
 const PSEUDO_FILE = /^\[(?:vdso|vsyscall|vvar|heap|stack|anon|unknown|kernel\.kallsyms)\]$|^vmlinux$|^$/;
 const MODULE_NAME = /^[\w-]+$/;
+
+/** Formats whose writers put processes, threads and hosts on the stack, as if they were functions. */
+const FORMATS_OF_NAMES = ['folded', 'speedscope', 'pprof'];
+/** Such as py-spy's `process 7:"python3 app.py"`, async-profiler's `[main tid=7]`, or anything with options. */
+const TASK_FRAME = /^(?:process|thread|pid|tid)[ :(]|^\[.*\]$|\b[pt]id[=: ]\d|\s--?[a-z]/i;
+/** A binary's name before a function's, as DTrace and Windows tools write it. */
+const OBJECT_IN_NAME = /^[^\s`!]+(?=[`!]\w)/;
+/** Hosts that the capture does not name as its own: in URLs, as addresses, and in labels such as pprof's. */
+const OTHER_HOST =
+  /(?<=:\/\/)[^\s/"']+|(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?![\w.])|(?<=\b(?:host|hostname|instance|node|pod)=)\S+/gi;
+
+/** Nothing tells a command at the root of a folded stack from a function, so every such root is taken for one. */
+function rootFunctions({ profile, names }: Report): Set<NamedFunction> {
+  if (profile.format === 'pprof' || !FORMATS_OF_NAMES.includes(profile.format)) return new Set();
+  const { parent, frame } = profile.stacks;
+  const roots = frame.filter((_, stack) => parent[stack] === NONE);
+  return new Set(Array.from(roots, (root) => names.functions[names.frames.func[root]]));
+}
 
 /** Matches any of the words. Short ones count only between separators, or they would be found in everything. */
 function patternOf(words: Iterable<string | undefined>, alwaysWhole: boolean): RegExp | null {
@@ -38,11 +56,16 @@ export class Masker {
   private readonly userNames: RegExp | null;
   /** Paths that no pattern would find whole. */
   private readonly pathsWithSpaces: RegExp | null;
+  private readonly hasOnlyNames: boolean;
+  private readonly roots: Set<NamedFunction>;
 
   constructor(
-    { profile, names }: Report,
+    report: Report,
     private readonly policy: RedactionPolicy,
   ) {
+    const { profile, names } = report;
+    this.hasOnlyNames = FORMATS_OF_NAMES.includes(profile.format);
+    this.roots = rootFunctions(report);
     const { hostname } = profile.host;
     const shortName = hostname && !/^[\d.]+$/.test(hostname) ? hostname.split('.')[0] : undefined;
     const users = profile.processes.map((process) => process.user).filter((user) => !/^\d+$/.test(user ?? ''));
@@ -87,9 +110,23 @@ export class Masker {
     return MODULE_NAME.test(name) ? this.withoutHostAndAddresses(name) : this.path(name);
   }
 
-  functionName(name: string, space: SpaceName): string {
+  /** A host or socket address. */
+  peer(address: string): string {
+    return this.hides('host', 'addresses') ? this.alias('peer', address) : this.fact(address);
+  }
+
+  functionName(func: NamedFunction): string {
+    const { name, space } = func;
     if (name === UNKNOWN) return name;
-    return space !== 'kernel' && this.hides('functions') ? this.alias('function', name) : this.fact(name);
+    if (space !== 'kernel' && this.hides('functions')) return this.alias('function', name);
+    if (space === 'kernel' || !this.hasOnlyNames) return this.fact(name);
+    const mayBeTask = TASK_FRAME.test(name) || (func.object === NONE && this.roots.has(func));
+    if (!mayBeTask)
+      return this.fact(this.hides('paths') ? name.replace(OBJECT_IN_NAME, (file) => this.path(file)) : name);
+    const mayBeFile = name.startsWith('[') && this.hides('paths');
+    if (KERNEL_THREAD.test(name) || !(mayBeFile || this.hides('commands', 'host')))
+      return this.commandLine(name) ?? name;
+    return this.alias('task', name);
   }
 
   /** The name of a process or thread. Programs rewrite these to hold their arguments and users. */
@@ -105,7 +142,8 @@ export class Masker {
   }
 
   private withoutHostAndAddresses(text: string): string {
-    const masked = this.hostNames ? text.replace(this.hostNames, '[host]') : text;
+    let masked = this.hostNames ? text.replace(this.hostNames, '[host]') : text;
+    if (this.hasOnlyNames && this.hides('host')) masked = masked.replace(OTHER_HOST, '[host]');
     return this.hides('addresses') ? masked.replace(ADDRESS, (address) => this.alias('address', address)) : masked;
   }
 }

@@ -1,9 +1,9 @@
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { encodePath, functionKey } from '@/lib/analysis/keys';
 import { EXPORT_FORMATS } from '@/lib/export/formats';
-import { views } from '@/lib/pipeline/views';
+import { encodePath, functionKey } from '@/lib/query/keys';
 import { REDACTIONS, type Redaction } from '@/lib/team/redactions';
+import { views } from '@/lib/views/views';
 import { addUser, setUpOwner, signedOut, tablesOf, tokenOf, type TestAccount } from '../support/accounts';
 import { BINARY_PATH, customerTrace, SECRETS } from '../support/customer-trace';
 import { startServer, type TestServer } from '../support/server';

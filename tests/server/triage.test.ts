@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { functionKey } from '@/lib/analysis/keys';
+import { functionKey } from '@/lib/query/keys';
 import type { Database } from '@/lib/store/database';
 import { daysFromNow } from '@/lib/team/time';
 import { addUser, callerWith, setUpOwner, signedOut, tablesOf, tokenOf, type TestAccount } from '../support/accounts';

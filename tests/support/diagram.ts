@@ -1,10 +1,21 @@
 import { createProfile } from '@/lib/profile/create';
-import { NONE, SchedulerKind, Space, SPACE_NAMES, State } from '@/lib/profile/profile';
-import type { Process, Profile, SchedulerEvents, StateName, Thread } from '@/lib/profile/profile';
+import { EVENT_KINDS, SchedulerKind } from '@/lib/profile/event-kinds';
+import { EventBuilder } from '@/lib/profile/event-table';
+import {
+  NONE,
+  Space,
+  SPACE_NAMES,
+  State,
+  type Process,
+  type Profile,
+  type StateName,
+  type Thread,
+} from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
-import { UNKNOWN, type Names, type ObjectKind, type Repairs, type Report } from '@/lib/profile/report';
+import { UNKNOWN, type Names, type ObjectKind, type Repairs } from '@/lib/profile/report';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { StackBuilder } from '@/lib/profile/stack-builder';
+import { indexed } from '@/lib/query/indexed-report';
 
 /**
  * Builds a report from a diagram. A line is `COUNT STATE OPTIONS: USER FRAMES | KERNEL FRAMES`, callers first:
@@ -24,7 +35,7 @@ import { StackBuilder } from '@/lib/profile/stack-builder';
  *     @1.5 SLEEP tid=7 to=0 syscall=202 cpu=0: main | futex_wait       (or PREEMPTED, UNINTERRUPTIBLE, EXIT)
  *     @2.0 WAKEUP tid=8 to=7                                           (tid=irq for an interrupt)
  */
-export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: Partial<Repairs> } = {}): Report {
+export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: Partial<Repairs> } = {}) {
   const lines = diagram
     .split('\n')
     .filter((line) => line.trim())
@@ -53,17 +64,16 @@ export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: 
   });
 
   const threadOf = (tid: string) => (tid === 'irq' ? NONE : tasks.thread({ pid: tid, tid }));
-  const scheduler: SchedulerEvents = {
-    length: eventLines.length,
-    timeNs: Float64Array.from(eventLines, ({ amount }) => Math.round(Number(amount.slice(1)) * 1e9)),
-    kind: Uint8Array.from(eventLines, ({ kind }) => SchedulerKind[kind as keyof typeof SchedulerKind]),
-    cpu: Uint16Array.from(eventLines, ({ options }) => Number(options.cpu ?? 0)),
-    thread: Int32Array.from(eventLines, ({ options }) => threadOf(options.tid)),
-    target: Int32Array.from(eventLines, ({ options }) => threadOf(options.to)),
-    stack: Int32Array.from(eventLines, ({ frames }) => code.stack(frames)),
-    syscall: Int16Array.from(eventLines, ({ options }) => Number(options.syscall ?? NONE)),
-  };
-  endNs = Math.max(endNs, ...scheduler.timeNs);
+  const scheduler = new EventBuilder(EVENT_KINDS.scheduler);
+  for (const { options } of eventLines) threadOf(options.tid);
+  for (const { amount, kind, options, frames } of eventLines) {
+    const timeNs = Math.round(Number(amount.slice(1)) * 1e9);
+    const row = scheduler.add(timeNs, Number(options.cpu ?? 0), threadOf(options.tid), code.stack(frames));
+    scheduler.columns.kind[row] = SchedulerKind[kind as keyof typeof SchedulerKind];
+    scheduler.columns.target[row] = threadOf(options.to);
+    scheduler.columns.syscall[row] = Number(options.syscall ?? NONE);
+    endNs = Math.max(endNs, timeNs);
+  }
 
   const { repairs, ...profileParts } = parts;
   const profile = createProfile({
@@ -74,10 +84,10 @@ export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: 
     ...code.stacks.finish(),
     threads: tasks.threads,
     processes: tasks.processes,
-    scheduler: scheduler.length > 0 ? scheduler : null,
+    tables: { scheduler: scheduler.inTimeOrder() },
     ...profileParts,
   });
-  return { profile, names: code.finish({ timerFrames: 0, movedToUser: 0, lostLeaves: 0, ...repairs }) };
+  return indexed({ profile, names: code.finish({ timerFrames: 0, movedToUser: 0, lostLeaves: 0, ...repairs }) });
 }
 
 export const query = (text: string | Record<string, string> = '') => new URLSearchParams(text);

@@ -75,7 +75,8 @@ export function profileOf(samples: TestSample[], { mappings, containers = [], ..
   return createProfile({
     format: 'test',
     name: 'test',
-    stateRule: 'linuxki',
+    collector: 'linuxki',
+    stateRule: 'logged',
     events: [{ name: 'samples', weightUnit: null, samples: table.finish() }],
     ...stacks.finish(),
     threads: pids.map((tid, process) => ({ tid, name: 'app', process })),

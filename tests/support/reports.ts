@@ -1,3 +1,4 @@
+import { indexed } from '@/lib/query/indexed-report';
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -16,7 +17,7 @@ export const inputOf = (input: TestInput) =>
 
 /** The named report of the first capture in the inputs. */
 export async function loadReport(inputs: TestInput | TestInput[], symbols: TestInput[] = []) {
-  return (await load([inputs].flat().map(inputOf), { symbols: symbols.map(inputOf) })).report;
+  return indexed((await load([inputs].flat().map(inputOf), { symbols: symbols.map(inputOf) })).report);
 }
 
 /** The archive in a folder of the corpus, such as `postgres`. */

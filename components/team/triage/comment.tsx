@@ -5,7 +5,7 @@ import dynamic from 'next/dynamic';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { api, ApiError, urlOf, ViewLink } from '@/components/api';
 import { Button, classes, FunctionName, Menu, MenuItem } from '@/components/ui';
-import { describeKey } from '@/lib/analysis/keys';
+import { describeKey } from '@/lib/query/keys';
 import type { CommentRow, Pin } from '@/lib/team/comments';
 import { viewHref } from '@/lib/team/rules';
 import { FormDialog } from '../forms';

@@ -3,7 +3,7 @@ import { frameFromText, NAMELESS_PROCESS, stateOfMarker, unescapeText, type Text
 import { NONE, Space, type FrameLabel, type Profile } from '@/lib/profile/profile';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 import { stateOfSample } from './perf-conventions';
-import { TaskTable } from './task-table';
+import { TaskTable, type TaskTables } from './task-table';
 
 /** A frame of a format that has names and no addresses. */
 export interface NamedFrame {
@@ -42,9 +42,7 @@ export class NamedStacks {
     return state === null ? this.addForeign(frames, threadName) : this.addExported(frames, state);
   }
 
-  finish(): Pick<Profile, 'stateRule' | 'warnings'> &
-    ReturnType<StackBuilder['finish']> &
-    ReturnType<TaskTable['finish']> {
+  finish(): Pick<Profile, 'stateRule' | 'warnings'> & ReturnType<StackBuilder['finish']> & TaskTables {
     return {
       stateRule: !this.sawState ? 'unknown' : this.sawForeignStack ? 'from-stack' : 'recorded',
       warnings: this.sawState ? [] : [stateUnknownWarning(this.file)],

@@ -1,11 +1,25 @@
 import type { AddressSpace, Mapping, Process, Profile, Thread } from '@/lib/profile/profile';
 
-/** Numbers the threads, processes and address spaces of a format that names them beside each sample. */
+export type TaskTables = Pick<Profile, 'threads' | 'processes' | 'addressSpaces'>;
+
+/** Numbers a profile's threads, processes and address spaces. The `add…` methods always add; the others find an equal one. */
 export class TaskTable {
-  private readonly threads: Thread[] = [];
-  private readonly processes: Process[] = [];
-  private readonly addressSpaces: AddressSpace[] = [];
+  readonly threads: Thread[] = [];
+  readonly processes: Process[] = [];
+  readonly addressSpaces: AddressSpace[] = [];
   private readonly indexes = new Map<string, number>();
+
+  addProcess(process: Process): number {
+    return this.processes.push(process) - 1;
+  }
+
+  addThread(thread: Thread): number {
+    return this.threads.push(thread) - 1;
+  }
+
+  addSpace(process: number, mappings: Mapping[] | null): number {
+    return this.addressSpaces.push({ process, mappings }) - 1;
+  }
 
   process(pid: number | null, name = '', container?: string): number {
     const process: Process = container ? { pid, name, container: { id: container, name: container } } : { pid, name };
@@ -41,7 +55,7 @@ export class TaskTable {
     this.processes[process].name = name;
   }
 
-  finish(): Pick<Profile, 'threads' | 'processes' | 'addressSpaces'> {
+  finish(): TaskTables {
     return { threads: this.threads, processes: this.processes, addressSpaces: this.addressSpaces };
   }
 

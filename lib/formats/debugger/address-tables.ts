@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import type { Mapping } from '@/lib/profile/profile';
 import { isCodeObjectUri } from './frames';
 
@@ -13,13 +14,8 @@ const TEXT_SECTION = new RegExp(String.raw`^(${HEX}) - (${HEX}) is \.text(?: in 
 function withoutOverlaps(mappings: Mapping[]): Mapping[] {
   const kept: Mapping[] = [];
   for (const mapping of mappings) {
-    let [low, high] = [0, kept.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (kept[middle].end <= mapping.start) low = middle + 1;
-      else high = middle;
-    }
-    if (mapping.start < mapping.end && !(kept[low]?.start < mapping.end)) kept.splice(low, 0, mapping);
+    const next = firstNotBefore(kept.length, (at) => kept[at].end <= mapping.start);
+    if (mapping.start < mapping.end && !(kept[next]?.start < mapping.end)) kept.splice(next, 0, mapping);
   }
   return kept;
 }

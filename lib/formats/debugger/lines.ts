@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { DEBUGGERS_OWN_FRAME, NUMBERED_FRAME, parseFrame, parseFrameBody, startsWithCounter } from './frames';
 import { BREAKPOINT_HIT, parseListedThread, THREAD_ROW } from './threads';
 
@@ -9,8 +10,8 @@ export interface LogLine {
 
 export const PROMPT = /^(?:\((?:cuda-|roc)?gdb\) ?)+/;
 
-// eslint-disable-next-line no-control-regex -- terminal colours
-const TERMINAL_CODES = /\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0d\u200b\ufeff]/g;
+// eslint-disable-next-line no-control-regex -- these are what it removes
+const INVISIBLE = /[\x00-\x08\x0d\u200b\ufeff]/g;
 const PAGER = /-{2,3}Type <(?:RET|return)>[^-]*-{2,3}(?:c$)?/g;
 const QUOTING = /^(?:\d{4}-\d\d-\d\dT[\d:.]+Z )?(?:\s{0,8}[>|](?![>|]{2}\S))*/;
 const FENCE = /^(?:```\w*|~~~\w*|\{(?:code|noformat)[^}]*\}|<\/?(?:pre|code)>)$/;
@@ -18,8 +19,8 @@ const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"'
 
 /** A line without what terminals, mail, tickets and CI logs put around it. Indentation is kept. */
 export function unquote(line: string): string {
-  const text = line
-    .replace(TERMINAL_CODES, '')
+  const text = stripVTControlCharacters(line)
+    .replace(INVISIBLE, '')
     .replace(/&(lt|gt|amp|quot|#39|nbsp);/g, (_, name: string) => ENTITIES[name])
     .replace(/[\u00a0\u202f]/g, ' ')
     .replace(/[“”]/g, '"')

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { GpuTool } from '@/lib/profile/gpu';
 
 /** Every spelling of each column, as `plainName` writes it. The first that a header has is used. */
@@ -117,8 +118,7 @@ export class Header {
 
 /** Without colour codes and padding, and with no-break spaces and full-width characters in their plain forms. */
 export function plainText(text: string): string {
-  // eslint-disable-next-line no-control-regex -- these are what it removes
-  return /[^\t\n\r -~]/.test(text) ? text.replace(/\x1b\[[\d;]*m|\0/g, '').normalize('NFKC') : text;
+  return /[^\t\n\r -~]/.test(text) ? stripVTControlCharacters(text).replaceAll('\0', '').normalize('NFKC') : text;
 }
 
 /** Titles hold no delimiters or quotes of their own, so detection can do without the CSV parser. */

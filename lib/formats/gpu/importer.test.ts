@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { gpuViews } from '@/lib/analysis/gpu/views';
 import { InputError } from '@/lib/base/errors';
 import { gpuJson } from '@/lib/export/gpu';
 import { readUpload } from '@/lib/pipeline/read-upload';
+import { views } from '@/lib/views/views';
 import { COPY, csv, GEMM, SAXPY, workload, workloadTables } from '@/tests/support/gpu';
-import { folderOf } from '@/tests/support/scratch-folders';
 import { inputOf, loadReport, type TestInput } from '@/tests/support/reports';
+import { folderOf } from '@/tests/support/scratch-folders';
 
 const everything = new URLSearchParams();
 
@@ -113,7 +113,7 @@ describe('each tool’s tables', () => {
     const trace = await readText(NSYS_TRACE);
     expect(totals(trace)).toEqual([['init', 1, 1000]]);
     expect(trace.kernels[0].launch).toMatchObject({ grid: [64, 2, 1], vectorRegisters: 32, sharedBytes: 3000 });
-    expect(gpuViews.dispatches(trace.report, everything)).toMatchObject({
+    expect(views.dispatches.answer(trace.report, everything)).toMatchObject({
       kernels: [{ transfer: true }, { name: 'init' }],
     });
   });

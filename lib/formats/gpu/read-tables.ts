@@ -116,14 +116,6 @@ class Section {
   }
 }
 
-/** Old Mac spreadsheets end lines with a carriage return alone. */
-async function* withNewlines(member: Member): AsyncGenerator<Uint8Array> {
-  const carriageReturnsOnly = member.head.includes('\r') && !member.head.includes('\n');
-  for await (const chunk of member.chunks()) {
-    yield carriageReturnsOnly ? chunk.map((byte) => (byte === 13 ? 10 : byte)) : chunk;
-  }
-}
-
 export async function readTables(member: Member): Promise<TableFile> {
   const { default: papa } = await import('papaparse');
   const unread = new UnreadLines(member.path);
@@ -131,7 +123,7 @@ export async function readTables(member: Member): Promise<TableFile> {
   let section: Section | undefined;
   let isNsys = false;
 
-  await forEachLine(withNewlines(member), member.path, (written, lineNumber) => {
+  await forEachLine(member.chunks(), member.path, (written, lineNumber) => {
     const line = plainText(written);
     if (BLANK_OR_FENCE.test(line)) return;
     const header = /^\W*\d/.test(line) ? null : parseHeader(line);

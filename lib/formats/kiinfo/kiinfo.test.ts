@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { SchedulerKind } from '@/lib/profile/profile';
+import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { essenceOf, importChecked, jsonOf, pasted, savedForms, stacksOf } from '@/tests/support/importers';
 import { loadReport } from '@/tests/support/reports';
 
@@ -52,7 +52,7 @@ describe('kiinfo -kitrace', () => {
 
   it('gives switches and wakeups', async () => {
     const report = await load(TRACE);
-    const { kind, syscall } = report.profile.scheduler!;
+    const { kind, syscall } = report.profile.tables.scheduler!.columns;
     expect([...kind]).toEqual([
       SchedulerKind.UNINTERRUPTIBLE,
       SchedulerKind.WAKEUP,

@@ -2,14 +2,15 @@ import type { Member } from '@/lib/archive/member';
 import { plural } from '@/lib/base/format';
 import { forEachLine, UnreadLines } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
-import { NONE, SchedulerKind, State, STATE_NAMES, type Profile, type StateName } from '@/lib/profile/profile';
+import { EVENT_KINDS, SchedulerKind } from '@/lib/profile/event-kinds';
+import { EventBuilder } from '@/lib/profile/event-table';
+import { NONE, State, STATE_NAMES, type Profile, type StateName } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { opensWith } from '../common/head';
 import { singleMemberImporter } from '../importer';
-import { MOST_CPUS } from '../linuxki/layout';
+import { MOST_CPUS, syscallOrNone } from '../linuxki/layout';
 import { readProcessList } from '../linuxki/process-list';
-import { SchedulerLog } from '../linuxki/scheduler-log';
-import { INTERRUPT_TID, Tasks, UNKNOWN_PID } from '../linuxki/tasks';
+import { INTERRUPT_TID, TracedThreads, UNKNOWN_PID } from '../linuxki/traced-threads';
 import { Banner } from './banner';
 import { TraceStacks } from './trace-frames';
 
@@ -45,8 +46,8 @@ interface Origin {
 
 class TraceText {
   readonly samples = new SampleBuilder({ time: true, cpu: true });
-  readonly scheduler = new SchedulerLog();
-  readonly tasks = new Tasks();
+  readonly scheduler = new EventBuilder(EVENT_KINDS.scheduler);
+  readonly tasks = new TracedThreads();
   readonly stacks: TraceStacks;
   firstNs = Infinity;
   lastNs = -Infinity;
@@ -106,7 +107,11 @@ class TraceText {
     const next = this.tasks.thread(Number(nextTid), /^\d+$/.test(nextPid) ? Number(nextPid) : UNKNOWN_PID);
     const stack = this.stacks.stackOf(text.slice(start.length), false, this.tasks.addressSpaceOf(thread));
     const syscall = this.syscallNumbers.get(call) ?? Number(/^\[(\d+)\]$/.exec(call)?.[1] ?? NONE);
-    this.scheduler.add(timeNs, switchKind(state), cpu, thread, next, stack ?? NONE, syscall);
+    const row = this.scheduler.add(timeNs, cpu, thread, stack ?? NONE);
+    const { columns } = this.scheduler;
+    columns.kind[row] = switchKind(state);
+    columns.target[row] = next;
+    columns.syscall[row] = syscallOrNone(syscall);
     return stack !== null;
   }
 
@@ -114,7 +119,11 @@ class TraceText {
     const target = / target_pid=(\d{1,10})/.exec(text)?.[1];
     if (target === undefined) return false;
     const waker = tid === INTERRUPT_TID ? NONE : this.tasks.thread(tid, pid);
-    this.scheduler.add(timeNs, SchedulerKind.WAKEUP, cpu, waker, this.tasks.wokenThread(Number(target)), NONE, NONE);
+    const row = this.scheduler.add(timeNs, cpu, waker, NONE);
+    const { columns } = this.scheduler;
+    columns.kind[row] = SchedulerKind.WAKEUP;
+    columns.target[row] = this.tasks.wokenThread(Number(target));
+    columns.syscall[row] = NONE;
     return true;
   }
 }
@@ -130,7 +139,7 @@ async function readKitrace(member: Member): Promise<Profile> {
 
   const hasTimes = trace.lastNs >= trace.firstNs;
   const startNs = hasTimes ? trace.firstNs : 0;
-  const scheduler = trace.scheduler.merge(startNs);
+  const scheduler = trace.scheduler.inTimeOrder(startNs);
   if (scheduler) trace.tasks.settleWakeups(scheduler);
   const tasks = trace.tasks.finish(readProcessList(() => []));
   // The text has no names of processes, but a frame in an executable shows what ran.
@@ -151,9 +160,10 @@ async function readKitrace(member: Member): Promise<Profile> {
     recording: { durationNs: hasTimes ? trace.lastNs - startNs : null, records, lostRecords, command },
     warnings,
     events: [{ name: 'hardclock', weightUnit: null, samples: trace.samples.finish(startNs) }],
-    stateRule: 'linuxki',
+    collector: 'linuxki',
+    stateRule: 'logged',
     ...trace.stacks.builder.finish(),
     ...tasks,
-    scheduler,
+    tables: { scheduler },
   });
 }

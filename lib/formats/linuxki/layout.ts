@@ -1,3 +1,5 @@
+import { NONE } from '@/lib/profile/profile';
+
 // The layout of ki.bin. Offsets are in 32-bit words, because records are read through an Int32Array.
 
 export const CHUNK_BYTES = 262_144;
@@ -59,4 +61,9 @@ export function startsLikeFtrace(head: Buffer, leastPages: number): boolean {
     at += 16 + length;
   }
   return true;
+}
+
+/** Outside a system call, the field that would hold its number holds anything. */
+export function syscallOrNone(number: number): number {
+  return number >= 0 && number < 2 ** 14 - 1 ? number : NONE;
 }

@@ -1,14 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readUpload } from '@/lib/pipeline/read-upload';
-import {
-  frameAddress,
-  framesOfStack,
-  SchedulerKind,
-  SPACE_NAMES,
-  STATE_NAMES,
-  type Profile,
-} from '@/lib/profile/profile';
+import { SchedulerKind } from '@/lib/profile/event-kinds';
+import { frameAddress, framesOfStack, SPACE_NAMES, STATE_NAMES, type Profile } from '@/lib/profile/profile';
 import { KERNEL, runkiArchive, traceFile, USER, type TraceRecord } from '@/tests/support/linuxki';
 import { inputOf } from '@/tests/support/reports';
 
@@ -126,21 +120,27 @@ describe.each([1, 3, 5, 7, 9])('version %d', (version) => {
     ];
     const ps = 'UID PID PPID LWP C NLWP STIME TTY TIME CMD\napp 7 1 8 0 2 08:00 ? 00:00:01 /opt/app --fast\n';
     const profile = await readRecords(records, { 'ps-eLf': ps }, version);
-    const { scheduler, threads, processes, addressSpaces, frames } = profile;
+    const {
+      tables: { scheduler },
+      threads,
+      processes,
+      addressSpaces,
+      frames,
+    } = profile;
     expect(sampleStack(profile)).toEqual(['user 401000', 'user 402000-1']);
     expect(processes[addressSpaces[frames.addressSpace[0]].process]).toMatchObject({
       pid: 7,
       name: 'app',
       commandLine: '/opt/app --fast',
     });
-    expect(threads[scheduler!.thread[0]]).toMatchObject({ tid: 8, name: 'worker' });
-    expect([...scheduler!.target].map((thread) => threads[thread].tid)).toEqual([9, 8]);
-    expect([...scheduler!.kind, scheduler!.syscall[0]]).toEqual([
+    expect(threads[scheduler!.columns.thread[0]]).toMatchObject({ tid: 8, name: 'worker' });
+    expect([...scheduler!.columns.target].map((thread) => threads[thread].tid)).toEqual([9, 8]);
+    expect([...scheduler!.columns.kind, scheduler!.columns.syscall[0]]).toEqual([
       SchedulerKind.UNINTERRUPTIBLE,
       SchedulerKind.WAKEUP,
       74,
     ]);
-    expect(stackText(profile, scheduler!.stack[0])).toEqual(['kernel ffffffff81000005']);
+    expect(stackText(profile, scheduler!.columns.stack[0])).toEqual(['kernel ffffffff81000005']);
     expect(profile.warnings).toEqual([]);
   });
 });
@@ -159,10 +159,13 @@ describe('scheduler events', () => {
           `ki.bin.00${cpu}`,
           traceFile(times.toSorted((a, b) => a - b).map((time) => leave(time, time, { cpu }))),
         ]);
-        const { scheduler, threads } = await read(Object.fromEntries(files));
+        const {
+          tables: { scheduler },
+          threads,
+        } = await read(Object.fromEntries(files));
         const sorted = cpus.flat().sort((a, b) => a - b);
-        expect([...scheduler!.thread].map((thread) => threads[thread].tid)).toEqual(sorted);
-        expect([...scheduler!.timeNs]).toEqual(sorted.map((time) => time - sorted[0]));
+        expect([...scheduler!.columns.thread].map((thread) => threads[thread].tid)).toEqual(sorted);
+        expect([...scheduler!.columns.timeNs]).toEqual(sorted.map((time) => time - sorted[0]));
       },
     );
     await fc.assert(property, { seed: 3, numRuns: 30 });
@@ -177,21 +180,29 @@ describe('scheduler events', () => {
     [64, '6.1.0', 'SLEEP'],
     [64, '3.10.0', 'EXIT'],
   ] as const)('state %d on Linux %s is %s', async (state, release, kind) => {
-    const { scheduler } = await readRecords([leave(1, 7, { state })], {
+    const {
+      tables: { scheduler },
+    } = await readRecords([leave(1, 7, { state })], {
       'uname-a': `Linux h ${release} #1 x86_64 GNU/Linux\n`,
     });
-    expect(scheduler!.kind[0]).toBe(SchedulerKind[kind]);
+    expect(scheduler!.columns.kind[0]).toBe(SchedulerKind[kind]);
   });
 
   test('a reused thread id is another thread, and a wakeup finds the right one', async () => {
     const wake = (timeNs: number): TraceRecord => ({ kind: 'wakeup', timeNs, tid: -1, woken: 8 });
-    const { scheduler, threads, processes } = await readRecords([
+    const {
+      tables: { scheduler },
+      threads,
+      processes,
+    } = await readRecords([
       wake(1),
       leave(2, 0, { next: 8, nextPid: 5 }),
       wake(3),
       leave(4, 0, { next: 8, nextPid: 6 }),
     ]);
-    expect([...scheduler!.target].map((thread) => processes[threads[thread].process].pid)).toEqual([5, 5, 6, 6]);
+    expect([...scheduler!.columns.target].map((thread) => processes[threads[thread].process].pid)).toEqual([
+      5, 5, 6, 6,
+    ]);
   });
 
   test('a thread has its last name, whichever CPU is read last', async () => {

@@ -2,7 +2,8 @@ import type { Member } from '@/lib/archive/member';
 import { InputError } from '@/lib/base/errors';
 import { formatCount, formatPercent, plural } from '@/lib/base/format';
 import { createProfile } from '@/lib/profile/create';
-import { SchedulerKind, type HostFacts, type Profile, type SchedulerEvents } from '@/lib/profile/profile';
+import { SchedulerKind, type SchedulerEvents } from '@/lib/profile/event-kinds';
+import { type HostFacts, type Profile } from '@/lib/profile/profile';
 import type { Importer, Reader } from '../importer';
 import { folderOf, isTraceName, tagOf } from '../tags';
 import { linesIn, readHostFacts, readRunFacts, type LinesOf } from './host-facts';
@@ -28,7 +29,7 @@ function isFtrace({ head, name }: Member): boolean {
   return startsLikeFtrace(head, isTraceName(name) ? 1 : 3);
 }
 
-function settleExits({ kind }: SchedulerEvents, { kernelRelease }: HostFacts): void {
+function settleExits({ columns: { kind } }: SchedulerEvents, { kernelRelease }: HostFacts): void {
   const [major, minor] = (kernelRelease ?? '').split('.').map((part) => parseInt(part));
   const meaning = major < 4 || (major === 4 && minor < 14) ? SchedulerKind.EXIT : SchedulerKind.SLEEP;
   for (let at = kind.indexOf(EXIT_ON_OLD_KERNELS); at >= 0; at = kind.indexOf(EXIT_ON_OLD_KERNELS, at))
@@ -65,7 +66,7 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
   if (archiveHost) host.hostname ??= archiveHost;
 
   const startNs = records.count > 0 ? records.firstNs : 0;
-  const scheduler = records.scheduler.merge(startNs);
+  const scheduler = records.scheduler.inTimeOrder(startNs);
   if (scheduler) {
     records.tasks.settleWakeups(scheduler);
     settleExits(scheduler, host);
@@ -84,10 +85,11 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
     },
     warnings: [...new Set(run.warnings), ...coverageWarnings(run, host, lostRecords, lostByCpu.size)],
     events: [{ name: 'hardclock', weightUnit: null, samples: records.samples.finish(startNs) }],
-    stateRule: 'linuxki',
+    collector: 'linuxki',
+    stateRule: 'logged',
     ...records.stacks.builder.finish(),
     ...records.tasks.finish(readProcessList(linesOf)),
-    scheduler,
+    tables: { scheduler },
   });
 }
 

@@ -1,10 +1,19 @@
-import { NONE, SchedulerKind, Space, State } from '@/lib/profile/profile';
+import { EVENT_KINDS, SchedulerKind } from '@/lib/profile/event-kinds';
+import { EventBuilder } from '@/lib/profile/event-table';
+import { NONE, Space, State } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
-import { FIXED_STACK_DEPTH, MOST_CPUS, RecordField, RecordKind, SwitchField, type Layout } from './layout';
-import { SchedulerLog } from './scheduler-log';
+import {
+  FIXED_STACK_DEPTH,
+  MOST_CPUS,
+  RecordField,
+  RecordKind,
+  SwitchField,
+  syscallOrNone,
+  type Layout,
+} from './layout';
 import { Sequences } from './sequences';
 import { StackReader } from './stack-reader';
-import { INTERRUPT_TID, Tasks, UNKNOWN_PID } from './tasks';
+import { INTERRUPT_TID, TracedThreads, UNKNOWN_PID } from './traced-threads';
 
 const WORD = 2 ** 32;
 /** In units of 2³² ns, about a week. A record further than this from the first is damage, and not a long trace. */
@@ -42,9 +51,9 @@ function switchKind(state: number): number {
 /** Everything that the records of one capture add up to. Times count from a base near the first record's. */
 export class Records {
   readonly samples = new SampleBuilder({ time: true, cpu: true });
-  readonly scheduler = new SchedulerLog();
+  readonly scheduler = new EventBuilder(EVENT_KINDS.scheduler);
   readonly stacks = new StackReader();
-  readonly tasks = new Tasks();
+  readonly tasks = new TracedThreads();
   readonly sequences = new Sequences();
   count = 0;
   firstNs = Infinity;
@@ -181,17 +190,12 @@ export class Records {
     if (stack === null) return false;
     const nextAt = body + layout.switchNext;
     const next = this.tasks.thread(words[nextAt], layout.isLegacy ? UNKNOWN_PID : words[nextAt + 1]);
-    const kind = switchKind(words[body + SwitchField.STATE]);
     this.tasks.noteName(thread, timeNs, words, body + SwitchField.NAME);
-    this.scheduler.add(
-      timeNs,
-      kind,
-      words[at + RecordField.CPU],
-      thread,
-      next,
-      stack,
-      words[body + SwitchField.SYSCALL],
-    );
+    const row = this.scheduler.add(timeNs, words[at + RecordField.CPU], thread, stack);
+    const { columns } = this.scheduler;
+    columns.kind[row] = switchKind(words[body + SwitchField.STATE]);
+    columns.target[row] = next;
+    columns.syscall[row] = syscallOrNone(words[body + SwitchField.SYSCALL]);
     return true;
   }
 
@@ -199,8 +203,11 @@ export class Records {
     const body = at + layout.commonWords;
     if (body >= end) return false;
     const waker = words[at + RecordField.TID] === INTERRUPT_TID ? NONE : this.threadOf(words, at, layout);
-    const woken = this.tasks.wokenThread(words[body]);
-    this.scheduler.add(timeNs, SchedulerKind.WAKEUP, words[at + RecordField.CPU], waker, woken, NONE, NONE);
+    const row = this.scheduler.add(timeNs, words[at + RecordField.CPU], waker, NONE);
+    const { columns } = this.scheduler;
+    columns.kind[row] = SchedulerKind.WAKEUP;
+    columns.target[row] = this.tasks.wokenThread(words[body]);
+    columns.syscall[row] = NONE;
     return true;
   }
 }

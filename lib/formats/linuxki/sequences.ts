@@ -1,3 +1,4 @@
+import { lastAtOrBelow } from '@/lib/base/sorted';
 import { MOST_CPUS } from './layout';
 
 /** Half-open ranges of sequence numbers, as start and end in turn. */
@@ -15,14 +16,7 @@ function merged(ranges: Ranges): Ranges {
 }
 
 function includes(ranges: Ranges, value: number): boolean {
-  let low = 0;
-  let high = ranges.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (ranges[middle] <= value) low = middle + 1;
-    else high = middle;
-  }
-  return low % 2 === 1;
+  return lastAtOrBelow(ranges, value) % 2 === 0;
 }
 
 /**

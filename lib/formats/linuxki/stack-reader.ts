@@ -1,27 +1,34 @@
+import { BytesCache } from '@/lib/base/bytes-cache';
 import { FrameFlag, NONE, Space } from '@/lib/profile/profile';
 import { StackBuilder } from '@/lib/profile/stack-builder';
-import { ListMemo } from './list-memo';
 
 /** The low words of the markers in a stack. Their high word is all ones. */
 const Marker = { KERNEL: -128, USER: -512, LOWEST: -4095 } as const;
 
 /** As many addresses as fit in a chunk. */
 const DEEPEST = 2 ** 15;
+/** Room for a million lists of thirty addresses. */
+const CACHE_BYTES = 2 ** 28;
 
 /** Turns the address lists of records into interned stacks. */
 export class StackReader {
   readonly builder = new StackBuilder();
-  private readonly known = new ListMemo();
+  private readonly known = new BytesCache<number>(CACHE_BYTES);
+  /** The chunk of records that is being read, as words and as bytes. */
+  private words: Int32Array = new Int32Array();
+  private view: DataView = new DataView(this.words.buffer);
   private readonly frames = new Int32Array(DEEPEST);
 
   /** `firstSpace` holds until a marker says otherwise. */
   read(words: Int32Array, start: number, depth: number, addressSpace: number, firstSpace: number): number {
     if (depth === 0) return NONE;
-    const { known } = this;
-    const key = addressSpace * 2 + firstSpace;
+    if (words !== this.words) {
+      this.words = words;
+      this.view = new DataView(words.buffer, words.byteOffset, words.byteLength);
+    }
     return (
-      known.get(key, words, start, depth * 2) ??
-      known.set(key, words, start, depth * 2, this.intern(words, start, depth, addressSpace, firstSpace))
+      this.known.get(this.view, start * 4, (start + depth * 2) * 4, addressSpace * 2 + firstSpace) ??
+      this.known.set(this.intern(words, start, depth, addressSpace, firstSpace))
     );
   }
 

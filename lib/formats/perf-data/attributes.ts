@@ -1,4 +1,4 @@
-import { Cursor, TOO_SHORT } from './cursor';
+import { Cursor, TOO_SHORT } from '@/lib/base/cursor';
 
 /** Bits of `sampleType`: which fields a sample has. See perf_event_open(2). */
 export const Field = {

@@ -1,12 +1,12 @@
 import { limit, limitExceeded } from '@/lib/base/limits';
 import { FrameFlag, NONE, Space, type Mapping } from '@/lib/profile/profile';
 import { StackBuilder } from '@/lib/profile/stack-builder';
-import type { Cursor } from './cursor';
+import type { Cursor } from '@/lib/base/cursor';
 import type { MemoryHistory } from './memory-history';
 import { CpuMode } from './records';
 import { BRANCH_BYTES, type Sample } from './sample';
 import type { BpfProgram } from './side-records';
-import type { ProcessLife, Tasks } from './tasks';
+import type { ProcessLife, ProcessHistory } from './process-history';
 
 /** Entries of a call chain from -4095 to -1 are markers that say whose frames follow. Others end the chain. */
 const FIRST_MARKER = -4095;
@@ -50,7 +50,7 @@ export class CallChains {
 
   constructor(
     private readonly file: string,
-    private readonly tasks: Tasks,
+    private readonly tasks: ProcessHistory,
     private readonly bpfPrograms: MemoryHistory<BpfProgram | null>,
     private readonly signsPointers: boolean,
   ) {}

@@ -1,5 +1,5 @@
 import { Field, type EventList } from './attributes';
-import type { Cursor } from './cursor';
+import type { Cursor } from '@/lib/base/cursor';
 
 /** Puts samples and other records in one order: by time where all have one, else by their place in the file. */
 export class Clock {

@@ -1,6 +1,6 @@
 import type { HostFacts } from '@/lib/profile/profile';
 import { readIds, type EventList } from './attributes';
-import { TOO_SHORT, type Cursor } from './cursor';
+import { TOO_SHORT, type Cursor } from '@/lib/base/cursor';
 import { CpuMode } from './records';
 
 const Feature = {

@@ -1,7 +1,7 @@
 import type { ByteSource } from '@/lib/base/byte-source';
 import { InputError } from '@/lib/base/errors';
 import { EventList, readAttributes, readIds } from './attributes';
-import { Cursor, readsWhole, TOO_SHORT } from './cursor';
+import { Cursor, readsWhole, TOO_SHORT } from '@/lib/base/cursor';
 import { Features, USED_FEATURES } from './features';
 import type { RecordSection } from './records';
 

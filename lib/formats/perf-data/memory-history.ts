@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 /** A run of addresses, with what is there and what was there before. Never changed, so forks can share it. */
 interface Span<T> {
   start: number;
@@ -73,13 +74,6 @@ export class MemoryHistory<T> {
   }
 
   private firstEndingAfter(address: number): number {
-    const { spans } = this;
-    let low = 0;
-    for (let high = spans.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (spans[middle].end > address) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return firstNotBefore(this.spans.length, (at) => this.spans[at].end <= address);
   }
 }

@@ -21,7 +21,10 @@ export const perfDataImporter: Importer = {
     return {
       accepts: (member) => isPerfData(member.head),
       async read(member) {
-        captures.push({ profile: readPerfData(await member.seekable(), member.path, member.name), path: member.path });
+        captures.push({
+          profile: await readPerfData(await member.seekable(), member.path, member.name),
+          path: member.path,
+        });
       },
       finish(companionsOf) {
         for (const { profile, path } of captures) addCompanionFacts(profile, linesIn(companionsOf(path)));
@@ -45,16 +48,16 @@ function addCompanionFacts(profile: Profile, linesOf: LinesOf): void {
 }
 
 /** Two passes: first the history of processes and their mappings, then the samples against it. */
-export function readPerfData(source: ByteSource, path: string, name: string): Profile {
+export async function readPerfData(source: ByteSource, path: string, name: string): Promise<Profile> {
   const file = openPerfFile(source, path);
   const clock = new Clock(file.events);
   const side = new SideRecords(file, clock);
-  const sideDamage = forEachRecord(file.records, (type, misc, body) => side.read(type, misc, body));
+  const sideDamage = await forEachRecord(file.records, (type, misc, body) => side.read(type, misc, body));
   if (file.events.sampling.length === 0) {
     throw new InputError(`${path}: this perf recording describes no sampled event. Record it again with perf record.`);
   }
   const reader = new SampleReader(file, clock, side);
-  const sampleDamage = forEachRecord(file.records, (type, misc, body) => reader.read(type, misc, body));
+  const sampleDamage = await forEachRecord(file.records, (type, misc, body) => reader.read(type, misc, body));
 
   const events = reader.events();
   const samples = events.reduce((sum, event) => sum + event.samples.length, 0);

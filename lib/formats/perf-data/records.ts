@@ -1,8 +1,9 @@
+import { DamageError } from '@/lib/archive/byte-reader';
+import { zstdDecompressor } from '@/lib/archive/zstd';
 import type { ByteSource } from '@/lib/base/byte-source';
 import { formatCount, plural } from '@/lib/base/format';
 import { limit, limitExceeded } from '@/lib/base/limits';
-import { ZstdDecoder } from '@/lib/base/zstd';
-import { Cursor, TOO_SHORT } from './cursor';
+import { Cursor, TOO_SHORT } from '@/lib/base/cursor';
 
 export const RecordType = {
   MMAP: 1,
@@ -46,20 +47,21 @@ const HEADER_BYTES = 8;
 const WINDOW_BYTES = 4 * 2 ** 20;
 /** No kernel or perf has a type near this, so a larger one means that the walk has lost its place. */
 const LARGEST_TYPE = 255;
-/** The window of zstd's highest level. A damaged frame can ask for gigabytes. */
-const LARGEST_ZSTD_WINDOW = 2 ** 27;
 /** Below this much output, no compression ratio is held against a file. */
 const HARMLESS_INFLATED_BYTES = 256 * 2 ** 20;
 
 /** Visits the records in file order, those inside compressed records too. Returns warnings about damage. */
-export function forEachRecord(section: RecordSection, visit: RecordVisitor): string[] {
+export function forEachRecord(section: RecordSection, visit: RecordVisitor): Promise<string[]> {
   return new RecordWalk(section, visit).run();
 }
 
 class RecordWalk {
   private shortRecords = 0;
   private broken: string | null = null;
-  private inflater: ZstdDecoder | null = null;
+  /** All compressed records together are one zstd stream, and an inner record can straddle two of them. */
+  private readonly inflater = zstdDecompressor();
+  /** The contents of the compressed record at which `walk` stopped. */
+  private packed: Buffer | null = null;
   private inflatedBytes = 0;
   /** The start of a record that the next compressed record will complete. */
   private unfinished: Uint8Array = new Uint8Array(0);
@@ -69,11 +71,16 @@ class RecordWalk {
     private readonly visit: RecordVisitor,
   ) {}
 
-  run(): string[] {
+  async run(): Promise<string[]> {
     const { file, source, start, end } = this.section;
     let offset = start;
     while (offset < end && this.broken === null) {
-      const used = this.walk(source.read(offset, Math.min(WINDOW_BYTES, end - offset)), true);
+      const window = source.read(offset, Math.min(WINDOW_BYTES, end - offset));
+      let used = this.walk(window, true);
+      while (this.packed) {
+        await this.inflate(this.packed);
+        used += this.walk(window.subarray(used), true);
+      }
       if (used === 0) this.broken ??= 'is cut short';
       offset += used;
     }
@@ -86,11 +93,11 @@ class RecordWalk {
     return warnings;
   }
 
-  /** Visits the whole records in `bytes`, and returns where the next one starts. */
+  /** Visits the whole records in `bytes`, up to a compressed one, and returns where the next one starts. */
   private walk(bytes: Uint8Array, outermost: boolean): number {
     const cursor = new Cursor(bytes, this.section.littleEndian);
     let at = 0;
-    while (at + HEADER_BYTES <= bytes.length && this.broken === null) {
+    while (at + HEADER_BYTES <= bytes.length && this.broken === null && !this.packed) {
       cursor.at = at;
       cursor.end = bytes.length;
       const type = cursor.u32();
@@ -104,8 +111,8 @@ class RecordWalk {
         // These two are followed by data that their size does not count.
         else if (type === RecordType.TRACING_DATA) at += Math.ceil(cursor.u32() / 8) * 8;
         else if (type === RecordType.AUXTRACE) at += cursor.u64();
-        else if (type === RecordType.COMPRESSED) this.inflate(cursor.take(size - HEADER_BYTES));
-        else if (type === RecordType.COMPRESSED_WITH_SIZE) this.inflate(cursor.take(cursor.u64()));
+        else if (type === RecordType.COMPRESSED) this.packed = cursor.take(size - HEADER_BYTES);
+        else if (type === RecordType.COMPRESSED_WITH_SIZE) this.packed = cursor.take(cursor.u64());
         else this.visit(type, misc, cursor);
       } catch (error) {
         if (error !== TOO_SHORT) throw error;
@@ -115,23 +122,19 @@ class RecordWalk {
     return at;
   }
 
-  /** All compressed records together are one zstd stream, and an inner record can straddle two of them. */
-  private inflate(packed: Buffer): void {
+  private async inflate(packed: Buffer): Promise<void> {
+    this.packed = null;
     const mostBytes = Math.max(HARMLESS_INFLATED_BYTES, this.section.source.size * limit('inflationRatio'));
-    for (const block of this.blocksOf(packed)) {
-      this.inflatedBytes += block.length;
-      if (this.inflatedBytes > limit('inflatedBytes')) throw limitExceeded('inflatedBytes', this.section.file);
-      if (this.inflatedBytes > mostBytes) throw limitExceeded('inflationRatio', this.section.file);
-      const bytes = Buffer.concat([this.unfinished, block]);
-      this.unfinished = this.broken === null ? bytes.subarray(this.walk(bytes, false)) : new Uint8Array(0);
-    }
-  }
-
-  private *blocksOf(packed: Buffer): Generator<Uint8Array> {
-    this.inflater ??= new ZstdDecoder(LARGEST_ZSTD_WINDOW);
     try {
-      yield* this.inflater.push(packed);
-    } catch {
+      for await (const block of this.inflater.push(packed)) {
+        this.inflatedBytes += block.length;
+        if (this.inflatedBytes > limit('inflatedBytes')) throw limitExceeded('inflatedBytes', this.section.file);
+        if (this.inflatedBytes > mostBytes) throw limitExceeded('inflationRatio', this.section.file);
+        const bytes = Buffer.concat([this.unfinished, block]);
+        this.unfinished = this.broken === null ? bytes.subarray(this.walk(bytes, false)) : new Uint8Array(0);
+      }
+    } catch (error) {
+      if (!(error instanceof DamageError)) throw error;
       this.broken = 'has damaged compressed data';
     }
   }

@@ -4,12 +4,12 @@ import { stateOfSample, unitOfEvent } from '../common/perf-conventions';
 import { Field, type EventAttributes } from './attributes';
 import { CallChains, isUserMode, type Moment } from './call-chain';
 import type { Clock } from './clock';
-import { TOO_SHORT, type Cursor } from './cursor';
+import { TOO_SHORT, type Cursor } from '@/lib/base/cursor';
 import type { PerfFile } from './header';
 import { CpuMode, RecordType } from './records';
 import { Sample } from './sample';
 import type { SideRecords } from './side-records';
-import type { Tasks } from './tasks';
+import type { ProcessHistory } from './process-history';
 import { UserStacks } from './user-stacks';
 
 const LARGEST_CPU = 0xffff;
@@ -21,7 +21,7 @@ interface EventTable {
 
 /** The second pass: turns sample records into rows. */
 export class SampleReader {
-  readonly tasks: Tasks;
+  readonly tasks: ProcessHistory;
   readonly chains: CallChains;
   readonly userStacks: UserStacks;
   firstTime = Infinity;

@@ -1,6 +1,6 @@
 import { NONE } from '@/lib/profile/profile';
 import { Field, type EventAttributes } from './attributes';
-import type { Cursor } from './cursor';
+import type { Cursor } from '@/lib/base/cursor';
 
 const ReadFormat = { TIME_ENABLED: 1, TIME_RUNNING: 2, ID: 4, GROUP: 8, LOST: 16 } as const;
 const BranchType = { CALL_STACK: 1 << 11, HARDWARE_INDEX: 1 << 17, COUNTERS: 1 << 19 } as const;

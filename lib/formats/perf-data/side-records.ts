@@ -2,11 +2,11 @@ import type { KernelLayout, KernelModule, Mapping } from '@/lib/profile/profile'
 import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
 import { readAttributes, readIds } from './attributes';
 import type { Clock } from './clock';
-import type { Cursor } from './cursor';
+import type { Cursor } from '@/lib/base/cursor';
 import type { PerfFile } from './header';
 import { MemoryHistory } from './memory-history';
 import { CpuMode, RecordType } from './records';
-import { Tasks, type TaskChange } from './tasks';
+import { ProcessHistory, type TaskChange } from './process-history';
 
 /** Bits of `misc`, whose meaning depends on the record. */
 const Misc = { MMAP_IS_DATA: 1 << 13, COMM_IS_EXEC: 1 << 13, MMAP_HAS_BUILD_ID: 1 << 14 } as const;
@@ -84,12 +84,12 @@ export class SideRecords {
     }
   }
 
-  tasks(): Tasks {
+  tasks(): ProcessHistory {
     for (const mapping of this.mappings.values()) {
       const buildId = mapping.buildId ?? this.file.features.buildIdOf(mapping.path + (mapping.deleted ? DELETED : ''));
       if (buildId) mapping.buildId = buildId;
     }
-    return new Tasks(this.changes);
+    return new ProcessHistory(this.changes);
   }
 
   /** By the lower half of the address. Null where a program was unloaded. */

@@ -1,3 +1,4 @@
+import { BytesCache } from '@/lib/base/bytes-cache';
 import { limit, limitExceeded } from '@/lib/base/limits';
 import { UnreadLines } from '@/lib/base/lines';
 import { NONE } from '@/lib/profile/profile';
@@ -7,7 +8,9 @@ import { ScriptFrame, ScriptFrames } from './frames';
 import { parseChainLine, shapeOf, type Layout } from './layout';
 import { ScriptSamples, type EventRows, type Runner } from './samples';
 import { findNewline, TimedLine } from './scan';
-import { TextCache } from './text-cache';
+
+/** For each kind of line, so that memory does not grow with the input. */
+const CACHE_BYTES = 32 * 2 ** 20;
 
 const TAB = 9;
 const RETURN = 13;
@@ -48,12 +51,12 @@ export class ScriptParser {
   lostRecords = 0;
   private readonly frames = new ScriptFrames();
   private readonly timed = new TimedLine();
-  private readonly chainLines = new TextCache<ScriptFrame | SourceText>();
+  private readonly chainLines = new BytesCache<ScriptFrame | SourceText>(CACHE_BYTES);
   /** By the text of all frames but the leaf, which is the part that recurs. */
-  private readonly callerStacks = new TextCache<Callers>();
-  private readonly runners = new TextCache<Runner>();
-  private readonly subjects = new TextCache<Subject>();
-  private readonly untimedHeadings = new TextCache<UntimedHeading>();
+  private readonly callerStacks = new BytesCache<Callers>(CACHE_BYTES);
+  private readonly runners = new BytesCache<Runner>(CACHE_BYTES);
+  private readonly subjects = new BytesCache<Subject>(CACHE_BYTES);
+  private readonly untimedHeadings = new BytesCache<UntimedHeading>(CACHE_BYTES);
   private readonly deepest = limit('stackDepth');
   private readonly isTimed: boolean;
   private block: Buffer = Buffer.alloc(0);

@@ -1,6 +1,6 @@
+import type { Sample } from 'pprof-format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import type { TaskTable } from '../common/task-table';
-import type { PprofSample } from './message';
 
 export interface SampleContext {
   thread: number;
@@ -22,11 +22,12 @@ const KEYS = {
 const LARGEST_CPU = 0xffff;
 
 /** Reads the process, thread and CPU from a sample's labels. Other text labels go into the thread's name, to group by. */
-export function contextOf({ labels }: PprofSample, strings: string[], tasks: TaskTable): SampleContext {
+export function contextOf(sample: Sample, strings: string[], tasks: TaskTable): SampleContext {
   const found: Partial<Record<keyof typeof KEYS, string>> = {};
   const others: string[] = [];
   let state: number | null = null;
-  for (const { key, text, amount } of labels) {
+  for (const label of sample.label) {
+    const [key, text, amount] = [label.key, label.str, label.num].map(Number);
     const name = strings[key] ?? '';
     const value = text === 0 ? String(amount) : (strings[text] ?? '');
     const plainName = name.toLowerCase().replace(/[ ._-]/g, '');

@@ -1,10 +1,14 @@
+import type { Location } from 'pprof-format';
 import { frameFromText } from '@/lib/profile/frame-text';
 import { FrameFlag, NONE, Space, type FrameLabel, type KernelLayout, type Mapping } from '@/lib/profile/profile';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 import { isKernelAddress } from '../common/address';
 import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
 import type { TaskTable } from '../common/task-table';
-import type { Id, PprofLocation, PprofMessage } from './message';
+import type { PprofMessage } from './message';
+
+/** A bigint where it is large: some writers use addresses as ids. */
+type Id = Location['id'];
 
 interface LocationFrames {
   /** The function first, then the calls inlined into it. */
@@ -15,31 +19,46 @@ interface LocationFrames {
 const KERNEL_FILE = /^\[kernel(\.kallsyms)?\]|(^|\/)vmlinu[xz][^/]*$/;
 const NAMELESS: FrameLabel = { name: null, object: null, reason: 'unresolved-upstream' };
 
+function byId<Message extends { id: Id }>(messages: Message[]): Map<Id, Message> {
+  return new Map(messages.map((message) => [message.id, message]));
+}
+
 /** Turns a profile's locations into frames. */
 export class Locations {
   readonly builder = new StackBuilder();
   private readonly known = new Map<number, Map<Id, LocationFrames>>();
+  private readonly locations;
+  private readonly mappings;
+  private readonly functions;
 
   constructor(
     private readonly message: PprofMessage,
     private readonly tasks: TaskTable,
     private readonly isOwnExport: boolean,
-  ) {}
+  ) {
+    this.locations = byId(message.fields.location);
+    this.mappings = byId(message.fields.mapping);
+    this.functions = byId(message.fields.function);
+  }
+
+  has(id: Id): boolean {
+    return this.locations.has(id);
+  }
 
   framesOf(id: Id, process: number, isCaller: boolean): LocationFrames {
     const key = process * 2 + Number(isCaller);
-    let byId = this.known.get(key);
-    if (!byId) this.known.set(key, (byId = new Map()));
-    let found = byId.get(id);
+    let known = this.known.get(key);
+    if (!known) this.known.set(key, (known = new Map()));
+    let found = known.get(id);
     if (!found) {
-      const location = this.message.locations.get(id)!;
-      byId.set(id, (found = this.isOwnExport ? this.exported(location) : this.foreign(location, process, isCaller)));
+      const location = this.locations.get(id)!;
+      known.set(id, (found = this.isOwnExport ? this.exported(location) : this.foreign(location, process, isCaller)));
     }
     return found;
   }
 
   kernelLayout(): KernelLayout {
-    for (const id of this.message.mappings.keys()) {
+    for (const id of this.mappings.keys()) {
       const { path, buildId, offset } = this.mappingOf(id)!;
       if (!KERNEL_FILE.test(path)) continue;
       // Converters of perf.data keep perf's record of where the kernel was loaded.
@@ -49,32 +68,33 @@ export class Locations {
     return { modules: [] };
   }
 
-  private text(index: number | undefined): string {
-    return this.message.strings[index ?? 0] ?? '';
+  private text(index: Id | undefined): string {
+    return this.message.strings[Number(index ?? 0)] ?? '';
   }
 
   private mappingOf(id: Id): Mapping | null {
-    const found = this.message.mappings.get(id);
+    const found = this.mappings.get(id);
     if (!found) return null;
-    const file = this.text(found.file);
+    const file = this.text(found.filename);
     const path = isAnonymousMemory(file) ? '' : file.replace(/ \(deleted\)$/, '');
-    const mapping: Mapping = { start: found.start, end: found.end, offset: found.offset, executable: true, path };
+    const [start, end, offset] = [found.memoryStart, found.memoryLimit, found.fileOffset].map(BigInt);
+    const mapping: Mapping = { start, end, offset, executable: true, path };
     if (path !== '' && path !== file) mapping.deleted = true;
     const buildId = this.text(found.buildId).toLowerCase();
     if (/^[0-9a-f]+$/.test(buildId)) mapping.buildId = buildId;
     return mapping;
   }
 
-  private exported({ lines }: PprofLocation): LocationFrames {
-    const texts = lines.map(({ func }) => frameFromText(this.text(this.message.functions.get(func)?.systemName)));
+  private exported({ line: lines }: Location): LocationFrames {
+    const texts = lines.map(({ functionId }) => frameFromText(this.text(this.functions.get(functionId)?.systemName)));
     const frames = texts.map(({ space, label }) => this.builder.labelledFrame(space, label));
     return { frames: frames.reverse(), inKernel: texts[0]?.space === Space.KERNEL };
   }
 
-  private foreign(location: PprofLocation, process: number, isCaller: boolean): LocationFrames {
+  private foreign(location: Location, process: number, isCaller: boolean): LocationFrames {
     const { builder } = this;
-    const { address } = location;
-    const mapping = this.mappingOf(location.mapping);
+    const address = BigInt(location.address);
+    const mapping = this.mappingOf(location.mappingId);
     const path = mapping?.path ?? '';
     const module = moduleOfPath(path);
     const inKernel =
@@ -88,12 +108,12 @@ export class Locations {
       return builder.frameAt(address, builder.context(space, flags, addressSpace, label ? builder.label(label) : NONE));
     };
 
-    const labels = location.lines.toReversed().flatMap(({ func, line }): FrameLabel[] => {
-      const { name, systemName, file } = this.message.functions.get(func) ?? {};
+    const labels = location.line.toReversed().flatMap(({ functionId, line }): FrameLabel[] => {
+      const { name, systemName, filename } = this.functions.get(functionId) ?? {};
       const given = this.text(name) || this.text(systemName);
       return /^(|\?\?)$/.test(given)
         ? []
-        : [{ name: given, object, file: this.text(file) || undefined, line: line || undefined }];
+        : [{ name: given, object, file: this.text(filename) || undefined, line: line > 0 ? Number(line) : undefined }];
     });
     if (labels.length > 0) {
       return {

@@ -1,3 +1,4 @@
+import type { Sample } from 'pprof-format';
 import type { Member } from '@/lib/archive/member';
 import { InputError } from '@/lib/base/errors';
 import { formatBytes, plural } from '@/lib/base/format';
@@ -11,7 +12,7 @@ import { TaskTable } from '../common/task-table';
 import { singleMemberImporter } from '../importer';
 import { contextOf, type SampleContext } from './labels';
 import { Locations } from './locations';
-import { looksLikePprof, readMessage, readSample, type PprofMessage, type PprofSample } from './message';
+import { looksLikePprof, readMessage, readSample, type PprofMessage } from './message';
 import { countOf, sampleTypesOf } from './sample-types';
 
 export const pprofImporter = singleMemberImporter({
@@ -31,18 +32,15 @@ async function readPprof(member: Member): Promise<Profile> {
   const source = await member.seekable();
   if (source.size > LARGEST_BYTES)
     throw new InputError(`${path}: a pprof profile cannot pass ${formatBytes(LARGEST_BYTES)}.`);
-  const bytes = source.read(0, source.size);
-  const message = readMessage(bytes);
-  const { sampleTypes, sampleExtents, strings } = message;
-  if (sampleTypes.length === 0 || sampleTypes.length > MOST_SAMPLE_TYPES || strings.length === 0) {
+  const message = readMessage(source.read(0, source.size));
+  const { fields, strings } = message;
+  if (fields.sampleType.length === 0 || fields.sampleType.length > MOST_SAMPLE_TYPES || strings.length <= 1) {
     throw new InputError(`${path}: this pprof profile is cut short or damaged: its sample types cannot be read.`);
   }
 
-  const comments = message.comments.map((index) => strings[index] ?? '');
+  const comments = fields.comment.map((index) => strings[Number(index)] ?? '');
   const reader = new PprofSamples(message, comments.includes(OWN_COMMENT), path);
-  for (let at = 0; at < sampleExtents.length; at += 2) {
-    reader.add(readSample(bytes.subarray(sampleExtents[at], sampleExtents[at + 1])));
-  }
+  for (const bytes of message.samples) reader.add(readSample(bytes));
   const comment = comments.filter((text) => text !== OWN_COMMENT).join('\n') || undefined;
   return createProfile({
     format: 'pprof',
@@ -52,11 +50,12 @@ async function readPprof(member: Member): Promise<Profile> {
   });
 }
 
-function recordingOf({ durationNs, timeNs, period, periodType, strings }: PprofMessage): Recording {
+function recordingOf({ fields, strings }: PprofMessage): Recording {
+  const [durationNs, timeNs, period] = [fields.durationNanos, fields.timeNanos, fields.period].map(Number);
   return {
     durationNs: durationNs > 0 ? durationNs : null,
     startedAtMs: timeNs > 0 ? Math.round(timeNs / 1e6) : undefined,
-    frequencyHz: period > 1 && strings[periodType.unit] === 'nanoseconds' ? 1e9 / period : undefined,
+    frequencyHz: period > 1 && strings[Number(fields.periodType?.unit)] === 'nanoseconds' ? 1e9 / period : undefined,
   };
 }
 
@@ -84,10 +83,10 @@ class PprofSamples {
     }));
   }
 
-  add(sample: PprofSample | null): void {
+  add(sample: Sample | null): void {
     const isWhole =
-      sample?.values.length === this.message.sampleTypes.length &&
-      sample.locations.every((id) => this.message.locations.has(id));
+      sample?.value.length === this.message.fields.sampleType.length &&
+      sample.locationId.every((id) => this.locations.has(id));
     if (!isWhole) {
       this.damaged++;
       return;
@@ -97,8 +96,8 @@ class PprofSamples {
     let stack = NONE;
     let depth = 0;
     let leafInKernel = false;
-    for (let index = sample.locations.length - 1; index >= 0; index--) {
-      const { frames, inKernel } = this.locations.framesOf(sample.locations[index], process, index > 0);
+    for (let index = sample.locationId.length - 1; index >= 0; index--) {
+      const { frames, inKernel } = this.locations.framesOf(sample.locationId[index], process, index > 0);
       if ((depth += frames.length) > this.deepest) throw limitExceeded('stackDepth', this.file);
       for (const frame of frames) stack = this.locations.builder.stack(stack, frame);
       this.sawKernel ||= inKernel;
@@ -107,10 +106,11 @@ class PprofSamples {
     this.allHaveState &&= context.state !== null;
     this.allHaveCpu &&= context.cpu !== null;
     const state = context.state ?? stateOfSample(leafInKernel, context.tid);
-    if (sample.values.some((value) => value < 0)) this.negative++;
+    const values = sample.value.map(Number);
+    if (values.some((value) => value < 0)) this.negative++;
     for (const type of this.types) {
-      const weight = sample.values[type.value];
-      const count = countOf(type, sample.values);
+      const weight = values[type.value];
+      const count = countOf(type, values);
       if (weight < 0 || count < 0 || (weight === 0 && (count === 0 || type.count === null))) continue;
       type.rows.add(state, stack, context.thread, 0, context.cpu ?? 0, weight, count);
     }
@@ -142,8 +142,8 @@ class PprofSamples {
     };
   }
 
-  private contextOf(sample: PprofSample): SampleContext {
-    const key = sample.labels.map(({ key, text, amount }) => `${key} ${text} ${amount}`).join();
+  private contextOf(sample: Sample): SampleContext {
+    const key = sample.label.map(({ key, str, num }) => `${key} ${str} ${num}`).join();
     let context = this.contexts.get(key);
     if (!context) this.contexts.set(key, (context = contextOf(sample, this.message.strings, this.tasks)));
     return context;

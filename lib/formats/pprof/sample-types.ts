@@ -12,20 +12,21 @@ interface SampleType {
 }
 
 /** Writers pair a count with the amount after it: samples and cpu, alloc_objects and alloc_space. */
-export function sampleTypesOf(message: PprofMessage, isOwnExport: boolean): SampleType[] {
-  const { sampleTypes, strings, periodType, period } = message;
-  const isCount = (index: number): boolean => /^(count|samples?|)$/.test(strings[sampleTypes[index].unit] ?? '');
+export function sampleTypesOf({ fields, strings }: PprofMessage, isOwnExport: boolean): SampleType[] {
+  const { sampleType: sampleTypes, periodType } = fields;
+  const text = (index?: number | bigint): string => strings[Number(index ?? 0)] ?? '';
+  const isCount = (index: number): boolean => /^(count|samples?|)$/.test(text(sampleTypes[index].unit));
   const types = sampleTypes.map(({ type, unit }, index): SampleType => {
-    const name = strings[type] || `value ${index + 1}`;
+    const name = text(type) || `value ${index + 1}`;
     const isPaired = index > 0 && isCount(index - 1) && (isOwnExport || !isCount(index));
     if (isCount(index) && !isPaired) return { name, weightUnit: null, value: index, count: index, period: 0 };
-    const hasPeriod = strings[periodType.type] === name && strings[periodType.unit] === strings[unit];
+    const hasPeriod = text(periodType?.type) === name && text(periodType?.unit) === text(unit);
     return {
       name,
-      weightUnit: strings[unit],
+      weightUnit: text(unit),
       value: index,
       count: isPaired ? index - 1 : null,
-      period: hasPeriod ? period : 0,
+      period: hasPeriod ? Number(fields.period) : 0,
     };
   });
   // An export is of one event, whose counts and weights are the two types.

@@ -1,7 +1,8 @@
-import { NO_FILTER } from '@/lib/analysis/filter';
-import { leafCoverage } from '@/lib/analysis/resolution-coverage';
-import { counted, select } from '@/lib/analysis/selection';
 import type { Report } from '@/lib/profile/report';
+import { NO_FILTER } from '@/lib/query/filter';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { counted, select } from '@/lib/query/selection';
+import { leafCoverage } from '@/lib/views/resolution/coverage';
 import { buildKey, hostKey, stemKey, storable } from './keys';
 
 /** Something that a report could use from the team store. */
@@ -35,7 +36,7 @@ export function symbolNeeds({ profile, names }: Report): SymbolNeed[] {
   return [...needs.values()];
 }
 
-export function namingFacts(report: Report): NamingFacts {
+export function namingFacts(report: IndexedReport): NamingFacts {
   const { total, named, unverified } = leafCoverage(counted(select(report, NO_FILTER)));
   return {
     needs: symbolNeeds(report),

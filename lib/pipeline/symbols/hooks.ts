@@ -1,13 +1,13 @@
 // Where attached symbols, the team store and debuginfod meet the naming of a stored report.
-import type { JobHandler, Pipeline } from '@/lib/pipeline/pipeline';
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
 import type { Transaction } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
 import { inBatches, removeUnusedSymbolFiles, type SymbolFileRow } from '@/lib/store/symbol-files';
+import type { JobHandler, Pipeline } from '../pipeline';
 import { applyChanges, queueChangedReports } from './changes';
 import { debuginfodSettings } from './debuginfod';
-import { fetchSymbols } from './fetch-job';
 import type { NamingFacts } from './facts';
+import { fetchSymbols } from './fetch-job';
 
 export type StoredSymbolFile = Omit<SymbolFile, 'source'> & { blob: string };
 

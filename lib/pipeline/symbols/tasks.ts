@@ -7,11 +7,12 @@ import { decodeReport } from '@/lib/profile/encoding';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import type { IncomingSymbolFile } from '@/lib/store/symbol-files';
 import { describeElf } from '@/lib/symbols/describe-elf';
+import type { Inspection } from '@/lib/symbols/inspect';
 import { parseManifest } from '@/lib/symbols/text/manifest';
+import { views } from '@/lib/views/views';
 import { unpackCompanions } from '../companion-pack';
 import { withOpenFiles, writeParts } from '../local-files';
 import { readSymbolFiles } from '../read-symbols';
-import { inspect, type Inspection } from './inspection';
 import { buildKey, hostKey, stemOf, storable } from './keys';
 
 export { namingFacts, type NamingFacts } from './facts';
@@ -80,7 +81,7 @@ function inspectStored({ namedPath, companionsPath, extraFiles, query }: Inspect
   return withOpenFiles((files) => {
     const own = unpackCompanions(files.source(companionsPath)).symbolFiles;
     const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
-    return inspect(decodeReport(files.source(namedPath)), new URLSearchParams(query), [...own, ...extra]);
+    return views.address.answer(decodeReport(files.source(namedPath)), new URLSearchParams(query), [...own, ...extra]);
   });
 }
 

@@ -1,18 +1,16 @@
 // What runs inside a query worker.
-import { LRUCache } from 'lru-cache';
 import type { Readable } from 'node:stream';
-import { compareView } from '@/lib/analysis/compare';
-import { adoptQueryIndex } from '@/lib/analysis/query-index';
-import type { View } from '@/lib/analysis/view';
+import { LRUCache } from 'lru-cache';
 import { exportReport } from '@/lib/export/export';
 import { unpackCompanions } from '@/lib/pipeline/companion-pack';
 import { OpenFiles, withOpenFiles } from '@/lib/pipeline/local-files';
-import { views } from '@/lib/pipeline/views';
 import { decodeReport } from '@/lib/profile/encoding';
-import type { Report } from '@/lib/profile/report';
+import { IndexedReport } from '@/lib/query/indexed-report';
 import { numberSetting } from '@/lib/store/settings';
 import { redactReport } from '@/lib/team/redact';
 import type { RedactionPolicy } from '@/lib/team/redactions';
+import { compareView } from '@/lib/views/compare/compare';
+import { viewNamed, views } from '@/lib/views/views';
 import { teamQueries } from '../team-queries';
 import { keepBody, type AnswerBody } from './answer-body';
 import { listFiles, readFileLines, searchFiles } from './text-files';
@@ -51,7 +49,7 @@ const cacheBytes = Math.max(1, numberSetting('queryCacheBytes').value);
 /** Views build indexes, so a report takes more memory than its file. Small ones must not push out a huge one. */
 const weigh = (fileBytes: number): number => Math.min(Math.ceil(0.75 * cacheBytes), 2 * fileBytes + 2 ** 20);
 
-const cache = new LRUCache<string, { report: Report; files: OpenFiles; size: number }>({
+const cache = new LRUCache<string, { report: IndexedReport; files: OpenFiles; size: number }>({
   maxSize: cacheBytes,
   sizeCalculation: (entry) => entry.size,
   max: 200,
@@ -63,7 +61,7 @@ const cache = new LRUCache<string, { report: Report; files: OpenFiles; size: num
   dispose: ({ files }) => void setImmediate(() => files.close()),
 });
 
-function reportOf({ path, redactions }: Subject): Report {
+function reportOf({ path, redactions }: Subject): IndexedReport {
   const key = JSON.stringify([path, redactions]);
   const cached = cache.get(key);
   if (cached) return cached.report;
@@ -71,7 +69,7 @@ function reportOf({ path, redactions }: Subject): Report {
   try {
     const source = files.source(path);
     const whole = decodeReport(source);
-    const report = adoptQueryIndex(redactions ? redactReport(whole, redactions) : whole);
+    const report = new IndexedReport(redactions ? redactReport(whole, redactions) : whole);
     cache.set(key, { report, files, size: weigh(source.size) });
     return report;
   } catch (error) {
@@ -80,13 +78,9 @@ function reportOf({ path, redactions }: Subject): Report {
   }
 }
 
-const warmed = new WeakSet<Report>();
-
 /** Between them, these views build the indexes and the sums of the whole that filters start from. */
-function warm(report: Report): void {
-  if (warmed.has(report)) return;
-  warmed.add(report);
-  for (const view of [views.overview, views.timeline, views.flame]) view(report, new URLSearchParams());
+function warm(report: IndexedReport): void {
+  for (const view of [views.overview, views.timeline, views.flame]) view.answer(report);
 }
 
 function json(value: unknown): Content {
@@ -108,11 +102,12 @@ async function answerOf(question: Question, subjects: Subject[]): Promise<Conten
   const [first, second] = subjects;
   const query = new URLSearchParams(question.query);
   switch (question.kind) {
-    case 'view':
-      if (!Object.hasOwn(views, question.name)) return null;
-      return json((views as Record<string, View>)[question.name](reportOf(first), query));
+    case 'view': {
+      const view = viewNamed(question.name);
+      return view && !view.usesSymbolFiles ? json(view.answer(reportOf(first), query)) : null;
+    }
     case 'warm':
-      warm(reportOf(first));
+      reportOf(first).remember(warm);
       return null;
     case 'comparison':
       return json(compareView(reportOf(first), reportOf(second), query));

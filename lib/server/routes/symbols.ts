@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { parseInteger } from '@/lib/analysis/filter';
 import { attachFromStore, attachSymbols, removeAttachment, type Sent } from '@/lib/pipeline/symbols/attachments';
 import { extraSymbolFiles, type StoredSymbolFile } from '@/lib/pipeline/symbols/hooks';
 import { symbolStatus, type AttachmentInfo, type SymbolStatus } from '@/lib/pipeline/symbols/status';
 import { addToStore, listStore, removeFromStore } from '@/lib/pipeline/symbols/team-store';
+import { integerParameter, readParameters } from '@/lib/query/parameters';
 import { withLocalBlobs } from '@/lib/store/blobs';
 import { recordActivity } from '@/lib/team/hooks';
 import { findReport } from '../answers';
@@ -120,10 +120,11 @@ export const symbolRoutes: Route[] = [
     async handle(c) {
       const query = new URL(c.req.url).searchParams;
       const search = (query.get('q') ?? '').replaceAll('\0', '');
-      const page = {
-        offset: parseInteger(query, 'offset', 0, 1e9) ?? 0,
-        limit: parseInteger(query, 'limit', 1, 500) ?? 50,
-      };
+      const { offset, limit } = readParameters(
+        { offset: integerParameter(0, 1e9), limit: integerParameter(1, 500) },
+        query,
+      );
+      const page = { offset: offset ?? 0, limit: limit ?? 50 };
       return c.json(await listStore(c.var.services.store, search, page));
     },
   },

@@ -1,5 +1,5 @@
 import { InputError } from '@/lib/base/errors';
-import type { Cursor } from '../elf/cursor';
+import type { Cursor } from '@/lib/base/cursor';
 import { Form } from './forms';
 import type { DebugSections } from './sections';
 

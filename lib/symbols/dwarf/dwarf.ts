@@ -1,6 +1,6 @@
 import type { ElfFile } from '../elf/elf-file';
-import { lastAtOrBelow } from '../intervals';
-import type { SourcePlace } from '../resolution';
+import { lastAtOrBelow } from '@/lib/base/sorted';
+import type { SourcePlace } from '../resolved-frame';
 import { Abbreviations } from './abbreviations';
 import { Form, isLocalReference, isSupplementReference, type Value } from './forms';
 import { LineTable } from './line-table';

@@ -1,5 +1,5 @@
 import { InputError } from '@/lib/base/errors';
-import type { Cursor } from '../elf/cursor';
+import type { Cursor } from '@/lib/base/cursor';
 
 // prettier-ignore
 export const Form = {

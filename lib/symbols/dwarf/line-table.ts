@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { InputError } from '@/lib/base/errors';
-import type { Cursor } from '../elf/cursor';
-import { lastAtOrBelow } from '../intervals';
+import type { Cursor } from '@/lib/base/cursor';
+import { lastAtOrBelow } from '@/lib/base/sorted';
 import { Form, readForm, type Encoding, type Value } from './forms';
 import { RangeMap, type Range } from './ranges';
 import { readInitialLength, type DebugSections } from './sections';

@@ -1,6 +1,6 @@
 import { memorySource, type ByteSource } from '@/lib/base/byte-source';
 import { InputError } from '@/lib/base/errors';
-import type { Cursor } from '../elf/cursor';
+import { TOO_SHORT, type Cursor } from '@/lib/base/cursor';
 import { ElfType, isCode, Machine, type ElfFile, type Section } from '../elf/elf-file';
 import { isRelocationSection, relocationsOf } from '../elf/relocations';
 import { stringAt } from '../elf/strings';
@@ -98,7 +98,7 @@ export class DebugSections {
       try {
         return parse(cursor);
       } catch (error) {
-        if (!cursor.ranOut || cursor.bytes.length < length) throw error;
+        if (error !== TOO_SHORT || cursor.bytes.length < length) throw error;
       }
     }
   }

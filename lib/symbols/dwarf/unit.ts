@@ -1,5 +1,5 @@
 import { InputError } from '@/lib/base/errors';
-import type { Cursor } from '../elf/cursor';
+import type { Cursor } from '@/lib/base/cursor';
 import type { Abbreviation, Abbreviations } from './abbreviations';
 import { Form, isAddressIndex, isStringIndex, readForm, type Encoding, type Value } from './forms';
 import { readInitialLength, type DebugSections } from './sections';

@@ -1,6 +1,6 @@
 import { asBuffer, memorySource, sliceSource, type ByteSource } from '@/lib/base/byte-source';
 import { InputError } from '@/lib/base/errors';
-import { Cursor } from './cursor';
+import { Cursor } from '@/lib/base/cursor';
 import { decompress } from './decompress';
 import { stringAt } from './strings';
 

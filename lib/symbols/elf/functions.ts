@@ -1,5 +1,6 @@
 import { bestAlias, isAssemblerLabel, isBoundaryMarker, Visibility } from '../aliases';
-import { Intervals, lastAtOrBelow } from '../intervals';
+import { lastAtOrBelow } from '@/lib/base/sorted';
+import { Intervals } from '../intervals';
 import { isCode, Machine, SectionType, type ElfFile, type Section } from './elf-file';
 import { Binding, SymbolTable, SymbolType, type ElfSymbol } from './symbol-table';
 

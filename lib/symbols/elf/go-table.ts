@@ -1,6 +1,6 @@
 import { InputError } from '@/lib/base/errors';
-import { lastAtOrBelow } from '../intervals';
-import type { Cursor } from './cursor';
+import { lastAtOrBelow } from '@/lib/base/sorted';
+import type { Cursor } from '@/lib/base/cursor';
 import type { ElfFile, Section } from './elf-file';
 
 /** The first Go release of each layout, by its magic number. */

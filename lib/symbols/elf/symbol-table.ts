@@ -1,5 +1,5 @@
 import { memorySource, type ByteSource } from '@/lib/base/byte-source';
-import type { Cursor } from './cursor';
+import type { Cursor } from '@/lib/base/cursor';
 import { ElfType, type ElfFile, type Section } from './elf-file';
 import { stringAt } from './strings';
 

@@ -1,9 +1,8 @@
 import { asBuffer, memorySource, sliceSource, type ByteSource } from '@/lib/base/byte-source';
 import { InputError } from '@/lib/base/errors';
-import { Cursor } from '../elf/cursor';
+import { Cursor } from '@/lib/base/cursor';
 import { decompress } from '../elf/decompress';
 import { ElfFile, isElf } from '../elf/elf-file';
-import { inflateLz4 } from './lz4';
 
 export const GpuMachine = { CUDA: 190, AMDGPU: 224 } as const;
 
@@ -54,9 +53,7 @@ function* fatBinary(source: ByteSource, start: number): Generator<PackedCode, nu
       if (!isPacked) return stored;
       if (unpackedSize > LARGEST_CODE) throw new InputError('a cubin in it claims to be over 1 GiB');
       const packed = stored.read(0, stored.size);
-      return memorySource(
-        flags & FAT_ENTRY_LZ4 ? inflateLz4(packed, unpackedSize) : decompress('zstd', packed, unpackedSize),
-      );
+      return memorySource(decompress(flags & FAT_ENTRY_LZ4 ? 'LZ4' : 'zstd', packed, unpackedSize));
     };
     if (field(0, 2) === FAT_ENTRY_IS_CUBIN)
       yield { architecture: `sm_${field(28, 4)}`, size: unpackedSize, alone: false, open };

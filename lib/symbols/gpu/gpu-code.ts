@@ -5,7 +5,7 @@ import { Dwarf } from '../dwarf/dwarf';
 import { alignUp, ElfFile, ElfType, isCode, SectionType, type Section } from '../elf/elf-file';
 import { isRelocationSection, relocationsOf } from '../elf/relocations';
 import { SymbolTable, SymbolType, type ElfSymbol } from '../elf/symbol-table';
-import type { SourcePlace } from '../resolution';
+import type { SourcePlace } from '../resolved-frame';
 import { GpuMachine } from './containers';
 
 export interface GpuFunction {

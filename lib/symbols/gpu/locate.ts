@@ -18,7 +18,10 @@ function gpuFrames({ frames }: Profile): number[] {
 /** The kernels that a relative address can be meant for: those with a known start, else those of the backtraces. */
 function kernelsOf(profile: Profile, resolver: GpuResolver): string[] {
   const ofBacktraces = profile.debugger?.backtraces.flatMap(({ gpu }) => gpu?.kernelFrame ?? []) ?? [];
-  const names = [...new Set(ofBacktraces)].flatMap((frame) => resolver.resolve(profile, frame).name ?? []);
+  const names = [...new Set(ofBacktraces)].flatMap((frame) => {
+    const resolved = resolver.resolve(profile, frame);
+    return resolved.status === 'named' ? resolved.name : [];
+  });
   return [...new Set(resolver.entries.length > 0 ? resolver.entries.map(({ name }) => name) : names)];
 }
 

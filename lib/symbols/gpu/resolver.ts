@@ -1,12 +1,12 @@
-import { formatList } from '@/lib/base/format';
+import { baseName, formatList } from '@/lib/base/format';
 import { frameAddress, FrameFlag, NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile/profile';
 import { isReason, type Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
-import { baseNameOf, newObject, refusal } from '../elf-shelf';
-import type { Resolution } from '../resolution';
+import { newObject, refusal } from '../elf-catalog';
+import { named, unknown, type ResolvedFrame } from '../resolved-frame';
 import { isNamed } from './gpu-code';
-import { GpuShelf, parseUri, usedCandidate, type FoundCode, type FoundKernel, type LoadedCode } from './shelf';
+import { GpuCatalog, parseUri, usedCandidate, type FoundCode, type FoundKernel, type LoadedCode } from './catalog';
 
 export type FrameTables = Pick<Profile, 'frames' | 'labels'>;
 
@@ -30,23 +30,23 @@ const REMEDIES = {
   gap: 'Attach a build of the same GPU code that has not been stripped.',
 };
 
-function unknown(object: CodeObject | null, reason: Reason, summary: string): Resolution {
-  return { object, reason, remedy: { summary, commands: [] } };
+function withRemedy(object: CodeObject | null, reason: Reason, summary: string): ResolvedFrame {
+  return unknown(object, reason, { summary, commands: [] });
 }
 
-function lookUp({ file, code }: FoundCode, address: number, object: CodeObject): Resolution {
+function lookUp({ file, code }: FoundCode, address: number, object: CodeObject): ResolvedFrame {
   const found = code.functionAt(address);
   const place = code.placeAt(address);
   const name = found?.name ?? place?.functionName;
-  if (name === undefined) return unknown(object, 'symbol-gap', REMEDIES.gap);
+  if (name === undefined) return withRemedy(object, 'symbol-gap', REMEDIES.gap);
   const symbolSource = { file: file.name, table: found ? '.symtab' : 'DWARF' };
-  return { object, name, offset: found && address - found.start, place, symbolSource, unverified: true };
+  return named(object, { name, offset: found && address - found.start, place, symbolSource, unverified: true });
 }
 
 /** Names addresses in GPU code: through rocgdb's list of code objects, or by their distance from a kernel's start. */
 export class GpuResolver {
   readonly entries: KernelEntry[];
-  private readonly shelf: GpuShelf;
+  private readonly catalog: GpuCatalog;
   private readonly objects = new Map<string, CodeObject>();
   private readonly loaded = new Map<Mapping, LoadedCode | null>();
   private readonly kernels = new Map<string, FoundKernel[]>();
@@ -56,7 +56,7 @@ export class GpuResolver {
     files: SymbolFile[],
   ) {
     const { frames, labels } = profile;
-    this.shelf = new GpuShelf(files);
+    this.catalog = new GpuCatalog(files);
     this.entries = (profile.debugger?.kernelEntries ?? []).flatMap((frame) => {
       const { name } = labels[frames.label[frame]];
       return name === null
@@ -67,10 +67,10 @@ export class GpuResolver {
 
   /** Read after resolving. */
   get warnings(): string[] {
-    return [...this.shelf.warnings];
+    return [...this.catalog.warnings];
   }
 
-  resolve({ frames, labels }: FrameTables, frame: number): Resolution {
+  resolve({ frames, labels }: FrameTables, frame: number): ResolvedFrame {
     const label = frames.label[frame] === NONE ? undefined : labels[frames.label[frame]];
     const back = frames.flags[frame] & FrameFlag.RETURN_ADDRESS ? 1 : 0;
     const address = frames.flags[frame] & FrameFlag.NO_ADDRESS ? null : frameAddress(frames, frame);
@@ -79,28 +79,20 @@ export class GpuResolver {
     if (!label?.name) return stated ? { ...found, place: stated } : found;
 
     // The debugger read the code that ran, so its name stands, and a file that disagrees adds nothing to it.
+    const { name, offset, unverified = false } = label;
     const { object, mapping, inKernel } = found;
-    if (found.name === undefined || !isNamed(found.name, label.name)) {
-      const isCalledByKernel = found.name !== undefined && !stated && inKernel?.name === label.name && address === null;
-      return isCalledByKernel
-        ? found
-        : {
-            object,
-            mapping,
-            inKernel,
-            name: label.name,
-            offset: label.offset,
-            place: stated,
-            unverified: label.unverified,
-          };
+    if (found.status === 'named') {
+      if (isNamed(found.name, name)) return { ...found, name, unverified, place: stated ?? found.place };
+      const isCalledByKernel = !stated && inKernel?.name === name && address === null;
+      if (isCalledByKernel) return found;
     }
-    return { ...found, name: label.name, unverified: label.unverified, place: stated ?? found.place };
+    return { ...named(object, { name, offset, place: stated, unverified }), mapping, inKernel };
   }
 
   /** The code objects that hold the kernel, for the GPU that the log names, or for any. */
   kernelsNamed(name: string): FoundKernel[] {
     if (!this.kernels.has(name))
-      this.kernels.set(name, this.shelf.withKernel(name, this.profile.debugger?.gpuArchitecture ?? null));
+      this.kernels.set(name, this.catalog.withKernel(name, this.profile.debugger?.gpuArchitecture ?? null));
     return this.kernels.get(name)!;
   }
 
@@ -114,7 +106,7 @@ export class GpuResolver {
   codeOf(mapping: Mapping): LoadedCode | null {
     if (!this.loaded.has(mapping)) {
       const uri = parseUri(mapping.path);
-      const { loaded = null, candidates = [] } = uri ? this.shelf.loadedAt(mapping, uri) : {};
+      const { loaded = null, candidates = [] } = uri ? this.catalog.loadedAt(mapping, uri) : {};
       this.object(mapping.path).candidates = candidates;
       this.loaded.set(mapping, loaded);
     }
@@ -131,9 +123,9 @@ export class GpuResolver {
     address: bigint | null,
     addressSpace: number,
     back: number,
-  ): Resolution {
+  ): ResolvedFrame {
     const object = label?.object ? this.object(label.object) : null;
-    if (label?.reason && isReason(label.reason)) return { object, reason: label.reason };
+    if (label?.reason && isReason(label.reason)) return unknown(object, label.reason);
     const mapping = address === null ? undefined : this.mappingAt(addressSpace, address);
     if (mapping) return { ...this.inCodeObject(mapping, address!, back), mapping };
     if (label?.name && label.offset !== undefined) return this.inKernel(label.name, label.offset, back, true);
@@ -147,50 +139,59 @@ export class GpuResolver {
       return this.inKernel(entry.name, Number(address! - entry.address), back, isStated);
     }
     const isAmd = object !== null || this.profile.debugger?.tool === 'rocgdb';
-    return unknown(object, 'no-maps', isAmd ? REMEDIES.noTable : REMEDIES.noEntry);
+    return withRemedy(object, 'no-maps', isAmd ? REMEDIES.noTable : REMEDIES.noEntry);
   }
 
-  private inCodeObject(mapping: Mapping, address: bigint, back: number): Resolution {
+  private inCodeObject(mapping: Mapping, address: bigint, back: number): ResolvedFrame {
     const loaded = this.codeOf(mapping);
     const object = this.object(mapping.path);
     if (loaded) {
       const elfAddress = Number(address - loaded.bias) - back;
       const found = lookUp(loaded, elfAddress, object);
-      const inKernel = found.offset === undefined ? undefined : { name: found.name!, offset: found.offset + back };
+      const inKernel =
+        found.status === 'named' && found.offset !== undefined
+          ? { name: found.name, offset: found.offset + back }
+          : undefined;
       return { ...found, elfAddress, inKernel };
     }
     const path = parseUri(mapping.path)?.path;
-    if (!path) return unknown(object, 'no-symbols', REMEDIES.inMemory);
+    if (!path) return withRemedy(object, 'no-symbols', REMEDIES.inMemory);
     return object.candidates.length > 0
-      ? unknown(object, 'symbols-mismatch', `Attach the build of ${path} that was being debugged.`)
-      : unknown(object, 'no-symbols', `Attach ${path}, which holds this GPU code, or the code object taken out of it.`);
+      ? withRemedy(object, 'symbols-mismatch', `Attach the build of ${path} that was being debugged.`)
+      : withRemedy(
+          object,
+          'no-symbols',
+          `Attach ${path}, which holds this GPU code, or the code object taken out of it.`,
+        );
   }
 
   /** `isStated`: the log says that the address is in this kernel, and not merely somewhere after its start. */
-  private inKernel(name: string, offset: number, back: number, isStated: boolean): Resolution {
+  private inKernel(name: string, offset: number, back: number, isStated: boolean): ResolvedFrame {
     const inKernel = { name, offset };
     const builds = this.kernelsNamed(name);
     const covering = builds.filter(({ kernel }) => offset - back < kernel.size);
     if (covering.length === 0) {
       if (!isStated)
-        return unknown(
+        return withRemedy(
           null,
           builds.length > 0 ? 'no-maps' : 'no-symbols',
           builds.length > 0 ? REMEDIES.noEntry : ATTACH_CUBIN,
         );
       for (const { file } of builds) {
-        this.shelf.warnings.add(
+        this.catalog.warnings.add(
           `${file.name} was refused for ${name}: the log has an address past the end of its kernel, so it is another build.`,
         );
       }
-      return { ...unknown(null, 'no-symbols', ATTACH_CUBIN), inKernel };
+      return { ...withRemedy(null, 'no-symbols', ATTACH_CUBIN), inKernel };
     }
 
-    const object = this.object(baseNameOf(covering[0].file.name));
+    const object = this.object(baseName(covering[0].file.name));
     const answers = covering.map((build) => lookUp(build, build.kernel.start + offset - back, object));
     const withLines = answers.filter((answer) => answer.place);
     const distinct = new Set(
-      (withLines.length > 0 ? withLines : answers).map((answer) => JSON.stringify([answer.name, answer.place])),
+      (withLines.length > 0 ? withLines : answers).map((answer) =>
+        JSON.stringify([answer.status === 'named' && answer.name, answer.place]),
+      ),
     );
     if (distinct.size === 1) {
       const chosen = withLines.at(0) ?? answers[0];
@@ -203,6 +204,6 @@ export class GpuResolver {
     const remedy = 'Attach only the build that ran, or add the output of "info cuda devices" to the log.';
     if (object.candidates.length === 0)
       object.candidates.push(refusal(`${why}. ${remedy.slice(0, -1)}`, covering[0].file));
-    return { ...unknown(object, 'symbols-mismatch', remedy), inKernel: isStated ? inKernel : undefined };
+    return { ...withRemedy(object, 'symbols-mismatch', remedy), inKernel: isStated ? inKernel : undefined };
   }
 }

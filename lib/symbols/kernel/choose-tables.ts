@@ -1,7 +1,7 @@
-import { formatAddress } from '@/lib/base/format';
+import { baseName, formatAddress } from '@/lib/base/format';
 import { frameAddress, FrameFlag, NONE, Space, type Profile } from '@/lib/profile/profile';
 import type { Candidate, MatchKind } from '@/lib/profile/report';
-import { baseNameOf, refusal } from '../elf-shelf';
+import { refusal } from '../elf-catalog';
 import type { Evidence, Supplied } from '../evidence';
 import { KernelTable } from './kernel-table';
 
@@ -27,7 +27,7 @@ const SYMBOLS_TO_COMPARE = 200;
 
 /** The same format as kallsyms, but with the addresses that the kernel was linked for. */
 function isSystemMap({ file, content }: Listing): boolean {
-  const name = baseNameOf(file.name);
+  const name = baseName(file.name);
   if (content.moduleNames.length > 1 || /kallsyms/i.test(name)) return false;
   return file.origin !== 'capture' || /system\.?map/i.test(name);
 }

@@ -1,7 +1,7 @@
 import type { Profile } from '@/lib/profile/profile';
 import type { CodeObject } from '@/lib/profile/report';
 import { CodeSymbols, type AcceptedFile } from '../code-symbols';
-import { isKernelImage, otherBuildId, refusal, sameBuildId, type ElfShelf, type SuppliedElf } from '../elf-shelf';
+import { isKernelImage, otherBuildId, refusal, sameBuildId, type ElfCatalog, type SuppliedElf } from '../elf-catalog';
 import { ElfType, INIT_CODE, isCode, SectionType, type ElfFile } from '../elf/elf-file';
 import { symbolDataOf } from '../elf/symbol-data';
 import { SymbolTable } from '../elf/symbol-table';
@@ -32,11 +32,11 @@ export class KernelFiles {
   constructor(
     private readonly profile: Profile,
     private readonly evidence: Evidence,
-    private readonly shelf: ElfShelf,
+    private readonly catalog: ElfCatalog,
     private readonly running: KernelTables,
     private readonly modules: ModuleMap,
   ) {
-    for (const supplied of shelf.all) {
+    for (const supplied of catalog.all) {
       const { file, content } = supplied;
       if (content.type !== ElfType.REL || file.origin === 'store' || file.origin === 'debuginfod') continue;
       const name = moduleNameOf(moduleInfo(content, 'name') ?? file.name);
@@ -45,7 +45,7 @@ export class KernelFiles {
   }
 
   hasModule(name: string): boolean {
-    return this.moduleFiles.has(name) || this.shelf.withBuildId(this.modules.named(name)?.buildId).length > 0;
+    return this.moduleFiles.has(name) || this.catalog.withBuildId(this.modules.named(name)?.buildId).length > 0;
   }
 
   /** For a module that was sampled: its files fit, even where the input's own names leave nothing to ask of them. */
@@ -54,7 +54,7 @@ export class KernelFiles {
   }
 
   placeImage(object: CodeObject): PlacedCode | undefined {
-    const images = this.shelf.all.filter(({ file, content }) => {
+    const images = this.catalog.all.filter(({ file, content }) => {
       return isKernelImage(content) && (file.origin === 'capture' || file.origin === 'attached');
     });
     return this.place(object, images, (elf) => {
@@ -100,7 +100,7 @@ export class KernelFiles {
   ): PlacedCode | undefined {
     const accepted: AcceptedFile[] = [];
     let base: bigint | undefined;
-    for (const supplied of new Set([...this.shelf.withBuildId(object.buildId), ...named])) {
+    for (const supplied of new Set([...this.catalog.withBuildId(object.buildId), ...named])) {
       const { file, content } = supplied;
       this.evidence.markTried(file);
       const wanted = object.buildId ?? accepted.at(0)?.content.buildId;
@@ -117,7 +117,7 @@ export class KernelFiles {
       accepted.push({ ...supplied, match, unverified: match === 'path' || !place.proved });
     }
     if (base === undefined) return undefined;
-    const symbols = new CodeSymbols(accepted, this.shelf.supplement);
+    const symbols = new CodeSymbols(accepted, this.catalog.supplement);
     object.candidates.push(...symbols.candidates());
     return { symbols, base, origin: accepted[0].content.addressOrigin };
   }

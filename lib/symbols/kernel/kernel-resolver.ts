@@ -1,9 +1,9 @@
 import type { KernelModule, Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
-import { newObject, type ElfShelf } from '../elf-shelf';
+import { newObject, type ElfCatalog } from '../elf-catalog';
 import type { Evidence } from '../evidence';
-import type { Resolution } from '../resolution';
+import { named, unknown, type Named, type ResolvedFrame } from '../resolved-frame';
 import { moduleNameOf } from '../text/modules';
 import { chooseTables, type KernelTables } from './choose-tables';
 import { KernelFiles, type PlacedCode } from './kernel-files';
@@ -20,10 +20,10 @@ export class KernelResolver {
   private readonly moduleObjects = new Map<string, CodeObject>();
   private readonly moduleCode = new Map<CodeObject, PlacedCode | undefined>();
 
-  constructor(profile: Profile, evidence: Evidence, shelf: ElfShelf) {
+  constructor(profile: Profile, evidence: Evidence, catalog: ElfCatalog) {
     this.running = chooseTables(profile, evidence);
     this.modules = new ModuleMap(profile, evidence, this.running.tables.at(0));
-    this.files = new KernelFiles(profile, evidence, shelf, this.running, this.modules);
+    this.files = new KernelFiles(profile, evidence, catalog, this.running, this.modules);
     if (profile.kernel.buildId) this.kernel.buildId = profile.kernel.buildId;
     this.kernel.candidates.push(...this.running.candidates);
     this.image = this.files.placeImage(this.kernel);
@@ -56,7 +56,7 @@ export class KernelResolver {
     return object;
   }
 
-  resolve(address: bigint): Resolution {
+  resolve(address: bigint): ResolvedFrame {
     const listed = this.inTables(address);
     if (!listed) {
       const module = this.modules.holding(address);
@@ -64,7 +64,7 @@ export class KernelResolver {
       const found =
         this.inFiles(this.kernel, this.image, address) ??
         (object && this.inFiles(object, this.codeOf(object), address));
-      return found ?? { object: null, reason: this.reason };
+      return found ?? unknown(null, this.reason);
     }
 
     const { table, symbol } = listed;
@@ -77,10 +77,10 @@ export class KernelResolver {
       object.candidates.push(this.running.candidates.find(({ file }) => file === table.file.name)!);
     }
     const symbolSource = { file: table.file.name, table: 'kallsyms' };
-    const resolution: Resolution = { object, name, offset, symbolSource, unverified: table.unverified };
+    const resolved = named(object, { name, offset, symbolSource, unverified: table.unverified });
     return inFiles?.offset === offset
-      ? { ...resolution, place: inFiles.place, elfAddress: inFiles.elfAddress }
-      : resolution;
+      ? { ...resolved, place: inFiles.place, elfAddress: inFiles.elfAddress }
+      : resolved;
   }
 
   private get reason(): Reason {
@@ -104,8 +104,8 @@ export class KernelResolver {
     return this.moduleCode.get(module);
   }
 
-  private inFiles(object: CodeObject, code: PlacedCode | undefined, address: bigint): Resolution | undefined {
+  private inFiles(object: CodeObject, code: PlacedCode | undefined, address: bigint): Named | undefined {
     const found = code?.symbols.lookup(Number(address - code.base));
-    return code && found ? { ...found, object, elfAddress: address - code.base + code.origin } : undefined;
+    return code && found ? { ...named(object, found), elfAddress: address - code.base + code.origin } : undefined;
   }
 }

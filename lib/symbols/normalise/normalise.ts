@@ -105,10 +105,10 @@ class Normaliser {
 
   private settle(recorded: SampleTable): { samples: SampleTable; repairs: Repairs } {
     const { editor, roles, rewritten, inInterrupt } = this;
-    const { stacks, frames, stateRule } = this.profile;
-    const isLinuxKi = stateRule === 'linuxki';
+    const { stacks, frames, collector, stateRule } = this.profile;
+    const isLinuxKi = collector === 'linuxki';
     // A sample's state can be trusted to have a side only where the collector logged it.
-    const sidesMatter = isLinuxKi || stateRule === 'from-stack';
+    const sidesMatter = stateRule === 'logged' || stateRule === 'from-stack';
     const spaceOf = (stack: number): number => (stack === NONE ? NONE : frames.space[stacks.frame[stack]]);
     const repairs: Repairs = { timerFrames: 0, movedToUser: 0, lostLeaves: 0 };
     let { state: states, stack: leaves } = recorded;

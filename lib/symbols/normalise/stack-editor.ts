@@ -1,4 +1,5 @@
-import { grown, TripleInterner, type Column } from '@/lib/base/columns';
+import { grown, mapColumns } from '@/lib/base/columns';
+import { TripleInterner } from '@/lib/base/triple-interner';
 import {
   FrameFlag,
   NONE,
@@ -8,18 +9,12 @@ import {
   type StackTable,
 } from '@/lib/profile/profile';
 
+const FRAME_COLUMNS = ['addressLow', 'addressHigh', 'space', 'flags', 'addressSpace', 'label'] as const;
+
 /** A table's columns with room for more rows. The table itself is left as it is. */
 function withRoom<Table extends StackTable | FrameTable>(table: Table): Table {
   const capacity = table.length + 1024 + (table.length >>> 3);
   return mapColumns(table, (column) => grown(column.subarray(0, table.length), capacity));
-}
-
-function mapColumns<Table extends StackTable | FrameTable>(table: Table, change: (column: Column) => Column): Table {
-  const entries = Object.entries(table).map(([key, value]) => [
-    key,
-    key === 'length' ? value : change(value as Column),
-  ]);
-  return Object.fromEntries(entries) as Table;
 }
 
 /** Adds frames and stacks after a profile's own, whose indexes stay valid. Its tables are copied on the first addition. */
@@ -48,15 +43,9 @@ export class StackEditor {
   }
 
   copyFrame(from: number): number {
-    const { addressLow, addressHigh, space, flags, addressSpace, label } = this.frames;
-    return this.addFrame(
-      addressLow[from],
-      addressHigh[from],
-      space[from],
-      flags[from],
-      addressSpace[from],
-      label[from],
-    );
+    const frame = this.addFrame();
+    for (const column of FRAME_COLUMNS) this.frames[column][frame] = this.frames[column][from];
+    return frame;
   }
 
   /** The same stack, with its leaf taken as the very instruction that ran, and not as a return address. */
@@ -78,7 +67,11 @@ export class StackEditor {
     let frame = this.missingFrames.get(space);
     if (frame === undefined) {
       this.labels = [...this.labels, { name: null, object: null, reason: 'no-stack' }];
-      frame = this.addFrame(0, 0, space, FrameFlag.NO_ADDRESS, NONE, this.labels.length - 1);
+      frame = this.addFrame();
+      this.frames.space[frame] = space;
+      this.frames.flags[frame] = FrameFlag.NO_ADDRESS;
+      this.frames.addressSpace[frame] = NONE;
+      this.frames.label[frame] = this.labels.length - 1;
       this.missingFrames.set(space, frame);
     }
     return this.stack(stack, frame);
@@ -92,23 +85,10 @@ export class StackEditor {
     return { stacks: trimmed(this.stacks, stacks), frames: trimmed(this.frames, frames), labels: this.labels };
   }
 
-  private addFrame(
-    low: number,
-    high: number,
-    space: number,
-    flags: number,
-    addressSpace: number,
-    label: number,
-  ): number {
-    const frame = this.frames.length;
-    if (this.frames === this.original.frames || frame === this.frames.space.length) this.frames = withRoom(this.frames);
+  /** All zeros. */
+  private addFrame(): number {
     const { frames } = this;
-    frames.addressLow[frame] = low;
-    frames.addressHigh[frame] = high;
-    frames.space[frame] = space;
-    frames.flags[frame] = flags;
-    frames.addressSpace[frame] = addressSpace;
-    frames.label[frame] = label;
-    return frames.length++;
+    if (frames === this.original.frames || frames.length === frames.space.length) this.frames = withRoom(frames);
+    return this.frames.length++;
   }
 }

@@ -12,13 +12,10 @@ export function readDataLines(
   let lineNumber = 0;
   for (const line of linesOf(file.source, file.name)) {
     lineNumber++;
-    // Old Mac line endings leave the whole file in one line.
-    for (const part of line.split('\r')) {
-      const text = part.trim();
-      const fields = shape.exec(text);
-      if (fields) visit(fields);
-      else if (!isPreamble(text)) unread.add(text, lineNumber);
-    }
+    const text = line.trim();
+    const fields = shape.exec(text);
+    if (fields) visit(fields);
+    else if (!isPreamble(text)) unread.add(text, lineNumber);
   }
   return unread.warnings();
 }

@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import { asBuffer } from '@/lib/base/byte-source';
 import { grown } from '@/lib/base/columns';
 import { UnreadLines } from '@/lib/base/lines';
@@ -75,14 +76,9 @@ export class Kallsyms {
   positionOf(address: bigint): number {
     if (address < 0n || address >> 64n > 0n) return -1;
     const [high, low] = [Number(address >> 32n) ^ TOP_BIT, Number(address & 0xffffffffn) ^ TOP_BIT];
-    let [from, to] = [0, this.length];
-    while (from < to) {
-      const middle = (from + to) >>> 1;
-      const row = this.order[middle];
-      if (this.high[row] < high || (this.high[row] === high && this.low[row] <= low)) from = middle + 1;
-      else to = middle;
-    }
-    return from - 1;
+    const isAtOrBelow = (row: number): boolean =>
+      this.high[row] < high || (this.high[row] === high && this.low[row] <= low);
+    return firstNotBefore(this.length, (at) => isAtOrBelow(this.order[at])) - 1;
   }
 
   /** The text symbols that share the address of `position`, which is the last of them. */

@@ -1,5 +1,6 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import { InputError } from '@/lib/base/errors';
-import type { Cursor } from '../elf/cursor';
+import type { Cursor } from '@/lib/base/cursor';
 import type { ElfFile } from '../elf/elf-file';
 import { rulesAt, type CommonEntry, type FrameEntry, type FrameRules } from './frame-rules';
 
@@ -39,12 +40,7 @@ export class CallFrames {
 
   private entryAt(address: number): FrameEntry | undefined {
     const { entries } = this;
-    let after = 0;
-    for (let high = entries.length; after < high;) {
-      const middle = (after + high) >>> 1;
-      if (entries[middle].start > address) high = middle;
-      else after = middle + 1;
-    }
+    const after = firstNotBefore(entries.length, (at) => entries[at].start <= address);
     return after > 0 && address < entries[after - 1].end ? entries[after - 1] : undefined;
   }
 

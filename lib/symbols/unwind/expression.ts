@@ -1,5 +1,5 @@
 import { InputError } from '@/lib/base/errors';
-import { Cursor } from '../elf/cursor';
+import { Cursor } from '@/lib/base/cursor';
 
 /** What an expression can look at. NaN stands for a value that was not saved, and spreads to the result. */
 export interface ThreadState {

@@ -1,6 +1,6 @@
 import { InputError } from '@/lib/base/errors';
 import { REGISTER_COUNT } from '@/lib/profile/saved-stacks';
-import { Cursor } from '../elf/cursor';
+import { Cursor } from '@/lib/base/cursor';
 
 /** A CIE: what the entries of many functions share. */
 export interface CommonEntry {

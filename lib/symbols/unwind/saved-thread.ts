@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import { NONE } from '@/lib/profile/profile';
 import { Register, REGISTER_COUNT, type SavedStacks } from '@/lib/profile/saved-stacks';
 import { evaluate, type ThreadState } from './expression';
@@ -34,16 +35,10 @@ export class SavedThread implements ThreadState {
     const { slot, value, addressSpace } = this.saved.words;
     const wanted = (address - this.stackStart) / 8;
     if (address + 8 > this.stackEnd) this.ranOffEnd = true;
-    for (let low = this.firstWord, high = this.endWord; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (slot[middle] === wanted) {
-        this.wordSpace = addressSpace[middle];
-        return value[middle];
-      }
-      if (slot[middle] < wanted) low = middle + 1;
-      else high = middle;
-    }
-    return NaN;
+    const word = firstNotBefore(this.endWord, (at) => slot[at] < wanted, this.firstWord);
+    if (word === this.endWord || slot[word] !== wanted) return NaN;
+    this.wordSpace = addressSpace[word];
+    return value[word];
   }
 
   /** Becomes the caller. False where the rules lead to no code, or not up the stack. */

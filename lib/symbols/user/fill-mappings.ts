@@ -1,5 +1,5 @@
 import { NONE, type AddressSpace, type Mapping, type Profile } from '@/lib/profile/profile';
-import { HALF } from '../elf/cursor';
+import { HALF } from '@/lib/base/cursor';
 import type { Evidence, Supplied } from '../evidence';
 import { identityOf, isAnonymous, isVdso, MappingIndex } from './mapping-index';
 

@@ -1,5 +1,5 @@
 import type { Mapping } from '@/lib/profile/profile';
-import { lastAtOrBelow } from '../intervals';
+import { lastAtOrBelow } from '@/lib/base/sorted';
 
 const ADDRESS_WIDTHS = [39, 42, 47, 48, 52];
 

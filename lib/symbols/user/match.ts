@@ -1,14 +1,7 @@
+import { baseName } from '@/lib/base/format';
 import type { Candidate, CodeObject, MatchKind } from '@/lib/profile/report';
 import type { AcceptedFile } from '../code-symbols';
-import {
-  baseNameOf,
-  isKernelImage,
-  otherBuildId,
-  refusal,
-  sameBuildId,
-  type ElfShelf,
-  type SuppliedElf,
-} from '../elf-shelf';
+import { isKernelImage, otherBuildId, refusal, sameBuildId, type ElfCatalog, type SuppliedElf } from '../elf-catalog';
 import { ElfType, isCode, Machine, type ElfFile } from '../elf/elf-file';
 import { symbolDataOf } from '../elf/symbol-data';
 import { loadBias, showsWholeFile, type Sighting } from './layout';
@@ -43,8 +36,8 @@ const VDSO_NAMES = ['[vdso]', 'vdso', 'vdso.so', 'vdso64.so', 'vdso32.so', 'linu
 const FUNCTIONS_TO_COMPARE = 2000;
 
 /** Decides which supplied files are of the build that ran: by build id, else by debuglink, else by name and layout. */
-export function matchFiles(object: CodeObject, clues: Clues, shelf: ElfShelf): Matches {
-  return new Matcher(object, clues, shelf).run();
+export function matchFiles(object: CodeObject, clues: Clues, catalog: ElfCatalog): Matches {
+  return new Matcher(object, clues, catalog).run();
 }
 
 class Matcher {
@@ -55,14 +48,14 @@ class Matcher {
   constructor(
     private readonly object: CodeObject,
     private readonly clues: Clues,
-    private readonly shelf: ElfShelf,
+    private readonly catalog: ElfCatalog,
   ) {
     this.path = object.path ?? '';
   }
 
   run(): Matches {
-    const { object, clues, shelf, matches } = this;
-    for (const supplied of shelf.withBuildId(clues.provedBuildId)) this.accept(supplied, 'build-id', false);
+    const { object, clues, catalog, matches } = this;
+    for (const supplied of catalog.withBuildId(clues.provedBuildId)) this.accept(supplied, 'build-id', false);
     const named = this.namedFiles();
     for (const supplied of named) {
       if (clues.gatheredAs && `/${supplied.file.name}`.endsWith(`/${clues.gatheredAs}`)) {
@@ -94,13 +87,13 @@ class Matcher {
   }
 
   private namedFiles(): SuppliedElf[] {
-    const name = baseNameOf(this.path);
+    const name = baseName(this.path);
     const names = this.object.kind === 'vdso' ? [...VDSO_NAMES] : [name];
     // A library is often copied by the name of its link: libz.so.1 for libz.so.1.2.13.
     for (let link = name; /\.so(\.\d+)+$/.test(link);) names.push((link = link.replace(/\.\d+$/, '')));
-    const files = names.flatMap((each) => this.shelf.named(each));
-    const foreignSkeletons = this.shelf.skeletonsOf(this.path).filter(({ file }) => file.origin === 'attached');
-    return [...new Set([...this.shelf.withBuildId(this.object.buildId), ...files, ...foreignSkeletons])].filter(
+    const files = names.flatMap((each) => this.catalog.named(each));
+    const foreignSkeletons = this.catalog.skeletonsOf(this.path).filter(({ file }) => file.origin === 'attached');
+    return [...new Set([...this.catalog.withBuildId(this.object.buildId), ...files, ...foreignSkeletons])].filter(
       ({ content }) => {
         return content.type !== ElfType.REL && !isKernelImage(content);
       },
@@ -110,7 +103,7 @@ class Matcher {
   private judgeSkeletons(): AcceptedFile | undefined {
     const { sighting } = this.clues;
     let accepted: AcceptedFile | undefined;
-    for (const supplied of this.shelf.skeletonsOf(this.path)) {
+    for (const supplied of this.catalog.skeletonsOf(this.path)) {
       if (supplied.file.origin !== 'capture' || this.decided.has(supplied) || accepted) continue;
       const isHostFile = this.clues.isHostFile();
       const checkable = sighting && (isHostFile === 'unknown' || showsWholeFile(sighting));
@@ -168,9 +161,9 @@ class Matcher {
   /** The other files stand or fall with one that is already accepted, and are no surer than it. */
   private judgeAgainst(reference: AcceptedFile, fitting: SuppliedElf[]): void {
     const { content: elf, unverified, file } = reference;
-    for (const supplied of this.shelf.withBuildId(elf.buildId)) this.accept(supplied, 'build-id', unverified);
+    for (const supplied of this.catalog.withBuildId(elf.buildId)) this.accept(supplied, 'build-id', unverified);
     const link = symbolDataOf(elf).debugLink();
-    for (const supplied of [...(link ? this.shelf.named(link.name) : []), ...fitting]) {
+    for (const supplied of [...(link ? this.catalog.named(link.name) : []), ...fitting]) {
       if (this.decided.has(supplied)) continue;
       const { content } = supplied;
       if (elf.buildId && content.buildId && !sameBuildId(elf.buildId, content.buildId)) {

@@ -1,8 +1,9 @@
+import { baseName } from '@/lib/base/format';
 import type { Mapping, Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import { CodeSymbols } from '../code-symbols';
-import { baseNameOf, newObject, type ElfShelf } from '../elf-shelf';
+import { newObject, type ElfCatalog } from '../elf-catalog';
 import { ElfType } from '../elf/elf-file';
 import type { Evidence } from '../evidence';
 import { HostFiles } from './host-files';
@@ -67,7 +68,7 @@ export class UserObjects {
   constructor(
     private readonly profile: Profile,
     private readonly evidence: Evidence,
-    private readonly shelf: ElfShelf,
+    private readonly catalog: ElfCatalog,
   ) {
     this.hostFiles = new HostFiles(profile, evidence);
   }
@@ -115,18 +116,18 @@ export class UserObjects {
     if (buildId) description.buildId = buildId;
     // The fixed page of old system calls is not in the vDSO's image.
     if (isVdso(path) && !path.includes('vdso') && !path.includes('gate')) {
-      return new UserObject(description, new CodeSymbols([], this.shelf.supplement), false);
+      return new UserObject(description, new CodeSymbols([], this.catalog.supplement), false);
     }
 
     const clues = {
       sighting: sighting && this.fullest(sighting),
       architecture: this.profile.host.architecture,
       provedBuildId: identity.buildId ?? (entry?.isProof ? description.buildId : undefined),
-      gatheredAs: entry?.isProof && entry.folder ? `${entry.folder}/${baseNameOf(path)}` : undefined,
+      gatheredAs: entry?.isProof && entry.folder ? `${entry.folder}/${baseName(path)}` : undefined,
       isHostFile: () => this.hostFiles.isHostFile(description, process),
     };
-    const { accepted, refused, mismatched, ambiguous } = matchFiles(description, clues, this.shelf);
-    const symbols = new CodeSymbols(accepted, this.shelf.supplement);
+    const { accepted, refused, mismatched, ambiguous } = matchFiles(description, clues, this.catalog);
+    const symbols = new CodeSymbols(accepted, this.catalog.supplement);
     description.candidates = [...symbols.candidates(), ...refused.map(({ candidate }) => candidate)];
     for (const { file } of [...accepted, ...refused.map(({ supplied }) => supplied)]) this.evidence.markTried(file);
     if (ambiguous) {

@@ -1,11 +1,11 @@
 import { NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
-import { newObject, type ElfShelf } from '../elf-shelf';
-import { HALF } from '../elf/cursor';
+import { newObject, type ElfCatalog } from '../elf-catalog';
+import { HALF } from '@/lib/base/cursor';
 import type { ElfFile } from '../elf/elf-file';
 import type { Evidence, Supplied } from '../evidence';
-import type { Resolution } from '../resolution';
+import { named, unknown, type ResolvedFrame } from '../resolved-frame';
 import { pidOfJitMap } from '../text/jit-map';
 import { splitDeleted } from '../text/maps';
 import { isAnonymous, isVdso, MappingIndex } from './mapping-index';
@@ -43,10 +43,10 @@ export class UserResolver {
   constructor(
     private readonly profile: Profile,
     private readonly evidence: Evidence,
-    shelf: ElfShelf,
+    catalog: ElfCatalog,
     private readonly guessed: Set<number>,
   ) {
-    this.objects = new UserObjects(profile, evidence, shelf);
+    this.objects = new UserObjects(profile, evidence, catalog);
     this.signsPointers = /^(aarch64|arm64|$)/.test(profile.host.architecture ?? '');
     const hasMaps =
       profile.addressSpaces.some(({ mappings }) => mappings) ||
@@ -59,19 +59,19 @@ export class UserResolver {
     }
   }
 
-  resolve(at: UserAddress): Resolution {
+  resolve(at: UserAddress): ResolvedFrame {
     const index = this.indexOf(at.addressSpace);
     let address = at.high * HALF + at.low - at.back;
-    if (!index) return this.inJitMap(address, at.addressSpace) ?? { object: null, reason: this.reasonWithoutMaps };
+    if (!index) return this.inJitMap(address, at.addressSpace) ?? unknown(null, this.reasonWithoutMaps);
     let mapping = index.find(address);
     if (!mapping && this.signsPointers && at.high !== index.withoutSignature(at.high) && !(at.high & 0x800000)) {
       address = index.withoutSignature(at.high) * HALF + at.low - at.back;
       mapping = index.find(address);
     }
-    if (!mapping) return this.inJitMap(address, at.addressSpace) ?? { object: null, reason: 'unmapped' };
+    if (!mapping) return this.inJitMap(address, at.addressSpace) ?? unknown(null, 'unmapped');
     const inFile =
       !isAnonymous(mapping.path) || isVdso(mapping.path) ? this.inFile(address, mapping, at.addressSpace) : null;
-    if (inFile?.name !== undefined) return inFile;
+    if (inFile?.status === 'named') return inFile;
 
     // Some runtimes generate their code into a temporary file.
     const generated = this.inJitMap(address, at.addressSpace);
@@ -79,8 +79,9 @@ export class UserResolver {
     if (inFile) return inFile;
     if (!this.replaced.has(mapping)) this.replaced.set(mapping, index.replacedBy(mapping));
     const original = this.replaced.get(mapping);
-    if (original) return { ...this.inFile(address, original, at.addressSpace), inferred: true };
-    return { object: this.jitObject(at.addressSpace), reason: 'jit', mapping };
+    if (!original) return { ...unknown(this.jitObject(at.addressSpace), 'jit'), mapping };
+    const moved = this.inFile(address, original, at.addressSpace);
+    return moved.status === 'named' ? { ...moved, inferred: true } : moved;
   }
 
   /** The object of a frame that another tool has named. `at` is null where the frame has no address. */
@@ -94,27 +95,27 @@ export class UserResolver {
   }
 
   /** For a frame that another tool left without a name. */
-  resolveUnnamed(label: FrameLabel, at: UserAddress | null): Resolution {
+  resolveUnnamed(label: FrameLabel, at: UserAddress | null): ResolvedFrame {
     const mapped = at && !label.addressKind ? this.resolve(at) : undefined;
-    if (mapped && (mapped.name !== undefined || mapped.mapping)) return mapped;
-    if (isJitLabel(label)) return { object: this.jitObject(at?.addressSpace ?? NONE), reason: 'jit' };
+    if (mapped && (mapped.status === 'named' || mapped.mapping)) return mapped;
+    if (isJitLabel(label)) return unknown(this.jitObject(at?.addressSpace ?? NONE), 'jit');
     const hasMappings = !!at && !!this.indexOf(at.addressSpace);
     if (!label.object) {
-      const explained = hasMappings || this.profile.debugger || this.profile.stateRule === 'linuxki';
-      return mapped && explained ? mapped : { object: null, reason: 'unresolved-upstream' };
+      const explained = hasMappings || this.profile.debugger || this.profile.collector === 'linuxki';
+      return mapped && explained ? mapped : unknown(null, 'unresolved-upstream');
     }
 
     const object = this.objects.identifiedBy(splitDeleted(label.object));
     const { description } = object;
-    if (!at) return { object: description, reason: description.kind === 'vdso' ? 'vdso' : 'unresolved-upstream' };
+    if (!at) return unknown(description, description.kind === 'vdso' ? 'vdso' : 'unresolved-upstream');
     const address = at.high * HALF + at.low - at.back;
     if (label.addressKind === 'file-offset') {
-      return { ...this.named(object, object.addressAtOffset(address)), fileOffset: address };
+      return { ...this.lookUp(object, object.addressAtOffset(address)), fileOffset: address };
     }
-    if (label.addressKind === 'elf-address' || object.isFixed) return this.named(object, address);
+    if (label.addressKind === 'elf-address' || object.isFixed) return this.lookUp(object, address);
     // A file alone cannot help: nothing says where it was loaded.
     const placeless = description.kind === 'file' && (this.profile.debugger || object.symbols.elfFiles.length > 0);
-    return { object: description, reason: placeless ? 'no-maps' : object.reasonForGap };
+    return unknown(description, placeless ? 'no-maps' : object.reasonForGap);
   }
 
   /** The files that are accepted for a mapping. */
@@ -134,32 +135,36 @@ export class UserResolver {
     return this.objects.mappedBy(mapping, mappings ?? [mapping], process);
   }
 
-  private inFile(address: number, mapping: Mapping, addressSpace: number): Resolution {
+  private inFile(address: number, mapping: Mapping, addressSpace: number): ResolvedFrame {
     const object = this.mappedBy(mapping, addressSpace);
     // Old perf gives the vDSO its address for an offset.
     const offset = object.description.kind === 'vdso' ? 0 : Number(mapping.offset);
     const fileOffset = address - Number(mapping.start) + offset;
     const linked = object.addressAsLinked(address, fileOffset, mapping, this.indexOf(addressSpace)!.mappings);
-    const resolution = this.named(object, linked);
-    resolution.mapping = mapping;
-    if (!mapping.startsAtText) resolution.fileOffset = fileOffset;
-    if (resolution.name !== undefined && this.guessed.has(addressSpace)) resolution.unverified = true;
-    return resolution;
+    const resolved = this.lookUp(object, linked);
+    resolved.mapping = mapping;
+    if (!mapping.startsAtText) resolved.fileOffset = fileOffset;
+    if (resolved.status === 'named' && this.guessed.has(addressSpace)) resolved.unverified = true;
+    return resolved;
   }
 
-  private named(object: UserObject, elfAddress: number | undefined): Resolution {
+  private lookUp(object: UserObject, elfAddress: number | undefined): ResolvedFrame {
     const found = elfAddress === undefined ? null : object.symbols.lookup(elfAddress);
-    if (!found) return { object: object.description, elfAddress, reason: object.reasonForGap };
-    const { name, offset, symbolSource, place, unverified } = found;
-    return { object: object.description, elfAddress, name, offset, symbolSource, place, unverified };
+    const resolved = found ? named(object.description, found) : unknown(object.description, object.reasonForGap);
+    resolved.elfAddress = elfAddress;
+    return resolved;
   }
 
-  private inJitMap(address: number, addressSpace: number): Resolution | undefined {
+  private inJitMap(address: number, addressSpace: number): ResolvedFrame | undefined {
     if (this.jitMaps.size === 0) return undefined;
     for (const { file, content } of this.jitMapsOf(addressSpace)) {
       const found = content.find(address);
       if (!found) continue;
-      return { ...found, object: this.jitObject(addressSpace), symbolSource: { file: file.name, table: 'JIT map' } };
+      return named(this.jitObject(addressSpace), {
+        ...found,
+        unverified: false,
+        symbolSource: { file: file.name, table: 'JIT map' },
+      });
     }
     return undefined;
   }

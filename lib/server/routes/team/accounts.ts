@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Route } from '@/lib/server/route';
 import { ROLES } from '@/lib/team/access';
 import { createInvitation, createResetLink, listInvitations, revokeInvitation } from '@/lib/team/account-links';
 import { createApiToken, listApiTokens, revokeApiToken } from '@/lib/team/api-tokens';
 import { listNotifications, markRead } from '@/lib/team/notifications';
 import { LONGEST } from '@/lib/team/rules';
 import { changeMember, listMembers, listPeople, renameUser } from '@/lib/team/users';
+import type { Route } from '../../route';
 import { dbOf, email, filled, id, param, readBody, userOf, withUrl } from './request';
 
 const named = z.object({ name: filled(LONGEST.name) });

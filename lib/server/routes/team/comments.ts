@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { findReport, runTeamQuery } from '@/lib/server/answers';
-import type { AppContext, Route } from '@/lib/server/route';
 import { addComment, deleteComment, editComment, listComments, type CommentRow, type Pin } from '@/lib/team/comments';
 import { LONGEST } from '@/lib/team/rules';
+import { findReport, runTeamQuery } from '../../answers';
+import type { AppContext, Route } from '../../route';
 import { dbOf, filled, param, readBody, userOf, version, view } from './request';
 
 const COMMENTS = '/api/v1/reports/:id/comments';

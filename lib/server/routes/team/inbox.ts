@@ -1,6 +1,4 @@
 import { z } from 'zod';
-import type { AppContext, Route } from '@/lib/server/route';
-import { sharedReads } from '@/lib/server/shared-reads';
 import { listActivity } from '@/lib/team/activity';
 import { inboxChoices, inboxRow, listInbox, type InboxPage, type InboxQuery } from '@/lib/team/inbox';
 import { TERM_KINDS } from '@/lib/team/report-index';
@@ -15,6 +13,8 @@ import {
   trashReports,
 } from '@/lib/team/trash';
 import { changeReport, changeReports, requireReport } from '@/lib/team/triage';
+import type { AppContext, Route } from '../../route';
+import { sharedReads } from '../../shared-reads';
 import { days, dbOf, filled, id, paging, param, readBody, readQuery, text, userOf, version } from './request';
 
 const MOST_AT_ONCE = 200;

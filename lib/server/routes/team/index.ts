@@ -1,4 +1,4 @@
-import type { Route } from '@/lib/server/route';
+import type { Route } from '../../route';
 import { accountRoutes } from './accounts';
 import { commentRoutes } from './comments';
 import { inboxRoutes } from './inbox';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { pathParameter, type AppContext } from '@/lib/server/route';
 import type { Database } from '@/lib/store/database';
 import type { TeamUser } from '@/lib/team/access';
 import { Refusal } from '@/lib/team/refusal';
 import { LONGEST, VIEW_PATTERN } from '@/lib/team/rules';
+import { pathParameter, type AppContext } from '../../route';
 
 const MOST_BODY_BYTES = 256 * 1024;
 

@@ -1,20 +1,13 @@
 import { z } from 'zod';
-import {
-  answerComparison,
-  answerExport,
-  answerView,
-  findReport,
-  runTeamQuery,
-  type Target,
-} from '@/lib/server/answers';
-import type { AppContext, Route } from '@/lib/server/route';
-import type { SharedView } from '@/lib/server/shared-view';
 import type { ShareGrant } from '@/lib/team/access';
 import { REDACTIONS, type Redaction, type RedactionPolicy } from '@/lib/team/redactions';
 import { Refusal } from '@/lib/team/refusal';
 import { LONGEST } from '@/lib/team/rules';
 import { createShareLink, listShareLinks, newPolicy, revokeShareLink } from '@/lib/team/share-links';
 import { daysFromNow } from '@/lib/team/time';
+import { answerComparison, answerExport, answerView, findReport, runTeamQuery, type Target } from '../../answers';
+import type { AppContext, Route } from '../../route';
+import type { SharedView } from '../../shared-view';
 import { days, dbOf, id, param, readBody, readQuery, text, userOf, view, withUrl } from './request';
 
 /** All that a link tells of itself. */

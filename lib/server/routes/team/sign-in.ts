@@ -1,6 +1,5 @@
 import { isAPIError } from 'better-auth/api';
 import { z } from 'zod';
-import type { AppContext, Route } from '@/lib/server/route';
 import type { TeamUser } from '@/lib/team/access';
 import { describeAccountLink, redeemAccountLink } from '@/lib/team/account-links';
 import { clientAddress } from '@/lib/team/client-address';
@@ -10,6 +9,7 @@ import { LONGEST, PASSWORD_LENGTH } from '@/lib/team/rules';
 import { countGuess, forgiveGuess } from '@/lib/team/sign-in-limit';
 import { SSO_PROVIDER_ID } from '@/lib/team/single-sign-on';
 import { isSetUp } from '@/lib/team/users';
+import type { AppContext, Route } from '../../route';
 import { dbOf, email, filled, param, readBody, text, userOf } from './request';
 
 export interface SessionInfo {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Route } from '@/lib/server/route';
 import type { UploadGrant } from '@/lib/team/access';
 import { LONGEST } from '@/lib/team/rules';
 import { daysFromNow } from '@/lib/team/time';
 import { createUploadLink, listUploadLinks, revokeUploadLink } from '@/lib/team/upload-links';
+import type { Route } from '../../route';
 import { days, dbOf, filled, param, readBody, userOf, withUrl } from './request';
 
 /** All that the holder of an upload link is told. */

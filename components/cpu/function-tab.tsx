@@ -1,0 +1,176 @@
+'use client';
+
+import { ArrowLeft, Crosshair, ScanSearch, SearchX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { go, setParams, useParams, useTabHref, ViewLink } from '@/components/api';
+import { formatMeasured } from '@/components/charts/format';
+import { StateTimeline } from '@/components/charts/timeline';
+import { useZoomableQuery } from '@/components/flame/options';
+import { ReportFlame } from '@/components/flame/report-flame';
+import { isUnavailable } from '@/components/report/about';
+import { CommentMark } from '@/components/report/annotations';
+import { useFilter } from '@/components/report/filter';
+import {
+  Badge,
+  Button,
+  Card,
+  CopyButton,
+  describeStates,
+  Empty,
+  Loaded,
+  Notice,
+  Stat,
+  StateBar,
+  UNVERIFIED_MEANING,
+} from '@/components/ui';
+import { formatPercent } from '@/lib/base/format';
+import { REASON_MEANINGS } from '@/lib/profile/reasons';
+import type { FunctionDetail } from '@/lib/views/cpu/function-detail';
+import type { Unavailable } from '@/lib/views/view';
+import { FunctionLines, FunctionThreads } from './function-tables';
+import styles from './function.module.css';
+import { RemedyText } from './unknown-reasons';
+
+const SANDWICH_HEIGHT = 280;
+
+function Summary({ detail: { function: info, measure, self, total, states } }: { detail: FunctionDetail }): ReactNode {
+  const tabHref = useTabHref();
+  const stat = (label: string, value: number): ReactNode => (
+    <Stat label={label} value={formatPercent(value, measure.total, 2)} detail={formatMeasured(value, measure.unit)} />
+  );
+  return (
+    <Card>
+      <div className="stack">
+        <div className={styles.summary}>
+          <div className={styles.identity}>
+            <h2 className="mono">{info.name}</h2>
+            <div className="row muted">
+              <Badge>{info.space}</Badge>
+              {info.unverified && <Badge tone="warning">unverified</Badge>}
+              {info.object}
+              {info.mangledName && <code title="The mangled name">{info.mangledName}</code>}
+            </div>
+            <div className="row">
+              <Button size="small" icon={<ArrowLeft />} onClick={() => go(tabHref('functions'))}>
+                All functions
+              </Button>
+              <Button size="small" icon={<Crosshair />} onClick={() => go(tabHref('flame', { focus: info.key }))}>
+                Focus the flame graph
+              </Button>
+              {info.frame >= 0 && (
+                <Button
+                  size="small"
+                  icon={<ScanSearch />}
+                  onClick={() => go(tabHref('resolution', { frame: info.frame }))}
+                >
+                  Inspect address
+                </Button>
+              )}
+              <CopyButton size="small" variant="ghost" text={info.name} label="Copy the name" />
+              <CommentMark target={info} offer />
+            </div>
+          </div>
+          <div className={styles.figures}>
+            {stat('Self', self)}
+            {stat('Total', total)}
+            <div className={styles.states}>
+              <StateBar states={states} />
+              {describeStates(states)}
+            </div>
+          </div>
+        </div>
+        {info.unverified && <Notice tone="warning">{UNVERIFIED_MEANING}.</Notice>}
+        {info.unknown && (
+          <Notice
+            tone="warning"
+            title={
+              info.reason
+                ? `${REASON_MEANINGS[info.reason]} (${info.reason})`
+                : 'These frames have no name, for several reasons'
+            }
+            action={<ViewLink href={tabHref('resolution', { reason: info.reason })}>Resolution</ViewLink>}
+          >
+            <div className="stack">{info.remedy && <RemedyText remedy={info.remedy} />}</div>
+          </Notice>
+        )}
+      </div>
+    </Card>
+  );
+}
+
+function Detail({ detail }: { detail: FunctionDetail }): ReactNode {
+  const filter = useFilter();
+  return (
+    <div className="stack">
+      <Summary detail={detail} />
+      <div className={styles.columns}>
+        <div className="stack">
+          <Card flush title="Callers" description="each frame was called by those above it">
+            <ReportFlame
+              label="Callers"
+              graph={detail.callers}
+              zoomParam="callersZoom"
+              half="callers"
+              maxHeight={SANDWICH_HEIGHT}
+            />
+          </Card>
+          <Card flush title="Callees" description="each frame called those below it">
+            <ReportFlame
+              label="Callees"
+              graph={detail.callees}
+              zoomParam="calleesZoom"
+              half="callees"
+              maxHeight={SANDWICH_HEIGHT}
+            />
+          </Card>
+        </div>
+        <div className="stack">
+          <Card title="Over time" description="samples with it in their stack">
+            {detail.timeline ? (
+              <StateTimeline
+                label="The function’s samples over time"
+                timeline={detail.timeline}
+                selected={filter}
+                onSelect={({ from, to }) => setParams({ from: from || null, to })}
+              />
+            ) : (
+              <p className="muted">This recording has no times.</p>
+            )}
+          </Card>
+          <FunctionLines detail={detail} />
+          <FunctionThreads detail={detail} />
+        </div>
+      </div>
+    </div>
+  );
+}
+
+export function FunctionTab(): ReactNode {
+  const params = useParams();
+  const tabHref = useTabHref();
+  const query = useZoomableQuery<FunctionDetail | Unavailable>(
+    '/views/function',
+    { function: params.get('function') },
+    { callersZoom: params.get('callersZoom'), calleesZoom: params.get('calleesZoom') },
+    (result) => !isUnavailable(result) && (result.callers.pruned || result.callees.pruned),
+  );
+  return (
+    <Loaded query={query} height={400}>
+      {(result) =>
+        isUnavailable(result) ? (
+          <Card>
+            <Empty
+              title="No such function here"
+              icon={<SearchX />}
+              action={<ViewLink href={tabHref('functions')}>All functions</ViewLink>}
+            >
+              {result.unavailable}
+            </Empty>
+          </Card>
+        ) : (
+          <Detail detail={result} />
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,36 @@
+import { expect, it } from 'vitest';
+import { BytesCache } from './bytes-cache';
+
+const bytes = Buffer.alloc(64);
+const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+const ask = (cache: BytesCache<number>, number: number, at = 0, context = 0) =>
+  cache.get(view, at, at + bytes.write(`ffffffff8${number} f+0x${number % 97} (a)`, at), context);
+
+it('knows a text wherever it lies, and only in its context', () => {
+  const cache = new BytesCache<number>(2 ** 23);
+  ask(cache, 7);
+  cache.set(7);
+  expect([ask(cache, 7, 3), ask(cache, 7, 0, 1), ask(cache, 8)]).toEqual([7, undefined, undefined]);
+});
+
+it('keeps similar texts apart, and forgets the oldest', () => {
+  const cache = new BytesCache<number>(2 ** 23);
+  let mixUps = 0;
+  for (let number = 0; number < 600_000; number++) {
+    if (ask(cache, number) !== undefined) mixUps++;
+    cache.set(number);
+  }
+  expect([mixUps, ask(cache, 599_999), ask(cache, 0)]).toEqual([0, 599_999, undefined]);
+});
+
+it('never takes one run for another with the same hash', () => {
+  // Among this many runs of one length, some share their 32 bits of hash.
+  const cache = new BytesCache<number>(2 ** 30);
+  let mixUps = 0;
+  for (let number = 0; number < 500_000; number++) {
+    view.setFloat64(0, Math.sin(number));
+    if (cache.get(view, 0, 8) !== undefined) mixUps++;
+    cache.set(number);
+  }
+  expect(mixUps).toBe(0);
+});

@@ -1,0 +1,37 @@
+import type { EventTable } from '@/lib/profile/event-table';
+import { NONE, type Profile } from '@/lib/profile/profile';
+import type { Filter } from './filter';
+import { markCpus, markThreads, rangeNs } from './filter-marks';
+
+type Events = Pick<EventTable, 'length'> & { columns: EventTable['columns'] & { durationNs?: Float64Array } };
+
+export interface SelectedEvents {
+  rows: Int32Array;
+  /** By row of the table: how much of a selected event lies within the filter's time. */
+  durationsNs: Float64Array;
+}
+
+/**
+ * The events of any kind that pass a filter's threads, CPUs and time, and `test`. One that lasts passes if any part of
+ * it lies within the time.
+ */
+export function selectEvents(
+  profile: Profile,
+  events: Events,
+  filter: Filter,
+  test: (row: number) => boolean,
+): SelectedEvents {
+  const { timeNs, durationNs, cpu, thread } = events.columns;
+  const { fromNs, toNs } = rangeNs(filter);
+  const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
+  const rows = new Int32Array(events.length);
+  const durationsNs = new Float64Array(events.length);
+  let count = 0;
+  for (let row = 0; row < events.length && timeNs[row] < toNs; row++) {
+    if (threads && (thread[row] === NONE || !threads[thread[row]])) continue;
+    if ((cpus && !cpus[cpu[row]]) || !test(row)) continue;
+    if (durationNs) durationsNs[row] = Math.min(timeNs[row] + durationNs[row], toNs) - Math.max(timeNs[row], fromNs);
+    if (durationNs ? durationsNs[row] > 0 : timeNs[row] >= fromNs) rows[count++] = row;
+  }
+  return { rows: rows.subarray(0, count), durationsNs };
+}

@@ -1,0 +1,74 @@
+import { baseName } from '@/lib/base/format';
+import { SPACE_NAMES, type SpaceName } from '@/lib/profile/profile';
+import type { Reason } from '@/lib/profile/reasons';
+import { objectPathOf, UNKNOWN, type Names, type ObjectKind } from '@/lib/profile/report';
+import { functionKey } from './keys';
+
+/** A function, or the frames without a name that share an object and a reason. */
+export interface FunctionInfo {
+  /** See `functionKey`. */
+  key: string;
+  name: string;
+  space: SpaceName;
+  object: string | null;
+  objectKind: ObjectKind | null;
+  /** Set for the frames of one reason; null for named functions and for a whole UNKNOWN bucket. */
+  reason: Reason | null;
+  unknown: boolean;
+  unverified: boolean;
+}
+
+/** A report's functions by key. Two objects with one path, such as each process's JIT code, share their keys. */
+export class FunctionIndex {
+  /** For each of `names.functions`, the first that has its key: the only ones that trees and tables refer to. */
+  readonly first: Int32Array;
+  readonly infos: FunctionInfo[] = [];
+
+  constructor(names: Names) {
+    this.first = new Int32Array(names.functions.length);
+    const firstOfKey = new Map<string, number>();
+    for (const [index, func] of names.functions.entries()) {
+      const { name, space } = func;
+      const object = objectPathOf(names, func);
+      const objectKind = names.objects[func.object]?.kind ?? null;
+      const reason = func.unknown?.reason ?? null;
+      const key = functionKey(space, object, name, reason);
+      const first = firstOfKey.get(key) ?? index;
+      firstOfKey.set(key, first);
+      this.first[index] = first;
+      this.infos[index] = this.infos[first] ?? {
+        key,
+        name,
+        space,
+        object,
+        objectKind,
+        reason,
+        unknown: reason !== null,
+        unverified: false,
+      };
+      if (func.unverified) this.infos[index].unverified = true;
+    }
+  }
+
+  /** A flag for each function. */
+  mark(test: (info: FunctionInfo) => boolean): Uint8Array {
+    return new Uint8Array(this.infos.length).map((_, func) => Number(test(this.infos[func])));
+  }
+}
+
+/** All frames without a name in one space. */
+function unknownBucket(space: SpaceName): FunctionInfo {
+  const key = functionKey(space, null, UNKNOWN);
+  return { key, name: UNKNOWN, space, object: null, objectKind: null, reason: null, unknown: true, unverified: false };
+}
+
+export const UNKNOWN_BUCKETS: FunctionInfo[] = SPACE_NAMES.map(unknownBucket);
+
+export function hasKey(info: FunctionInfo, key: string): boolean {
+  return info.key === key || (info.unknown && UNKNOWN_BUCKETS[SPACE_NAMES.indexOf(info.space)].key === key);
+}
+
+/** For people: "post_entry", or "UNKNOWN (billing)". */
+export function displayName(info: FunctionInfo): string {
+  return info.unknown && info.reason ? `${UNKNOWN} (${info.object ? baseName(info.object) : info.reason})` : info.name;
+}

@@ -1,0 +1,109 @@
+// The ways to sum samples. These loops over rows are most of a query's time on a large report.
+import { NONE } from '@/lib/profile/profile';
+import { SampleIndex } from './sample-index';
+import { STATE_COUNT } from './state-sums';
+import type { Track } from './tracks';
+
+/** Some samples, and what each counts for: its entry in `values`, or 1 without them. */
+export interface TalliedRows {
+  index: SampleIndex;
+  tracks: Track[];
+  values: Float64Array | null;
+}
+
+export type Tally<Args extends unknown[]> = (rows: TalliedRows, ...args: Args) => Float64Array;
+
+export interface Buckets {
+  fromNs: number;
+  bucketNs: number;
+  count: number;
+}
+
+function sumOfTrack({ rows }: Track, values: Float64Array | null): number {
+  if (!values) return rows.length;
+  let sum = 0;
+  for (let at = 0; at < rows.length; at++) sum += values[rows[at]];
+  return sum;
+}
+
+export function byState({ tracks, values }: TalliedRows): Float64Array {
+  const sums = new Float64Array(STATE_COUNT);
+  for (const track of tracks) sums[track.state] += sumOfTrack(track, values);
+  return sums;
+}
+
+/** By CPU number and state. */
+export function byCpu({ index, tracks, values }: TalliedRows): Float64Array {
+  const sums = new Float64Array(((index.cpus.at(-1)?.cpu ?? 0) + 1) * STATE_COUNT);
+  for (const track of tracks) sums[track.cpu * STATE_COUNT + track.state] += sumOfTrack(track, values);
+  return sums;
+}
+
+/** All the buckets of one state, then those of the next. */
+export function byTime(tallied: TalliedRows, buckets: Buckets): Float64Array {
+  return byTimeAnd(tallied, buckets, STATE_COUNT, ({ state }) => state);
+}
+
+/** All the buckets of one group of tracks, then those of the next. A row past either end counts for the nearest bucket. */
+export function byTimeAnd(
+  { index, tracks, values }: TalliedRows,
+  { fromNs, bucketNs, count }: Buckets,
+  groupCount: number,
+  groupOf: (track: Track) => number,
+): Float64Array {
+  const sums = new Float64Array(groupCount * count);
+  const timeNs = index.table.timeNs!;
+  for (const track of tracks) {
+    const { rows } = track;
+    const firstBucket = groupOf(track) * count;
+    for (let at = 0; at < rows.length; at++) {
+      const bucket = Math.max(0, Math.min(count - 1, Math.trunc((timeNs[rows[at]] - fromNs) / bucketNs)));
+      sums[firstBucket + bucket] += values ? values[rows[at]] : 1;
+    }
+  }
+  return sums;
+}
+
+export function byThread(tallied: TalliedRows): Float64Array {
+  const { table, report } = tallied.index;
+  return byKey(tallied, table.thread, report.profile.threads.length);
+}
+
+/** By thread and state, in pairs: the rows whose leaf has no name, and those whose leaf has one. */
+export function byNaming(tallied: TalliedRows): Float64Array {
+  const { index } = tallied;
+  return byKey(tallied, index.remember(namingKeys), index.report.profile.threads.length * STATE_COUNT * 2);
+}
+
+function namingKeys({ report, table: { thread, state }, bins, leaves }: SampleIndex): Int32Array {
+  const isNamed = report.functions.mark(({ unknown }) => !unknown);
+  const isBinNamed = new Uint8Array(bins.length).map((_, bin) => (leaves[bin] === NONE ? 0 : isNamed[leaves[bin]]));
+  const keys = new Int32Array(bins.ofRow.length);
+  for (let row = 0; row < keys.length; row++) {
+    keys[row] = (thread[row] * STATE_COUNT + state[row]) * 2 + isBinNamed[bins.ofRow[row]];
+  }
+  return keys;
+}
+
+/** `keys` has an entry for each row, below `size`. */
+export function byKey({ tracks, values }: TalliedRows, keys: Int32Array, size: number): Float64Array {
+  const sums = new Float64Array(size);
+  if (values) {
+    for (const { rows } of tracks) for (let at = 0; at < rows.length; at++) sums[keys[rows[at]]] += values[rows[at]];
+    return sums;
+  }
+  // A million counts of one byte fit in the processor's cache, and a million sums do not.
+  const counts = new Uint8Array(size);
+  for (const { rows } of tracks) countByKey(rows, keys, counts, sums);
+  for (let key = 0; key < size; key++) sums[key] += counts[key];
+  return sums;
+}
+
+function countByKey(rows: Int32Array, keys: Int32Array, counts: Uint8Array, overflow: Float64Array): void {
+  for (let at = 0; at < rows.length; at++) {
+    const key = keys[rows[at]];
+    // One more takes the byte back to 0.
+    if (counts[key] === 255) overflow[key] += 256;
+    counts[key]++;
+  }
+}

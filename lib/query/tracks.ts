@@ -1,0 +1,87 @@
+// A track is the samples of one state on one CPU, in order of time. A filter by state or CPU picks whole tracks, and a
+// filter by time cuts their ends, so neither has to look at each row.
+import { firstNotBefore, sortRows } from '@/lib/base/sorted';
+import type { SampleTable } from '@/lib/profile/profile';
+import type { Filter } from './filter';
+import { CPU_NUMBERS, markCpus, markStates, rangeNs } from './filter-marks';
+import { STATE_COUNT } from './state-sums';
+
+export interface Track {
+  state: number;
+  /** 0 where the format has no CPUs. */
+  cpu: number;
+  rows: Int32Array;
+}
+
+/** Every row of a table, by a counting sort on its state and CPU. */
+export function findTracks({ table }: { table: SampleTable }): Track[] {
+  const { length, state, cpu, timeNs } = table;
+  const keyOf = (row: number): number => state[row] * CPU_NUMBERS + (cpu ? cpu[row] : 0);
+  const counts = new Int32Array(STATE_COUNT * CPU_NUMBERS);
+  for (let row = 0; row < length; row++) counts[keyOf(row)]++;
+  const rows = new Int32Array(length);
+  const nextFree = new Int32Array(counts.length);
+  const tracks: Track[] = [];
+  for (let key = 0, start = 0; start < length; start += counts[key], key++) {
+    if (counts[key] === 0) continue;
+    nextFree[key] = start;
+    tracks.push({
+      state: Math.floor(key / CPU_NUMBERS),
+      cpu: key % CPU_NUMBERS,
+      rows: rows.subarray(start, start + counts[key]),
+    });
+  }
+  for (let row = 0; row < length; row++) rows[nextFree[keyOf(row)]++] = row;
+  if (timeNs) for (const track of tracks) sortRows(track.rows, timeNs);
+  return tracks;
+}
+
+export function rowCountOf(tracks: Track[]): number {
+  return tracks.reduce((count, { rows }) => count + rows.length, 0);
+}
+
+/** The rows whose entry in `column` has a flag in `marks`. */
+export function keepRows(tracks: Track[], column: Int32Array, marks: Uint8Array): Track[] {
+  const kept = new Int32Array(tracks.reduce((most, { rows }) => Math.max(most, rows.length), 0));
+  return tracks.flatMap((track) => {
+    const count = copyMarked(track.rows, column, marks, kept);
+    if (count === 0) return [];
+    return count === track.rows.length ? track : { ...track, rows: kept.slice(0, count) };
+  });
+}
+
+function copyMarked(rows: Int32Array, column: Int32Array, marks: Uint8Array, kept: Int32Array): number {
+  let count = 0;
+  for (let at = 0; at < rows.length; at++) {
+    // Every row is written, and only a marked one is counted. An `if` would be guessed wrong half the time.
+    kept[count] = rows[at];
+    count += marks[column[rows[at]]];
+  }
+  return count;
+}
+
+/** Splits tracks into what passes the filter's states, CPUs and time, and the rest. */
+export function cutTracks(
+  tracks: Track[],
+  { timeNs }: SampleTable,
+  filter: Filter,
+): Record<'kept' | 'dropped', Track[]> {
+  const [cpus, states] = [markCpus(filter), markStates(filter)];
+  const { fromNs, toNs } = rangeNs(filter);
+  const isTimed = (filter.from ?? filter.to) !== null;
+  const [kept, dropped]: Track[][] = [[], []];
+  for (const track of tracks) {
+    const { rows } = track;
+    if ((cpus && !cpus[track.cpu]) || (states && !states[track.state])) dropped.push(track);
+    else if (!isTimed) kept.push(track);
+    else {
+      const [first, end] = [fromNs, toNs].map((limit) =>
+        firstNotBefore(rows.length, (at) => timeNs![rows[at]] < limit),
+      );
+      if (first < end) kept.push({ ...track, rows: rows.subarray(first, end) });
+      if (first > 0) dropped.push({ ...track, rows: rows.subarray(0, first) });
+      if (end < rows.length) dropped.push({ ...track, rows: rows.subarray(end) });
+    }
+  }
+  return { kept, dropped };
+}

@@ -1,0 +1,66 @@
+import type { Mapping } from '@/lib/profile/profile';
+import type { Reason, Remedy } from '@/lib/profile/reasons';
+import type { CodeObject } from '@/lib/profile/report';
+
+/** What debug information says of an address. Names may be mangled. */
+export interface SourcePlace {
+  /** The function that holds the address, after inlining. */
+  functionName?: string;
+  /** The innermost position; a line of 0 is unknown. */
+  file: string | null;
+  line: number;
+  /** The calls inlined at the address, outermost first. */
+  inlined: { name: string; callFile: string | null; callLine: number }[];
+}
+
+/** How far an address could be followed, whether or not that gave a name. A step that was not reached is absent. */
+interface Whereabouts {
+  object: CodeObject | null;
+  mapping?: Mapping;
+  fileOffset?: number;
+  /** The address as the file was linked. Only a kernel's needs a bigint. */
+  elfAddress?: number | bigint;
+  /** For GPU code: the distance from the start of a kernel, whose name may be mangled. */
+  inKernel?: { name: string; offset: number };
+  place?: SourcePlace;
+}
+
+/** A name, and what it rests on. */
+export interface FoundSymbol {
+  /** May be mangled. */
+  name: string;
+  /** It could not be proved to be of the code that ran. */
+  unverified: boolean;
+  /** From the start of the symbol. */
+  offset?: number;
+  /** The file and table that gave the name. Absent where the input itself did. */
+  symbolSource?: { file: string; table: string };
+  place?: SourcePlace;
+}
+
+export interface Named extends Whereabouts, FoundSymbol {
+  status: 'named';
+  /** The mapping was deduced from its neighbours. */
+  inferred?: boolean;
+}
+
+export interface Unknown extends Whereabouts {
+  status: 'unknown';
+  reason: Reason;
+  /** Where the resolver knows better than the usual remedy for the reason. */
+  remedy?: Remedy;
+}
+
+/** What a resolver makes of one address. */
+export type ResolvedFrame = Named | Unknown;
+
+export function named(
+  object: CodeObject | null,
+  { name, unverified, offset, symbolSource, place }: FoundSymbol,
+): Named {
+  return { status: 'named', object, name, unverified, offset, symbolSource, place };
+}
+
+export function unknown(object: CodeObject | null, reason: Reason, remedy?: Remedy): Unknown {
+  return { status: 'unknown', object, reason, remedy };
+}

@@ -1,0 +1,199 @@
+import { UsageError } from '@/lib/base/errors';
+import { formatList } from '@/lib/base/format';
+import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
+import type { Report } from '@/lib/profile/report';
+import { parseFilter } from '@/lib/query/filter';
+import type { FunctionInfo } from '@/lib/query/function-index';
+import { indexed, type IndexedReport } from '@/lib/query/indexed-report';
+import { PAGE_PARAMETERS, pageOf, USUAL_PAGE, type Page, type SortedTable } from '@/lib/query/paging';
+import { queryOfSide, readParameters } from '@/lib/query/parameters';
+import { counted, measureOf, select, unitOf, type Measure, type Selection } from '@/lib/query/selection';
+import { sumOf } from '@/lib/query/state-sums';
+import { capabilitiesOf } from '../capabilities';
+import { functionRows, type FunctionRow } from '../cpu/functions';
+import { objectRows } from '../cpu/groups';
+import { FLAME_PARAMETERS } from '../flame/flame';
+import { namingOf } from '../overview/overview';
+import { diffFlame, type DiffFlameGraph } from './diff-flame';
+import { compareKernels, type KernelComparison } from './kernels';
+import { isWithinNoise, percentOf, type Side } from './noise';
+
+/** Shares are in percent of each side's non-idle total. */
+export interface ChangeRow extends FunctionInfo {
+  state: StateName;
+  before: number;
+  after: number;
+  delta: number;
+  totalBefore: number;
+  totalAfter: number;
+  totalDelta: number;
+  /** `delta` is no larger than chance would give with this many samples. */
+  withinNoise: boolean;
+}
+
+export interface ComparedSide {
+  name: string;
+  hostname: string | null;
+  /** Non-idle. */
+  samples: number;
+  measure: Measure;
+  /** Percent. */
+  namedShare: number;
+}
+
+export interface Comparison extends Page<ChangeRow> {
+  before: ComparedSide;
+  after: ComparedSide;
+  /** In percent of all samples, idle included. */
+  states: { state: StateName; before: number; after: number; delta: number; withinNoise: boolean }[];
+  flame: DiffFlameGraph;
+  /** Null unless a side is a GPU run. */
+  kernels: KernelComparison | null;
+  warnings: string[];
+}
+
+/** Points of busy time with a name on only one side, in one object and in all, from which symbols can pass for a change. */
+const OBJECT_COVERAGE_POINTS = 1;
+const COVERAGE_POINTS = 10;
+const FEW_SAMPLES = 100;
+
+export const CHANGE_TABLE: SortedTable<ChangeRow> = {
+  sorts: {
+    delta: (row) => row.delta,
+    change: (row) => Math.abs(row.delta),
+    before: (row) => row.before,
+    after: (row) => row.after,
+    totalDelta: (row) => row.totalDelta,
+    name: (row) => row.name.toLowerCase(),
+  },
+  texts: (row) => [row.name, row.object],
+};
+
+export const COMPARISON_PARAMETERS = { ...FLAME_PARAMETERS, ...PAGE_PARAMETERS };
+
+export function compareView(before: Report, after: Report, search: URLSearchParams): Comparison {
+  const query = readParameters(COMPARISON_PARAMETERS, search);
+  const sides = selectSides(before, after, search);
+  const { changes, ...summary } = compareSides(...sides);
+  const kernels = compareKernels(before, after, search);
+  // Where there are kernels, the query's sort is meant for their table.
+  const page = pageOf(changes, kernels ? USUAL_PAGE : query, CHANGE_TABLE);
+  return { ...summary, ...page, flame: diffFlame(...sides, query), kernels };
+}
+
+export function selectSides(before: Report, after: Report, query: URLSearchParams): [Side, Side] {
+  const first = indexed(before);
+  return [selectSide(first, 'before', query), selectSide(after === before ? first : indexed(after), 'after', query)];
+}
+
+function selectSide(report: IndexedReport, side: string, query: URLSearchParams): Side {
+  try {
+    const selection = select(report, parseFilter(queryOfSide(query, side)));
+    return { selection, samples: counted(selection).total };
+  } catch (error) {
+    throw error instanceof UsageError ? new UsageError(`In "${side}": ${error.message}`) : error;
+  }
+}
+
+export type Changes = Pick<Comparison, 'before' | 'after' | 'states' | 'warnings'> & { changes: ChangeRow[] };
+
+export function compareSides(before: Side, after: Side): Changes {
+  const [all, allAfter] = [before, after].map(({ selection }) => ({
+    value: sumOf(selection.states),
+    samples: sumOf(counted(selection).states),
+  }));
+  return {
+    before: describeSide(before),
+    after: describeSide(after),
+    states: STATE_NAMES.map((state) => {
+      const earlier = percentOf(before.selection.states[state], all.value);
+      const later = percentOf(after.selection.states[state], allAfter.value);
+      const withinNoise = isWithinNoise(earlier, all.samples, later, allAfter.samples);
+      return { state, before: earlier, after: later, delta: later - earlier, withinNoise };
+    }),
+    warnings: [...sampleWarnings(before, after), ...coverageWarnings(before.selection, after.selection)],
+    changes: changeRows(before, after),
+  };
+}
+
+function describeSide({ selection, samples }: Side): ComparedSide {
+  const { name, host } = selection.report.profile;
+  const namedShare = percentOf(namingOf(selection).named, selection.total);
+  return { name, hostname: host.hostname ?? null, samples, measure: measureOf(selection), namedShare };
+}
+
+function changeRows(before: Side, after: Side): ChangeRow[] {
+  const pairs = new Map<string, (FunctionRow | undefined)[]>();
+  for (const row of functionRows(before.selection)) pairs.set(row.state + row.key, [row]);
+  for (const row of functionRows(after.selection))
+    pairs.set(row.state + row.key, [pairs.get(row.state + row.key)?.[0], row]);
+  return Array.from(pairs.values(), ([first, second]) => {
+    const { key, name, space, object, objectKind, reason, unknown, state } = (second ?? first)!;
+    const earlier = percentOf(first?.self ?? 0, before.selection.total);
+    const later = percentOf(second?.self ?? 0, after.selection.total);
+    const totalBefore = percentOf(first?.total ?? 0, before.selection.total);
+    const totalAfter = percentOf(second?.total ?? 0, after.selection.total);
+    return {
+      key,
+      name,
+      space,
+      object,
+      objectKind,
+      reason,
+      unknown,
+      unverified: Boolean(first?.unverified || second?.unverified),
+      state,
+      before: earlier,
+      after: later,
+      delta: later - earlier,
+      totalBefore,
+      totalAfter,
+      totalDelta: totalAfter - totalBefore,
+      withinNoise: isWithinNoise(earlier, before.samples, later, after.samples),
+    };
+  });
+}
+
+function sampleWarnings(before: Side, after: Side): string[] {
+  const warnings: string[] = [];
+  const [first, second] = [before.selection, after.selection];
+  // Runs of a GPU profiler have no samples, and are compared by kernel.
+  if (first.report.profile.gpu || second.report.profile.gpu) return [];
+  for (const [name, { samples }] of Object.entries({ before, after })) {
+    if (samples === 0) warnings.push(`"${name}" has no busy samples, so there is nothing to compare with.`);
+    else if (samples < FEW_SAMPLES)
+      warnings.push(`"${name}" has only ${samples} busy samples: most changes will be noise.`);
+  }
+  if (before.samples === 0 || after.samples === 0) return warnings;
+  if (unitOf(first.event) !== unitOf(second.event)) {
+    warnings.push(
+      `The sides measure different things: ${unitOf(first.event)} before, and ${unitOf(second.event)} after.`,
+    );
+  }
+  if (capabilitiesOf(first.report, first.event).states !== capabilitiesOf(second.report, second.event).states) {
+    warnings.push(
+      'Only one side knows the state of its samples, so kernel functions seem to move between USER and SYS.',
+    );
+  }
+  return warnings;
+}
+
+/** Both the whole and each object are checked, since one side's gain in names can hide behind its loss elsewhere. */
+function coverageWarnings(before: Selection, after: Selection): string[] {
+  if (before.report === after.report || before.total === 0 || after.total === 0) return [];
+  const earlier = new Map(objectRows(before).map((row) => [row.key, row]));
+  const uneven = objectRows(after).flatMap((row) => {
+    const other = earlier.get(row.key);
+    if (!other || other.value === 0 || row.value === 0) return [];
+    const gap = Math.abs(row.named / row.value - other.named / other.value);
+    const points = gap * Math.min(percentOf(row.value, after.total), percentOf(other.value, before.total));
+    return gap >= 0.5 && points >= OBJECT_COVERAGE_POINTS ? row.name : [];
+  });
+  const [first, second] = [before, after].map((side) => percentOf(namingOf(side).named, side.total));
+  if (uneven.length === 0 && Math.abs(first - second) < COVERAGE_POINTS) return [];
+  const objects = uneven.length > 0 ? `, and only one side has symbols for ${formatList(uneven)}` : '';
+  return [
+    `Symbol coverage differs: ${first.toFixed(0)}% of busy time has a name before and ${second.toFixed(0)}% after${objects}. ` +
+      'A function that has a name on one side only looks like a change. Attach the same symbols to both.',
+  ];
+}

@@ -1,0 +1,77 @@
+import { allRows } from '@/lib/base/columns';
+import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
+import { totalByClass } from '@/lib/query/class-totals';
+import { UNKNOWN_BUCKETS, type FunctionInfo } from '@/lib/query/function-index';
+import { IndexedReport } from '@/lib/query/indexed-report';
+import type { Selection } from '@/lib/query/selection';
+import { PLAIN_SHAPE } from '@/lib/query/shape';
+import { STATE_COUNT } from '@/lib/query/state-sums';
+import { weighTree } from '@/lib/query/weighed-tree';
+
+/** What the function table has rows for: the report's functions, and after them each space's whole UNKNOWN. */
+interface Subjects {
+  infos: FunctionInfo[];
+  functionCount: number;
+  /** For each function: the index of its space's UNKNOWN among the buckets, or NONE if it has a name. */
+  bucketOf: Int32Array;
+  /** The functions that have no name. */
+  unknown: number[];
+  /** Each function as a class of its own. */
+  itself: Int32Array;
+}
+
+export function subjectsOf({ report }: Selection): Subjects {
+  return report.remember(listSubjects);
+}
+
+function listSubjects({ functions: { infos } }: IndexedReport): Subjects {
+  const bucketOf = Int32Array.from(infos, ({ unknown, space }) => (unknown ? SPACE_NAMES.indexOf(space) : NONE));
+  const itself = allRows(infos.length);
+  const unknown = [...itself.filter((func) => infos[func].unknown)];
+  return { infos: infos.concat(UNKNOWN_BUCKETS), functionCount: infos.length, bucketOf, unknown, itself };
+}
+
+/** By subject and state. */
+export function selfSums(selection: Selection): Float64Array {
+  return selection.remember(sumSelves);
+}
+
+/** By subject and state. */
+export function totalSums(selection: Selection): Float64Array {
+  return selection.remember(sumTotals);
+}
+
+/** By the leaf's function, as `names.functions` lists them, and by state. Only the states below `shownStates` count. */
+export function sumLeaves(selection: Selection, shownStates: number): Float64Array {
+  const { bins, leaves } = selection.index;
+  const values = selection.weigh(bins);
+  const sums = new Float64Array(selection.report.names.functions.length * STATE_COUNT);
+  const { state } = bins;
+  for (let bin = 0; bin < values.length; bin++) {
+    if (state[bin] < shownStates && leaves[bin] !== NONE) sums[leaves[bin] * STATE_COUNT + state[bin]] += values[bin];
+  }
+  return sums;
+}
+
+function sumSelves(selection: Selection): Float64Array {
+  const { infos, functionCount, bucketOf } = subjectsOf(selection);
+  const { first } = selection.report.functions;
+  const byLeaf = sumLeaves(selection, selection.shownStates);
+  const sums = new Float64Array(infos.length * STATE_COUNT);
+  for (let func = 0; func < functionCount; func++) {
+    for (let state = 0; state < STATE_COUNT; state++) {
+      const value = byLeaf[func * STATE_COUNT + state];
+      sums[first[func] * STATE_COUNT + state] += value;
+      if (bucketOf[func] !== NONE) sums[(functionCount + bucketOf[func]) * STATE_COUNT + state] += value;
+    }
+  }
+  return sums;
+}
+
+function sumTotals(selection: Selection): Float64Array {
+  const { infos, functionCount, bucketOf, itself } = subjectsOf(selection);
+  const weighed = weighTree(selection, PLAIN_SHAPE);
+  const sums = totalByClass(weighed, itself, infos.length);
+  sums.set(totalByClass(weighed, bucketOf, UNKNOWN_BUCKETS.length), functionCount * STATE_COUNT);
+  return sums;
+}

@@ -1,0 +1,161 @@
+import { NONE, STATE_NAMES, type StateName } from '@/lib/profile/profile';
+import type { Reason, Remedy } from '@/lib/profile/reasons';
+import type { FunctionInfo } from '@/lib/query/function-index';
+import { arrange, largest, PAGE_PARAMETERS, pageOf, USUAL_PAGE, type SortedTable } from '@/lib/query/paging';
+import { counted, measureOf, select, type Selection } from '@/lib/query/selection';
+import { STATE_COUNT } from '@/lib/query/state-sums';
+import { declareView } from '../view';
+import { selfSums, subjectsOf, totalSums } from './function-sums';
+
+export interface FunctionRow extends FunctionInfo {
+  state: StateName;
+  self: number;
+  total: number;
+  selfSamples: number;
+  totalSamples: number;
+  /** For an UNKNOWN row: what it is made of, largest first. */
+  reasons?: UnknownRow[];
+}
+
+export interface UnknownRow extends FunctionRow {
+  reason: Reason;
+  remedy: Remedy;
+}
+
+/**
+ * A row for each state and named function, and for each state and space's UNKNOWN. There can be hundreds of thousands,
+ * so until one is wanted it is only an entry: its index in the sums.
+ */
+class FunctionTable implements SortedTable<number> {
+  private readonly infos: FunctionInfo[];
+  private readonly self: Float64Array;
+  private readonly total: Float64Array;
+  private readonly selfSamples: Float64Array;
+  private readonly totalSamples: Float64Array;
+
+  readonly sorts: SortedTable<number>['sorts'] = {
+    self: (entry) => this.self[entry],
+    total: (entry) => this.total[entry],
+    name: (entry) => this.infoOf(entry).name.toLowerCase(),
+    object: (entry) => this.infoOf(entry).object ?? '',
+    state: (entry) => STATE_NAMES[entry % STATE_COUNT],
+  };
+
+  constructor(private readonly selection: Selection) {
+    const counts = counted(selection);
+    this.infos = subjectsOf(selection).infos;
+    [this.self, this.selfSamples] = [selfSums(selection), selfSums(counts)];
+    [this.total, this.totalSamples] = [totalSums(selection), totalSums(counts)];
+  }
+
+  entries(): number[] {
+    return entriesOf(this.selection, this.totalSamples);
+  }
+
+  texts(entry: number): (string | null)[] {
+    const { name, object, unknown } = this.infoOf(entry);
+    return unknown ? [name, ...this.reasonsOf(entry).flatMap((row) => [row.object, row.reason])] : [name, object];
+  }
+
+  /** Field by field, since spreading is ten times slower. */
+  rowOf(entry: number): FunctionRow {
+    const info = this.infoOf(entry);
+    const row: FunctionRow = {
+      key: info.key,
+      name: info.name,
+      space: info.space,
+      object: info.object,
+      objectKind: info.objectKind,
+      reason: info.reason,
+      unknown: info.unknown,
+      unverified: info.unverified,
+      state: STATE_NAMES[entry % STATE_COUNT],
+      self: this.self[entry],
+      total: this.total[entry],
+      selfSamples: this.selfSamples[entry],
+      totalSamples: this.totalSamples[entry],
+    };
+    if (info.unknown && !info.reason) row.reasons = this.reasonsOf(entry);
+    return row;
+  }
+
+  private infoOf(entry: number): FunctionInfo {
+    return this.infos[Math.floor(entry / STATE_COUNT)];
+  }
+
+  private reasonsOf(bucket: number): UnknownRow[] {
+    const { functions } = this.selection.report.names;
+    const rows = subjectsOf(this.selection).unknown.flatMap((func) => {
+      const entry = func * STATE_COUNT + (bucket % STATE_COUNT);
+      if (this.totalSamples[entry] === 0 || this.infos[func].space !== this.infoOf(bucket).space) return [];
+      return { ...this.rowOf(entry), ...functions[func].unknown! };
+    });
+    return rows.sort((a, b) => b.self - a.self || b.total - a.total);
+  }
+}
+
+/** Those that have a sum, apart from single reasons, which belong inside their UNKNOWN. */
+function entriesOf(selection: Selection, sums: Float64Array): number[] {
+  const { bucketOf } = subjectsOf(selection);
+  const entries: number[] = [];
+  for (let entry = 0; entry < sums.length; entry++) {
+    const subject = Math.floor(entry / STATE_COUNT);
+    if (sums[entry] > 0 && (subject >= bucketOf.length || bucketOf[subject] === NONE)) entries.push(entry);
+  }
+  return entries;
+}
+
+export const functionsView = declareView(
+  { parameters: PAGE_PARAMETERS, tab: { id: 'functions', label: 'Functions', shownWhen: (has) => has.samples } },
+  (report, query) => {
+    const selection = select(report, query.filter);
+    const table = new FunctionTable(selection);
+    const page = pageOf(table.entries(), query, table);
+    return { measure: measureOf(selection), ...page, rows: page.rows.map((entry) => table.rowOf(entry)) };
+  },
+);
+
+/** Every row that the query's `search` finds, in the order of its `sort`; without one, by self and then total. */
+export function functionRows(selection: Selection, query = USUAL_PAGE): FunctionRow[] {
+  const table = new FunctionTable(selection);
+  return arrange(table.entries(), query, table).map((entry) => table.rowOf(entry));
+}
+
+/** The rows with the largest self values. */
+export function topFunctions(selection: Selection, count: number): FunctionRow[] {
+  const self = selfSums(selection);
+  const entries = largest(entriesOf(selection, self), count, (entry) => self[entry]);
+  const table = new FunctionTable(selection);
+  return entries.map((entry) => table.rowOf(entry));
+}
+
+interface UnknownLeaves {
+  state: StateName;
+  reason: Reason;
+  object: string | null;
+  value: number;
+  samples: number;
+  remedy: Remedy;
+}
+
+/** The leaves without a name, by state, reason and object, the largest first. */
+export function unknownLeaves(selection: Selection): UnknownLeaves[] {
+  const { infos, unknown } = subjectsOf(selection);
+  if (unknown.length === 0) return [];
+  const [values, counts] = [selfSums(selection), selfSums(counted(selection))];
+  const merged = new Map<string, UnknownLeaves>();
+  for (const entry of unknown.flatMap((func) => STATE_NAMES.map((_, state) => func * STATE_COUNT + state))) {
+    const func = Math.floor(entry / STATE_COUNT);
+    if (counts[entry] === 0) continue;
+    const { reason, remedy } = selection.report.names.functions[func].unknown!;
+    const state = STATE_NAMES[entry % STATE_COUNT];
+    // The reasons that kallsyms gives say nothing of which part of the kernel an address is in.
+    const object = reason.includes('kallsyms') || reason === 'jit' ? null : infos[func].object;
+    const key = JSON.stringify([state, reason, object]);
+    const leaves = merged.get(key) ?? { state, reason, object, value: 0, samples: 0, remedy };
+    leaves.value += values[entry];
+    leaves.samples += counts[entry];
+    merged.set(key, leaves);
+  }
+  return [...merged.values()].sort((a, b) => b.value - a.value);
+}

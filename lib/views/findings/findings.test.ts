@@ -1,0 +1,226 @@
+import { describe, expect, test } from 'vitest';
+import { query, reportOf } from '@/tests/support/diagram';
+import { corpusArchive, loadReport } from '@/tests/support/reports';
+import { corpus, hasCorpus } from '@/tests/support/shared';
+import { views } from '../views';
+import { findingsOf, RULES } from './findings';
+
+type Case = [diagram: string, parts?: Parameters<typeof reportOf>[1]];
+
+const timed = (cpuCount: number) => ({ recording: { durationNs: 10e9, frequencyHz: 100 }, host: { cpuCount } });
+const linuxki = { stateRule: 'linuxki' } as const;
+const modules = (name: string, taint: string) => ({ kernel: { modules: [{ name, taint }] } });
+/** 1,000 busy samples, of which `count` have this stack. */
+const busy = (count: number, stack: string, head = 'SYS') =>
+  `${count} ${head}: ${stack}\n${1000 - count} USER: main > work`;
+/** Two threads that take turns, and spend the other's turn in this way. */
+const turns = (kind: string, count: number) =>
+  Array.from({ length: count }, (_, at) => `@${(at * 10) / count} ${kind} tid=${1 + (at % 2)} to=${2 - (at % 2)}`).join(
+    '\n',
+  );
+
+const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }> = {
+  'saturated-cpus': {
+    fires: [
+      ['960 USER cpu=0: f\n940 USER cpu=1 pid=2 comm=db: f', timed(2)],
+      // Half of the ticks were skipped, but the scheduler's records show no idle time.
+      [`500 USER cpu=0: f\n${turns('SLEEP', 50)}`, timed(1)],
+    ],
+    evidence: /2 CPUs were 95% busy. The largest shares went to app \(pid 1, 50.5%\) and db/,
+    silent: [
+      ['700 USER cpu=0: f\n300 IDLE cpu=0: | idle', timed(1)],
+      // Idle CPUs logged nothing.
+      ['1000 USER cpu=0: f', timed(4)],
+    ],
+  },
+  'pegged-thread': {
+    fires: [['500 USER cpu=0 tid=5 thread=poller: f\n480 USER cpu=1 tid=5: f', timed(4)]],
+    evidence: /poller \(thread 5, 98%\)/,
+    silent: [
+      ['600 USER cpu=0: f', timed(4)],
+      ['1000 USER cpu=0: f', timed(1)],
+      ['1000 USER cpu=0: f\n1000 USER cpu=1: f', timed(4)],
+    ],
+  },
+  'pegged-cpu': {
+    fires: [['500 USER cpu=2 tid=5: f\n480 USER cpu=2 tid=6: f', timed(4)]],
+    evidence: /CPU 2 was 98% busy, and the other 3 CPUs 0%/,
+    silent: [
+      ['500 USER cpu=0 tid=5: f\n480 USER cpu=0 tid=6: f\n800 USER cpu=1 tid=7: f', timed(2)],
+      ['980 USER cpu=2: f', timed(4)],
+    ],
+  },
+  'run-queue-waits': {
+    fires: [[turns('PREEMPTED', 200), timed(1)]],
+    evidence: /waited 10.0 s in run queues, against 10.0 s/,
+    silent: [
+      [turns('SLEEP', 200), timed(1)],
+      [turns('PREEMPTED', 20), timed(1)],
+    ],
+  },
+  'spinlock-contention': {
+    fires: [
+      [busy(300, '| futex_wake > _raw_spin_lock > native_queued_spin_lock_slowpath')],
+      [busy(60, 'main > s_lock', 'USER')],
+    ],
+    evidence: /30.0% of busy time \(300 samples\).*called from futex_wake \(30.0%\)/,
+    silent: [[busy(30, '| f > _raw_spin_lock')], [busy(300, '| f > _raw_spin_unlock_irqrestore')]],
+  },
+  'third-party-modules': {
+    fires: [
+      [busy(50, '| do_syscall_64 > guard`hook > d_path')],
+      [busy(50, '| security_file_open > falcon_lsm_serviceable`check')],
+      [busy(50, '| f > mlx5_core`poll'), modules('mlx5_core', 'OE')],
+      [busy(50, '| f > acme`work')],
+    ],
+    evidence: /guard \(5.0%, which hooks system calls\)/,
+    silent: [
+      [busy(500, '| do_syscall_64 > guard`hook > __x64_sys_read > vfs_read')],
+      [busy(500, '| f > xfs`xfs_file_read_iter > virtio_blk`queue')],
+      [busy(500, '| f > rare`work'), modules('rare', '')],
+      [busy(500, '| f > likit`trace')],
+    ],
+  },
+  'audit-overhead': {
+    fires: [[busy(40, '| __audit_syscall_exit > audit_filter_rules.constprop.0')]],
+    evidence: /4.0%.*__audit_syscall_exit/,
+    silent: [[busy(10, '| __audit_syscall_exit')], [busy(400, 'audit_order', 'USER')]],
+  },
+  'slow-clocksource': {
+    fires: [[busy(50, '| ktime_get > read_hpet'), { host: { clockSource: 'hpet' } }], [busy(50, '| acpi_pm_read')]],
+    evidence: /read_hpet \(5.0%\). The clock source is hpet/,
+    silent: [[busy(2, '| read_hpet'), { host: { clockSource: 'hpet' } }], [busy(50, '| ktime_get > read_tsc')]],
+  },
+  'high-interrupt-time': {
+    fires: [
+      ['200 INTR cpu=1: | net_rx_action\n800 USER cpu=0: f', timed(2)],
+      [
+        `600 INTR cpu=0: | irq\n${[1, 2, 3, 4, 5, 6, 7, 8].map((cpu) => `800 USER cpu=${cpu}: f`).join('\n')}`,
+        timed(9),
+      ],
+    ],
+    evidence: /20.0% of busy time.*CPU 1 has the most: 20%/,
+    silent: [
+      ['50 INTR cpu=1: | irq\n950 USER cpu=0: f', timed(2)],
+      ['30 INTR cpu=1: | irq\n90 USER cpu=0: f', timed(2)],
+    ],
+  },
+  'numa-balancing': {
+    fires: [[busy(80, '| handle_mm_fault > do_numa_page > migrate_misplaced_page')]],
+    evidence: /8.0%.*do_numa_page/,
+    silent: [[busy(80, '| handle_mm_fault > do_anonymous_page')], [busy(25, '| task_numa_work')]],
+  },
+  'memory-compaction': {
+    fires: [[busy(80, '| try_to_compact_pages > compact_zone')]],
+    evidence: /8.0%.*try_to_compact_pages/,
+    silent: [[busy(25, '| compact_zone')], [busy(80, 'compact_zone', 'USER')]],
+  },
+  'memory-reclaim': {
+    fires: [[busy(80, '| kswapd > balance_pgdat > shrink_node')]],
+    evidence: /8.0%.*balance_pgdat/,
+    silent: [[busy(25, '| shrink_node')], [busy(80, '| shrink_dcache_parent')]],
+  },
+  'collector-overhead': {
+    fires: [[`${busy(100, '| likit`trace', 'SYS pid=2 comm=kiinfo')}\n250 SYS pid=2: | write`]],
+    evidence: /28.0% of busy time.*8.0% in its kernel module and 20.0% in kiinfo/,
+    silent: [[busy(30, '| likit`trace')], [`${busy(100, '| likit`trace')}\n20000 IDLE: | idle`]],
+  },
+  'lost-records': {
+    fires: [['1000 USER: f', { recording: { durationNs: 1e9, records: 9000, lostRecords: 1000 } }]],
+    evidence: /1,000 of 10,000 records \(10.0%\)/,
+    silent: [['1000 USER: f', { recording: { durationNs: 1e9, records: 9000, lostRecords: 1 } }]],
+  },
+  'timer-frames': {
+    fires: [['1000 USER: f', { ...linuxki, repairs: { timerFrames: 900, movedToUser: 400 } }]],
+    evidence: /900 stacks.*400 samples logged as SYS/,
+    silent: [['1000 USER: f', { ...linuxki, repairs: { timerFrames: 3 } }]],
+  },
+  'lost-leaf': {
+    fires: [['1000 USER: f', { ...linuxki, repairs: { lostLeaves: 70 } }]],
+    evidence: /70 samples have no frame/,
+    silent: [['1000 USER: f', { ...linuxki, repairs: { lostLeaves: 5 } }]],
+  },
+  'missing-frame-pointers': {
+    fires: [[`${busy(200, '/lib/z.so`inflate', 'USER')}\n200 USER: ?unmapped > /lib/z.so\`crc`, linuxki]],
+    evidence: /33.3% of USER time.*z.so/,
+    silent: [
+      [busy(50, '/lib/z.so`inflate', 'USER'), linuxki],
+      // Recorded without call chains.
+      ['1000 USER: f', { stateRule: 'from-stack' }],
+    ],
+  },
+  'large-unknown-share': {
+    fires: [[busy(400, '/opt/x`?no-symbols', 'USER')]],
+    evidence: /40.0%.*USER no-symbols/,
+    silent: [[busy(50, '/opt/x`?no-symbols', 'USER')], [busy(900, '/opt/x`?no-symbols | read')]],
+  },
+};
+
+test('every rule has its cases', () => {
+  expect(Object.keys(CASES).sort()).toEqual(Object.keys(RULES).sort());
+});
+
+describe.each(Object.entries(CASES))('%s', (id, { fires, evidence, silent }) => {
+  const find = (report) => findingsOf(report).find((finding) => finding.id === id);
+
+  test('fires, with evidence and a link that shows something', () => {
+    expect(find(reportOf(...fires[0]))?.evidence).toMatch(evidence);
+    for (const given of fires) {
+      const report = reportOf(...given);
+      const { link } = find(report)!;
+      if (link.tab === 'flame') expect(views.flame(report, query(link.query)).measure.total).toBeGreaterThan(0);
+      if (link.tab === 'function') expect(views.function(report, query(link.query))).toHaveProperty('callers');
+    }
+  });
+
+  test('does not fire', () => {
+    expect(silent.map((given) => find(reportOf(...given)))).toEqual(silent.map(() => undefined));
+  });
+
+  test('says nothing when the same shares rest on few samples', () => {
+    const [diagram, parts] = fires[0];
+    const few = diagram
+      .replace(/^\d+/gm, (count) => String(Math.ceil(+count / 25)))
+      .split('\n')
+      .slice(0, 8);
+    const recording = parts?.recording && { recording: { ...parts.recording, frequencyHz: 4 } };
+    expect(findingsOf(reportOf(few.join('\n'), { ...parts, ...recording }))).toEqual([]);
+  });
+});
+
+test('the most severe comes first', () => {
+  const report = reportOf('300 SYS: | shrink_node\n100 SYS: | read_hpet\n50 SYS: | f > acme`g\n550 USER: main > f');
+  expect(findingsOf(report).map(({ severity, id }) => `${severity} ${id}`)).toEqual([
+    'critical memory-reclaim',
+    'warning slow-clocksource',
+    'info third-party-modules',
+  ]);
+});
+
+describe.skipIf(!hasCorpus)('real captures', () => {
+  const idsIn = async (path: string) => findingsOf(await loadReport(corpus(path))).map(({ id }) => id);
+
+  test('perf', async () => {
+    expect(await idsIn('perf/perf-dwarf.data')).toEqual(['large-unknown-share']);
+    expect(await idsIn('public/perf-script/perf-numa-stacks-01.txt')).toContain('numa-balancing');
+  });
+
+  test.each([
+    ['idle', ''],
+    ['ftrace', ''],
+    ['mixed', 'large-unknown-share run-queue-waits third-party-modules'],
+    ['lost-leaf', 'large-unknown-share lost-leaf run-queue-waits third-party-modules'],
+    ['timer-frames', 'large-unknown-share third-party-modules timer-frames'],
+    ['postgres', 'collector-overhead large-unknown-share run-queue-waits saturated-cpus'],
+    ['network', 'collector-overhead missing-frame-pointers run-queue-waits saturated-cpus slow-clocksource'],
+    ['unknown-split', 'large-unknown-share third-party-modules'],
+  ])('%s', async (folder, ids) => {
+    const findings = findingsOf(await loadReport(corpusArchive(folder)));
+    expect(
+      findings
+        .map(({ id }) => id)
+        .sort()
+        .join(' '),
+    ).toBe(ids);
+  });
+});

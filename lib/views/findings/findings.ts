@@ -1,0 +1,51 @@
+import { bySeverity, type Finding } from '@/lib/profile/finding';
+import type { Report } from '@/lib/profile/report';
+import { indexed, type IndexedReport } from '@/lib/query/indexed-report';
+import { debuggerFindings } from '../debugger/findings';
+import { gpuFindings } from '../gpu/findings';
+import { declareView } from '../view';
+import * as capture from './capture-rules';
+import * as kernel from './kernel-rules';
+import * as load from './load-rules';
+import { thirdPartyModules } from './module-rule';
+import { Trace, type Rule } from './trace';
+
+/** By id, which scripts rely on. Within a severity this is the order: causes, then symptoms, then the trace's own faults. */
+export const RULES: Record<string, Rule> = {
+  'spinlock-contention': kernel.spinlockContention,
+  'slow-clocksource': kernel.slowClocksource,
+  'memory-reclaim': kernel.memoryReclaim,
+  'memory-compaction': kernel.memoryCompaction,
+  'numa-balancing': kernel.numaBalancing,
+  'third-party-modules': thirdPartyModules,
+  'audit-overhead': kernel.auditOverhead,
+  'high-interrupt-time': load.highInterruptTime,
+  'saturated-cpus': load.saturatedCpus,
+  'pegged-thread': load.peggedThread,
+  'pegged-cpu': load.peggedCpu,
+  'run-queue-waits': load.runQueueWaits,
+  'lost-leaf': capture.lostLeaves,
+  'lost-records': capture.lostRecords,
+  'large-unknown-share': capture.largeUnknownShare,
+  'timer-frames': capture.timerFrames,
+  'collector-overhead': capture.collectorOverhead,
+  'missing-frame-pointers': capture.missingFramePointers,
+};
+
+/** Of the whole report, whatever the filter, the most severe first. */
+export function findingsOf(report: Report): Finding[] {
+  return indexed(report).remember(applyRules);
+}
+
+export const findingsView = declareView({}, (report) => ({ findings: findingsOf(report) }));
+
+function applyRules(report: IndexedReport): Finding[] {
+  if (report.profile.gpu || report.profile.debugger) return [...debuggerFindings(report), ...gpuFindings(report)];
+  const trace = new Trace(report);
+  return Object.entries(RULES)
+    .flatMap(([id, rule]) => {
+      const verdict = rule(trace);
+      return verdict ? { id, ...verdict } : [];
+    })
+    .sort(bySeverity);
+}

@@ -1,0 +1,89 @@
+import { FILTER_PARAMETERS } from '@/lib/query/filter';
+import type { ParameterSet } from '@/lib/query/parameters';
+import { eventOf } from '@/lib/query/selection';
+import { isProfile, type Capabilities } from './capabilities';
+import { COMPARISON_PARAMETERS } from './compare/compare';
+import { functionView } from './cpu/function-detail';
+import { functionsView } from './cpu/functions';
+import { containersView, objectsView, processesView, threadsView } from './cpu/groups';
+import { cpuHeatmapView, subsecondHeatmapView, timelineView } from './cpu/timeline';
+import { backtracesView } from './debugger/backtraces';
+import { findingsView } from './findings/findings';
+import { flameByStateView, flameView } from './flame/flame';
+import { kernelsView, kernelView } from './gpu/kernels';
+import { rooflineView } from './gpu/roofline';
+import { dispatchesView } from './gpu/timeline';
+import { aboutOf } from './overview/about';
+import { cpuSplitView, overviewView, stateSplitView } from './overview/overview';
+import { addressView, frameView } from './resolution/inspection';
+import { gatherScriptView, resolutionView } from './resolution/resolution';
+import { declareView, type Tab, type View } from './view';
+import { offCpuFlameView, waitingView } from './waiting/waiting';
+
+/** Tabs stand in this order. */
+const SUBJECT_VIEWS = {
+  overview: overviewView,
+  stateSplit: stateSplitView,
+  cpuSplit: cpuSplitView,
+  findings: findingsView,
+  kernels: kernelsView,
+  kernel: kernelView,
+  dispatches: dispatchesView,
+  roofline: rooflineView,
+  backtraces: backtracesView,
+  flame: flameView,
+  flameByState: flameByStateView,
+  functions: functionsView,
+  function: functionView,
+  processes: processesView,
+  threads: threadsView,
+  containers: containersView,
+  objects: objectsView,
+  timeline: timelineView,
+  cpuHeatmap: cpuHeatmapView,
+  subsecondHeatmap: subsecondHeatmapView,
+  waiting: waitingView,
+  offCpuFlame: offCpuFlameView,
+  resolution: resolutionView,
+  frame: frameView,
+  address: addressView,
+  'gather-script': gatherScriptView,
+} satisfies Record<string, View>;
+
+export type TabId = NonNullable<(typeof SUBJECT_VIEWS)[keyof typeof SUBJECT_VIEWS]['tab']>['id'];
+
+export interface ShownTab extends Pick<Tab<TabId>, 'id' | 'label' | 'under'> {
+  /** The timeline and the filter stand above it. */
+  filtered: boolean;
+}
+
+function tabsFor(has: Capabilities): ShownTab[] {
+  return Object.values<View<unknown, TabId>>(SUBJECT_VIEWS).flatMap(({ tab, needs = [] }) => {
+    if (!tab || !(tab.shownWhen?.(has) ?? needs.every((need) => has[need]))) return [];
+    return { id: tab.id, label: tab.label, under: tab.under, filtered: tab.alwaysFiltered ?? isProfile(has) };
+  });
+}
+
+const aboutView = declareView({}, (report, { filter }) => {
+  const about = aboutOf(report, eventOf(report.profile, filter));
+  return { ...about, tabs: tabsFor(about.has) };
+});
+
+export const views = { about: aboutView, ...SUBJECT_VIEWS };
+
+export type ViewName = keyof typeof views;
+export type ViewResult<Name extends ViewName> = ReturnType<(typeof views)[Name]['answer']>;
+
+export function viewNamed(name: string): View | undefined {
+  return Object.hasOwn(views, name) ? views[name as ViewName] : undefined;
+}
+
+/** All that the address of a shared page may hold. */
+export const LINK_PARAMETERS: ParameterSet = Object.assign(
+  {},
+  FILTER_PARAMETERS,
+  COMPARISON_PARAMETERS,
+  ...Object.values<View>(views).flatMap((view) =>
+    view.usesSymbolFiles ? [] : [view.parameters, view.tab?.parameters],
+  ),
+);

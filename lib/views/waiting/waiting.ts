@@ -1,0 +1,178 @@
+import { SchedulerKind } from '@/lib/profile/event-kinds';
+import { NONE, type Profile } from '@/lib/profile/profile';
+import type { Filter, Query } from '@/lib/query/filter';
+import { markThreads, rangeNs } from '@/lib/query/filter-marks';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { largest, PAGE_PARAMETERS, pageOf, type Page, type SortedTable } from '@/lib/query/paging';
+import { choiceParameter, textsParameter } from '@/lib/query/parameters';
+import { processName, threadName } from '@/lib/query/thread-groups';
+import { isProfile } from '../capabilities';
+import { FLAME_PARAMETERS, flameOfRows, type FlameGraph } from '../flame/flame';
+import { declareView } from '../view';
+import { selectSleeps, SleepKind, type SelectedSleeps } from './sleeps';
+import { syscallNamer } from './syscalls';
+import { threadClocks, totalSeconds, type ThreadTimes } from './thread-times';
+
+export interface WaitingRow extends ThreadTimes {
+  pid: number | null;
+  tid: number | null;
+  name: string;
+  process: string;
+  switches: number;
+  wakeups: number;
+  /** Who woke it most: up to five. A waker without a tid is an interrupt. */
+  wakers: { pid: number | null; tid: number | null; name: string; wakeups: number }[];
+}
+
+export interface SleepRow {
+  /** Null for sleep outside a system call, as in kernel threads and page faults. */
+  syscall: number | null;
+  name: string;
+  sleeps: number;
+  sleepSeconds: number;
+  uninterruptibleSeconds: number;
+}
+
+export interface Waiting extends Page<WaitingRow> {
+  totals: ThreadTimes;
+  syscalls: SleepRow[];
+}
+
+const MOST_WAKERS = 5;
+const NO_SYSCALL = 'no system call';
+const TIMES = ['runSeconds', 'runQueueSeconds', 'sleepSeconds', 'uninterruptibleSeconds'] as const;
+
+interface TimedThread extends Omit<WaitingRow, 'wakers' | 'wakeups'> {
+  /** Index into `profile.threads`. */
+  thread: number;
+}
+
+type Row = TimedThread & { wakeups: number };
+
+const WAITING_TABLE: SortedTable<Row> = {
+  sorts: {
+    ...Object.fromEntries(
+      [...TIMES, 'switches', 'wakeups'].map((name) => [name, (row: Row) => row[name as 'switches']]),
+    ),
+    name: (row) => row.name.toLowerCase(),
+    pid: (row) => row.pid ?? -1,
+    tid: (row) => row.tid ?? -1,
+  },
+  texts: (row) => [row.name, row.process, `${row.pid}`, `${row.tid}`],
+};
+
+/** The selected threads that the scheduler's records speak of, apart from the idle task. */
+export function timedThreads(report: IndexedReport, filter: Filter): TimedThread[] {
+  const { profile } = report;
+  if (!profile.tables.scheduler) return [];
+  const clocks = threadClocks(report, filter);
+  const wanted = markThreads(profile, filter);
+  return profile.threads.flatMap((thread, index) => {
+    const times = clocks.timesOf(index);
+    if (thread.tid === 0 || (wanted && !wanted[index]) || totalSeconds(times) === 0) return [];
+    const process = profile.processes[thread.process];
+    const who = { pid: process.pid, tid: thread.tid, name: threadName(profile, thread), process: processName(process) };
+    return { thread: index, ...who, ...times, switches: clocks.switches[index] };
+  });
+}
+
+/** `state` and `event` describe samples, and are ignored; `cpu` is the CPU that the thread ran on last. */
+export const waitingView = declareView(
+  {
+    parameters: PAGE_PARAMETERS,
+    needs: ['scheduler'],
+    // A CPU profile has the tab too, which says what to record for it.
+    tab: { id: 'waiting', label: 'Waiting', shownWhen: (has) => isProfile(has) || has.scheduler, alwaysFiltered: true },
+  },
+  waitingOf,
+);
+
+function waitingOf(report: IndexedReport, query: Query<typeof PAGE_PARAMETERS>): Waiting {
+  const { profile } = report;
+  const { filter } = query;
+  const sleeps = report.remember(selectSleeps, filter, null, null);
+  const wakers = countWakers(profile, sleeps, rangeNs(filter).toNs);
+  const threads = timedThreads(report, filter).map((row) => ({
+    ...row,
+    wakeups: [...(wakers[row.thread]?.values() ?? [])].reduce((a, b) => a + b, 0),
+  }));
+  const page = pageOf(threads, query, WAITING_TABLE);
+  const totals = TIMES.map((name) => [name, threads.reduce((sum, row) => sum + row[name], 0)]);
+  return {
+    ...page,
+    rows: page.rows.map(({ thread, ...row }) => ({ ...row, wakers: topWakers(profile, wakers[thread]) })),
+    totals: Object.fromEntries(totals) as ThreadTimes,
+    syscalls: sleepBySyscall(profile, sleeps),
+  };
+}
+
+/** For each thread, how many of its sleeps each waker ended. NONE is an interrupt. */
+function countWakers(
+  { threads, tables }: Profile,
+  { index: { table: sleeps }, rows }: SelectedSleeps,
+  toNs: number,
+): (Map<number, number> | undefined)[] {
+  const { kind, thread, timeNs } = tables.scheduler!.columns;
+  const wakers = new Array<Map<number, number> | undefined>(threads.length);
+  for (let at = 0; at < rows.length; at++) {
+    const end = sleeps.end[rows[at]];
+    if (end === NONE || kind[end] !== SchedulerKind.WAKEUP || timeNs[end] >= toNs) continue;
+    // The idle task wakes nobody itself: it was only on the CPU when the interrupt came.
+    const waker = thread[end] === NONE || threads[thread[end]].tid === 0 ? NONE : thread[end];
+    const counts = (wakers[sleeps.thread[rows[at]]] ??= new Map());
+    counts.set(waker, (counts.get(waker) ?? 0) + 1);
+  }
+  return wakers;
+}
+
+function topWakers(profile: Profile, counts: Map<number, number> | undefined): WaitingRow['wakers'] {
+  return largest(counts ?? [], MOST_WAKERS, ([, wakeups]) => wakeups).map(([waker, wakeups]) => {
+    if (waker === NONE) return { pid: null, tid: null, name: 'interrupt', wakeups };
+    const thread = profile.threads[waker];
+    return { pid: profile.processes[thread.process].pid, tid: thread.tid, name: threadName(profile, thread), wakeups };
+  });
+}
+
+function sleepBySyscall(profile: Profile, { index: { table: sleeps }, rows, durationsNs }: SelectedSleeps): SleepRow[] {
+  const nameOf = syscallNamer(profile.host.architecture);
+  const bySyscall = new Map<number, SleepRow>();
+  for (let at = 0; at < rows.length; at++) {
+    const row = rows[at];
+    const number = sleeps.syscall[row];
+    let sums = bySyscall.get(number);
+    if (!sums) {
+      const call = number === NONE ? { syscall: null, name: NO_SYSCALL } : { syscall: number, name: nameOf(number) };
+      bySyscall.set(number, (sums = { ...call, sleeps: 0, sleepSeconds: 0, uninterruptibleSeconds: 0 }));
+    }
+    sums.sleeps++;
+    sums.sleepSeconds += durationsNs[row] / 1e9;
+    if (sleeps.state[row] === SleepKind.uninterruptible) sums.uninterruptibleSeconds += durationsNs[row] / 1e9;
+  }
+  return [...bySyscall.values()].sort((a, b) => b.sleepSeconds - a.sleepSeconds);
+}
+
+const OFF_CPU_PARAMETERS = {
+  ...FLAME_PARAMETERS,
+  sleep: choiceParameter(['ordinary', 'uninterruptible']),
+  /** By name. */
+  syscall: textsParameter('plain'),
+};
+
+export const offCpuFlameView = declareView({ parameters: OFF_CPU_PARAMETERS, needs: ['scheduler'] }, offCpuFlame);
+
+function offCpuFlame(report: IndexedReport, query: Query<typeof OFF_CPU_PARAMETERS>): FlameGraph {
+  const syscalls = syscallsNamed(report.profile, query.syscall);
+  const sleeps = report.remember(selectSleeps, query.filter, query.sleep && SleepKind[query.sleep], syscalls);
+  const total = sleeps.rows.reduce((sum, row) => sum + sleeps.durationsNs[row], 0);
+  const graph = flameOfRows(sleeps, { unit: 'nanoseconds', total, all: total }, query);
+  // The tree took each SleepKind for the state that has its number.
+  const uninterruptible = graph.nodes.states.SYS ?? graph.nodes.total.map(() => 0);
+  return { ...graph, nodes: { ...graph.nodes, states: {}, uninterruptible } };
+}
+
+function syscallsNamed(profile: Profile, names: string[]): number[] | null {
+  if (names.length === 0) return null;
+  const nameOf = syscallNamer(profile.host.architecture);
+  const numbers = Array.from({ length: 0x8001 }, (_, index) => index + NONE);
+  return numbers.filter((number) => names.includes(number === NONE ? NO_SYSCALL : nameOf(number)));
+}
