@@ -3,6 +3,7 @@ import { json } from 'node:stream/consumers';
 import { ReadableStream } from 'node:stream/web';
 import type { ReportRow } from '@/lib/store/reports';
 import type { RedactionPolicy } from '@/lib/team/redactions';
+import { noteOpened } from '@/lib/team/trash';
 import { attachment } from './download';
 import { asHttpError, CLIENT_GONE, HttpError } from './problem';
 import { chunksOfBody } from './queries/answer-body';
@@ -21,11 +22,13 @@ type Unasked<Q = Question> = Q extends Question ? Omit<Q, 'query'> : never;
 
 const reports = sharedReads<ReportRow | null>();
 
-/** A report that is not in the trash. */
+/** A report that is not in the trash. Asking for it counts as reading it. */
 export async function findReport(c: AppContext, id: string): Promise<ReportRow> {
+  const { db } = c.var.services.store;
   const isId = /^[\w-]+$/.test(id);
-  const report = isId && (await reports(id, () => c.var.services.store.db.report.findUnique({ where: { id } })));
+  const report = isId && (await reports(id, () => db.report.findUnique({ where: { id } })));
   if (!report || report.deletedAt) throw new HttpError(404, 'There is no such report. It may have been deleted.');
+  await noteOpened(db, report);
   return report;
 }
 

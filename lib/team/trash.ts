@@ -1,12 +1,13 @@
 import type { Database } from '@/lib/store/database';
-import { purgeReport } from '@/lib/store/reports';
+import type { Prisma } from '@/lib/store/generated/sqlite/client';
+import { purgeReport, type ReportRow } from '@/lib/store/reports';
 import type { Store } from '@/lib/store/store';
 import { logActivity } from './activity';
-import { daysFromNow } from './time';
+import { daysFromNow, isStale, noteUse } from './time';
 
 /** Null keeps reports for ever. */
 export interface Retention {
-  /** A report goes to the trash when nothing has happened to it for this long. */
+  /** A report goes to the trash when nobody has read or changed it for this long. */
   reportDays: number | null;
   /** A report is purged when it has been in the trash for this long. */
   trashDays: number | null;
@@ -20,13 +21,14 @@ async function move(
   actorId: string | null,
   ids: string[],
   kind: 'trashed' | 'restored',
+  condition: Prisma.ReportWhereInput = {},
 ): Promise<string[]> {
   const toTrash = kind === 'trashed';
   const moved: string[] = [];
   for (const id of ids) {
     await db.$transaction(async (tx) => {
       const { count } = await tx.report.updateMany({
-        where: { id, deletedAt: toTrash ? null : { not: null } },
+        where: { ...condition, id, deletedAt: toTrash ? null : { not: null } },
         data: { deletedAt: toTrash ? new Date() : null },
       });
       if (count === 0) return;
@@ -84,14 +86,18 @@ export async function applyRetention(store: Store): Promise<void> {
   if (trashDays !== null) await purgeReports(store, undefined, daysFromNow(-trashDays));
   if (reportDays === null) return;
   const cutoff = daysFromNow(-reportDays);
-  const idle = await db.report.findMany({
-    where: { deletedAt: null, createdAt: { lt: cutoff }, activities: { none: { createdAt: { gte: cutoff } } } },
-    select: { id: true },
-  });
-  await move(
-    db,
-    null,
-    idle.map(({ id }) => id),
-    'trashed',
-  );
+  const idle = {
+    deletedAt: null,
+    createdAt: { lt: cutoff },
+    OR: [{ openedAt: null }, { openedAt: { lt: cutoff } }],
+    activities: { none: { createdAt: { gte: cutoff } } },
+  };
+  const ids = (await db.report.findMany({ where: idle, select: { id: true } })).map(({ id }) => id);
+  // Someone may open one of them before its turn comes.
+  await move(db, null, ids, 'trashed', idle);
+}
+
+/** Reading a report starts its retention period again. */
+export async function noteOpened(db: Database, { id, openedAt }: Pick<ReportRow, 'id' | 'openedAt'>): Promise<void> {
+  if (isStale(openedAt)) await noteUse(db.report.updateMany({ where: { id }, data: { openedAt: new Date() } }));
 }

@@ -28,7 +28,7 @@ export interface BulkResult {
   conflicts: string[];
 }
 
-export async function requireReport(db: Transaction, id: string): Promise<{ status: string; title: string }> {
+async function requireReport(db: Transaction, id: string): Promise<{ status: string; title: string }> {
   const report = await db.report.findFirst({ where: { id, deletedAt: null }, select: { status: true, title: true } });
   if (!report) throw new Refusal(404, 'There is no such report. It may be in the trash.');
   return report;

@@ -220,7 +220,7 @@ for (const { name, start, isMissing } of BACKENDS) {
         await folded('aged stale'),
       ];
       const old = { createdAt: daysFromNow(-40) };
-      await db.report.updateMany({ where: { id: { in: [idle, discussed] } }, data: old });
+      await db.report.updateMany({ where: { id: { in: [idle, discussed] } }, data: { ...old, openedAt: null } });
       await db.activity.updateMany({ where: { reportId: { in: [idle, discussed] } }, data: old });
       await db.report.update({ where: { id: stale }, data: { deletedAt: daysFromNow(-8) } });
       await member.json(`/api/v1/reports/${discussed}/comments`, { json: { body: 'Still open' } });
@@ -228,6 +228,26 @@ for (const { name, start, isMissing } of BACKENDS) {
       await owner.json('/api/v1/retention', { method: 'PUT', json: { reportDays: 30, trashDays: 7 } });
       expect(await titles({ q: 'aged' })).toEqual(['aged discussed']);
       expect(await titles({ q: 'aged' }, '/api/v1/trash')).toEqual(['aged idle']);
+    });
+
+    test('reading a report starts its retention period again, also through a link, unless that has ended', async () => {
+      const names = ['signed in', 'linked', 'baseline', 'compared', 'revoked', 'listed'];
+      const ids = await Promise.all(names.map((name) => folded(`reread ${name}`)));
+      const [signedIn, linked, baselineId, compared, revoked] = ids;
+      const wanted = [{ reportId: linked }, { reportId: compared, baselineId }, { reportId: revoked }];
+      const links = await Promise.all(wanted.map((json) => member.json('/api/v1/share-links', { json })));
+      await member.json(`/api/v1/share-links/${links[2].id}`, { method: 'DELETE' });
+      const createdAt = daysFromNow(-40);
+      await db.report.updateMany({ where: { id: { in: ids } }, data: { createdAt, openedAt: createdAt } });
+      await db.activity.updateMany({ where: { reportId: { in: ids } }, data: { createdAt } });
+
+      await member.json(`/api/v1/reports/${signedIn}/export`);
+      for (const [at, path] of ['views/flame', 'comparison', 'views/flame'].entries()) {
+        await signedOut(server).request(`/api/v1/shares/${tokenOf(links[at].url)}/${path}`);
+      }
+      expect(await titles({ q: 'reread' })).toHaveLength(6);
+      await owner.json('/api/v1/retention', { method: 'PUT', json: { reportDays: 30, trashDays: null } });
+      expect((await titles({ q: 'reread' }, '/api/v1/trash')).sort()).toEqual(['reread listed', 'reread revoked']);
     });
 
     test('an upload link takes traces within its quota, until it is revoked or old', async () => {

@@ -30,7 +30,7 @@ export function RetentionSettings(): ReactNode {
             <div className={styles.halves}>
               <Field
                 label="Move a report to the trash after this many idle days"
-                hint="A comment or any change starts the count again."
+                hint="Reading it, also through a link, or any change starts the count again."
               >
                 {days('reportDays', retention)}
               </Field>

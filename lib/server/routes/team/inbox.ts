@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { findReport } from '@/lib/server/answers';
 import type { AppContext, Route } from '@/lib/server/route';
 import { sharedReads } from '@/lib/server/shared-reads';
 import { listActivity } from '@/lib/team/activity';
@@ -14,7 +15,7 @@ import {
   setRetention,
   trashReports,
 } from '@/lib/team/trash';
-import { changeReport, changeReports, requireReport } from '@/lib/team/triage';
+import { changeReport, changeReports } from '@/lib/team/triage';
 import { days, dbOf, filled, id, paging, param, readBody, readQuery, text, userOf, version } from './request';
 
 const MOST_AT_ONCE = 200;
@@ -106,7 +107,7 @@ const triageRoutes: Route[] = [
     path: '/api/v1/reports/:id/activity',
     access: 'viewer',
     async handle(c) {
-      await requireReport(dbOf(c), param(c, 'id'));
+      await findReport(c, param(c, 'id'));
       return c.json({ activity: await listActivity(dbOf(c), param(c, 'id')) });
     },
   },
@@ -115,7 +116,7 @@ const triageRoutes: Route[] = [
     path: '/api/v1/reports/:id/similar',
     access: 'viewer',
     async handle(c) {
-      await requireReport(dbOf(c), param(c, 'id'));
+      await findReport(c, param(c, 'id'));
       return c.json({ similar: await similarReports(dbOf(c), param(c, 'id')) });
     },
   },
@@ -142,7 +143,7 @@ const trashRoutes: Route[] = [
     path: '/api/v1/reports/:id',
     access: 'member',
     async handle(c) {
-      await requireReport(dbOf(c), param(c, 'id'));
+      await findReport(c, param(c, 'id'));
       await trashReports(dbOf(c), userOf(c).id, [param(c, 'id')]);
       return c.body(null, 204);
     },
