@@ -3,6 +3,7 @@ import { Hono, type MiddlewareHandler } from 'hono';
 import { routePath } from 'hono/route';
 import { problemOf } from './answers';
 import { admitPage, gate, securityHeaders } from './gate';
+import { lingering } from './linger';
 import type { PageHandler } from './pages';
 import { HttpError, problemResponse } from './problem';
 import type { AppEnv } from './route';
@@ -40,6 +41,6 @@ export function createApp(services: Services, renderPage: PageHandler): Hono<App
     if (await admitPage(services, incoming, outgoing)) await renderPage(incoming, outgoing);
     return RESPONSE_ALREADY_SENT;
   });
-  app.onError(async (error, c) => problemResponse(await problemOf(c, error)));
+  app.onError(async (error, c) => lingering(problemResponse(await problemOf(c, error)), c.env.incoming));
   return app;
 }

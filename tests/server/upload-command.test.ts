@@ -1,5 +1,8 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addUser } from '../support/accounts';
 import { freePorts } from '../support/backends';
@@ -76,4 +79,35 @@ test('a failure is one message that names the cause', async () => {
       stderr: expect.stringMatching(new RegExp(`tickscope: .*${cause.source}`)),
     })),
   );
+});
+
+const HUGE = 100 * 2 ** 20;
+
+test.each([
+  ['declared', `Content-Length: ${HUGE}\r\n\r\n`, ''],
+  ['undeclared', `Transfer-Encoding: chunked\r\n\r\n${HUGE.toString(16)}\r\n`, '\r\n0\r\n\r\n'],
+])(
+  'the refusal of a body of %s length reaches a client that reads only when it has sent it all',
+  async (_, head, tail) => {
+    const socket = connect(Number(new URL(server.url).port), '127.0.0.1').pause();
+    const answer = new Promise<string>((resolve, reject) => {
+      socket.on('error', reject);
+      socket.write(`POST /api/v1/reports HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n`);
+      socket.write(`Authorization: Bearer ${server.token}\r\n${head}`);
+      socket.write(Buffer.alloc(HUGE));
+      socket.write(tail, () => resolve(text(socket)));
+    });
+    expect(await answer).toMatch(/^HTTP\/1.1 413[^]*past the limit on upload size/);
+    expect(server.process.log).not.toMatch(/"level":(50|"error")/);
+  },
+);
+
+test('an endless input is refused with the cause', async () => {
+  const running = upload(['-']);
+  const endless = new Readable({ read: () => endless.push(Buffer.alloc(2 ** 16)) });
+  endless.pipe(running.child.stdin!).on('error', () => {});
+  await expect(running).rejects.toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('past the limit on upload size'),
+  });
 });
