@@ -144,6 +144,26 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect([await computeTax(first), await computeTax(second)]).toEqual([expect.anything(), undefined]);
     });
 
+    it('keeps a removed attachment’s files while another report has names from them, also from the trash', async () => {
+      const remove = ({ attachment }: any) =>
+        server.json(`${base(first)}/symbols/${attachment.id}`, { method: 'DELETE' });
+      await remove(await attach(first, 'manifest', billingManifest('ab'.repeat(20))));
+      expect(await stored()).toEqual([]);
+
+      const attached = [
+        await attach(first, 'manifest', billingManifest()),
+        await attach(first, 'billing.debug', acme('billing.debug')),
+      ];
+      const named = await computeTax(second);
+      expect(named).toBeDefined();
+      const ids = (await server.json('/api/v1/reports')).reports.flatMap(({ id }: any) => (id === first ? [] : id));
+      await server.json('/api/v1/trash', { json: { ids } });
+      for (const attachment of attached) await remove(attachment);
+      await server.json('/api/v1/trash/restore', { json: { ids } });
+      expect(await computeTax(second)).toEqual(named);
+      expect(await stored()).toHaveLength(2);
+    });
+
     it('follows an address to its line, or to the step at which it stops', async () => {
       const { reasons } = await server.json(`${base(first)}/views/resolution`);
       const { frame } = reasons

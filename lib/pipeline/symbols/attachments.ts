@@ -13,7 +13,7 @@ import {
 } from '@/lib/store/symbol-files';
 import type { Pipeline } from '../pipeline';
 import { applyChanges, queueChangedReports } from './changes';
-import { buildKey, storable } from './keys';
+import { BUILD_PREFIX, buildKey, storable } from './keys';
 import type { UnpackedSymbols } from './tasks';
 
 /** A file as it is being sent. */
@@ -98,6 +98,21 @@ export async function attachFromStore(pipeline: Pipeline, reportId: string, buil
   return id;
 }
 
+/** Reports in the trash count, since they can come back. */
+async function servesAnotherReport(db: Transaction, key: string, reportId: string): Promise<boolean> {
+  const need = { key, reportId: { not: reportId } };
+  if (key.startsWith(BUILD_PREFIX)) return (await db.symbolNeed.count({ where: need })) > 0;
+  // Every report of a host looks for its manifest, but gains from it only where a build's files are at hand.
+  const builds = await db.symbolNeed.groupBy({
+    by: ['key'],
+    where: { key: { startsWith: BUILD_PREFIX }, report: { symbolNeeds: { some: need } } },
+  });
+  for (const keys of inBatches(builds.map((build) => build.key))) {
+    if ((await db.symbolFile.count({ where: { storeKey: { in: keys } } })) > 0) return true;
+  }
+  return false;
+}
+
 /** Resolves to the attachment's name, or to null if the report has no such attachment. */
 export async function removeAttachment(pipeline: Pipeline, reportId: string, id: string): Promise<string | null> {
   const name = await pipeline.store.db.$transaction(
@@ -106,14 +121,14 @@ export async function removeAttachment(pipeline: Pipeline, reportId: string, id:
       if (!attachment) return null;
       await db.attachment.delete({ where: { id } });
       await noteSymbolChange(db, [reportId]);
-      // What reached the store only through this attachment leaves with it, or removing a wrong file would not undo it.
+      // What reached the store only through this attachment, and serves no other report, leaves with it.
       for (const ids of inBatches(attachment.files.map(({ fileId }) => fileId))) {
         const where = { id: { in: ids }, source: 'attached', uses: { none: {} } };
-        await noteStoreChange(
-          db,
-          (await db.symbolFile.findMany({ where })).map(({ storeKey }) => storeKey),
-        );
-        await db.symbolFile.updateMany({ where, data: { storeKey: null } });
+        for (const { id, storeKey } of await db.symbolFile.findMany({ where })) {
+          if (!storeKey || (await servesAnotherReport(db, storeKey, reportId))) continue;
+          await db.symbolFile.update({ where: { id }, data: { storeKey: null } });
+          await noteStoreChange(db, [storeKey]);
+        }
       }
       return attachment.name;
     },
