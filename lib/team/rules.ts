@@ -1,5 +1,8 @@
 // Shared by the server and the pages, so this file imports nothing.
 
+/** How many reports one request may list or change. */
+export const MOST_AT_ONCE = 200;
+
 export const PASSWORD_LENGTH = { least: 10, most: 128 } as const;
 
 export const TRIAGE_STATUSES = ['new', 'investigating', 'needs-symbols', 'resolved'] as const;

@@ -1,4 +1,4 @@
-import { addUser, PASSWORD, signIn } from '../support/accounts';
+import { addUser, PASSWORD, signIn, tablesOf } from '../support/accounts';
 import { expect, expectAccessible, test } from './support/test';
 
 const STACKS = Buffer.from('main;triage_me 7\n');
@@ -31,6 +31,29 @@ test('the inbox searches and sorts through its address, renames, deletes and res
   await expect(page.getByText('inbox b')).toHaveCount(0);
   await page.goBack();
   await expect(links).toHaveText(['inbox b', 'inbox z']);
+});
+
+test('emptying the trash purges all that it asked about, and not what a colleague deleted meanwhile', async ({
+  page,
+  server,
+}) => {
+  await server.json('/api/v1/trash', { method: 'DELETE' });
+  const [confirmed, late] = [await server.upload(STACKS, 'confirmed'), await server.upload(STACKS, 'late')];
+  await server.json('/api/v1/trash', { json: { ids: [confirmed] } });
+  // More than one request can list or purge.
+  const db = await tablesOf(server);
+  const older = { title: 'older', uploadId: confirmed, status: 'failed', deletedAt: new Date(0) };
+  const data = Array.from({ length: 200 }, (_, at) => ({ ...older, id: `older${at}`, captureIndex: at + 1 }));
+  await db.report.createMany({ data }).finally(() => db.$disconnect());
+
+  await page.goto('/trash');
+  await page.getByRole('button', { name: 'Empty the trash' }).click();
+  const dialog = page.getByRole('dialog');
+  await expect(dialog).toContainText(/Purge 201 reports\?.*“confirmed”/);
+  await server.json('/api/v1/trash', { json: { ids: [late] } });
+  await dialog.getByRole('button', { name: 'Purge' }).click();
+  await expect(dialog).toHaveCount(0, { timeout: 60_000 });
+  expect((await server.json('/api/v1/trash')).reports).toMatchObject([{ id: late }]);
 });
 
 test('a colleague’s edit is shown before it can be replaced', async ({ page, server }) => {

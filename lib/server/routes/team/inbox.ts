@@ -5,7 +5,7 @@ import { sharedReads } from '@/lib/server/shared-reads';
 import { listActivity } from '@/lib/team/activity';
 import { inboxChoices, inboxRow, listInbox, type InboxPage, type InboxQuery } from '@/lib/team/inbox';
 import { TERM_KINDS } from '@/lib/team/report-index';
-import { INBOX_SORTS, LONGEST, TRIAGE_STATUSES } from '@/lib/team/rules';
+import { INBOX_SORTS, LONGEST, MOST_AT_ONCE, TRIAGE_STATUSES } from '@/lib/team/rules';
 import { searchReports, similarReports } from '@/lib/team/seen-before';
 import {
   applyRetention,
@@ -17,8 +17,6 @@ import {
 } from '@/lib/team/trash';
 import { changeReport, changeReports } from '@/lib/team/triage';
 import { days, dbOf, filled, id, paging, param, readBody, readQuery, text, userOf, version } from './request';
-
-const MOST_AT_ONCE = 200;
 
 const pages = sharedReads<InboxPage>();
 

@@ -3,7 +3,7 @@ import { pathParameter, type AppContext } from '@/lib/server/route';
 import type { Database } from '@/lib/store/database';
 import type { TeamUser } from '@/lib/team/access';
 import { Refusal } from '@/lib/team/refusal';
-import { LONGEST, VIEW_PATTERN } from '@/lib/team/rules';
+import { LONGEST, MOST_AT_ONCE, VIEW_PATTERN } from '@/lib/team/rules';
 
 const MOST_BODY_BYTES = 256 * 1024;
 
@@ -79,7 +79,7 @@ export const view = text(LONGEST.view).regex(VIEW_PATTERN, 'must be a tab and a 
 export const days = z.number().positive().max(3650);
 export const paging = {
   offset: z.coerce.number().int().min(0).max(1e9).default(0),
-  limit: z.coerce.number().int().min(1).max(200).default(50),
+  limit: z.coerce.number().int().min(1).max(MOST_AT_ONCE).default(50),
 };
 export const version = z
   .int('must be the version that you last saw, so that nobody’s change is overwritten')
