@@ -1,6 +1,7 @@
 import type { Database, Transaction } from '@/lib/store/database';
 import type { AccountLink } from '@/lib/store/generated/sqlite/client';
 import type { Role } from './access';
+import { revokeAllApiTokens } from './api-tokens';
 import { Refusal } from './refusal';
 import { hashToken, newToken } from './secrets';
 import { daysFromNow } from './time';
@@ -85,12 +86,13 @@ export async function revokeInvitation(db: Database, id: string): Promise<void> 
   if (count === 0) throw new Refusal(404, 'There is no such invitation.');
 }
 
-/** Uses up an invitation to this address, for someone who arrives by single sign-on. Gives its role. */
-export async function takeInvitationFor(db: Database, email: string): Promise<Role | null> {
-  const where = { kind: 'invitation', email, expiresAt: { gt: new Date() } };
+/** Uses up the invitation of someone who arrives by single sign-on: the link that they hold, or any to their address. */
+export async function takeInvitation(db: Database, email: string, linkHash?: string): Promise<AccountLink | null> {
+  const theirs = linkHash ? { hash: linkHash, OR: [{ email }, { email: null }] } : { email };
+  const where = { ...theirs, kind: 'invitation', expiresAt: { gt: new Date() } };
   const invitation = await db.accountLink.findFirst({ where, orderBy: { createdAt: 'desc' } });
-  await db.accountLink.deleteMany({ where });
-  return (invitation?.role as Role | undefined) ?? null;
+  // Deleting is the claim: of two people with one link, only one deletes it.
+  return (await db.accountLink.deleteMany({ where })).count > 0 ? invitation : null;
 }
 
 function spentLink(): Refusal {
@@ -135,6 +137,8 @@ export async function redeemAccountLink(
       update: { password },
     });
     await tx.session.deleteMany({ where: { userId } });
+    // Not at set-up: the owner's tokens from before it were made on the server.
+    if (link.kind === 'reset') await revokeAllApiTokens(tx, userId);
     await tx.accountLink.deleteMany({ where: { userId } });
   });
   return email;

@@ -1,4 +1,4 @@
-import type { Database } from '@/lib/store/database';
+import type { Database, Transaction } from '@/lib/store/database';
 import type { TeamUser } from './access';
 import { Refusal } from './refusal';
 import { hashToken, newToken } from './secrets';
@@ -35,6 +35,11 @@ export function listApiTokens(db: Database, userId: string): Promise<ApiTokenRow
 export async function revokeApiToken(db: Database, userId: string, id: string): Promise<void> {
   const { count } = await db.apiToken.deleteMany({ where: { id, userId } });
   if (count === 0) throw new Refusal(404, 'You have no such token.');
+}
+
+/** For a new password: whoever knew the old one could have made a token. */
+export async function revokeAllApiTokens(db: Transaction, userId: string): Promise<void> {
+  await db.apiToken.deleteMany({ where: { userId } });
 }
 
 export async function userOfApiToken(db: Database, token: string): Promise<TeamUser | null> {

@@ -1,11 +1,11 @@
 import { prismaAdapter } from 'better-auth/adapters/prisma';
-import { APIError } from 'better-auth/api';
+import { APIError, getOAuthState } from 'better-auth/api';
 import { betterAuth } from 'better-auth/minimal';
 import { genericOAuth } from 'better-auth/plugins/generic-oauth';
 import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
 import type { Database } from '@/lib/store/database';
-import { takeInvitationFor } from './account-links';
+import { takeInvitation } from './account-links';
 import { PASSWORD_LENGTH } from './rules';
 import { SSO_PROVIDER_ID, type SingleSignOn } from './single-sign-on';
 import { DAY_MS } from './time';
@@ -27,6 +27,9 @@ async function sharedSecret(db: Database): Promise<string> {
   const create = { key, value: randomBytes(32).toString('base64url') };
   return (await db.teamSetting.upsert({ where: { key }, create, update: { key } })).value;
 }
+
+/** The sign-in page has a sentence for each code. */
+const turnedAway = (code: string): APIError => new APIError('FORBIDDEN', { code, message: code });
 
 /**
  * better-auth keeps passwords, sessions and the OIDC exchange. Its own HTTP routes are not mounted: ours call it, so
@@ -66,9 +69,12 @@ export async function createAuth({ db, provider, baseUrl, singleSignOn, log }: A
         create: {
           // Only single sign-on creates users through better-auth.
           async before(user) {
-            const invitedAs = user.emailVerified ? await takeInvitationFor(db, user.email) : null;
-            const role = invitedAs ?? singleSignOn?.defaultRole;
-            if (!role) throw new APIError('FORBIDDEN', { code: 'not_invited', message: 'not_invited' });
+            // Holding an invitation's link is proof enough. Without one, the provider must vouch for the address.
+            const linkHash = (await getOAuthState())?.invitationHash as string | undefined;
+            const invitation = linkHash || user.emailVerified ? await takeInvitation(db, user.email, linkHash) : null;
+            if (linkHash && !invitation) throw turnedAway('unfit_invitation');
+            const role = invitation?.role ?? singleSignOn?.defaultRole;
+            if (!role) throw turnedAway('not_invited');
             const handle = await freeHandle(db, user.email);
             return { data: { ...user, name: user.name || handle, image: null, role, handle } };
           },
@@ -78,7 +84,7 @@ export async function createAuth({ db, provider, baseUrl, singleSignOn, log }: A
         create: {
           async before({ userId }) {
             if (await activeUser(db, userId)) return;
-            throw new APIError('FORBIDDEN', { code: 'account_disabled', message: 'account_disabled' });
+            throw turnedAway('account_disabled');
           },
         },
       },

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Database } from '@/lib/store/database';
 import { hasCode } from '@/lib/store/files';
-import type { ShareLink } from '@/lib/store/generated/sqlite/client';
+import type { Prisma, ShareLink } from '@/lib/store/generated/sqlite/client';
 import type { ShareGrant, TeamUser } from './access';
 import { logActivity } from './activity';
 import { REDACTIONS, type Redaction, type RedactionPolicy } from './redactions';
@@ -27,6 +27,8 @@ export interface ShareLinkRow {
   createdAt: Date;
   expiresAt: Date | null;
   revokedAt: Date | null;
+  /** Its creator's account is disabled. */
+  isSuspended: boolean;
   lastOpenedAt: Date | null;
 }
 
@@ -42,7 +44,11 @@ interface NewShareLink {
 }
 
 const TITLE = { select: { id: true, title: true } } as const;
-const RELATIONS = { report: TITLE, baseline: TITLE, creator: PERSON } as const;
+const RELATIONS = {
+  report: TITLE,
+  baseline: TITLE,
+  creator: { select: { ...PERSON.select, disabledAt: true } },
+} as const;
 
 export function newPolicy(hidden: Redaction[]): RedactionPolicy {
   return {
@@ -55,11 +61,22 @@ function hiddenBy(link: ShareLink): Redaction[] {
   return link.redactions.split(',').filter(Boolean) as Redaction[];
 }
 
-function toRow(link: ShareLink & Pick<ShareLinkRow, 'report' | 'baseline' | 'creator'>): ShareLinkRow {
-  const { id, token, view, label, report, baseline, creator, createdAt, expiresAt, revokedAt, lastOpenedAt } = link;
+function toRow(link: Prisma.ShareLinkGetPayload<{ include: typeof RELATIONS }>): ShareLinkRow {
+  const { id, token, view, label, report, baseline, createdAt, expiresAt, revokedAt, lastOpenedAt } = link;
+  const { disabledAt, ...creator } = link.creator;
   const path = viewHref(`/s/${token}`, view);
-  const redactions = hiddenBy(link);
-  return { id, path, label, report, baseline, redactions, creator, createdAt, expiresAt, revokedAt, lastOpenedAt };
+  const times = { createdAt, expiresAt, revokedAt, lastOpenedAt };
+  return {
+    id,
+    path,
+    label,
+    report,
+    baseline,
+    redactions: hiddenBy(link),
+    creator,
+    isSuspended: !!disabledAt,
+    ...times,
+  };
 }
 
 export async function createShareLink(db: Database, creator: TeamUser, wanted: NewShareLink): Promise<ShareLinkRow> {
@@ -116,11 +133,16 @@ export async function openShareLink(
   signedIn: () => Promise<TeamUser | null>,
 ): Promise<ShareGrant> {
   const trashed = { select: { deletedAt: true } };
-  const link = await db.shareLink.findUnique({ where: { token }, include: { report: trashed, baseline: trashed } });
+  const link = await db.shareLink.findUnique({
+    where: { token },
+    include: { report: trashed, baseline: trashed, creator: true },
+  });
   if (!link || (link.isPreview && (await signedIn())?.id !== link.creatorId)) {
     throw new Refusal(404, 'There is no such link. Check that all of it was copied.');
   }
   if (link.revokedAt) throw new Refusal(410, 'This link has been revoked.');
+  // Otherwise someone who has left could go on reading through the links that they made.
+  if (link.creator.disabledAt) throw new Refusal(410, 'This link has been suspended. Ask for a new one.');
   if (link.expiresAt && link.expiresAt <= new Date()) throw new Refusal(410, 'This link has expired.');
   if (link.report.deletedAt || link.baseline?.deletedAt) throw new Refusal(410, 'The report has been deleted.');
 

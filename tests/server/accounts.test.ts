@@ -126,6 +126,27 @@ describe('accounts', () => {
     });
   });
 
+  test('a new password ends that account’s API tokens, and a failed attempt does not', async () => {
+    const user = await addUser(server, 'member', 'leaky');
+    const newToken = async (caller: Pick<TestServer, 'json'>) => ({
+      Authorization: `Bearer ${(await caller.json('/api/v1/account/tokens', { json: { name: 'CI' } })).token}`,
+    });
+    const change = (currentPassword: string) =>
+      user.request('/api/v1/account/password', { json: { currentPassword, newPassword: 'second password' } });
+    const early = await newToken(user);
+    await change('a wrong guess');
+    expect(await userOf(server, early)).toMatchObject({ id: user.id });
+    const own = callerWith(server, { Cookie: cookiesOf(await change(PASSWORD)) });
+    expect(await userOf(server, early)).toBeNull();
+
+    const late = await newToken(own);
+    const { url } = await server.json(`/api/v1/users/${user.id}/reset-link`, { method: 'POST' });
+    expect(await userOf(server, late)).toMatchObject({ id: user.id });
+    await redeem(server, url, { password: 'third password' });
+    expect(await userOf(server, late)).toBeNull();
+    expect((await server.json('/api/v1/session')).user.id).toBe('owner');
+  });
+
   test('a token follows its user’s role, and only they can revoke it', async () => {
     const user = await addUser(server, 'member', 'scripter');
     const { id, token } = await user.json('/api/v1/account/tokens', { json: { name: 'CI' } });

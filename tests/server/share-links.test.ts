@@ -184,6 +184,18 @@ test('a link shows when it was last opened, and ends by revocation, expiry or de
   expect((await signedOut(server).json(deleted.api)).kind).toBe('report');
 });
 
+test('a link does not open while its creator is disabled', async () => {
+  const leaver = await addUser(server, 'member', 'leaver');
+  const { id, url } = await leaver.json('/api/v1/share-links', { json: { reportId } });
+  for (const disabled of [true, false]) {
+    await server.json(`/api/v1/users/${leaver.id}`, { method: 'PATCH', json: { disabled } });
+    const { status } = await signedOut(server).request(`/api/v1/shares/${tokenOf(url)}/export`);
+    expect(status).toBe(disabled ? 410 : 200);
+    const { links } = await server.json('/api/v1/share-links');
+    expect(links).toContainEqual(expect.objectContaining({ id, isSuspended: disabled }));
+  }
+});
+
 test('a preview opens only for its creator, and is not listed', async () => {
   const { id, api } = await share({ preview: true });
   expect((await owner.request(api)).status).toBe(200);

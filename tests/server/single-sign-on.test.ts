@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import Provider from 'oidc-provider';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { addUser, setUpOwner, signedOut } from '../support/accounts';
+import { addUser, setUpOwner, signedOut, tokenOf } from '../support/accounts';
 import { startServer, type TestServer } from '../support/server';
 
 const CLIENT = { client_id: 'tickscope', client_secret: 'a-secret-of-the-test' };
@@ -34,8 +34,8 @@ async function startWithProvider(env: Record<string, string> = {}) {
       claims: () => ({
         sub,
         name: sub,
-        email: `${sub.replace('unverified-', '')}@example.test`,
-        email_verified: !sub.startsWith('unverified-'),
+        email: `${sub.replace(/^(unverified|silent)-/, '')}@example.test`,
+        email_verified: sub.startsWith('silent-') ? undefined : !sub.startsWith('unverified-'),
       }),
     }),
   }).callback();
@@ -43,7 +43,7 @@ async function startWithProvider(env: Record<string, string> = {}) {
 }
 
 /** Goes through the provider's forms as a browser would. Gives where that ended, and who is then signed in. */
-async function signInAs(server: TestServer, login: string, { dropsCookies = false } = {}) {
+async function signInAs(server: TestServer, login: string, { dropsCookies = false, link = '' } = {}) {
   const jar = new Map<string, string>();
   async function visit(url: string, body?: BodyInit) {
     const headers = { Cookie: [...jar.values()].join('; ') };
@@ -52,7 +52,10 @@ async function signInAs(server: TestServer, login: string, { dropsCookies = fals
     return response;
   }
   let { url } = await (
-    await visit(`${server.url}/api/v1/auth/single-sign-on`, JSON.stringify({ next: '/trash' }))
+    await visit(
+      `${server.url}/api/v1/auth/single-sign-on`,
+      JSON.stringify({ next: '/trash', invitation: link ? tokenOf(link) : undefined }),
+    )
   ).json();
   expect(new URL(url).searchParams.get('code_challenge_method')).toBe('S256');
   while (!url.startsWith(server.url) || url.includes('/callback/oidc?')) {
@@ -91,6 +94,34 @@ test('only the invited get in, with the invitation’s role, until they are disa
 
   await server.json(`/api/v1/users/${user.id}`, { method: 'PATCH', json: { disabled: true } });
   expect(await signInAs(server, 'newcomer')).toEqual({ pathname: '/sign-in', error: 'account_disabled', user: null });
+});
+
+test.each([
+  ['bound', 'bound@example.test'],
+  ['open', undefined],
+])('the holder of an invitation (%s) joins once, where the provider sends no email_verified', async (name, email) => {
+  const { url: link } = await server.json('/api/v1/invitations', { json: { role: 'member', email } });
+  const login = `silent-${name}`;
+  expect(await signInAs(server, login)).toMatchObject({ error: 'not_invited', user: null });
+  const { user } = await signInAs(server, login, { link });
+  expect(user).toMatchObject({ role: 'member', email: `${name}@example.test` });
+  expect((await signInAs(server, login)).user).toEqual(user);
+  expect(await signInAs(server, 'silent-latecomer', { link })).toMatchObject({ error: 'unfit_invitation', user: null });
+});
+
+test('a link admits no other address than its own, joins no existing account, and must be an invitation', async () => {
+  const invite = async (email?: string) =>
+    (await server.json('/api/v1/invitations', { json: { role: 'admin', email } })).url;
+  const reset = await server.json('/api/v1/users/owner/reset-link', { method: 'POST' });
+  const bound = await invite('meant@example.test');
+  for (const link of [bound, reset.url]) {
+    expect(await signInAs(server, 'silent-other', { link })).toMatchObject({ error: 'unfit_invitation', user: null });
+  }
+  expect(await signInAs(server, 'silent-owner', { link: await invite() })).toMatchObject({
+    error: 'account_not_linked',
+    user: null,
+  });
+  expect((await signInAs(server, 'silent-meant', { link: bound })).user).toMatchObject({ role: 'admin' });
 });
 
 test('an address that either side has not verified joins no accounts', async () => {

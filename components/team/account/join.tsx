@@ -16,7 +16,7 @@ function wordsFor({ kind, role }: AccountLinkInfo): { title: string; description
   if (kind === 'reset') {
     return {
       title: 'Choose a new password',
-      description: 'This signs you out everywhere else.',
+      description: 'This signs you out everywhere else, and revokes your API tokens.',
       action: 'Set password',
     };
   }
@@ -63,7 +63,7 @@ export function Join({ token }: { token: string }): ReactNode {
   const { action, ...heading } = wordsFor(link);
   return (
     <GuestCard {...heading}>
-      {provider && link.kind === 'invitation' && link.email && <SingleSignOnButton name={provider} />}
+      {provider && link.kind === 'invitation' && <SingleSignOnButton name={provider} invitation={token} />}
       <Form onValues={join.mutate}>
         {link.kind !== 'reset' && (
           <Field label="Name">

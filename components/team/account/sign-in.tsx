@@ -10,7 +10,11 @@ import { useSession } from '../queries';
 import { GuestCard } from './guest-card';
 
 const PROVIDER_ERRORS = new Map([
-  ['not_invited', 'The provider knows you, but you have no account here. Ask an admin to invite your email address.'],
+  [
+    'not_invited',
+    'The provider knows you, but you have no account here. Open your invitation’s link, or ask an admin for one.',
+  ],
+  ['unfit_invitation', 'The invitation is for another address than the provider’s, or has been used or has expired.'],
   ['account_disabled', 'This account is disabled. Ask an admin.'],
   ['account_not_linked', 'Your address has an account here that cannot be joined to the provider’s. Use its password.'],
   ['access_denied', 'The provider did not let you in.'],
@@ -22,9 +26,17 @@ function destination(next: string | null): string {
   return url?.origin === location.origin && !url.pathname.startsWith('//') ? url.pathname + url.search : '/';
 }
 
-export function SingleSignOnButton({ name, next = null }: { name: string; next?: string | null }): ReactNode {
+interface SingleSignOnProps {
+  name: string;
+  next?: string | null;
+  /** The token of the invitation to join through. */
+  invitation?: string;
+}
+
+export function SingleSignOnButton({ name, next = null, invitation }: SingleSignOnProps): ReactNode {
   const start = useMutation({
-    mutationFn: () => api<{ url: string }>('/api/v1/auth/single-sign-on', { json: { next: destination(next) } }),
+    mutationFn: () =>
+      api<{ url: string }>('/api/v1/auth/single-sign-on', { json: { next: destination(next), invitation } }),
     onSuccess: ({ url }) => location.assign(url),
   });
   return (

@@ -167,8 +167,8 @@ export function PeopleSettings(): ReactNode {
           onClose={() => setDisabling(null)}
         >
           <p>
-            They are signed out, and their API tokens are revoked. Their comments stay, and so do the links that they
-            made: see Links.
+            They are signed out, their API tokens are revoked, and their share links do not open while they are
+            disabled. Their comments and upload links stay.
           </p>
         </FormDialog>
       )}

@@ -12,6 +12,7 @@ interface Link {
   url: string;
   expiresAt: string | null;
   revokedAt: string | null;
+  isSuspended?: boolean;
 }
 
 function endOf({ expiresAt, revokedAt }: Link): string | null {
@@ -19,7 +20,7 @@ function endOf({ expiresAt, revokedAt }: Link): string | null {
 }
 
 export function Expiry({ link }: { link: Link }): ReactNode {
-  const end = endOf(link);
+  const end = endOf(link) ?? (link.isSuspended && 'Suspended');
   return end ? <Badge>{end}</Badge> : <Time at={link.expiresAt} />;
 }
 

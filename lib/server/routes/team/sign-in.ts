@@ -3,10 +3,12 @@ import { z } from 'zod';
 import type { AppContext, Route } from '@/lib/server/route';
 import type { TeamUser } from '@/lib/team/access';
 import { describeAccountLink, redeemAccountLink } from '@/lib/team/account-links';
+import { revokeAllApiTokens } from '@/lib/team/api-tokens';
 import { clientAddress } from '@/lib/team/client-address';
 import { countUnread } from '@/lib/team/notifications';
 import { Refusal } from '@/lib/team/refusal';
 import { LONGEST, PASSWORD_LENGTH } from '@/lib/team/rules';
+import { hashToken } from '@/lib/team/secrets';
 import { countGuess, forgiveGuess } from '@/lib/team/sign-in-limit';
 import { SSO_PROVIDER_ID } from '@/lib/team/single-sign-on';
 import { isSetUp } from '@/lib/team/users';
@@ -117,6 +119,7 @@ export const signInRoutes: Route[] = [
           returnHeaders: true,
         });
         passCookies(c, headers);
+        await revokeAllApiTokens(dbOf(c), userOf(c).id);
       });
       return c.body(null, 204);
     },
@@ -149,8 +152,10 @@ export const signInRoutes: Route[] = [
       const { auth, singleSignOn } = c.var.services.team;
       if (!singleSignOn) throw new Refusal(404, 'Single sign-on is not set up.');
       const page = text(LONGEST.view).regex(/^\/(?![/\\])[^\s\\]*$/, 'must be a path on this server');
-      const { next } = await readBody(c, z.object({ next: page.default('/') }));
-      const body = { provider: SSO_PROVIDER_ID, callbackURL: next, errorCallbackURL: '/sign-in' };
+      const form = z.object({ next: page.default('/'), invitation: text(200).optional() });
+      const { next, invitation } = await readBody(c, form);
+      const additionalData = { invitationHash: invitation && hashToken(invitation) };
+      const body = { provider: SSO_PROVIDER_ID, callbackURL: next, errorCallbackURL: '/sign-in', additionalData };
       const { headers, response } = await auth.api
         .signInSocial({ body, returnHeaders: true })
         .catch((error: unknown) => {
