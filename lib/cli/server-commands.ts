@@ -1,9 +1,10 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { InputError } from '@/lib/base/errors';
-import { formatList, plural } from '@/lib/base/format';
+import { plural } from '@/lib/base/format';
 import type { ServeOptions } from '@/lib/server/serve';
 import type { WorkOptions } from '@/lib/server/work';
+import type { Store } from '@/lib/store/store';
 import { dataOption } from './data-option';
 
 function parsePort(text: string): number {
@@ -27,21 +28,24 @@ function exitOnFailure(running: Promise<never>): Promise<never> {
   return running.finally(() => setImmediate(() => process.exit()));
 }
 
-async function backup(folder: string, data: string): Promise<void> {
+async function withExistingStore<T>(data: string, use: (store: Store) => Promise<T>): Promise<T> {
   const { databaseLocation } = await import('@/lib/store/locations');
   const location = databaseLocation(data);
   // Opening it would make an empty install, and a mistyped path would give a good-looking backup of nothing.
   if (location.provider === 'sqlite' && !existsSync(location.path)) {
     throw new InputError(`${data} holds no Tickscope database. Give the server's directory with --data.`);
   }
-  const { openStore } = await import('@/lib/store/store');
+  const store = await (await import('@/lib/store/store')).openStore(data);
+  return use(store).finally(() => store.close());
+}
+
+async function backup(folder: string, data: string): Promise<void> {
   const { backUp } = await import('@/lib/store/backup');
-  const store = await openStore(data);
-  const { reports, blobs, lost } = await backUp(store, folder).finally(() => store.close());
+  const { reports, blobs, faults } = await withExistingStore(data, (store) => backUp(store, folder));
   console.log(`Backed up ${plural(reports, 'report')} and ${plural(blobs, 'stored file')} to ${folder}.`);
-  if (lost.length > 0) {
-    throw new InputError(`The install has lost ${formatList(lost)}. The backup holds everything else.`);
-  }
+  if (faults.length === 0) return;
+  const summary = `The install has lost ${plural(faults.length, 'stored file')}. The backup holds everything else.`;
+  throw new InputError([summary, ...faults].join('\n'));
 }
 
 export function addServerCommands(program: Command): void {
@@ -78,5 +82,14 @@ export function addServerCommands(program: Command): void {
       const { restore } = await import('@/lib/store/restore');
       const { reports, blobs } = await plainFileErrors(restore(folder, data, replace));
       console.log(`Restored ${plural(reports, 'report')} and ${plural(blobs, 'stored file')}.`);
+    });
+
+  program
+    .command('adopt')
+    .description('let a moved database remove the stored files that it came with; the original must be out of use')
+    .addOption(dataOption())
+    .action(async ({ data }: { data: string }) => {
+      const { adoptBlobs } = await import('@/lib/store/ownership');
+      console.log(`Adopted ${plural(await withExistingStore(data, adoptBlobs), 'stored file')}.`);
     });
 }

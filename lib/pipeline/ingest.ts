@@ -1,10 +1,12 @@
 import { InputError, messageOf } from '@/lib/base/errors';
-import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
+import { newBlobKey, StorageError, withLocalBlobs } from '@/lib/store/blobs';
 import { DISK_FULL, isDiskFull } from '@/lib/store/files';
-import { discardBlobs, newId, type ReportRow } from '@/lib/store/reports';
+import { contentsOf } from '@/lib/store/recorded-blobs';
+import { discardBlobs, discardUnusedPacks, newId, type ReportRow } from '@/lib/store/reports';
 import type { Store } from '@/lib/store/store';
 import { partsOf, type UploadRow } from '@/lib/store/uploads';
 import type { ReadCapture } from './job-tasks';
+import { admitFiles } from './link-allowance';
 import { nameStoredReport } from './name-report';
 import type { JobHandler, Pipeline } from './pipeline';
 import { storable } from './symbols/keys';
@@ -17,6 +19,7 @@ const UNFINISHED = { status: { in: ['queued', 'running'] } };
 
 /** Reads a report's upload again. Does nothing, and says so, if that is already under way. */
 export async function analyseAgain(store: Store, report: ReportRow): Promise<boolean> {
+  await store.db.upload.updateMany({ where: { id: report.uploadId }, data: { acceptedAt: new Date() } });
   const { count } = await store.db.report.updateMany({
     where: { id: report.id, NOT: UNFINISHED },
     data: { status: 'queued', stage: null, progress: 0, error: null },
@@ -52,28 +55,55 @@ function captureOf(report: ReportRow, captures: ReadCapture[]): ReadCapture {
   return capture;
 }
 
-async function storeCapture(pipeline: Pipeline, reportId: string, capture: ReadCapture): Promise<void> {
+/** Resolves to the pack's key. One of the upload's `earlier` packs serves, if it is the same and still whole. */
+async function storePack({ db, blobs }: Store, path: string, earlier: string[]): Promise<string> {
+  const contents = await contentsOf(path);
+  for (const { key } of await db.storedFile.findMany({ where: { key: { in: earlier }, ...contents } })) {
+    const whole = await blobs.checkOut(key).catch(() => null);
+    whole?.release();
+    if (whole) return key;
+  }
+  const key = newBlobKey('reports');
+  await blobs.put(key, path, contents);
+  return key;
+}
+
+async function storeCapture(
+  pipeline: Pipeline,
+  upload: UploadRow,
+  reportId: string,
+  capture: ReadCapture,
+  pack: Promise<string>,
+): Promise<void> {
   const { store } = pipeline;
-  const blobs = { rawBlob: newBlobKey('reports'), companionsBlob: newBlobKey('reports') };
-  const columns = { captureName: capture.name, format: capture.format, status: 'ready', stage: null, progress: 1 };
+  const { name: captureName, format, companionsAt } = capture;
+  const rawBlob = newBlobKey('reports');
+  const columns = {
+    rawBlob,
+    companionsAt,
+    captureName,
+    format,
+    status: 'ready',
+    stage: null,
+    progress: 1,
+    error: null,
+  };
   // These go to the disk or the bucket while the worker is naming.
-  const puts = [
-    store.blobs.put(blobs.rawBlob, capture.rawPath),
-    store.blobs.put(blobs.companionsBlob, capture.companionsPath),
-  ];
-  const stored = Promise.all(puts).then(() => ({ ...blobs, ...columns, error: null }));
+  const puts = [pack, store.blobs.put(rawBlob, capture.rawPath)] as const;
+  const stored = Promise.all(puts).then(([companionsBlob]) => ({ ...columns, companionsBlob }));
   stored.catch(() => {});
   try {
-    await nameStoredReport(pipeline, reportId, { ...capture, stored });
+    const admit = (paths: string[]): Promise<void> => admitFiles(store.db, upload, paths);
+    await nameStoredReport(pipeline, reportId, { ...capture, stored, admit });
   } finally {
     await Promise.allSettled(puts);
-    const isKept = await store.db.report.count({ where: { id: reportId, ...blobs } });
-    if (!isKept) await discardBlobs(store, Object.values(blobs));
+    const isKept = await store.db.report.count({ where: { id: reportId, rawBlob } });
+    if (!isKept) await discardBlobs(store, [rawBlob]);
   }
 }
 
 async function recordFailure({ store, log }: Pipeline, ids: string[], error: unknown): Promise<void> {
-  const isExplained = error instanceof InputError || error instanceof WorkerError;
+  const isExplained = [InputError, WorkerError, StorageError].some((kind) => error instanceof kind);
   const unexplained = `The analysis failed: ${messageOf(error).trim().split('\n').at(-1)}`;
   const message = isDiskFull(error) ? DISK_FULL : isExplained ? messageOf(error) : unexplained;
   log[error instanceof InputError ? 'info' : 'error']({ reports: ids, err: error }, 'analysis failed');
@@ -111,6 +141,8 @@ export const ingest: JobHandler = async (pipeline, uploadId, stopping) => {
   const runningReports = (): Promise<ReportRow[]> =>
     db.report.findMany({ where: running, orderBy: { captureIndex: 'asc' } });
 
+  const withPacks = await db.report.findMany({ where: { uploadId }, distinct: 'companionsBlob' });
+  const packs = withPacks.flatMap((report) => report.companionsBlob ?? []);
   const failures: [ids: string[], error: unknown][] = [];
   try {
     await store.withScratch(async (folder) => {
@@ -119,15 +151,22 @@ export const ingest: JobHandler = async (pipeline, uploadId, stopping) => {
         return workers.run('read', { name: upload.name, partPaths, folder }, onProgress);
       });
       const captures = found.map((capture) => ({ ...capture, name: storable(capture.name) }));
+      const [{ companionsPath }] = captures;
+      // A job that runs again counts again.
+      await db.upload.updateMany({ where: { id: uploadId }, data: { keptBytes: 0 } });
+      await admitFiles(db, upload, [companionsPath, ...captures.map((capture) => capture.rawPath)]);
       await addSiblings(store, upload, captures);
+      const pack = storePack(store, companionsPath, packs);
+      const packSettled = pack.then((key) => packs.push(key)).catch(() => {});
       await db.report.updateMany({ where: running, data: { stage: 'resolving', progress: READING_SHARE } });
       for (const report of await runningReports()) {
         try {
-          await storeCapture(pipeline, report.id, captureOf(report, captures));
+          await storeCapture(pipeline, upload, report.id, captureOf(report, captures), pack);
         } catch (error) {
           failures.push([[report.id], error]);
         }
       }
+      await packSettled;
     });
   } catch (error) {
     failures.push([(await runningReports()).map((report) => report.id), error]);
@@ -137,4 +176,5 @@ export const ingest: JobHandler = async (pipeline, uploadId, stopping) => {
     stopping.throwIfAborted();
     await recordFailure(pipeline, ids, error);
   }
+  await discardUnusedPacks(store, uploadId, packs);
 };

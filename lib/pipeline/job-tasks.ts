@@ -19,7 +19,9 @@ const LARGE_REPORT_ROWS = 1_000_000;
 
 export interface CaptureFiles {
   rawPath: string;
+  /** The same for all of an upload's captures. */
   companionsPath: string;
+  companionsAt: number;
 }
 
 export interface ReadCapture extends CaptureFiles {
@@ -51,11 +53,13 @@ function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): P
     const source = joinedSource(partPaths.map((path) => files.source(path)));
     const upload = await readUpload([{ name, source }], { onProgress, keepTexts: true });
     try {
-      return upload.captures.map(({ profile, ...companions }, index) => {
-        const paths = { rawPath: join(folder, `${index}.raw`), companionsPath: join(folder, `${index}.companions`) };
-        writeParts(paths.rawPath, encodeProfile(profile));
-        writeParts(paths.companionsPath, packCompanions(companions));
-        return { name: profile.name, format: profile.format, ...paths };
+      const companionsPath = join(folder, 'companions');
+      const { chunks, starts } = packCompanions(upload.captures);
+      writeParts(companionsPath, chunks);
+      return upload.captures.map(({ profile }, index) => {
+        const rawPath = join(folder, `${index}.raw`);
+        writeParts(rawPath, encodeProfile(profile));
+        return { name: profile.name, format: profile.format, rawPath, companionsPath, companionsAt: starts[index] };
       });
     } finally {
       upload.close();
@@ -68,9 +72,10 @@ function firstViewsOf(report: Report): FirstViews {
   return { release: RELEASE, answers: Object.fromEntries(answers) };
 }
 
-function name({ rawPath, companionsPath, extraFiles, namedPath, firstViewsPath }: NameInput): Promise<Naming> {
+function name(input: NameInput): Promise<Naming> {
+  const { rawPath, companionsPath, companionsAt, extraFiles, namedPath, firstViewsPath } = input;
   return withOpenFiles((files) => {
-    const own = unpackCompanions(files.source(companionsPath)).symbolFiles;
+    const own = unpackCompanions(files.source(companionsPath), companionsAt).symbolFiles;
     const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
     const report = inQueryOrder(nameProfile(decodeProfile(files.source(rawPath)), [...own, ...extra]));
     writeParts(namedPath, encodeReport(report));

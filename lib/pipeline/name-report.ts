@@ -9,6 +9,8 @@ import { afterNaming, extraSymbolFiles, recordNaming } from './symbols/hooks';
 export interface FreshCapture extends CaptureFiles {
   /** Settles, with the report's new columns, when its blobs are stored. */
   stored: Promise<Partial<ReportRow>>;
+  /** Rejects if these files may not be kept. */
+  admit(paths: string[]): Promise<void>;
 }
 
 /** Naming can reveal build ids for which the store has files, and those files more; this bounds the rounds. */
@@ -18,20 +20,22 @@ async function nameIntoBlobs(
   { store, workers }: Pipeline,
   report: ReportRow,
   keys: { named: string; firstViews: string },
-  fresh?: CaptureFiles,
+  fresh?: FreshCapture,
 ): Promise<Naming> {
   return store.withScratch((folder) =>
     withLocalBlobs(store.blobs, async (pathOf) => {
       const rawPath = fresh?.rawPath ?? (await pathOf(report.rawBlob!));
       const companionsPath = fresh?.companionsPath ?? (await pathOf(report.companionsBlob!));
+      const companionsAt = (fresh ?? report).companionsAt ?? 0;
       let stored = await extraSymbolFiles(store, report.id, null);
       for (let round = 1; ; round++) {
         const paths = { namedPath: join(folder, `${round}.named`), firstViewsPath: join(folder, `${round}.views`) };
         const extraFiles = await Promise.all(stored.map(async (file) => ({ ...file, path: await pathOf(file.blob) })));
-        const naming = await workers.run('name', { rawPath, companionsPath, extraFiles, ...paths });
+        const naming = await workers.run('name', { rawPath, companionsPath, companionsAt, extraFiles, ...paths });
         const used = new Set(stored.map((file) => file.blob));
         stored = await extraSymbolFiles(store, report.id, naming.facts);
         if (round < MOST_ROUNDS && stored.some((file) => !used.has(file.blob))) continue;
+        await fresh?.admit(naming.hasFirstViews ? Object.values(paths) : [paths.namedPath]);
         await store.blobs.put(keys.named, paths.namedPath);
         if (naming.hasFirstViews) await store.blobs.put(keys.firstViews, paths.firstViewsPath);
         return naming;
@@ -70,8 +74,7 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
     });
     if (isSwapped) {
       if (naming.hasFirstViews) hooks.onLargeReport?.(keys.named);
-      const replaced = fresh ? [report.rawBlob, report.companionsBlob] : [];
-      await discardBlobs(store, [report.namedBlob, report.firstViewsBlob, ...replaced]);
+      await discardBlobs(store, [report.namedBlob, report.firstViewsBlob, fresh && report.rawBlob]);
       await afterNaming(pipeline, id);
       return naming;
     }

@@ -50,7 +50,8 @@ async function subjectOf(
 ): Promise<StoredSubject> {
   const report = await findReport(c, target.reportId);
   const blob = report[column];
-  if (blob) return { blob, firstViewsBlob: report.firstViewsBlob, redactions: target.redactions };
+  const { firstViewsBlob, companionsAt } = report;
+  if (blob) return { blob, firstViewsBlob, companionsAt, redactions: target.redactions };
   if (report.status !== 'failed') throw new HttpError(409, 'The report is not ready yet.');
   // The error names the upload's files, which a share link must not give away.
   throw new HttpError(409, target.redactions ? 'The analysis failed.' : `The analysis failed. ${report.error}`);

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { JobRunner } from '@/lib/pipeline/job-runner';
 import { startMaintenance } from '@/lib/pipeline/maintenance';
 import { createPipeline, type Pipeline, type PipelineHooks } from '@/lib/pipeline/pipeline';
+import { claimEarlierBlobs, countOthersBlobs } from '@/lib/store/ownership';
 import { checkSettings, numberSetting } from '@/lib/store/settings';
 import { openStore, type Store } from '@/lib/store/store';
 import { indexReport, releaseUpload } from '@/lib/team/hooks';
@@ -18,6 +19,10 @@ export interface Background {
   /** Runs jobs until SIGTERM or SIGINT. Then it gives them and `drain` time to finish, runs `stop`, and exits. */
   runUntilSignal(alongside: { drain(): Promise<void>; stop(): Promise<void> }): Promise<never>;
 }
+
+const OTHERS_BLOBS =
+  'This database was copied or moved, so it does not remove the stored files that it came with. ' +
+  'If the original is out of use for good, run `tickscope adopt`.';
 
 function nextSignal(): Promise<string> {
   return new Promise((resolve) => {
@@ -35,7 +40,10 @@ export async function openBackground(
   process.removeAllListeners('warning').on('warning', (warning) => {
     log[warning.name === 'DeprecationWarning' ? 'debug' : 'warn']({ err: warning }, 'runtime warning');
   });
-  const store = await openStore(dataDirectory);
+  const store = await openStore(dataDirectory, { lock: 'shared' });
+  await claimEarlierBlobs(store);
+  const files = await countOthersBlobs(store);
+  if (files > 0) log.warn({ files }, OTHERS_BLOBS);
   const pipeline = createPipeline(store, { indexReport, releaseUpload, onLargeReport }, log);
   const metrics = createMetrics(store);
   return {

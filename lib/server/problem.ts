@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { InputError, LimitError, UsageError } from '@/lib/base/errors';
 import { OffsetConflictError } from '@/lib/pipeline/receive';
 import { WorkerError } from '@/lib/pipeline/workers/worker-process';
-import { MissingBlobError } from '@/lib/store/blobs';
+import { StorageError } from '@/lib/store/blobs';
 import { DISK_FULL, isDiskFull } from '@/lib/store/files';
 import { Refusal } from '@/lib/team/refusal';
 
@@ -27,7 +27,7 @@ const STATUS_BY_KIND: [kind: new (...values: never[]) => Error, status: number][
   [OffsetConflictError, 409],
   [LimitError, 413],
   [InputError, 422],
-  [MissingBlobError, 500],
+  [StorageError, 500],
   [WorkerError, 503],
 ];
 

@@ -35,14 +35,14 @@ export async function writeHashed(
   chunks: AsyncIterable<Uint8Array | string> | Iterable<string>,
 ): Promise<string> {
   const hash = createHash('sha256');
-  await mkdir(dirname(path), { recursive: true });
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   async function* hashed(): AsyncGenerator<Uint8Array | string> {
     for await (const chunk of chunks) {
       hash.update(chunk);
       yield chunk;
     }
   }
-  await pipeline(hashed(), createWriteStream(path));
+  await pipeline(hashed(), createWriteStream(path, { mode: 0o600 }));
   await syncPath(path);
   return hash.digest('hex');
 }

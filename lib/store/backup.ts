@@ -1,4 +1,4 @@
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { InputError } from '@/lib/base/errors';
 import {
   BACKUP_VERSION,
@@ -9,7 +9,7 @@ import {
   type BackupSummary,
   type Manifest,
 } from './backup-format';
-import { MissingBlobError } from './blobs';
+import { MissingBlobError, StorageError } from './blobs';
 import { connect, type DatabaseLocation, type SqlConnection } from './database';
 import { lastMigrationOf } from './migrate';
 import type { Store } from './store';
@@ -79,25 +79,40 @@ async function writeTables(location: DatabaseLocation, folder: string): Promise<
   }
 }
 
+/** What a blob is, in the words of those who use it. */
+async function describeBlob({ db }: Store, key: string): Promise<string> {
+  const upload = await db.upload.findFirst({ where: { parts: { some: { contentBlob: key } } } });
+  if (upload) return `The upload ${upload.name}`;
+  const symbolFile = await db.symbolFile.findFirst({ where: { contentBlob: key } });
+  if (symbolFile) return `The symbol file ${symbolFile.name}`;
+  const OR = [{ rawBlob: key }, { namedBlob: key }, { companionsBlob: key }, { firstViewsBlob: key }];
+  const report = await db.report.findFirst({ where: { OR } });
+  return report ? `The report ${report.title} (${report.id}), which Analyse again rebuilds` : 'A purged report';
+}
+
 /**
- * Writes a backup into a new folder while servers go on. `lost` lists blobs that rows name and the store lacks:
- * the backup is as whole as the store is.
+ * Writes a backup into a new folder while servers go on. `faults` tells of blobs that are missing or damaged:
+ * the backup is as whole as the store is, and keeps what is left of a damaged one.
  */
-export async function backUp(store: Store, folder: string): Promise<BackupSummary & { lost: string[] }> {
+export async function backUp(store: Store, folder: string): Promise<BackupSummary & { faults: string[] }> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   if ((await readdir(folder)).length > 0) throw new InputError(`${folder} is not empty. Back up into a new folder.`);
   const blobs: Manifest['blobs'] = {};
   const missing = new Set<string>();
+  const errors = new Map<string, StorageError>();
   for (;;) {
     const { keys, reports, ...snapshot } = await writeTables(store.location, folder);
     const missingBefore = missing.size;
     for (const key of keys) {
       if (blobs[key] || missing.has(key)) continue;
       try {
-        blobs[key] = await writeHashed(blobPath(folder, key), await store.blobs.read(key));
+        const copy = blobPath(folder, key);
+        blobs[key] = await writeHashed(copy, await store.blobs.storage.read(key));
+        await store.blobs.verify(key, { bytes: (await stat(copy)).size, sha256: blobs[key] });
       } catch (error) {
-        if (!(error instanceof MissingBlobError)) throw error;
-        missing.add(key);
+        if (!(error instanceof StorageError)) throw error;
+        errors.set(key, error);
+        if (error instanceof MissingBlobError) missing.add(key);
       }
     }
     // A server may have replaced or purged a blob since the snapshot. A newer one names what took its place.
@@ -108,6 +123,10 @@ export async function backUp(store: Store, folder: string): Promise<BackupSummar
     }
     const manifest: Manifest = { version: BACKUP_VERSION, createdAt: new Date().toISOString(), ...snapshot, blobs };
     await writeHashed(manifestPath(folder), [JSON.stringify(manifest, null, 2)]);
-    return { reports, blobs: Object.keys(blobs).length, lost: [...missing].filter((key) => keys.has(key)) };
+    const faults: string[] = [];
+    for (const [key, { message }] of errors) {
+      if (keys.has(key)) faults.push(`${await describeBlob(store, key)}: ${message}`);
+    }
+    return { reports, blobs: Object.keys(blobs).length, faults };
   }
 }

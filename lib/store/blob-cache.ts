@@ -27,7 +27,8 @@ export class BlobCache {
     this.entries.delete(key);
     this.entries.set(key, entry);
     entry.users++;
-    const release = (): void => {
+    const release = (isDamaged = false): void => {
+      entry.isUnwanted ||= isDamaged;
       entry.users--;
       this.trim();
     };

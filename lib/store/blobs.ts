@@ -1,37 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 
-export interface ByteRange {
-  start: number;
-  /** Past the last byte. */
-  end: number;
-}
-
-export interface BlobEntry {
-  key: string;
-  modifiedAt: Date;
-}
-
 /** A blob as a file on this machine, for workers to read by offset. Read it only until `release`. */
 export interface LocalBlob {
   path: string;
-  release(): void;
+  release(isDamaged?: boolean): void;
 }
 
 /** Blobs never change: new content gets a new key. */
 export interface BlobStore {
-  /** Stores a finished file durably, and whole or not at all. The caller may read and remove it, but not change it. */
+  /** Stores a finished file durably, under a new key. The caller may read and remove it, but not change it. */
   put(key: string, path: string): Promise<void>;
-  read(key: string, range?: ByteRange): Promise<Readable>;
+  read(key: string): Promise<Readable>;
   checkOut(key: string): Promise<LocalBlob>;
   /** Removing what is not there is no error. */
   remove(key: string): Promise<void>;
-  list(): AsyncIterable<BlobEntry>;
   freeBytes(): Promise<number>;
   close(): void;
 }
 
-export class MissingBlobError extends Error {
+/** A fault of the server's storage, and never of what a user sent. */
+export class StorageError extends Error {
+  override name = 'StorageError';
+}
+
+export class MissingBlobError extends StorageError {
   override name = 'MissingBlobError';
 
   constructor(key: string) {

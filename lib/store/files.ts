@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { copyFile, link, mkdir, open, rename, rm } from 'node:fs/promises';
+import { constants, copyFile, link, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf } from '@/lib/base/errors';
 
@@ -21,19 +20,13 @@ export async function syncPath(path: string): Promise<void> {
   }
 }
 
-/** Gives a file a second name, which appears whole or not at all. It is copied only where it cannot be linked. */
+/** Gives a file a second name. It is copied only where it cannot be linked. */
 export async function linkOrCopy(from: string, to: string): Promise<void> {
-  await mkdir(dirname(to), { recursive: true });
-  const draft = `${to}.${randomUUID()}`;
-  try {
-    await link(from, draft).catch(async () => {
-      await copyFile(from, draft);
-      await syncPath(draft);
-    });
-    await rename(draft, to);
-  } finally {
-    await rm(draft, { force: true });
-  }
+  await mkdir(dirname(to), { recursive: true, mode: 0o700 });
+  await link(from, to).catch(async () => {
+    await copyFile(from, to, constants.COPYFILE_EXCL);
+    await syncPath(to);
+  });
 }
 
 export function isProcessAlive(pid: number): boolean {

@@ -1,7 +1,7 @@
-import { open, readdir, rm, stat, statfs } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
-import { Readable } from 'node:stream';
-import { checkedKey, MissingBlobError, type BlobEntry, type BlobStore, type ByteRange, type LocalBlob } from './blobs';
+import { open, rm, stat, statfs } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { checkedKey, MissingBlobError, type BlobStore, type LocalBlob } from './blobs';
 import { hasCode, linkOrCopy, syncPath } from './files';
 
 export class FolderBlobs implements BlobStore {
@@ -14,10 +14,8 @@ export class FolderBlobs implements BlobStore {
     for (let name = key; name !== '.'; name = dirname(name)) await syncPath(dirname(join(this.folder, name)));
   }
 
-  async read(key: string, range?: ByteRange): Promise<Readable> {
-    if (range && range.end <= range.start) return Readable.from([]);
-    const file = await this.existing(key, open);
-    return file.createReadStream({ start: range?.start, end: range && range.end - 1, highWaterMark: 2 ** 20 });
+  async read(key: string): Promise<Readable> {
+    return (await this.existing(key, open)).createReadStream({ highWaterMark: 2 ** 20 });
   }
 
   async checkOut(key: string): Promise<LocalBlob> {
@@ -27,18 +25,6 @@ export class FolderBlobs implements BlobStore {
 
   async remove(key: string): Promise<void> {
     await rm(this.pathOf(key), { force: true });
-  }
-
-  async *list(folder = this.folder): AsyncIterable<BlobEntry> {
-    for (const entry of await readdir(folder, { withFileTypes: true })) {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory()) {
-        yield* this.list(path);
-        continue;
-      }
-      const status = await stat(path).catch(() => null);
-      if (status) yield { key: relative(this.folder, path), modifiedAt: status.mtime };
-    }
   }
 
   async freeBytes(): Promise<number> {

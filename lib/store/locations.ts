@@ -8,7 +8,6 @@ export interface BucketLocation {
   prefix: string;
   endpoint?: string;
   region: string;
-  credentials: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
 }
 
 export function databaseLocation(dataDirectory: string): DatabaseLocation {
@@ -18,19 +17,15 @@ export function databaseLocation(dataDirectory: string): DatabaseLocation {
   throw new UsageError('DATABASE_URL must begin with postgresql://. Unset it to use the embedded database.');
 }
 
-/** Null when blobs are kept in the data directory. */
+/** Null when blobs are kept in the data directory. The SDK finds the credentials by its usual chain. */
 export function bucketLocation(): BucketLocation | null {
   const { env } = process;
-  const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey, TICKSCOPE_S3_BUCKET: bucket } = env;
+  const bucket = env.TICKSCOPE_S3_BUCKET;
   if (!bucket) return null;
-  if (!accessKeyId || !secretAccessKey) {
-    throw new UsageError('TICKSCOPE_S3_BUCKET needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.');
-  }
   return {
     bucket,
     prefix: (env.TICKSCOPE_S3_PREFIX || 'tickscope').replace(/\/*$/, '/'),
     endpoint: env.TICKSCOPE_S3_ENDPOINT || env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || undefined,
     region: env.AWS_REGION || 'us-east-1',
-    credentials: { accessKeyId, secretAccessKey, sessionToken: env.AWS_SESSION_TOKEN || undefined },
   };
 }

@@ -13,6 +13,17 @@ const LOCK = {
   postgresql: "BEGIN; SELECT pg_advisory_xact_lock(hashtext('tickscope migrations'))",
 };
 
+const folderOf = (provider: DatabaseLocation['provider']): string => join(packageRoot, 'prisma/migrations', provider);
+
+/** Every table that a migration has ever made. Any other in the database is someone else's. */
+export function ownTableNames(): Set<string> {
+  const folder = folderOf('postgresql');
+  const sql = readdirSync(folder)
+    .map((file) => readFileSync(join(folder, file), 'utf8'))
+    .join('');
+  return new Set(Array.from(sql.matchAll(/CREATE TABLE "(\w+)"/g), ([, name]) => name));
+}
+
 export async function lastMigrationOf(connection: SqlConnection): Promise<string> {
   const [{ name }] = await connection.query<{ name: string }>(
     `SELECT MAX("name") AS "name" FROM "${MIGRATIONS_TABLE}"`,
@@ -25,7 +36,7 @@ export async function lastMigrationOf(connection: SqlConnection): Promise<string
  * transaction, so a crash leaves the old tables, and a second process waits and then finds nothing to do.
  */
 export async function migrate(location: DatabaseLocation, last?: string): Promise<void> {
-  const folder = join(packageRoot, 'prisma/migrations', location.provider);
+  const folder = folderOf(location.provider);
   const known = readdirSync(folder)
     .map((file) => file.replace(/\.sql$/, ''))
     .sort();

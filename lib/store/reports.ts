@@ -19,12 +19,27 @@ export async function discardBlobs(store: Store, keys: (string | null | undefine
   await Promise.allSettled(keys.map((key) => key && store.blobs.remove(key)));
 }
 
+/** An upload's reports share their packs. One that is being analysed may yet come to name any of them. */
+export async function discardUnusedPacks(store: Store, uploadId: string, keys: (string | null)[]): Promise<void> {
+  const reports = await store.db.report.findMany({
+    where: { uploadId },
+    select: { status: true, companionsBlob: true },
+  });
+  if (reports.some(({ status }) => status === 'running')) return;
+  const used = new Set(reports.map(({ companionsBlob }) => companionsBlob));
+  await discardBlobs(
+    store,
+    [...new Set(keys)].filter((key) => !used.has(key)),
+  );
+}
+
 /** Removes a report for good, with its blobs; and its upload, if no other report was made from that. */
 export async function purgeReport(store: Store, id: string): Promise<void> {
   const report = await store.db.report.findUnique({ where: { id } });
   if (!report) return;
   await store.db.report.deleteMany({ where: { id } });
-  await discardBlobs(store, [report.rawBlob, report.namedBlob, report.companionsBlob, report.firstViewsBlob]);
+  await discardBlobs(store, [report.rawBlob, report.namedBlob, report.firstViewsBlob]);
+  await discardUnusedPacks(store, report.uploadId, [report.companionsBlob]);
   if ((await store.db.report.count({ where: { uploadId: report.uploadId } })) === 0) {
     await removeUpload(store, report.uploadId);
   }

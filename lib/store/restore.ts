@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { readFile, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { InputError } from '@/lib/base/errors';
 import {
@@ -13,16 +13,20 @@ import {
   type BackupSummary,
   type Manifest,
 } from './backup-format';
+import { newBlobKey } from './blobs';
 import { connect, type DatabaseLocation, type SqlConnection } from './database';
 import { hasCode } from './files';
 import { lastMigrationOf, migrate } from './migrate';
+import { UNCLAIMED } from './ownership';
 import { openStore, type Store } from './store';
 import { quoted, tablesOf, type Table, type TableColumn } from './tables';
 
 type Provider = DatabaseLocation['provider'];
+type Row = Record<string, unknown>;
 
 /** Both providers limit the values of one statement. */
 const MOST_VALUES = 10_000;
+const BLOB_RECORDS = 'StoredFile';
 
 async function readManifest(folder: string): Promise<Manifest> {
   const manifest: Manifest | null = await readFile(manifestPath(folder), 'utf8')
@@ -57,7 +61,31 @@ function storedValue(value: unknown, { kind }: TableColumn, provider: Provider):
   return kind === 'boolean' ? Number(value) : String(value).replace('Z', '+00:00');
 }
 
-async function insertRows(connection: SqlConnection, provider: Provider, table: Table, path: string): Promise<void> {
+/** Restored blobs get new keys, so that a restored copy shares none with the install that was backed up. */
+class NewKeys {
+  readonly byOldKey = new Map<string, string>();
+
+  constructor(private readonly owner: string) {}
+
+  of(key: string): string {
+    if (!this.byOldKey.has(key)) this.byOldKey.set(key, newBlobKey(dirname(key)));
+    return this.byOldKey.get(key)!;
+  }
+
+  applyTo(row: Row, table: string): Row {
+    if (table === BLOB_RECORDS) return { ...row, key: this.of(row.key as string), owner: this.owner };
+    for (const [name, key] of Object.entries(row)) if (name.endsWith('Blob') && key) row[name] = this.of(key as string);
+    return row;
+  }
+}
+
+async function insertRows(
+  connection: SqlConnection,
+  provider: Provider,
+  table: Table,
+  path: string,
+  keys: NewKeys,
+): Promise<void> {
   const { columns } = table;
   const names = columns.map((column) => quoted(column.name)).join(', ');
   let tuples: string[] = [];
@@ -68,7 +96,7 @@ async function insertRows(connection: SqlConnection, provider: Provider, table: 
     [tuples, values] = [[], []];
   };
   for await (const line of createInterface({ input: createReadStream(path) })) {
-    const row = JSON.parse(line);
+    const row = keys.applyTo(JSON.parse(line), table.name);
     const marks = columns.map((column) => `$${values.push(storedValue(row[column.name], column, provider))}`);
     tuples.push(`(${marks.join(', ')})`);
     if (values.length > MOST_VALUES) await flush();
@@ -80,14 +108,18 @@ async function checkTarget(connection: SqlConnection, manifest: Manifest, replac
   if ((await lastMigrationOf(connection)) !== manifest.migration) {
     throw new InputError('This backup is of an earlier release. Restore it into a new data directory or database.');
   }
-  const used = await connection.query('SELECT "id" FROM "Upload" UNION ALL SELECT "id" FROM "Account" LIMIT 1');
+  const selects = ['Upload', 'Account', 'SymbolFile', 'UploadLink'].map((name) => `SELECT "id" FROM "${name}"`);
+  const used = await connection.query(`${selects.join(' UNION ALL ')} LIMIT 1`);
   if (used.length > 0 && !replace) {
-    throw new InputError('This install already has reports or accounts. Pass --replace to discard them.');
+    throw new InputError(
+      'This install already has reports, accounts, symbol files or links. Pass --replace to discard them.',
+    );
   }
 }
 
 async function restoreInto(store: Store, folder: string, manifest: Manifest, replace: boolean): Promise<void> {
   const { provider } = store.location;
+  const keys = new NewKeys(store.blobs.owner);
   const connection = await connect(store.location);
   try {
     await checkTarget(connection, manifest, replace);
@@ -98,19 +130,26 @@ async function restoreInto(store: Store, folder: string, manifest: Manifest, rep
       await store.withScratch(async (scratch) => {
         const copy = join(scratch, 'blob');
         await writeHashed(copy, verified(blobPath(folder, key), sha256));
-        await store.blobs.put(key, copy);
+        await store.blobs.storage.put(keys.of(key), copy);
       });
     }
     // The rows come last and all at once, so a restore that breaks off leaves the install as it was.
     await connection.script(provider === 'sqlite' ? 'BEGIN IMMEDIATE' : 'BEGIN');
     const tables = await tablesOf(connection, provider);
-    for (const { name } of tables.toReversed()) await connection.script(`DELETE FROM ${quoted(name)}`);
-    for (const table of tables.filter(({ name }) => name in manifest.tables)) {
-      await insertRows(connection, provider, table, tablePath(folder, table.name));
+    // The records of replaced blobs stay, for the sweep to find them by.
+    for (const { name } of tables.toReversed()) {
+      if (name !== BLOB_RECORDS) await connection.script(`DELETE FROM ${quoted(name)}`);
     }
-    await connection.script(`UPDATE "Report" SET "status" = 'queued' WHERE "status" = 'running'; COMMIT`);
+    for (const table of tables.filter(({ name }) => name in manifest.tables)) {
+      await insertRows(connection, provider, table, tablePath(folder, table.name), keys);
+    }
+    await connection.script(`UPDATE "Report" SET "status" = 'queued' WHERE "status" = 'running'`);
+    // Whatever goes wrong from here on, the rows may be in, and need their blobs.
+    keys.byOldKey.clear();
+    await connection.script('COMMIT');
   } catch (error) {
     await connection.script('ROLLBACK').catch(() => {});
+    for (const key of keys.byOldKey.values()) await store.blobs.storage.remove(key).catch(() => {});
     throw error;
   } finally {
     await connection.close();
@@ -120,10 +159,15 @@ async function restoreInto(store: Store, folder: string, manifest: Manifest, rep
 /** The rows go into tables as the backup's release had them, and are then migrated like any other. */
 export async function restore(folder: string, dataDirectory: string, replace: boolean): Promise<BackupSummary> {
   const manifest = await readManifest(folder);
-  const store = await openStore(dataDirectory, manifest.migration);
+  const existing = await stat(join(dataDirectory, 'blobs')).catch(() => null);
+  if (existing && process.getuid && existing.uid !== process.getuid()) {
+    throw new InputError(`${dataDirectory} is another user’s, who could not read the result. Restore as that user.`);
+  }
+  const store = await openStore(dataDirectory, { lastMigration: manifest.migration, lock: 'alone' });
   try {
     await restoreInto(store, folder, manifest, replace);
     await migrate(store.location);
+    await store.db.storedFile.updateMany({ where: UNCLAIMED, data: { owner: store.blobs.owner } });
     return { reports: await store.db.report.count(), blobs: Object.keys(manifest.blobs).length };
   } finally {
     await store.close();

@@ -1,18 +1,11 @@
-import {
-  DeleteObjectCommand,
-  GetObjectCommand,
-  ListObjectsV2Command,
-  NoSuchKey,
-  paginateListObjectsV2,
-  S3Client,
-} from '@aws-sdk/client-s3';
+import { DeleteObjectCommand, GetObjectCommand, ListObjectsV2Command, NoSuchKey, S3Client } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { InputError } from '@/lib/base/errors';
 import type { BlobCache } from './blob-cache';
-import { checkedKey, MissingBlobError, type BlobEntry, type BlobStore, type ByteRange, type LocalBlob } from './blobs';
+import { checkedKey, MissingBlobError, type BlobStore, type LocalBlob } from './blobs';
 import { causeOf, linkOrCopy } from './files';
 import type { BucketLocation } from './locations';
 
@@ -23,14 +16,12 @@ export class S3Blobs implements BlobStore {
     private readonly location: BucketLocation,
     private readonly cache: BlobCache,
   ) {
-    const { endpoint, region, credentials } = location;
+    const { endpoint, region } = location;
     // The SDK would print a notice about Node versions into the log, which is JSON.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-    // With the region, mode and credentials given, the SDK has no reason to ask a cloud's metadata service.
     this.client = new S3Client({
       endpoint,
       region,
-      credentials,
       defaultsMode: 'standard',
       forcePathStyle: endpoint !== undefined,
       // Many S3-compatible stores lack the newer checksums.
@@ -58,11 +49,9 @@ export class S3Blobs implements BlobStore {
     (await this.cache.checkOut(key, (copy) => linkOrCopy(path, copy))).release();
   }
 
-  async read(key: string, range?: ByteRange): Promise<Readable> {
-    if (range && range.end <= range.start) return Readable.from([]);
-    const Range = range && `bytes=${range.start}-${range.end - 1}`;
+  async read(key: string): Promise<Readable> {
     try {
-      return (await this.client.send(new GetObjectCommand({ ...this.objectOf(key), Range }))).Body as Readable;
+      return (await this.client.send(new GetObjectCommand(this.objectOf(key)))).Body as Readable;
     } catch (error) {
       throw error instanceof NoSuchKey ? new MissingBlobError(key) : error;
     }
@@ -75,16 +64,6 @@ export class S3Blobs implements BlobStore {
   async remove(key: string): Promise<void> {
     this.cache.remove(key);
     await this.client.send(new DeleteObjectCommand(this.objectOf(key)));
-  }
-
-  async *list(): AsyncIterable<BlobEntry> {
-    const { bucket, prefix } = this.location;
-    for await (const page of paginateListObjectsV2({ client: this.client }, { Bucket: bucket, Prefix: prefix })) {
-      for (const { Key, LastModified } of page.Contents ?? []) {
-        if (Key && LastModified && !Key.endsWith('/'))
-          yield { key: Key.slice(prefix.length), modifiedAt: LastModified };
-      }
-    }
   }
 
   async freeBytes(): Promise<number> {

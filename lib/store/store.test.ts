@@ -10,7 +10,7 @@ import { NO_FILTERS, startEngine } from '@/scripts/schema-engine';
 import { schemaFor } from '@/scripts/schema.js';
 import { BACKENDS, type Backend } from '@/tests/support/backends';
 import { temporaryFolder, until } from '@/tests/support/server';
-import { MissingBlobError } from './blobs';
+import { MissingBlobError, type BlobStore } from './blobs';
 import { connect } from './database';
 import { migrate, MIGRATIONS_TABLE } from './migrate';
 import { purgeReport } from './reports';
@@ -53,14 +53,17 @@ for (const { name, start, isMissing } of BACKENDS) {
       vi.unstubAllEnvs();
     });
 
-    const put = (key: string, content: string | Buffer = key) =>
+    const written = new Set<string>();
+    const put = (key: string, content: string | Buffer = key, blobs: BlobStore = store.blobs) =>
       store.withScratch(async (scratch) => {
         writeFileSync(join(scratch, 'file'), content);
-        await store.blobs.put(key, join(scratch, 'file'));
+        await blobs.put(key, join(scratch, 'file'));
+        written.add(key);
       });
+    /** Those that the folder or bucket itself holds. */
     const keys = async () => {
       const found = [];
-      for await (const { key } of other.blobs.list()) found.push(key);
+      for (const key of written) if (await other.blobs.storage.read(key).then(buffer, () => null)) found.push(key);
       return found.sort();
     };
 
@@ -86,12 +89,10 @@ for (const { name, start, isMissing } of BACKENDS) {
       await expect(migrate(store.location)).rejects.toThrow(/newer Tickscope \(migration 29990101000000_future\)/);
     });
 
-    it('reads a blob whole, by range and as a local file, from another process’s store', async () => {
+    it('reads a blob whole and as a local file, from another process’s store', async () => {
       const content = Buffer.alloc(9 * 2 ** 20, 'more than one part of a multipart upload');
       await put('a/large', content);
       expect((await buffer(await other.blobs.read('a/large'))).equals(content)).toBe(true);
-      expect(String(await buffer(await other.blobs.read('a/large', { start: 5, end: 13 })))).toBe('than one');
-      expect(await buffer(await other.blobs.read('a/large', { start: 5, end: 5 }))).toHaveLength(0);
       const local = await other.blobs.checkOut('a/large');
       expect(readFileSync(local.path).equals(content)).toBe(true);
       local.release();
@@ -116,15 +117,29 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect([await store.db.upload.count(), await store.db.uploadPart.count()]).toEqual([0, 0]);
     });
 
-    it('sweeps only old blobs that no row names, and none if the database knows none of them', async () => {
-      await Promise.all([put('uploads/named'), put('uploads/stray')]);
-      const later = new Date(Date.now() + 60_000);
-      expect(await sweepStrayBlobs(store, later)).toBe(0);
+    it('sweeps only old blobs that it stored and that no row names', async () => {
+      const lookalike = 'uploads/37ca293e-c82d-425f-80f2-fe741bc0d0be';
+      for (const key of ['uploads/named', 'uploads/stray']) await put(key);
+      for (const key of ['notes.txt', lookalike]) await put(key, 'someone else’s', store.blobs.storage);
       const parts = { create: { start: 0, bytes: 1, contentBlob: 'uploads/named' } };
       await store.db.upload.create({ data: { id: 'u', name: 'u', parts } });
       expect(await sweepStrayBlobs(store, new Date(Date.now() - 60_000))).toBe(0);
-      expect(await sweepStrayBlobs(store, later)).toBe(1);
-      expect(await keys()).toEqual(['uploads/named']);
+      expect(await sweepStrayBlobs(store, new Date(Date.now() + 60_000))).toBe(1);
+      expect(await keys()).toEqual(['notes.txt', lookalike, 'uploads/named']);
+    });
+
+    it('hands out no blob that has changed, and does once it is put right', async () => {
+      await put('uploads/u', 'as sent');
+      const replace = async (content: string) => {
+        await store.blobs.storage.remove('uploads/u');
+        await put('uploads/u', content, store.blobs.storage);
+      };
+      await replace('as');
+      await expect(other.blobs.read('uploads/u')).rejects.toThrow(/uploads\/u was damaged.*had 7 bytes, and has 2/);
+      await replace('as bent');
+      await expect(other.blobs.checkOut('uploads/u')).rejects.toThrow(/uploads\/u was damaged.*SHA-256/);
+      await replace('as sent');
+      expect(String(await buffer(await other.blobs.read('uploads/u')))).toBe('as sent');
     });
 
     it('rolls a failed transaction back, and goes on', async () => {

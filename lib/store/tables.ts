@@ -1,6 +1,6 @@
 // The database's own account of its tables, so that backups and the sweep need no list of them to be kept true.
 import type { DatabaseLocation, SqlConnection } from './database';
-import { MIGRATIONS_TABLE } from './migrate';
+import { ownTableNames } from './migrate';
 
 export interface TableColumn {
   name: string;
@@ -34,11 +34,10 @@ export const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"
 export async function tablesOf(connection: SqlConnection, provider: DatabaseLocation['provider']): Promise<Table[]> {
   const columns = await connection.query<{ table: string; name: string; type: string }>(COLUMNS[provider]);
   const references = await connection.query<{ child: string; parent: string }>(REFERENCES[provider]);
-  const seen = new Set([MIGRATIONS_TABLE]);
+  const unseen = ownTableNames();
   const tables: Table[] = [];
   const visit = (table: string): void => {
-    if (seen.has(table)) return;
-    seen.add(table);
+    if (!unseen.delete(table)) return;
     for (const { child, parent } of references) if (child === table) visit(parent);
     const own = columns.filter((column) => column.table === table);
     tables.push({ name: table, columns: own.map(({ name, type }) => ({ name, kind: kindOf(type) })) });

@@ -12,7 +12,7 @@ export async function storedBytesOf(store: Store, uploadId: string): Promise<num
   return _sum.bytes ?? 0;
 }
 
-/** The upload's bytes, as they were sent. */
+/** The upload's bytes, as they were sent. No byte of a damaged part is given. */
 export async function* uploadChunks(store: Store, uploadId: string): AsyncGenerator<Uint8Array> {
   for (const part of await partsOf(store, uploadId)) yield* await store.blobs.read(part.contentBlob);
 }

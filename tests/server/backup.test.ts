@@ -61,7 +61,7 @@ it('backs up what is left of an install that has lost a file, and says which', a
   const [blob] = readdirSync(join(server.data, 'blobs/uploads'));
   rmSync(join(server.data, 'blobs/uploads', blob));
   expect(await failure('backup', at('third'), '--data', server.data)).toMatch(
-    `1 tickscope: The install has lost uploads/${blob}`,
+    new RegExp(`^1 tickscope: The install has lost 1 stored file.*\\n.*The upload .*uploads/${blob} is missing`),
   );
   expect(existsSync(at('third/manifest.json'))).toBe(true);
 });

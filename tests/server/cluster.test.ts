@@ -1,4 +1,7 @@
+import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { signedOut } from '../support/accounts';
@@ -6,7 +9,7 @@ import { hasCluster, startCluster, type Backend } from '../support/backends';
 import { expectTeamWork, makeTeamWork } from '../support/installs';
 import { mixedArchive } from '../support/reports';
 import { startServer, temporaryFolder, tickscope, TickscopeProcess, until, type Environment } from '../support/server';
-import { HEAVY_SAMPLES, heavyArchive, originalOf, samplesOf, tus } from '../support/uploads';
+import { HEAVY_SAMPLES, heavyArchive, originalOf, samplesOf, smallArchive, tus } from '../support/uploads';
 
 describe.skipIf(!hasCluster)('on PostgreSQL and S3', () => {
   let cluster: Backend;
@@ -96,8 +99,29 @@ describe.skipIf(!hasCluster)('on PostgreSQL and S3', () => {
       /^1 tickscope: The bucket traces cannot be used/,
     );
     expect(await failure({ AWS_ACCESS_KEY_ID: '' })).toMatch(
-      /^2 tickscope: TICKSCOPE_S3_BUCKET needs AWS_ACCESS_KEY_ID/,
+      /^1 tickscope: The bucket traces cannot be used: Could not load credentials/,
     );
+  });
+
+  it('takes the bucket’s credentials from an instance role', async () => {
+    const {
+      AWS_ACCESS_KEY_ID: AccessKeyId,
+      AWS_SECRET_ACCESS_KEY: SecretAccessKey,
+      ...env
+    } = await cluster.newInstall();
+    const role = JSON.stringify({ AccessKeyId, SecretAccessKey, Token: '', Expiration: new Date(Date.now() + 864e5) });
+    const metadata = createServer(({ url }, response) => response.end(url!.endsWith('/role') ? role : 'role'));
+    await once(metadata.listen(0, '127.0.0.1'), 'listening');
+    try {
+      const server = await serve('role', {
+        ...env,
+        AWS_EC2_METADATA_SERVICE_ENDPOINT: `http://127.0.0.1:${(metadata.address() as AddressInfo).port}`,
+        AWS_EC2_METADATA_DISABLED: 'false',
+      });
+      expect(await originalOf(server, await server.upload(smallArchive(9)))).toEqual(smallArchive(9));
+    } finally {
+      metadata.close();
+    }
   });
 
   it('fails its health check when the database is gone', async () => {

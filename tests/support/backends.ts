@@ -129,6 +129,8 @@ export async function startCluster(): Promise<Backend> {
         AWS_ACCESS_KEY_ID: credentials.accessKeyId,
         AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
         AWS_EC2_METADATA_DISABLED: 'true',
+        // A developer's own profile would come before the key.
+        AWS_PROFILE: '',
       };
     },
     stop: async () => void (await Promise.all([postgres.stop(), seaweed.stop()])),

@@ -1,7 +1,7 @@
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { devNull, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -16,7 +16,8 @@ export const LAUNCHER = [process.execPath, bin];
 function environment(env: Environment = {}) {
   const isSetting = /^(TICKSCOPE_|DATABASE_URL$|AWS_|DEBUGINFOD_)/;
   const inherited = Object.entries(process.env).filter(([name]) => !isSetting.test(name));
-  return { ...Object.fromEntries(inherited), ...env } as NodeJS.ProcessEnv;
+  const noCloud = { AWS_EC2_METADATA_DISABLED: 'true', AWS_SHARED_CREDENTIALS_FILE: devNull, AWS_CONFIG_FILE: devNull };
+  return { ...Object.fromEntries(inherited), ...noCloud, ...env } as unknown as NodeJS.ProcessEnv;
 }
 
 export const temporaryFolder = () => mkdtempSync(join(tmpdir(), 'tickscope-test-'));

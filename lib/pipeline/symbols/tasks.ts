@@ -72,13 +72,15 @@ async function unpackSymbols(input: {
 interface InspectInput {
   namedPath: string;
   companionsPath: string;
+  companionsAt: number;
   extraFiles: (Omit<SymbolFile, 'source'> & { path: string })[];
   query: string;
 }
 
-function inspectStored({ namedPath, companionsPath, extraFiles, query }: InspectInput): Promise<Inspection> {
+function inspectStored(input: InspectInput): Promise<Inspection> {
+  const { namedPath, companionsPath, companionsAt, extraFiles, query } = input;
   return withOpenFiles((files) => {
-    const own = unpackCompanions(files.source(companionsPath)).symbolFiles;
+    const own = unpackCompanions(files.source(companionsPath), companionsAt).symbolFiles;
     const extra = extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }));
     return inspect(decodeReport(files.source(namedPath)), new URLSearchParams(query), [...own, ...extra]);
   });

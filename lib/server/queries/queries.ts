@@ -15,6 +15,7 @@ import type { Answer, Question } from './query-tasks';
 export interface StoredSubject {
   blob: string;
   firstViewsBlob?: string | null;
+  companionsAt?: number | null;
   redactions?: RedactionPolicy;
 }
 
@@ -108,7 +109,11 @@ export class Queries {
     try {
       const answer = await withLocalBlobs(this.store.blobs, async (pathOf) => {
         const subjects = await Promise.all(
-          stored.map(async ({ blob, redactions }) => ({ path: await pathOf(blob), redactions })),
+          stored.map(async ({ blob, companionsAt, redactions }) => ({
+            path: await pathOf(blob),
+            companionsAt,
+            redactions,
+          })),
         );
         const isLarge = (await stat(subjects[0].path)).size > LARGE_BYTES;
         return this.pool.run({ question, subjects, answerPath, isLarge, signal });

@@ -28,6 +28,7 @@ export type Question = { query: string } & (
 /** A named report; for questions about files, a pack of companions. */
 export interface Subject {
   path: string;
+  companionsAt?: number | null;
   redactions?: RedactionPolicy;
 }
 
@@ -93,9 +94,9 @@ function json(value: unknown): Content {
   return { body: JSON.stringify(value ?? null), contentType: 'application/json' };
 }
 
-function answerAboutFiles(kind: Question['kind'], pack: string, query: URLSearchParams): Promise<Content | null> {
+function answerAboutFiles(kind: Question['kind'], pack: Subject, query: URLSearchParams): Promise<Content | null> {
   return withOpenFiles((files) => {
-    const { texts } = unpackCompanions(files.source(pack));
+    const { texts } = unpackCompanions(files.source(pack.path), pack.companionsAt ?? 0);
     if (kind === 'files') return json(listFiles(texts));
     const chosen = texts.filter((file) => file.path === query.get('path'));
     if (kind === 'file-search') return json(searchFiles(query.has('path') ? chosen : texts, query.get('q') ?? ''));
@@ -121,7 +122,7 @@ async function answerOf(question: Question, subjects: Subject[]): Promise<Conten
     case 'export':
       return exportReport(reportOf(first), question.format, query);
     default:
-      return answerAboutFiles(question.kind, first.path, query);
+      return answerAboutFiles(question.kind, first, query);
   }
 }
 

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
+import { finished, Readable } from 'node:stream';
 import { analyseAgain } from '@/lib/pipeline/ingest';
 import { packageRoot } from '@/lib/store/package-root';
 import type { ReportRow, ReportStatus } from '@/lib/store/reports';
@@ -85,12 +85,30 @@ async function addSample(c: AppContext): Promise<Response> {
   return accepted(c, await storeUpload(c, name, createReadStream(join(folder, name))));
 }
 
+/** A fault before the first byte rejects. After it, only a closed connection can tell the client. */
+async function downloadBody(c: AppContext, chunks: AsyncGenerator<Uint8Array>): Promise<Readable> {
+  const first = await chunks.next();
+  async function* all(): AsyncGenerator<Uint8Array> {
+    try {
+      if (!first.done) yield first.value;
+      yield* chunks;
+    } catch (error) {
+      if (c.env.outgoing.destroyed) return;
+      c.var.services.log.error({ err: error }, 'download failed');
+      c.env.outgoing.destroy();
+    }
+  }
+  // The client may leave, or have left, before the open file is read to its end.
+  finished(c.env.outgoing, () => chunks.return(null).catch(() => {}));
+  return Readable.from(all(), { objectMode: false });
+}
+
 async function downloadOriginal(c: AppContext): Promise<Response> {
   const { store } = c.var.services;
   const { uploadId } = await findReport(c, idOf(c));
   const { name, bytes } = await store.db.upload.findUniqueOrThrow({ where: { id: uploadId } });
-  const chunks = c.req.method === 'HEAD' ? [] : uploadChunks(store, uploadId);
-  return c.body(Readable.toWeb(Readable.from(chunks, { objectMode: false })) as ReadableStream, 200, {
+  const body = c.req.method === 'HEAD' ? Readable.from([]) : await downloadBody(c, uploadChunks(store, uploadId));
+  return c.body(Readable.toWeb(body) as ReadableStream, 200, {
     'Content-Type': 'application/octet-stream',
     'Content-Length': String(bytes),
     'Content-Disposition': attachment(name),

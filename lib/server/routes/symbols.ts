@@ -42,12 +42,13 @@ async function answerAttached(c: AppContext, reportId: string, attachmentId: str
 
 async function blobsToInspect(
   c: AppContext,
-): Promise<{ named: string; companions: string; files: StoredSymbolFile[] }> {
-  const { id, namedBlob, companionsBlob } = await findReport(c, pathParameter(c, 'id'));
+): Promise<{ named: string; companions: string; companionsAt: number; files: StoredSymbolFile[] }> {
+  const { id, namedBlob, companionsBlob, companionsAt } = await findReport(c, pathParameter(c, 'id'));
   if (!namedBlob || !companionsBlob) throw new HttpError(409, 'The report is not ready yet.');
   return {
     named: namedBlob,
     companions: companionsBlob,
+    companionsAt: companionsAt ?? 0,
     files: await extraSymbolFiles(c.var.services.store, id, null),
   };
 }
@@ -60,6 +61,7 @@ async function inspectAddress(c: AppContext): Promise<Response> {
       pipeline.workers.run('inspectStored', {
         namedPath: await pathOf(blobs.named),
         companionsPath: await pathOf(blobs.companions),
+        companionsAt: blobs.companionsAt,
         extraFiles: await Promise.all(blobs.files.map(async (file) => ({ ...file, path: await pathOf(file.blob) }))),
         query: new URL(c.req.url).search,
       }),

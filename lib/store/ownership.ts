@@ -1,0 +1,57 @@
+// Several databases can reach one blob store: a second install, a copy, or the wrong one. Each removes only the blobs
+// that it wrote. A copy has all of the original's rows, so a database is known by what copying does not carry along.
+import { lstat, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { MissingBlobError } from './blobs';
+import type { Database, DatabaseLocation } from './database';
+import { hasCode } from './files';
+import type { Store } from './store';
+
+export const UNCLAIMED = { owner: '' };
+
+/** `blobFolder` is null for a bucket. */
+export async function identityOf(location: DatabaseLocation, db: Database, blobFolder: string | null): Promise<string> {
+  if (location.provider === 'postgresql') {
+    const [{ id }] = await db.$queryRaw<{ id: string }[]>`SELECT system_identifier || '/' || oid AS id
+      FROM pg_control_system(), pg_database WHERE datname = current_database()`;
+    // A server made from a snapshot has the same ids, and another address.
+    const { default: pg } = await import('pg');
+    const { host, port } = new pg.Client(location.url);
+    return `postgresql ${host}:${port} ${id}`;
+  }
+  const blobs = blobFolder && (await lstat(blobFolder));
+  // A copy of such a directory has its own blobs.
+  if (blobs && blobs.isDirectory() && blobs.dev === (await stat(dirname(location.path))).dev) return 'this directory';
+  const { ino, birthtimeNs } = await stat(location.path, { bigint: true });
+  return `sqlite ${ino} ${birthtimeNs}`;
+}
+
+/** Release 0.1 recorded no owners. Its blobs go to the first copy of their database that is served, by a note in the store. */
+export async function claimEarlierBlobs({ db, blobs, withScratch }: Store): Promise<void> {
+  if (!(await db.storedFile.findFirst({ where: UNCLAIMED }))) return;
+  // When the first user was made tells installs apart, and is the same in all copies of one.
+  const { _min: first } = await db.user.aggregate({ _min: { createdAt: true } });
+  const note = `claims/${Number(first.createdAt)}`;
+  const owner = await blobs.storage.read(note).then(text, async (error: unknown) => {
+    if (!(error instanceof MissingBlobError)) throw error;
+    await withScratch(async (folder) => {
+      await writeFile(join(folder, 'note'), blobs.owner);
+      // Another process may have been quicker.
+      await blobs.storage.put(note, join(folder, 'note')).catch((failure: unknown) => {
+        if (!hasCode(failure, 'EEXIST')) throw failure;
+      });
+    });
+    return text(await blobs.storage.read(note));
+  });
+  await db.storedFile.updateMany({ where: UNCLAIMED, data: { owner } });
+}
+
+export function countOthersBlobs({ db, blobs }: Store): Promise<number> {
+  return db.storedFile.count({ where: { owner: { not: blobs.owner } } });
+}
+
+/** Makes this database the owner of all the blobs that it has rows for, and says of how many it was not. */
+export async function adoptBlobs({ db, blobs: { owner } }: Store): Promise<number> {
+  return (await db.storedFile.updateMany({ where: { owner: { not: owner } }, data: { owner } })).count;
+}
