@@ -1,5 +1,6 @@
 'use client';
 
+import { groups } from 'd3';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { ScrollText, X } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
@@ -187,12 +188,11 @@ export function Attach({ hasUnknowns }: { hasUnknowns: boolean }): ReactNode {
             </ul>
           </>
         )}
-        {status?.debuginfodMisses && status.debuginfodMisses.length > 0 && (
-          <p className="muted" title={status.debuginfodMisses.map(({ path, cause }) => `${path}: ${cause}`).join('\n')}>
-            debuginfod gave nothing for {formatList(status.debuginfodMisses.map(({ path }) => baseName(path)))} (
-            {status.debuginfodMisses[0].cause}).
+        {groups(status?.debuginfodMisses ?? [], ({ cause }) => cause).map(([cause, misses]) => (
+          <p key={cause} className="muted">
+            debuginfod gave nothing for {formatList(misses.map(({ path }) => baseName(path)))} ({cause}).
           </p>
-        )}
+        ))}
       </div>
       {showsScript && <GatherScript onClose={() => setShowsScript(false)} />}
     </Card>

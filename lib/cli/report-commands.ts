@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EXPORT_FORMATS } from '@/lib/export/formats';
+import { withDebuginfodOption } from './debuginfod-option';
 import type { DiffOptions, ReportOptions } from './report';
 
 function repeated(value: string, earlier: string[] = []): string[] {
@@ -12,7 +13,7 @@ function points(value: string): number {
 }
 
 function withSharedOptions(command: Command): Command {
-  return command
+  return withDebuginfodOption(command)
     .option('--symbols <path>', 'a file, folder or archive to take symbols from; may be repeated', repeated)
     .option('--capture <name>', 'which capture to read, where the input holds several')
     .option('-o, --output <file>', 'write the result here and not to standard output')

@@ -6,6 +6,7 @@ import type { ServeOptions } from '@/lib/server/serve';
 import type { WorkOptions } from '@/lib/server/work';
 import type { Store } from '@/lib/store/store';
 import { dataOption } from './data-option';
+import { withDebuginfodOption } from './debuginfod-option';
 
 function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('It must be from 0 to 65535.');
@@ -49,16 +50,14 @@ async function backup(folder: string, data: string): Promise<void> {
 }
 
 export function addServerCommands(program: Command): void {
-  program
-    .command('serve')
+  withDebuginfodOption(program.command('serve'))
     .description('serve the dashboard and the API')
     .addOption(portOption('the port to listen on; 0 picks a free one').env('TICKSCOPE_PORT').default(3000))
     .addOption(hostOption())
     .addOption(dataOption())
     .action(async (options: ServeOptions) => exitOnFailure((await import('@/lib/server/serve')).serve(options)));
 
-  program
-    .command('worker')
+  withDebuginfodOption(program.command('worker'))
     .description('run jobs for the servers that share this database')
     .addOption(portOption('a port for /healthz and /metrics; without it, nothing listens'))
     .addOption(hostOption())

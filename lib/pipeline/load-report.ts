@@ -7,7 +7,7 @@ import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { nameProfile } from '@/lib/symbols/name-profile';
 import { readSymbolFiles } from './read-symbols';
 import { readUpload, type Input, type ReadCapture, type ReadOptions } from './read-upload';
-import { debuginfodSettings } from './symbols/debuginfod';
+import { debuginfodSettings } from './symbols/debuginfod-settings';
 import { fetchOnce } from './symbols/fetch-once';
 
 export interface LoadOptions extends Pick<ReadOptions, 'onProgress'> {

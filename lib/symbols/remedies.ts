@@ -16,6 +16,8 @@ interface Situation {
 const READ_KALLSYMS = 'sudo cat /proc/kallsyms > kallsyms';
 const READ_MODULES = 'sudo cat /proc/modules > modules';
 const READ_MAPS = `sudo sh -c 'for maps in /proc/[0-9]*/maps; do echo "$maps"; cat "$maps"; done' > maps`;
+const FETCH_BY_BUILD_ID =
+  'debuginfod can also fetch symbols by build id: name servers in TICKSCOPE_DEBUGINFOD_URLS, or pass --debuginfod for those in DEBUGINFOD_URLS.';
 
 /** How each runtime is made to write a perf map, by the name of its process. */
 const JIT_RUNTIMES: [process: RegExp, advice: string, command?: (pid: number) => string][] = [
@@ -100,12 +102,13 @@ function copyCommands({ object, process }: Situation): string[] {
 function fullerSymbols(situation: Situation, problem: string): Remedy {
   const fromPackage = debugPackage(situation);
   const path = situation.object?.path ?? 'the file';
+  const orFetch = ` ${FETCH_BY_BUILD_ID}${situation.object?.buildId ? '' : ' The gathering script supplies the id.'}`;
   if (fromPackage) {
-    const summary = `${problem} Attach ${path} together with ${fromPackage.name}.`;
+    const summary = `${problem} Attach ${path} together with ${fromPackage.name}.${orFetch}`;
     return { summary, commands: [...copyCommands(situation), ...fromPackage.commands] };
   }
   return {
-    summary: `${problem} Attach the unstripped ${path}, or its debug file, from the build that ran.`,
+    summary: `${problem} Attach the unstripped ${path}, or its debug file, from the build that ran.${orFetch}`,
     commands: copyCommands(situation),
   };
 }

@@ -1,18 +1,21 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync, writeFileSync } from 'node:fs';
-import { createServer, type RequestListener } from 'node:http';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { debuginfodSettings } from '@/lib/pipeline/symbols/debuginfod-settings';
 import { acme, BILLING_BUILD_ID, billingManifest } from '../support/acme';
-import { freePorts } from '../support/backends';
+import { canRunDebuginfod, startDebuginfod } from '../support/debuginfod';
 import { mixedArchive } from '../support/reports';
-import { startServer, temporaryFolder, tickscope, until, type Environment } from '../support/server';
-import { hasTools } from '../support/tools';
+import { LAUNCHER, startServer, temporaryFolder, tickscope, until, type Environment } from '../support/server';
 
 const folder = temporaryFolder();
+writeFileSync(join(folder, 'manifest'), billingManifest());
 afterAll(() => rmSync(folder, { recursive: true }));
+
+const servers: Server[] = [];
+afterAll(() => servers.forEach((server) => server.close().closeAllConnections()));
 
 /** A server on loopback that stands in for debuginfod, or stands before it, and notes what it is asked. */
 async function listen(listener: RequestListener) {
@@ -22,13 +25,13 @@ async function listen(listener: RequestListener) {
     listener(request, response);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  servers.push(server);
   return { asked, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
 
 /** The sample's report, with the build id that a manifest gives `billing`. */
-async function reportWith(env: Environment, buildId?: string) {
-  const server = await startServer({ env });
+async function reportWith(env: Environment, buildId?: string, launcher?: string[]) {
+  const server = await startServer({ env, launcher });
   onTestFinished(() => server.stop());
   const settled = (id: string) =>
     until(() => server.json(`/api/v1/reports/${id}/symbols`).then((status) => !status.isPending && status));
@@ -37,34 +40,38 @@ async function reportWith(env: Environment, buildId?: string) {
   return { server, status: await settled(id), another: async () => settled(await server.upload(mixedArchive)) };
 }
 
-describe.skipIf(!hasTools('debuginfod'))('the real debuginfod', () => {
-  let upstream: string;
-  const relay: RequestListener = async (request, response) => {
-    const answer = await fetch(upstream + request.url);
-    response.writeHead(answer.status).end(Buffer.from(await answer.arrayBuffer()));
-  };
+/** All that `tickscope report` prints of the same. */
+async function printed(env: Environment, ...options: string[]) {
+  const { stdout, stderr } = await tickscope(
+    ['report', mixedArchive, '--symbols', join(folder, 'manifest'), ...options],
+    env,
+  );
+  return stdout + stderr;
+}
+
+const PASSWORD = 'hunter2/é@';
+const withPassword = (url: string) => url.replace('//', `//reader:${encodeURIComponent(PASSWORD)}@`);
+const lacksAll: RequestListener = (_, response) => response.writeHead(404).end();
+
+describe.skipIf(!canRunDebuginfod())('the real debuginfod', () => {
+  let relay: RequestListener;
 
   beforeAll(async () => {
     for (const name of ['billing', 'billing.debug']) writeFileSync(join(folder, name), acme(name));
-    const [port] = await freePorts(1);
-    upstream = `http://127.0.0.1:${port}`;
-    // With no environment, so that it has no servers of its own to ask.
-    const daemon = spawn('debuginfod', ['-p', String(port), '-d', ':memory:', '-F', folder], {
-      env: { PATH: process.env.PATH, HOME: folder } as any,
-      stdio: 'ignore',
-    });
+    const daemon = startDebuginfod(folder);
+    const { url } = await listen((relay = daemon.relay));
     const serves = (artifact: string) =>
-      fetch(`${upstream}/buildid/${BILLING_BUILD_ID}/${artifact}`).then(
+      fetch(`${url}/buildid/${BILLING_BUILD_ID}/${artifact}`).then(
         ({ ok }) => ok,
         () => false,
       );
     await until(async () => (await serves('debuginfo')) && serves('executable'), 'debuginfod');
-    return () => daemon.kill('SIGKILL');
+    return daemon.stop;
   });
 
   it('names a build, and is asked only once', async () => {
     const { url, asked } = await listen(relay);
-    const { server, status, another } = await reportWith({ DEBUGINFOD_URLS: url });
+    const { server, status, another } = await reportWith({ TICKSCOPE_DEBUGINFOD_URLS: url });
     expect(status).toMatchObject({ namedSamples: 2010, unverifiedSamples: 0, debuginfodMisses: [] });
     expect((await another()).namedSamples).toBe(2010);
     expect(asked).toEqual(['debuginfo', 'executable'].map((artifact) => `/buildid/${BILLING_BUILD_ID}/${artifact}`));
@@ -76,7 +83,7 @@ describe.skipIf(!hasTools('debuginfod'))('the real debuginfod', () => {
 
   it('is not asked again for a build that it lacks', async () => {
     const { url, asked } = await listen(relay);
-    const { status, another } = await reportWith({ DEBUGINFOD_URLS: url }, 'ab'.repeat(20));
+    const { status, another } = await reportWith({ TICKSCOPE_DEBUGINFOD_URLS: url }, 'ab'.repeat(20));
     expect(status.debuginfodMisses).toMatchObject([
       { path: '/opt/acme/billing', cause: expect.stringContaining('does not have it') },
     ]);
@@ -84,24 +91,113 @@ describe.skipIf(!hasTools('debuginfod'))('the real debuginfod', () => {
     expect(asked).toHaveLength(2);
   });
 
-  it('serves the command line too, only when it is set, and past a server that fails', async () => {
-    writeFileSync(join(folder, 'manifest'), billingManifest());
+  it('serves the command line too, past a server that fails', async () => {
     const failing = await listen((_, response) => response.writeHead(500).end());
-    const report = async (env?: Environment) =>
-      (await tickscope(['report', mixedArchive, '--symbols', join(folder, 'manifest')], env)).stdout;
-    expect(await report({ DEBUGINFOD_URLS: `${failing.url} ${upstream}/` })).toContain('compute_tax');
+    const { url } = await listen(relay);
+    expect(await printed({ TICKSCOPE_DEBUGINFOD_URLS: `${failing.url} ${url}/` })).toContain('compute_tax');
     expect(failing.asked).toHaveLength(1);
-    expect(await report()).not.toContain('compute_tax');
   });
+
+  it('is asked through DEBUGINFOD_URLS only with --debuginfod, as the remedy says', async () => {
+    const { url, asked } = await listen(relay);
+    const env = { DEBUGINFOD_URLS: `ima:enforcing ${url}` };
+    expect(await printed(env)).toMatch(/TICKSCOPE_DEBUGINFOD_URLS,\s+or\s+pass\s+--debuginfod/);
+    expect((await reportWith(env)).status).toMatchObject({ namedSamples: 1903, debuginfodMisses: null });
+    expect(asked).toEqual([]);
+
+    expect(await printed(env, '--debuginfod')).toContain('compute_tax');
+    const launcher = ['sh', '-c', 'exec "$@" --debuginfod', 'sh', ...LAUNCHER];
+    expect((await reportWith(env, undefined, launcher)).status.namedSamples).toBe(2010);
+  });
+
+  it('gets a URL’s password as basic authentication, and a server that it redirects to does not', async () => {
+    const expected = `Basic ${Buffer.from(`reader:${PASSWORD}`).toString('base64')}`;
+    const mirror = await listen((request, response) =>
+      (request.headers.authorization ? lacksAll : relay)(request, response),
+    );
+    const { url } = await listen(({ headers, url }, response) =>
+      response.writeHead(headers.authorization === expected ? 302 : 401, { location: mirror.url + url }).end(),
+    );
+    expect(await printed({ TICKSCOPE_DEBUGINFOD_URLS: withPassword(url) })).toContain('compute_tax');
+  });
+
+  it('is reached through the proxy, unless no_proxy names it', async () => {
+    const direct = await listen(lacksAll);
+    const proxy = await listen((request, response) => {
+      request.url = request.url!.replace(direct.url, '');
+      relay(request, response);
+    });
+    const env = { TICKSCOPE_DEBUGINFOD_URLS: direct.url };
+    for (const proxies of [{ http_proxy: proxy.url }, { ALL_PROXY: new URL(proxy.url).host }] as Environment[]) {
+      expect(await printed({ ...env, ...proxies })).toContain('compute_tax');
+    }
+    expect(direct.asked).toEqual([]);
+    await printed({ ...env, http_proxy: proxy.url, no_proxy: '127.0.0.1' });
+    expect([direct.asked.length, proxy.asked.length]).toEqual([2, 4]);
+  });
+});
+
+it('an https server is asked through a tunnel of https_proxy', async () => {
+  const [direct, proxy] = [await listen(lacksAll), await listen(lacksAll)];
+  const tunnels: string[] = [];
+  servers.at(-1)!.on('connect', ({ url }, socket) => {
+    tunnels.push(url!);
+    socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
+  });
+  const { host } = new URL(direct.url);
+  const text = await printed({ TICKSCOPE_DEBUGINFOD_URLS: `https://${host}`, HTTPS_PROXY: withPassword(proxy.url) });
+  expect(tunnels).toEqual([host]);
+  expect(text).toContain(`${host} could not be reached`);
+  expect(text).not.toContain('hunter2');
+});
+
+it('a password is not shown, logged or stored when its server fails, or its URL is wrong', async () => {
+  const { url } = await listen((_, response) => response.destroy());
+  const env = { TICKSCOPE_DEBUGINFOD_URLS: withPassword(url) };
+  const { server, status } = await reportWith(env);
+  const stored = readdirSync(server.data)
+    .filter((file) => file.startsWith('tickscope.db'))
+    .map((file) => readFileSync(join(server.data, file), 'latin1'));
+  for (const text of [await printed(env), JSON.stringify(status), stored.join()]) {
+    expect(text).toContain('could not be reached');
+    expect(text + server.process.log).not.toContain('hunter2');
+  }
+  for (const wrong of [`${url}/hunter2@127.0.0.1`, 'reader:hunter2@127.0.0.1']) {
+    const { code, stderr } = await printed({ TICKSCOPE_DEBUGINFOD_URLS: wrong }).catch((error) => error);
+    expect([code, stderr.includes('must be a URL'), stderr.includes('hunter2')]).toEqual([2, true, false]);
+  }
+});
+
+it.each(['0', '-1'])('a limit of %s is none', (value) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('TICKSCOPE_DEBUGINFOD_URLS', 'http://127.0.0.1');
+  for (const name of ['TIMEOUT', 'MAXTIME', 'MAXSIZE']) vi.stubEnv(`DEBUGINFOD_${name}`, value);
+  expect(debuginfodSettings()).toMatchObject({ timeoutSeconds: Infinity, mostSeconds: Infinity, mostBytes: Infinity });
+});
+
+it('without a time-out, a slow server is waited for', async () => {
+  const { url } = await listen((_, response) => setTimeout(() => response.end(acme('billing.debug')), 200));
+  const env = { TICKSCOPE_DEBUGINFOD_URLS: url, DEBUGINFOD_TIMEOUT: '-1', DEBUGINFOD_MAXTIME: '0' };
+  expect(await printed(env)).toContain('compute_tax');
 });
 
 it.each<[string, RequestListener, string]>([
   ['stays silent', () => {}, 'did not answer for 1 s'],
+  ['stalls halfway', (_, response) => response.write('\x7fELF'), 'timed out'],
+  [
+    'lacks one file and stalls on the other',
+    (request, response) => request.url!.endsWith('debuginfo') && lacksAll(request, response),
+    'timed out',
+  ],
   ['sends too much', (_, response) => response.write(Buffer.alloc(200_000)), 'past DEBUGINFOD_MAXSIZE'],
   ['sends another build', (_, response) => response.end(acme('other-build/billing.debug')), 'another build'],
   ['sends a web page', (_, response) => response.end('<html>Sign in</html>'), 'not a usable ELF file'],
 ])('a server that %s names nothing, and the report says why', async (_, listener, cause) => {
   const { url } = await listen(listener);
-  const { status } = await reportWith({ DEBUGINFOD_URLS: url, DEBUGINFOD_TIMEOUT: '1', DEBUGINFOD_MAXSIZE: '100K' });
+  const { status } = await reportWith({
+    TICKSCOPE_DEBUGINFOD_URLS: url,
+    DEBUGINFOD_TIMEOUT: '1',
+    DEBUGINFOD_MAXSIZE: '100K',
+  });
   expect(status).toMatchObject({ namedSamples: 1903, debuginfodMisses: [{ cause: expect.stringContaining(cause) }] });
 });

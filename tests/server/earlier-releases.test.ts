@@ -1,9 +1,10 @@
 // tests/fixtures/data-v1.tgz holds a data directory that release 0.1 wrote, and a backup of it. Every later release
 // must open both: add a fixture for a new format, and never make this one again.
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { openDatabase } from '@/lib/store/database';
 import { PASSWORD, signedOut } from '../support/accounts';
 import { startServer, temporaryFolder, tickscope } from '../support/server';
 import { fixture } from '../support/shared';
@@ -52,4 +53,34 @@ describe.skipIf(!hasTools('tar'))('format version 1', () => {
       await server.stop();
     }
   });
+});
+
+it('the upgrade from 0.1 erases a debuginfod password, and keeps when a link was last read', async () => {
+  const data = temporaryFolder();
+  onTestFinished(() => rmSync(data, { recursive: true }));
+  execFileSync('tar', ['-xzf', fixture('data-v1.tgz'), '-C', data, '--strip-components=1', 'data']);
+  const path = join(data, 'tickscope.db');
+  const cause =
+    'could not be reached (Request cannot be constructed from a URL that includes credentials: http://a:hunter2@b/)';
+  // In a process of its own, which leaves nothing of the file open.
+  const statements = `INSERT INTO DebuginfodMiss VALUES ('ab', '${cause}', 0), ('cd', 'does not have it', 0);
+    UPDATE ShareLink SET lastOpenedAt = '2026-01-02T03:04:05.000+00:00'`;
+  execFileSync(process.execPath, [
+    '-e',
+    'new (require("libsql"))(process.argv[1]).exec(process.argv[2])',
+    path,
+    statements,
+  ]);
+  const stored = () =>
+    readdirSync(data)
+      .flatMap((file) => (file.startsWith('tickscope.db') ? readFileSync(join(data, file), 'latin1') : []))
+      .join();
+  expect(stored()).toContain('hunter2');
+
+  await tickscope(['token', '--data', data]);
+  expect(stored()).not.toContain('hunter2');
+  const db = await openDatabase({ provider: 'sqlite', path });
+  onTestFinished(() => db.$disconnect());
+  expect(await db.debuginfodMiss.findMany()).toMatchObject([{ buildId: 'cd' }]);
+  expect(await db.report.findMany()).toMatchObject([{ openedAt: new Date('2026-01-02T03:04:05Z') }]);
 });

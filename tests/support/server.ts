@@ -14,7 +14,7 @@ export const LAUNCHER = [process.execPath, bin];
 
 /** A developer's own settings must never point a test at a real database or bucket. */
 function environment(env: Environment = {}) {
-  const isSetting = /^(TICKSCOPE_|DATABASE_URL$|AWS_|DEBUGINFOD_)/;
+  const isSetting = /^(TICKSCOPE_|DATABASE_URL$|AWS_|DEBUGINFOD_|(https?|all|no)_proxy$)/i;
   const inherited = Object.entries(process.env).filter(([name]) => !isSetting.test(name));
   const noCloud = { AWS_EC2_METADATA_DISABLED: 'true', AWS_SHARED_CREDENTIALS_FILE: devNull, AWS_CONFIG_FILE: devNull };
   return { ...Object.fromEntries(inherited), ...noCloud, ...env } as unknown as NodeJS.ProcessEnv;

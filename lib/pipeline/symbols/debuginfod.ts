@@ -1,15 +1,10 @@
+import type { Dispatcher } from 'undici';
 import { messageOf } from '@/lib/base/errors';
 import { formatBytes } from '@/lib/base/format';
-import { wholeNumberSetting } from '@/lib/base/limits';
+import type { DebuginfodServer, DebuginfodSettings } from './debuginfod-settings';
 
-export interface DebuginfodSettings {
-  servers: string[];
-  /** How long a server may stay silent. */
-  timeoutSeconds: number;
-  /** How long one download may take. */
-  mostSeconds: number;
-  mostBytes: number;
-}
+/** A longer timer would overflow, and fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The debug file has the names. The executable has the layout, PLT and unwinding tables that a debug file lacks. */
 export const ARTIFACTS = ['debuginfo', 'executable'] as const;
@@ -24,23 +19,16 @@ export class DebuginfodMiss extends Error {
   }
 }
 
-/** Null unless DEBUGINFOD_URLS is set. The variables are those of elfutils' own client. */
-export function debuginfodSettings(): DebuginfodSettings | null {
-  const servers = (process.env.DEBUGINFOD_URLS ?? '')
-    .split(/\s+/)
-    .filter((url) => /^https?:\/\//.test(url) && URL.canParse(url));
-  if (servers.length === 0) return null;
-  return {
-    servers: servers.map((url) => url.replace(/\/+(buildid\/?)?$/, '')),
-    timeoutSeconds: wholeNumberSetting('DEBUGINFOD_TIMEOUT', 0) || 30,
-    mostSeconds: wholeNumberSetting('DEBUGINFOD_MAXTIME', 0) || 600,
-    mostBytes: wholeNumberSetting('DEBUGINFOD_MAXSIZE', 0) || 2 * 2 ** 30,
-  };
+/** As curl reads them, and so elfutils: `all_proxy` stands in, and the scheme may be left out. */
+function proxyFor(scheme: 'http' | 'https'): string | undefined {
+  const names = [`${scheme}_proxy`, 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
+  const proxy = names.map((name) => process.env[name]).find(Boolean);
+  return proxy && (proxy.includes('://') ? proxy : `http://${proxy}`);
 }
 
 /** Asks the configured servers for files by build id. One that fails is not asked again by the same client. */
 export class DebuginfodClient {
-  private readonly failures = new Map<string, string>();
+  private readonly failures = new Map<DebuginfodServer, string>();
 
   constructor(
     private readonly settings: DebuginfodSettings,
@@ -57,10 +45,10 @@ export class DebuginfodClient {
     if (!/^[0-9a-f]{8,128}$/.test(buildId)) throw new DebuginfodMiss('it is not a build id', false);
     const misses: DebuginfodMiss[] = [];
     for (const server of this.settings.servers) {
-      const { host } = new URL(server);
+      const { host } = new URL(server.url);
       try {
         if (this.failures.has(server)) throw new DebuginfodMiss(this.failures.get(server)!, true);
-        return await keep(this.download(`${server}/buildid/${buildId}/${artifact}`));
+        return await keep(this.download(server, `/buildid/${buildId}/${artifact}`));
       } catch (error) {
         this.stopping?.throwIfAborted();
         if (!(error instanceof DebuginfodMiss)) throw error;
@@ -74,23 +62,32 @@ export class DebuginfodClient {
     );
   }
 
-  private async *download(url: string): AsyncGenerator<Uint8Array> {
+  private async *download({ url, headers }: DebuginfodServer, path: string): AsyncGenerator<Uint8Array> {
+    const { EnvHttpProxyAgent, fetch } = await import('undici');
     const { timeoutSeconds, mostSeconds, mostBytes } = this.settings;
     const controller = new AbortController();
     const giveUp = (cause: string, seconds: number): NodeJS.Timeout =>
-      setTimeout(() => controller.abort(new DebuginfodMiss(cause, true)), seconds * 1000);
-    const silence = giveUp(`did not answer for ${timeoutSeconds} s`, timeoutSeconds);
-    const deadline = giveUp(`took more than ${mostSeconds} s`, mostSeconds);
+      setTimeout(() => controller.abort(new DebuginfodMiss(cause, true)), Math.min(seconds * 1000, LONGEST_TIMER_MS));
+    const silence = giveUp(`timed out: it did not answer for ${timeoutSeconds} s`, timeoutSeconds);
+    const deadline = giveUp(`timed out: it took more than ${mostSeconds} s`, mostSeconds);
     const stop = (): void => controller.abort();
     this.stopping?.addEventListener('abort', stop);
     const tooLarge = new DebuginfodMiss(`has it, but it is past DEBUGINFOD_MAXSIZE (${formatBytes(mostBytes)})`, false);
+    let agent: Dispatcher | undefined;
     try {
-      const response = await fetch(url, { signal: controller.signal });
+      // Many proxies tunnel only to port 443. The timers above take the place of undici's own.
+      const proxies = { httpProxy: proxyFor('http'), httpsProxy: proxyFor('https'), proxyTunnel: false };
+      agent = new EnvHttpProxyAgent({ ...proxies, connect: { timeout: 0 } });
+      const dispatcher = agent.compose(
+        (dispatch) => (request, handler) => dispatch({ ...request, headersTimeout: 0, bodyTimeout: 0 }, handler),
+      );
+      const response = await fetch(url + path, { headers, dispatcher, signal: controller.signal });
+      silence.refresh();
       if (response.status === 404) throw new DebuginfodMiss('does not have it', false);
       if (!response.ok || !response.body) throw new DebuginfodMiss(`answered ${response.status}`, true);
       if (Number(response.headers.get('content-length')) > mostBytes) throw tooLarge;
       let bytes = 0;
-      for await (const chunk of response.body as unknown as AsyncIterable<Uint8Array>) {
+      for await (const chunk of response.body) {
         if ((bytes += chunk.length) > mostBytes) throw tooLarge;
         silence.refresh();
         yield chunk;
@@ -103,6 +100,7 @@ export class DebuginfodClient {
       clearTimeout(deadline);
       this.stopping?.removeEventListener('abort', stop);
       controller.abort();
+      await agent?.destroy();
     }
   }
 }

@@ -4,7 +4,8 @@ import type { Pipeline } from '../pipeline';
 import { WorkerError } from '../workers/worker-process';
 import { withUnpackedSymbols } from './attachments';
 import { queueChangedReports } from './changes';
-import { ARTIFACTS, DebuginfodClient, DebuginfodMiss, debuginfodSettings } from './debuginfod';
+import { ARTIFACTS, DebuginfodClient, DebuginfodMiss } from './debuginfod';
+import { debuginfodSettings } from './debuginfod-settings';
 import { BUILD_PREFIX } from './keys';
 
 const MINUTE_MS = 60_000;
@@ -37,7 +38,8 @@ async function fetchBuild(
       misses.push(error);
     }
   }
-  return misses.length === ARTIFACTS.length || misses[0]?.isFailure ? misses[0] : null;
+  // After a failure it is not known what the server has, whatever it said of the other file.
+  return misses.find(({ isFailure }) => isFailure) ?? (misses.length === ARTIFACTS.length ? misses[0] : null);
 }
 
 /** Asks debuginfod for each of a report's builds that lack names, unless it has been asked before. */

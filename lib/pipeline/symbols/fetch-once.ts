@@ -1,7 +1,8 @@
 import type { Spool } from '@/lib/archive/spool';
 import type { Report } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
-import { ARTIFACTS, DebuginfodClient, DebuginfodMiss, type DebuginfodSettings } from './debuginfod';
+import { ARTIFACTS, DebuginfodClient, DebuginfodMiss } from './debuginfod';
+import type { DebuginfodSettings } from './debuginfod-settings';
 import { symbolNeeds } from './facts';
 import { BUILD_PREFIX } from './keys';
 

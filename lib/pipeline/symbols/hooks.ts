@@ -5,7 +5,7 @@ import type { Transaction } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
 import { inBatches, removeUnusedSymbolFiles, type SymbolFileRow } from '@/lib/store/symbol-files';
 import { applyChanges, queueChangedReports } from './changes';
-import { debuginfodSettings } from './debuginfod';
+import { debuginfodSettings } from './debuginfod-settings';
 import { fetchSymbols } from './fetch-job';
 import type { NamingFacts } from './facts';
 

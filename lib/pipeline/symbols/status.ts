@@ -1,6 +1,6 @@
 import type { Store } from '@/lib/store/store';
 import { inBatches } from '@/lib/store/symbol-files';
-import { debuginfodSettings } from './debuginfod';
+import { debuginfodSettings } from './debuginfod-settings';
 import { BUILD_PREFIX } from './keys';
 import { offersFor, type Offer } from './team-store';
 
