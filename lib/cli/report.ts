@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { stat, writeFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { FILTER_PARAMETERS, parseFilter } from '@/lib/analysis/filter';
@@ -60,6 +60,17 @@ async function load(files: string[], options: SharedOptions, { warningPrefix = '
   return report;
 }
 
+/** A trace may be the only copy, and `-o` is easily given the wrong one of two names. */
+async function refuseToOverwrite(inputs: string[], { symbols = [], output = '' }: SharedOptions): Promise<void> {
+  const identityOf = (path: string): Promise<string | null> =>
+    stat(path, { bigint: true }).then(
+      (file) => (file.isFile() ? `${file.dev}:${file.ino}` : null),
+      () => null,
+    );
+  const [target, ...sources] = await Promise.all([output, ...inputs, ...symbols].map(identityOf));
+  if (target && sources.includes(target)) throw new UsageError(`-o ${output} would replace a file that is being read.`);
+}
+
 async function write(body: string | Readable, output: string | undefined): Promise<void> {
   if (output === undefined || output === '-') return pipeline(Readable.from(body), process.stdout, { end: false });
   try {
@@ -74,6 +85,7 @@ export async function printReport(files: string[], options: ReportOptions): Prom
   if (options.format === 'pprof' && options.output === undefined && process.stdout.isTTY) {
     throw new UsageError('pprof is binary: give -o FILE, or redirect the output.');
   }
+  await refuseToOverwrite(files, options);
   // The text ends with the warnings, and a terminal would show them twice.
   const isOnTerminal = options.output === undefined && process.stdout.isTTY && process.stderr.isTTY;
   const report = await load(files, options, { warns: !(isOnTerminal && options.format === 'text') });
@@ -85,6 +97,7 @@ export async function printDiff(beforeFile: string, afterFile: string, options: 
   if (beforeFile === STANDARD_INPUT && afterFile === STANDARD_INPUT) {
     throw new UsageError('Only one side can come from standard input.');
   }
+  await refuseToOverwrite([beforeFile, afterFile], options);
   const before = await load(
     [beforeFile],
     { ...options, capture: options.beforeCapture ?? options.capture },

@@ -34,6 +34,7 @@ describe.skipIf(!perfCanRecord())('the collector, on this kernel', () => {
 
   it.skipIf(process.arch !== 'x64')('packs an archive that names every sample with nothing further', async () => {
     const program = build("it's a $(program)", '-fomit-frame-pointer');
+    writeFileSync(path('all.tgz'), 'an earlier one', { mode: 0o644 });
     const { status, stdout } = collect(['-F', '999', '-g', 'dwarf', '-o', 'all.tgz', program, 'jit', 'kernel']);
     const [jitMap, archive] = stdout.trim().split('\n');
     rmSync(jitMap);

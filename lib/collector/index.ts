@@ -91,6 +91,8 @@ while read -r pid path; do
   esac
 done
 
+# A file that exists would keep its permissions.
+[ ! -f "$archive" ] || chmod -- 600 "$archive" || fail "Could not make $archive private."
 (umask 077 && tar -czf - -C "$scratch" tickscope >"$archive") || fail "Could not write $archive."
 [ -z "$SUDO_UID" ] || chown -h "$SUDO_UID:$SUDO_GID" "$archive"
 echo 'Drop this file on Tickscope:' >&2

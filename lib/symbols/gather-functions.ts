@@ -25,6 +25,8 @@ begin() {
 }
 
 finish() {
+  # A file that exists would keep its permissions.
+  [ ! -f "$archive" ] || chmod -- 600 "$archive" || exit 1
   tar -cf "$work/all.tar" -C "$work" tickscope-symbols && gzip -c "$work/all.tar" > "$archive" || exit 1
   [ -z "\${SUDO_UID:-}" ] || chown -- "$SUDO_UID" "$archive"
   say "Attach $archive to the report."

@@ -84,7 +84,8 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-readelf', 'tar', 'gzip'))(
 
     async function gather(shell: string, traced: Profile, files: SymbolFile[]) {
       shop.write('gather.sh', gatherScript(nameProfile(traced, files)));
-      shop.run(`${shell} gather.sh 'all of it.tgz'`);
+      shop.run(`install -m 644 /dev/null 'all of it.tgz'; ${shell} gather.sh 'all of it.tgz'`);
+      expect(shop.run("stat -c %a 'all of it.tgz'").trim()).toBe('600');
       const gathered = await readSymbolFiles([{ name: 'gathered.tgz', path: shop.path('all of it.tgz') }]);
       onTestFinished(() => gathered.close());
       return gathered.files;

@@ -62,6 +62,18 @@ describe('report', () => {
     expect(JSON.parse(readFileSync(join(folder, 'out.json'), 'utf8')).samples).toBe(150);
   });
 
+  test.each([
+    ['report', 'web1'],
+    ['report', 'web2', '--symbols', 'web1'],
+    ['diff', 'web2', 'web1'],
+  ])('-o never replaces an input: %s %s %s', (...args) => {
+    expect(run([...args, '-o', './web1'])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('would replace'),
+    });
+    expect(readFileSync(join(folder, 'web1')).equals(hosts[0].bytes)).toBe(true);
+  });
+
   test('takes symbols, and only warns of a file that is none', () => {
     writeFileSync(join(folder, 'notes'), 'some words\n');
     const { status, stdout, stderr } = run([
