@@ -8,7 +8,7 @@ import type { Database, DatabaseLocation } from './database';
 import { hasCode } from './files';
 import type { Store } from './store';
 
-export const UNCLAIMED = { owner: '' };
+const UNCLAIMED = { owner: '' };
 
 /** `blobFolder` is null for a bucket. */
 export async function identityOf(location: DatabaseLocation, db: Database, blobFolder: string | null): Promise<string> {
@@ -27,9 +27,24 @@ export async function identityOf(location: DatabaseLocation, db: Database, blobF
   return `sqlite ${ino} ${birthtimeNs}`;
 }
 
-/** Release 0.1 recorded no owners. Its blobs go to the first copy of their database that is served, by a note in the store. */
-export async function claimEarlierBlobs({ db, blobs, withScratch }: Store): Promise<void> {
-  if (!(await db.storedFile.findFirst({ where: UNCLAIMED }))) return;
+/**
+ * Tickscope makes its first table and that table's first row in one transaction, and its users in later ones.
+ * Loading a dump does all that in three transactions, or in one. `xmin` is the transaction that wrote a row.
+ */
+async function isLoadedFromDump({ location, db }: Store): Promise<boolean> {
+  if (location.provider !== 'postgresql') return false;
+  const inOriginal = await db.$queryRaw<
+    unknown[]
+  >`SELECT 1 AS found FROM _prisma_migrations migration, pg_attribute made
+    WHERE made.attrelid = '_prisma_migrations'::regclass AND made.attnum = 1 AND made.xmin = migration.xmin
+    AND NOT EXISTS (SELECT FROM "User" WHERE "User".xmin = migration.xmin)`;
+  return inOriginal.length === 0;
+}
+
+/** Release 0.1 recorded no owners. Its blobs go to the first of their database's copies to leave a note in the store. */
+export async function claimEarlierBlobs(store: Store): Promise<void> {
+  const { db, blobs, withScratch } = store;
+  if (!(await db.storedFile.findFirst({ where: UNCLAIMED })) || (await isLoadedFromDump(store))) return;
   // When the first user was made tells installs apart, and is the same in all copies of one.
   const { _min: first } = await db.user.aggregate({ _min: { createdAt: true } });
   const note = `claims/${Number(first.createdAt)}`;

@@ -17,7 +17,7 @@ import { newBlobKey } from './blobs';
 import { connect, type DatabaseLocation, type SqlConnection } from './database';
 import { hasCode } from './files';
 import { lastMigrationOf, migrate } from './migrate';
-import { UNCLAIMED } from './ownership';
+import { adoptBlobs } from './ownership';
 import { openStore, type Store } from './store';
 import { quoted, tablesOf, type Table, type TableColumn } from './tables';
 
@@ -167,7 +167,8 @@ export async function restore(folder: string, dataDirectory: string, replace: bo
   try {
     await restoreInto(store, folder, manifest, replace);
     await migrate(store.location);
-    await store.db.storedFile.updateMany({ where: UNCLAIMED, data: { owner: store.blobs.owner } });
+    // If the backup had no records, a migration has just made them, and all are of blobs that were restored here.
+    if (!(BLOB_RECORDS in manifest.tables)) await adoptBlobs(store);
     return { reports: await store.db.report.count(), blobs: Object.keys(manifest.blobs).length };
   } finally {
     await store.close();

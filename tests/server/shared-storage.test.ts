@@ -1,9 +1,12 @@
 // A second install, a copy or the wrong database meets the first install's blobs.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, cpSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
 import { connect } from '@/lib/store/database';
+import { migrate } from '@/lib/store/migrate';
+import { claimEarlierBlobs } from '@/lib/store/ownership';
 import { purgeReport } from '@/lib/store/reports';
 import { openStore, type Store } from '@/lib/store/store';
 import { sweepStrayBlobs } from '@/lib/store/sweep';
@@ -147,6 +150,34 @@ describe.skipIf(!hasCluster || !hasTools('pg_dump', 'psql'))('a bucket', { timeo
     expect(await failure(first, 'backup', join(root, 'after'))).toMatch('has lost 4 stored files');
   });
 
+  it('of release 0.1 loses nothing to a dump that is upgraded before the original', async () => {
+    const first = install('first', await cluster.newInstall());
+    const location = { provider: 'postgresql', url: first.env.DATABASE_URL } as const;
+    await migrate(location, '00000000000000_initial');
+    const release = await connect(location);
+    await release.script(`INSERT INTO "Upload" (id, name) VALUES ('u', 'u');
+      INSERT INTO "UploadPart" VALUES ('u', 0, 4, 'uploads/u');
+      INSERT INTO "Report" (id, title, "uploadId", status) VALUES ('r', 'r', 'u', 'failed');
+      INSERT INTO "User" (id, name, email, handle, "updatedAt") VALUES ('x', 'x', 'x@example.test', 'x', now())`);
+    await release.script('VACUUM (FULL, FREEZE)').finally(() => release.close());
+    const dump = execFileSync('pg_dump', [location.url]);
+    const bystander = await withNewDatabase('bystander', first);
+    writeFileSync(join(root, 'part'), 'sent');
+    await withStore(bystander, ({ blobs }) => blobs.storage.put('uploads/u', join(root, 'part')));
+    const stored = () => withStore(bystander, ({ blobs }) => blobs.storage.read('uploads/u').then(text));
+
+    for (const flags of ['-q', '-q1']) {
+      const copy = await withNewDatabase(flags, first);
+      execFileSync('psql', [flags, '-f', '-', copy.env.DATABASE_URL], { input: dump });
+      await withStore(copy, claimEarlierBlobs);
+      await purgeAndSweep(copy);
+      expect(await stored()).toBe('sent');
+    }
+    await withStore(first, claimEarlierBlobs);
+    await purgeAndSweep(first);
+    await expect(stored()).rejects.toThrow('is missing');
+  });
+
   it('loses nothing to a copy of an embedded database', async () => {
     const env = { ...(await cluster.newInstall()), DATABASE_URL: '' };
     const [first, copy] = [install('first', env), install('copy', env)];
@@ -166,7 +197,6 @@ describe.skipIf(!hasCluster || !hasTools('pg_dump', 'psql'))('a bucket', { timeo
     await run(moved, 'restore', join(root, 'backup'));
     await expectWhole(moved, 1);
     await purgeAndSweep(moved);
-    // Only the symbol store outlives reports, and this attachment was not in it.
     expect(await withStore(moved, ({ db }) => db.storedFile.count())).toBe(0);
   });
 
