@@ -40,9 +40,9 @@ test('its stored first views are what a worker answers, and one that was not sto
 
   await server.stop();
   const tables = await tablesOf(server);
-  const { firstViewsBlob } = await tables.report
-    .findUniqueOrThrow({ where: { id } })
-    .finally(() => tables.$disconnect());
+  const { firstViewsBlob } = await tables.report.findUniqueOrThrow({ where: { id } });
+  // With its size and sum on record, the change below would count as damage.
+  await tables.storedFile.delete({ where: { key: firstViewsBlob! } }).finally(() => tables.$disconnect());
   const path = join(data, 'blobs', firstViewsBlob!);
   const { release } = JSON.parse(readFileSync(path, 'utf8'));
   writeFileSync(path, JSON.stringify({ release, answers: { findings: '"stored"' } }));
