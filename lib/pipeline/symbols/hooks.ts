@@ -5,7 +5,7 @@ import type { Store } from '@/lib/store/store';
 import { inBatches, removeUnusedSymbolFiles, type SymbolFileRow } from '@/lib/store/symbol-files';
 import type { JobHandler, Pipeline } from '../pipeline';
 import { applyChanges, queueChangedReports } from './changes';
-import { debuginfodSettings } from './debuginfod';
+import { debuginfodSettings } from './debuginfod-settings';
 import type { NamingFacts } from './facts';
 import { fetchSymbols } from './fetch-job';
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { listActivity } from '@/lib/team/activity';
 import { inboxChoices, inboxRow, listInbox, type InboxPage, type InboxQuery } from '@/lib/team/inbox';
 import { TERM_KINDS } from '@/lib/team/report-index';
-import { INBOX_SORTS, LONGEST, TRIAGE_STATUSES } from '@/lib/team/rules';
+import { INBOX_SORTS, LONGEST, MOST_AT_ONCE, TRIAGE_STATUSES } from '@/lib/team/rules';
 import { searchReports, similarReports } from '@/lib/team/seen-before';
 import {
   applyRetention,
@@ -12,12 +12,11 @@ import {
   setRetention,
   trashReports,
 } from '@/lib/team/trash';
-import { changeReport, changeReports, requireReport } from '@/lib/team/triage';
+import { changeReport, changeReports } from '@/lib/team/triage';
+import { findReport } from '../../answers';
 import type { AppContext, Route } from '../../route';
 import { sharedReads } from '../../shared-reads';
 import { days, dbOf, filled, id, paging, param, readBody, readQuery, text, userOf, version } from './request';
-
-const MOST_AT_ONCE = 200;
 
 const pages = sharedReads<InboxPage>();
 
@@ -106,7 +105,7 @@ const triageRoutes: Route[] = [
     path: '/api/v1/reports/:id/activity',
     access: 'viewer',
     async handle(c) {
-      await requireReport(dbOf(c), param(c, 'id'));
+      await findReport(c, param(c, 'id'));
       return c.json({ activity: await listActivity(dbOf(c), param(c, 'id')) });
     },
   },
@@ -115,7 +114,7 @@ const triageRoutes: Route[] = [
     path: '/api/v1/reports/:id/similar',
     access: 'viewer',
     async handle(c) {
-      await requireReport(dbOf(c), param(c, 'id'));
+      await findReport(c, param(c, 'id'));
       return c.json({ similar: await similarReports(dbOf(c), param(c, 'id')) });
     },
   },
@@ -142,7 +141,7 @@ const trashRoutes: Route[] = [
     path: '/api/v1/reports/:id',
     access: 'member',
     async handle(c) {
-      await requireReport(dbOf(c), param(c, 'id'));
+      await findReport(c, param(c, 'id'));
       await trashReports(dbOf(c), userOf(c).id, [param(c, 'id')]);
       return c.body(null, 204);
     },
