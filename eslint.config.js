@@ -1,4 +1,6 @@
 import js from '@eslint/js';
+import { createTypeScriptImportResolver } from 'eslint-import-resolver-typescript';
+import { importX } from 'eslint-plugin-import-x';
 import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
@@ -10,13 +12,21 @@ const MAY_IMPORT = {
   archive: ['base'],
   formats: ['base', 'profile', 'archive'],
   symbols: ['base', 'profile'],
-  analysis: ['base', 'profile'],
-  export: ['base', 'profile', 'analysis'],
+  query: ['base', 'profile'],
+  views: ['base', 'profile', 'symbols', 'query'],
+  export: ['base', 'profile', 'query', 'views'],
+  collector: ['base', 'profile', 'symbols'],
+  reading: ['base', 'profile', 'archive', 'formats', 'symbols'],
   store: ['base', 'profile'],
-  pipeline: ['base', 'profile', 'archive', 'formats', 'symbols', 'analysis', 'export', 'store'],
+  workers: ['base', 'store'],
+  uploads: ['base', 'store'],
+  'symbol-store': ['base', 'profile', 'archive', 'symbols', 'query', 'views', 'reading', 'store', 'workers'],
+  jobs: ['base', 'profile', 'symbols', 'query', 'views', 'reading', 'store', 'workers', 'uploads', 'symbol-store'],
   team: ['base', 'profile', 'store'],
 };
-const FOLDERS = [...Object.keys(MAY_IMPORT), 'server', 'cli'];
+MAY_IMPORT.server = Object.keys(MAY_IMPORT);
+MAY_IMPORT.cli = Object.keys(MAY_IMPORT);
+const FOLDERS = Object.keys(MAY_IMPORT);
 const KNOW_PRISMA = ['store', 'team'];
 const TESTS = ['**/*.test.{ts,tsx}', 'tests/**'];
 
@@ -25,7 +35,7 @@ const layerRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
   const patterns = [
     { regex: `^@/lib/(${forbidden.join('|')})(/|$)`, message: `lib/${folder} may import only: ${allowed.join(', ')}.` },
     { regex: `^(\\.\\./)+(${FOLDERS.join('|')})/`, message: 'Import other folders as @/lib/….' },
-    { regex: '^(next|react|react-dom|@/app|@/components)(/|$)', message: 'Only app and components know React.' },
+    { regex: '^(next/|react|@/app|@/components)', message: 'Only app and components know React.' },
   ];
   if (!KNOW_PRISMA.includes(folder)) {
     patterns.push({ regex: '^@prisma/|/generated/', message: 'Only lib/store and lib/team know Prisma.' });
@@ -43,6 +53,16 @@ export default typescript.config(
     ignores: TESTS,
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
+  {
+    files: ['{app,components,lib}/**/*.{ts,tsx}'],
+    ignores: TESTS,
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts', '.tsx'],
+      'import-x/resolver-next': [createTypeScriptImportResolver()],
+    },
+    rules: { 'import-x/no-cycle': ['error', { ignoreExternal: true }] },
+  },
   { files: TESTS, rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   {
     files: ['{app,components}/**/*.{ts,tsx}'],
@@ -55,7 +75,7 @@ export default typescript.config(
         {
           patterns: [
             {
-              regex: '^@/lib/(archive|formats|symbols|store|pipeline|server|cli)(/|$)',
+              regex: '^@/lib/(?!(base|profile|query|views|export|team)/)\\w[\\w-]*(/|$)',
               allowTypeImports: true,
               message: 'Pages get their data from the API; import only types from here.',
             },

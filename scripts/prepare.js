@@ -64,7 +64,7 @@ function whenStale(stamp, sources, build) {
 
 export function bundle() {
   install();
-  whenStale('dist/sources.sha256', ['lib', 'prisma', 'scripts/bundle.js'], () =>
+  whenStale('dist/sources.sha256', ['lib', 'prisma', 'scripts/bundle-options.js'], () =>
     run('bundling the command line and server', process.execPath, ['scripts/bundle.js']),
   );
 }

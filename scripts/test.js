@@ -1,59 +1,91 @@
 // Installs and builds what is stale, then runs the unit, server and browser tests, and adds up their results.
+// With --quick it builds nothing, and runs the unit tests that need nothing outside the project.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { findChromium } from './chromium.js';
-import { build, root } from './prepare.js';
+import { build, install, root } from './prepare.js';
 
+const isQuick = process.argv.includes('--quick');
 const scratch = mkdtempSync(join(tmpdir(), 'tickscope-results-'));
+const missingLog = join(scratch, 'missing');
 const totals = { passed: 0, failed: 0, skipped: 0 };
+const skippedByFile = new Map();
 
-function runSuite({ args, env, results, count }) {
+/** `testsIn` lists `[file, outcome]` for each test in the suite's results. */
+function runSuite({ args, env, results, testsIn }) {
   const { status } = spawnSync(process.execPath, args, {
     cwd: root,
-    env: { ...process.env, ...env },
+    env: { ...process.env, TICKSCOPE_MISSING_LOG: missingLog, ...env },
     stdio: 'inherit',
   });
-  const counts = existsSync(results) ? count(JSON.parse(readFileSync(results, 'utf8'))) : { failed: 0 };
+  const failedBefore = totals.failed;
+  for (const [file, outcome] of existsSync(results) ? testsIn(JSON.parse(readFileSync(results, 'utf8'))) : []) {
+    totals[outcome]++;
+    if (outcome === 'skipped') skippedByFile.set(file, (skippedByFile.get(file) ?? 0) + 1);
+  }
   // A suite can fail outside any test.
-  if (status !== 0) counts.failed ||= 1;
-  for (const key of Object.keys(counts)) totals[key] += counts[key];
+  if (status !== 0 && totals.failed === failedBefore) totals.failed++;
+}
+
+function runUnitAndServerTests() {
+  const results = join(scratch, 'vitest.json');
+  const reporters = [`--reporter=${isQuick ? 'dot' : 'default'}`, '--reporter=json', `--outputFile=${results}`];
+  runSuite({
+    args: ['node_modules/vitest/vitest.mjs', 'run', ...reporters],
+    env: isQuick ? { TICKSCOPE_QUICK: '1' } : {},
+    results,
+    testsIn: ({ testResults }) =>
+      testResults.flatMap(({ name, assertionResults }) =>
+        assertionResults.map(({ status }) => [
+          relative(root, name),
+          ['passed', 'failed'].includes(status) ? status : 'skipped',
+        ]),
+      ),
+  });
+}
+
+function browserTestsIn({ suites = [], specs = [] }) {
+  const outcomes = { expected: 'passed', flaky: 'passed', unexpected: 'failed', skipped: 'skipped' };
+  const own = specs.flatMap(({ file, tests }) =>
+    tests.map(({ status }) => [`tests/browser/${file}`, outcomes[status]]),
+  );
+  return [...own, ...suites.flatMap(browserTestsIn)];
+}
+
+async function runBrowserTests() {
+  const results = join(scratch, 'playwright.json');
+  try {
+    runSuite({
+      args: ['node_modules/@playwright/test/cli.js', 'test', '--reporter=list,json'],
+      env: { TICKSCOPE_CHROMIUM: await findChromium(), PLAYWRIGHT_JSON_OUTPUT_NAME: results },
+      results,
+      testsIn: browserTestsIn,
+    });
+  } catch (error) {
+    console.error(error.message);
+    totals.failed++;
+  }
+}
+
+function saySkipped() {
+  if (totals.skipped === 0) return;
+  console.log('\nSkipped:');
+  for (const [file, count] of skippedByFile) console.log(`  ${count} in ${file}`);
+  const missing = new Set(readFileSync(missingLog, 'utf8').split('\n').filter(Boolean));
+  if (missing.size > 0) console.log(['They need:', ...missing].join('\n  '));
 }
 
 // Some distributions set this for every shell, and tests must not reach those servers.
 delete process.env.DEBUGINFOD_URLS;
-build();
-const shared = process.env.TICKSCOPE_SHARED ?? join(root, '../shared');
-if (!existsSync(join(shared, 'corpus')))
-  console.log(`No reference corpus in ${shared}: tests that need it are skipped.`);
-
-const unitResults = join(scratch, 'vitest.json');
-runSuite({
-  args: [
-    'node_modules/vitest/vitest.mjs',
-    'run',
-    '--reporter=default',
-    '--reporter=json',
-    `--outputFile=${unitResults}`,
-  ],
-  results: unitResults,
-  count: (run) => ({ passed: run.numPassedTests, failed: run.numFailedTests, skipped: run.numPendingTests }),
-});
-
-try {
-  const browserResults = join(scratch, 'playwright.json');
-  runSuite({
-    args: ['node_modules/@playwright/test/cli.js', 'test', '--reporter=list,json'],
-    env: { TICKSCOPE_CHROMIUM: await findChromium(), PLAYWRIGHT_JSON_OUTPUT_NAME: browserResults },
-    results: browserResults,
-    count: ({ stats }) => ({ passed: stats.expected + stats.flaky, failed: stats.unexpected, skipped: stats.skipped }),
-  });
-} catch (error) {
-  console.error(error.message);
-  totals.failed++;
-}
-
+writeFileSync(missingLog, '');
+if (isQuick) install();
+else build();
+runUnitAndServerTests();
+if (!isQuick) await runBrowserTests();
+saySkipped();
+if (isQuick) console.log('The quick run also leaves out the store, server and browser tests. `npm test` runs all.');
 rmSync(scratch, { recursive: true });
 console.log(`${totals.passed} passed, ${totals.failed} failed${totals.skipped ? `, ${totals.skipped} skipped` : ''}`);
 process.exitCode = totals.failed > 0 ? 1 : 0;

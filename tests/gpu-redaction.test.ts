@@ -11,11 +11,12 @@ import { fixture } from './support/shared';
 
 async function allShownOf(report: Report) {
   const queries = ['side=host', 'side=gpu'].map((query) => new URLSearchParams(query));
-  const views = Object.values({ ...views, ...views }).flatMap((view) => queries.map((query) => view(report, query)));
+  const gpuViews = [views.kernels, views.kernel, views.dispatches, views.roofline, views.backtraces];
+  const answers = gpuViews.flatMap((view) => queries.map((query) => view.answer(report, query)));
   const files = await Promise.all(
     ['json', 'text', 'csv', 'markdown'].map((format) => exportReport(report, format, queries[0])),
   );
-  return JSON.stringify([views, files]);
+  return JSON.stringify([answers, files]);
 }
 
 test.each([

@@ -2,8 +2,8 @@ import { schemeTableau10 } from 'd3';
 import type { LegendEntry } from '@/components/charts/legend';
 import { stateColor } from '@/components/ui/state-marks';
 import { STATE_NAMES } from '@/lib/profile/profile';
-import type { FlameLabel } from '@/lib/query/call-tree';
 import { pathStep } from '@/lib/query/keys';
+import type { FlameLabel } from '@/lib/query/prune';
 import type { DiffFlameGraph } from '@/lib/views/compare/diff-flame';
 import type { FlameGraph } from '@/lib/views/flame/flame';
 

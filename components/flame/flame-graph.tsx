@@ -6,7 +6,7 @@ import { useParam } from '@/components/api';
 import { Legend } from '@/components/charts/legend';
 import { useAnnotations } from '@/components/report/annotations';
 import { Empty, MenuAt, type Point } from '@/components/ui';
-import type { FlameLabel } from '@/lib/query/call-tree';
+import type { FlameLabel } from '@/lib/query/prune';
 import type { DiffFlameGraph } from '@/lib/views/compare/diff-flame';
 import type { FlameGraph } from '@/lib/views/flame/flame';
 import { useFrameActions, type ActionScope } from './actions';

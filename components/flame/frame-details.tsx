@@ -7,7 +7,7 @@ import { Button, FunctionName, Menu, MenuItem, toneStyle, UNVERIFIED_MEANING } f
 import { formatPercent } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
-import type { FlameLabel } from '@/lib/query/call-tree';
+import type { FlameLabel } from '@/lib/query/prune';
 import type { FlameGraph } from '@/lib/views/flame/flame';
 import type { FrameAction } from './actions';
 import styles from './flame.module.css';

@@ -8,7 +8,7 @@ import { heaviestFirst } from './order';
 import { captionOf, shortenMiddle } from './text';
 import { openAtFirst, treeRows } from './tree-rows';
 
-const graphOf = (diagram: string, query = '') => views.flame(reportOf(diagram), new URLSearchParams(query));
+const graphOf = (diagram: string, query = '') => views.flame.answer(reportOf(diagram), new URLSearchParams(query));
 
 const DIAGRAM = `
   2 USER: main > alpha > leaf

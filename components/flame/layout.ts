@@ -1,5 +1,5 @@
-import type { FlameLabel } from '@/lib/query/call-tree';
 import { encodePath, pathStep, pathSteps } from '@/lib/query/keys';
+import type { FlameLabel } from '@/lib/query/prune';
 import type { FlameNodes } from '@/lib/views/flame/flame';
 
 /** Where each node of a flame graph lies, in the graph's own values. */

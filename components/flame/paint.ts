@@ -1,6 +1,6 @@
 import { interpolateRgb, type ScaleLinear } from 'd3';
 import { resolveColor } from '@/components/charts/canvas';
-import type { FlameLabel } from '@/lib/query/call-tree';
+import type { FlameLabel } from '@/lib/query/prune';
 import type { Colouring, Shade } from './colouring';
 import { labelOf, ROOT, type FlameLayout } from './layout';
 import { captionOf, shortenMiddle } from './text';

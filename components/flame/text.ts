@@ -1,5 +1,5 @@
 import { baseName } from '@/lib/base/format';
-import type { FlameLabel } from '@/lib/query/call-tree';
+import type { FlameLabel } from '@/lib/query/prune';
 
 export const UNVERIFIED_SIGN = '≈';
 

@@ -1,14 +1,14 @@
 'use client';
 
-import { groups } from 'd3';
 import { useMutation, useQuery } from '@tanstack/react-query';
+import { groups } from 'd3';
 import { ScrollText, X } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import { api, useRefreshReport, useReportSource } from '@/components/api';
 import { Badge, Button, Card, MiddleText, Notice } from '@/components/ui';
 import { baseName, formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
-import type { AttachmentInfo, SymbolStatus } from '@/lib/pipeline/symbols/status';
 import type { Attached } from '@/lib/server/routes/symbols';
+import type { AttachmentInfo, SymbolStatus } from '@/lib/symbol-store/status';
 import { GatherScript } from './gather-script';
 import styles from './resolution.module.css';
 import { SymbolDrop } from './symbol-drop';

@@ -22,7 +22,7 @@ import {
   type Column,
 } from '@/components/ui';
 import { baseName, formatBytes, formatCount, plural } from '@/lib/base/format';
-import type { StoreAddition, StoreEntry, StoreListing } from '@/lib/pipeline/symbols/team-store';
+import type { StoreAddition, StoreEntry, StoreListing } from '@/lib/symbol-store/team-store';
 import styles from './resolution.module.css';
 import { SymbolDrop } from './symbol-drop';
 

@@ -1,6 +1,7 @@
 'use client';
 
-import { useLayoutEffect, useRef, useState, type ComponentProps, type ReactNode } from 'react';
+import { computePosition, flip, offset, shift } from '@floating-ui/dom';
+import { useLayoutEffect, useRef, useState, type ReactNode } from 'react';
 import styles from './overlays.module.css';
 
 /** A place in the window. */
@@ -9,37 +10,29 @@ export interface Point {
   y: number;
 }
 
-interface FloatingProps extends ComponentProps<'div'> {
-  at: Point;
-  gap?: number;
-  /** `end` puts the box's right edge at the point. */
-  align?: 'start' | 'end';
-}
-
 const WINDOW_MARGIN = 8;
+const GAP = 14;
 
-/** A box above everything else, dialogs included, below a point or above it when there is no room. */
-export function Floating({ at, gap = 0, align = 'start', ...rest }: FloatingProps): ReactNode {
+/** Details beside the pointer, above everything else, dialogs included. For charts, pass the event's clientX and clientY. */
+export function HoverCard({ at, children }: { at: Point; children: ReactNode }): ReactNode {
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const box = ref.current;
-    if (!box) return;
-    if (!box.matches(':popover-open')) box.showPopover();
-    const { offsetWidth: width, offsetHeight: height } = box;
-    const left = Math.min(align === 'end' ? at.x - width : at.x + gap, innerWidth - width - WINDOW_MARGIN);
-    const top = at.y + gap + height + WINDOW_MARGIN > innerHeight ? at.y - gap - height : at.y + gap;
-    box.style.left = `${Math.max(WINDOW_MARGIN, left)}px`;
-    box.style.top = `${Math.max(WINDOW_MARGIN, top)}px`;
+    const card = ref.current!;
+    if (!card.matches(':popover-open')) card.showPopover();
+    const pointer = { getBoundingClientRect: () => new DOMRect(at.x, at.y) };
+    const middleware = [
+      offset({ mainAxis: GAP, crossAxis: GAP }),
+      flip({ flipAlignment: false, crossAxis: false, padding: WINDOW_MARGIN }),
+      shift({ crossAxis: true, padding: WINDOW_MARGIN }),
+    ];
+    void computePosition(pointer, card, { strategy: 'fixed', placement: 'bottom-start', middleware }).then(({ x, y }) =>
+      Object.assign(card.style, { left: `${x}px`, top: `${y}px` }),
+    );
   });
-  return <div ref={ref} popover="manual" {...rest} />;
-}
-
-/** Details beside the pointer, for charts: pass the event's clientX and clientY. */
-export function HoverCard({ at, children }: { at: Point; children: ReactNode }): ReactNode {
   return (
-    <Floating role="tooltip" at={at} gap={14} className={styles.tooltip}>
+    <div ref={ref} popover="manual" role="tooltip" className={styles.tooltip}>
       {children}
-    </Floating>
+    </div>
   );
 }
 

@@ -1,7 +1,7 @@
 import { messageOf } from '@/lib/base/errors';
 import { DamageError, type ByteReader } from './byte-reader';
 import { Decompressor } from './decompressor';
-import { inflate } from './inflate';
+import { gunzip } from './gzip';
 import { unzstd } from './zstd';
 
 type Chunks = AsyncIterable<Uint8Array>;
@@ -43,7 +43,7 @@ async function* bunzip2(input: ByteReader): Chunks {
 }
 
 const COMPRESSIONS: Compression[] = [
-  { name: 'gzip', magic: /^1f8b08[01]/, decompress: (input) => inflate(input, 'gzip') },
+  { name: 'gzip', magic: /^1f8b08[01]/, decompress: gunzip },
   { name: 'xz', magic: /^fd377a585a00/, decompress: unxz },
   // pzstd starts with a skippable frame of four bytes.
   { name: 'zstd', magic: /^(502a4d1804000000.{8})?28b52ffd/, decompress: unzstd },

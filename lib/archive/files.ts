@@ -6,7 +6,8 @@ import { InputError, messageOf } from '@/lib/base/errors';
 import { limit, limitExceeded } from '@/lib/base/limits';
 import type { Entry } from './entry';
 
-const READ_BYTES = 2 ** 20;
+/** Large, because zlib has to wait for this thread between one read and the next. */
+export const READ_BYTES = 2 ** 23;
 /** Enough for detection, so that a search path full of large files is not read through. */
 const FIRST_READ_BYTES = 2 ** 17;
 

@@ -4,9 +4,11 @@ import { DamageError, type ByteReader } from './byte-reader';
 
 type Wrapping = 'gzip' | 'raw';
 
-const OUTPUT_BYTES = 2 ** 20;
+const LARGE_INPUT_BYTES = 2 ** 19;
+/** zlib waits for this thread whenever its buffer is full. Past 4 MiB, fresh memory costs more than the waits. */
+const OUTPUT_BYTES = { small: 2 ** 17, large: 2 ** 22 };
 const SMALLEST_WRITE = 16 * 2 ** 10;
-const GZIP_TRAILER_BYTES = 8;
+export const GZIP_TRAILER_BYTES = 8;
 /** How much output may wait for a busy consumer before zlib is paused. */
 const MOST_WAITING_BYTES = 16 * 2 ** 20;
 
@@ -23,7 +25,9 @@ async function nextWrite(input: ByteReader, written: number, wrapping: Wrapping)
 
 /** Inflates on zlib's thread while the consumer works on this one. What follows the stream is left in `input`. */
 export async function* inflate(input: ByteReader, wrapping: Wrapping): AsyncGenerator<Uint8Array> {
-  const inflater = (wrapping === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize: OUTPUT_BYTES });
+  const isLarge = (await input.peek(LARGE_INPUT_BYTES)).length === LARGE_INPUT_BYTES;
+  const chunkSize = isLarge ? OUTPUT_BYTES.large : OUTPUT_BYTES.small;
+  const inflater = (wrapping === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize });
   const waiting: Buffer[] = [];
   let waitingBytes = 0;
   let ended = false;

@@ -1,3 +1,4 @@
+import { loadReport } from '@/tests/support/reports';
 import { execFileSync } from 'node:child_process';
 import {
   closeSync,
@@ -103,18 +104,15 @@ describe('packing', () => {
     });
   }
 
-  test.skipIf(!hasTools('zstd'))(
-    'zstd with a wrong checksum gives everything, and a huge window says what to do',
-    async () => {
-      const spoiled = shell(packings.zstd);
-      spoiled[spoiled.length - 1] ^= 1;
-      const { files, warnings } = await unpack(spoiled);
-      expectFiles(files, under('in'));
-      expect(warnings).toEqual([expect.stringMatching(/^in fails its checksum/)]);
-      expectFiles((await unpack(shell(`${packings.zstd} --long=30`))).files, under('in'));
-      expect((await unpack(shell(`${packings.zstd} --long=31`))).warnings.join()).toMatch(/again with --long=30/);
-    },
-  );
+  test.skipIf(!hasTools('zstd'))('zstd with a wrong checksum gives everything, and a huge window is read', async () => {
+    const spoiled = shell(packings.zstd);
+    spoiled[spoiled.length - 1] ^= 1;
+    const { files, warnings } = await unpack(spoiled);
+    expectFiles(files, under('in'));
+    expect(warnings).toEqual([expect.stringMatching(/^in fails its checksum/)]);
+    expectFiles((await unpack(shell(`${packings.zstd} --long=30`))).files, under('in'));
+    expectFiles((await unpack(shell(`${packings.zstd} --long=31`))).files, under('in'));
+  });
 
   test.skipIf(!hasTools('xz', 'zip'))('archives nest, also xz inside xz', async () => {
     writeFileSync(join(folder, 'inner.tar.xz'), shell(packings.xz));
@@ -127,7 +125,7 @@ describe('packing', () => {
     expect(Object.keys(files)).toEqual(['in/one', 'in/two']);
   });
 
-  test('a large gzip is exact while its buffers are reused', async () => {
+  test('a large gzip is exact', async () => {
     const large = noise(40 * 2 ** 20);
     expectFiles((await unpack(gzipSync(tarOf({ large }), { level: 1 }))).files, { 'in/large': large });
   });
@@ -265,11 +263,16 @@ describe('text', () => {
     ['a UTF-8 mark', Buffer.from(`\ufeff${text}`)],
     ['UTF-16', utf16],
     ['big-endian UTF-16', Buffer.from(utf16).swap16()],
-    ['UTF-16 without a mark', utf16.subarray(2)],
-    ['bare returns', Buffer.from(text.replaceAll('\n', '\r'))],
   ])('with %s becomes plain UTF-8', async (_, bytes) => {
     expect((await unpack(bytes)).files.in.toString()).toBe(text);
     expect((await unpack(gzipSync(bytes))).files.in.toString()).toBe(text);
+  });
+
+  test.each([
+    ['UTF-16 without a mark', Buffer.from('main;work 3\nmain;rest 2\n', 'utf16le')],
+    ['lines that end in a return alone', Buffer.from('main;work 3\rmain;rest 2\r')],
+  ])('%s is not guessed at, and so is no text', async (_, bytes) => {
+    await expect(loadReport({ name: 'a.folded', bytes })).rejects.toThrow(/a.folded.*binary data/s);
   });
 
   test('binary data that starts like a mark is left alone', async () => {

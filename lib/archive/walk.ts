@@ -4,7 +4,7 @@ import { Budget } from './budget';
 import { ByteReader, DamageError } from './byte-reader';
 import { compressionOf, withoutCompressionSuffix } from './compression';
 import type { Entry } from './entry';
-import { fileEntries } from './files';
+import { fileEntries, READ_BYTES } from './files';
 import type { Member } from './member';
 import { cpioEntries, debEntries, isCpio, isDeb, isRpm, rpmEntries } from './packages';
 import type { Spool } from './spool';
@@ -58,7 +58,7 @@ class Walk {
   async run(inputs: Input[]): Promise<void> {
     const entries = inputs.flatMap((input): Entry[] => {
       if ('chunks' in input) return [input];
-      if ('source' in input) return [{ ...input, chunks: chunksOf(input.source) }];
+      if ('source' in input) return [{ ...input, chunks: chunksOf(input.source, READ_BYTES) }];
       return fileEntries(input.name, input.path, (message) => this.damage.push({ path: input.name, message }));
     });
     this.totalBytes = entries.reduce((sum, entry) => sum + (entry.source?.size ?? 0), 0);

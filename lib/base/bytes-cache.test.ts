@@ -7,14 +7,14 @@ const ask = (cache: BytesCache<number>, number: number, at = 0, context = 0) =>
   cache.get(view, at, at + bytes.write(`ffffffff8${number} f+0x${number % 97} (a)`, at), context);
 
 it('knows a text wherever it lies, and only in its context', () => {
-  const cache = new BytesCache<number>(2 ** 23);
+  const cache = new BytesCache<number>(2 ** 18);
   ask(cache, 7);
   cache.set(7);
   expect([ask(cache, 7, 3), ask(cache, 7, 0, 1), ask(cache, 8)]).toEqual([7, undefined, undefined]);
 });
 
 it('keeps similar texts apart, and forgets the oldest', () => {
-  const cache = new BytesCache<number>(2 ** 23);
+  const cache = new BytesCache<number>(2 ** 18);
   let mixUps = 0;
   for (let number = 0; number < 600_000; number++) {
     if (ask(cache, number) !== undefined) mixUps++;
@@ -23,13 +23,14 @@ it('keeps similar texts apart, and forgets the oldest', () => {
   expect([mixUps, ask(cache, 599_999), ask(cache, 0)]).toEqual([0, 599_999, undefined]);
 });
 
-it('never takes one run for another with the same hash', () => {
-  // Among this many runs of one length, some share their 32 bits of hash.
-  const cache = new BytesCache<number>(2 ** 30);
+it('keeps apart a million stacks that differ in one address, or only in their context', () => {
+  const cache = new BytesCache<number>(2 ** 21);
   let mixUps = 0;
-  for (let number = 0; number < 500_000; number++) {
-    view.setFloat64(0, Math.sin(number));
-    if (cache.get(view, 0, 8) !== undefined) mixUps++;
+  for (let number = 0; number < 1_000_000; number++) {
+    for (let depth = 0; depth < 4; depth++) {
+      view.setBigUint64(depth * 8, 0xffffffff81000000n + BigInt(((number >> (2 + depth * 5)) & 31) * 16), true);
+    }
+    if (cache.get(view, 0, 32, number & 3) !== undefined) mixUps++;
     cache.set(number);
   }
   expect(mixUps).toBe(0);

@@ -26,16 +26,24 @@ export function mapColumns<Table extends object>(
   return Object.fromEntries(entries);
 }
 
+type ColumnView = new (buffer: ArrayBufferLike, offset: number, length: number) => Column;
+const KIND_OF_WIDTH: Record<number, ColumnView> = { 1: Uint8Array, 2: Uint16Array, 4: Int32Array, 8: Float64Array };
+
 /** The entries of `column` that `rows` lists, in that order. */
 export function picked<T extends Column>(column: T, rows: Int32Array): T {
   const result = emptyLike(column, rows.length);
-  for (let at = 0; at < rows.length; at++) result[at] = column[rows[at]];
+  // V8 makes fast code for up to four kinds of array in one place, so columns of one width pass as one kind.
+  const Kind = KIND_OF_WIDTH[column.BYTES_PER_ELEMENT];
+  const [from, to] = [column, result].map(({ buffer, byteOffset, length }) => new Kind(buffer, byteOffset, length));
+  for (let at = 0; at < rows.length; at++) to[at] = from[rows[at]];
   return result;
 }
 
 /** 0, 1, 2… */
 export function allRows(length: number): Int32Array {
-  return new Int32Array(length).map((_, row) => row);
+  const rows = new Int32Array(length);
+  for (let row = 0; row < length; row++) rows[row] = row;
+  return rows;
 }
 
 const FIRST_CAPACITY = 1024;

@@ -77,10 +77,13 @@ export function* writeContainer(version: number, value: object): Generator<Uint8
   for (const chunks of body.parts) yield* chunks;
 }
 
-function readExactly(source: ByteSource, offset: number, length: number): Buffer {
-  const bytes = asBuffer(source.read(offset, length));
-  if (bytes.length !== length) throw new InputError('The stored report is cut short. Analyse the upload again.');
-  return bytes;
+export function sliceExactly(source: ByteSource, offset: number, length: number): ByteSource {
+  if (offset + length > source.size) throw new InputError('The stored report is cut short. Analyse the upload again.');
+  return sliceSource(source, offset, length);
+}
+
+export function readExactly(source: ByteSource, offset: number, length: number): Buffer {
+  return asBuffer(sliceExactly(source, offset, length).read(0, length));
 }
 
 function revive(value: unknown, body: ByteSource): unknown {
@@ -98,7 +101,7 @@ function revive(value: unknown, body: ByteSource): unknown {
 
 function follow(reference: Reference, body: ByteSource): unknown {
   if ('text' in reference) return reference.$ === 'bigint' ? BigInt(reference.text) : Number(reference.text);
-  if (reference.$ === 'contents') return sliceSource(body, ...reference.at);
+  if (reference.$ === 'contents') return sliceExactly(body, ...reference.at);
   const bytes = readExactly(body, ...reference.at);
   return reference.$ === 'section' ? revive(JSON.parse(bytes.toString()), body) : columnOver(bytes, reference.$);
 }

@@ -16,10 +16,30 @@ export function lastAtOrBelow(sorted: ArrayLike<number>, value: number): number 
   return firstNotBefore(sorted.length, (at) => sorted[at] <= value) - 1;
 }
 
-/** Sorts `rows` in place by their entries in `keys`. Equal ones keep their order. */
-export function sortRows(rows: Int32Array, keys: ArrayLike<number>): Int32Array {
-  const isSorted = rows.every((row, at) => at === 0 || keys[rows[at - 1]] <= keys[row]);
-  // A plain array's sort makes use of the runs that are in order already, and a typed array's does not.
-  if (!isSorted) rows.set(Array.from(rows).sort((a, b) => keys[a] - keys[b]));
+/**
+ * Sorts `rows` in place by their entries in `keys`. Equal ones keep their order. A trace comes as runs that are in order
+ * already, such as one for each CPU, so it merges those in pairs, which the built-in sorts do more slowly or not at all.
+ */
+export function sortRows(rows: Int32Array, keys: Float64Array): Int32Array {
+  let starts = [0];
+  for (let at = 1; at < rows.length; at++) if (keys[rows[at]] < keys[rows[at - 1]]) starts.push(at);
+  if (starts.length === 1) return rows;
+  let [from, to]: Int32Array[] = [rows, new Int32Array(rows.length)];
+  while (starts.length > 1) {
+    for (let run = 0; run < starts.length; run += 2) {
+      merge(from, to, keys, starts[run], starts[run + 1] ?? rows.length, starts[run + 2] ?? rows.length);
+    }
+    starts = starts.filter((_, run) => run % 2 === 0);
+    [from, to] = [to, from];
+  }
+  rows.set(from);
   return rows;
+}
+
+function merge(from: Int32Array, to: Int32Array, keys: Float64Array, start: number, middle: number, end: number): void {
+  let [left, right] = [start, middle];
+  for (let at = start; at < end; at++) {
+    const takesLeft = left < middle && (right === end || keys[from[left]] <= keys[from[right]]);
+    to[at] = from[takesLeft ? left++ : right++];
+  }
 }

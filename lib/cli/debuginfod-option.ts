@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { debuginfodSettings } from '@/lib/pipeline/symbols/debuginfod-settings';
+import { debuginfodSettings } from '@/lib/symbol-store/debuginfod-settings';
 import { printNotice } from './notice';
 
 export function withDebuginfodOption(command: Command): Command {

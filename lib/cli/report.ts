@@ -5,10 +5,10 @@ import { InputError, messageOf, UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
 import { exportReport } from '@/lib/export/export';
 import type { ExportFormat } from '@/lib/export/formats';
-import { loadReport } from '@/lib/pipeline/load-report';
-import type { Input } from '@/lib/pipeline/read-upload';
 import { warningsOf, type Report } from '@/lib/profile/report';
 import { FILTER_NAMES, parseFilter } from '@/lib/query/filter';
+import type { Input } from '@/lib/reading/read-upload';
+import { loadReport } from './load-report';
 import { printNotice } from './notice';
 
 type SharedOptions = Partial<Record<(typeof FILTER_NAMES)[number], string | string[] | boolean>> & {

@@ -3,6 +3,7 @@ import type { Report } from '@/lib/profile/report';
 import { arrange } from '@/lib/query/paging';
 import { readParameters } from '@/lib/query/parameters';
 import { CHANGE_TABLE, compareSides, selectSides, type ChangeRow, type Changes } from '@/lib/views/compare/compare';
+import type { ExportedDiff } from './formats';
 import { exportKernelDiff } from './gpu-diff';
 import { toJson } from './json';
 import { alignColumns, markedName, signed, wrap } from './plain-text';
@@ -11,13 +12,6 @@ import { EXPORT_PARAMETERS } from './query';
 const ROWS_EACH_WAY = 15;
 /** Smaller changes print as 0.00. */
 const LEAST_CHANGE = 0.005;
-
-export interface ExportedDiff {
-  body: string;
-  /** The largest rise in a function's self share, in points; 0 when none rose. */
-  largestIncrease: number;
-  warnings: string[];
-}
 
 export function exportDiff(
   before: Report,

@@ -137,7 +137,8 @@ describe('users’ text stays text', () => {
     '[x](http://x.test) **b**',
     'a,"b";c',
   ];
-  const hostile = reportOf(NAMES.map((_, at) => `100 USER: f${at}`).join('\n') + '\n100 USER: escapes');
+  const { profile, names } = reportOf(NAMES.map((_, at) => `100 USER: f${at}`).join('\n') + '\n100 USER: escapes');
+  const hostile = { profile, names };
   hostile.names.functions.forEach((func, at) => (func.name = NAMES[at] ?? '\x1b[2J\x9b\u202e\n\0'));
   hostile.profile.host.hostname = '<img src=x> # *host* ![a](b)';
   hostile.profile.processes[0].name = '\x1b]0;title\x07';

@@ -3,7 +3,7 @@ import type { Report } from '@/lib/profile/report';
 import { readParameters } from '@/lib/query/parameters';
 import { kernelChanges, type KernelChange, type KernelComparison } from '@/lib/views/compare/kernels';
 import { formatChange } from '@/lib/views/gpu/describe';
-import type { ExportedDiff } from './diff';
+import type { ExportedDiff } from './formats';
 import { clipName } from './gpu';
 import { toJson } from './json';
 import { alignColumns, signed, wrap } from './plain-text';

@@ -1,7 +1,8 @@
 import { TripleInterner } from '@/lib/base/triple-interner';
 import { escapeText, frameToText, NAMELESS_PROCESS, stateMarker, type TextFrame } from '@/lib/profile/frame-text';
 import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
-import type { CallTree, FlameLabel } from '@/lib/query/call-tree';
+import type { CallTree } from '@/lib/query/call-tree';
+import type { FlameLabel } from '@/lib/query/prune';
 import type { Selection } from '@/lib/query/selection';
 import { shapeOf } from '@/lib/query/shape';
 import { STATE_COUNT } from '@/lib/query/state-sums';

@@ -1,8 +1,8 @@
 import { formatCount, formatDuration, formatPercent } from '@/lib/base/format';
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
-import type { FlameLabel } from '@/lib/query/call-tree';
 import { describeFilter } from '@/lib/query/filter';
 import { displayName } from '@/lib/query/function-index';
+import type { FlameLabel } from '@/lib/query/prune';
 import { measureOf, type Selection } from '@/lib/query/selection';
 import { flameOfRows, type FlameGraph } from '@/lib/views/flame/flame';
 import { printable } from './plain-text';

@@ -1,3 +1,4 @@
+import { perfDataImporter } from './perf-data/perf-data';
 import { readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import type { Member } from '@/lib/archive/member';
@@ -10,7 +11,8 @@ import { importers } from './importers';
 
 /** The members that an importer would take, judged by content alone, and how many were offered. */
 async function claimedIn(inputs: TestInput[]) {
-  const readers = importers.map((importer) => importer.begin());
+  // Those before perf.data are not of CPU profilers, and have detection tests of their own.
+  const readers = importers.slice(importers.indexOf(perfDataImporter)).map((importer) => importer.begin());
   const claimed: string[] = [];
   let offered = 0;
   const spool = new Spool();

@@ -1,10 +1,11 @@
 // The stored form of a profile or report: the model itself, in a container.
 import type { ByteSource } from '@/lib/base/byte-source';
-import { readContainer, Section, writeContainer } from '@/lib/base/container';
+import { Contents, readContainer, Section, writeContainer } from '@/lib/base/container';
 import { mapTables } from './event-kinds';
 import type { Profile } from './profile';
 import type { Report } from './report';
-import { upgradeReport } from './upgrade';
+import type { Companions } from './symbol-file';
+import { companionsOfVersion1, upgradeReport } from './upgrade';
 
 export const FORMAT_VERSION = 2;
 
@@ -38,4 +39,25 @@ export function decodeReport(source: ByteSource): Report {
 /** A stored profile is a stored report without names. */
 export function decodeProfile(source: ByteSource): Profile {
   return decodeReport(source).profile;
+}
+
+/** All of an upload's captures' files in one blob, so that they cost one write, and one that several share is stored once. */
+export function encodeCompanions(captures: Companions[]): Iterable<Uint8Array> {
+  const sections = captures.map(
+    ({ symbolFiles, texts }) =>
+      new Section({
+        symbolFiles: symbolFiles.map(({ kind, name, origin, source }) => ({
+          kind,
+          name,
+          origin,
+          source: new Contents(source),
+        })),
+        texts: texts.map(({ path, source }) => ({ path, source: new Contents(source) })),
+      }),
+  );
+  return writeContainer(FORMAT_VERSION, sections);
+}
+
+export function decodeCompanions(source: ByteSource, capture: number): Companions {
+  return companionsOfVersion1(source) ?? (readContainer(source, FORMAT_VERSION).value as Companions[])[capture];
 }

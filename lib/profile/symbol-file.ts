@@ -21,3 +21,14 @@ export interface SymbolFile {
   /** Text is UTF-8 without a byte order mark. */
   source: ByteSource;
 }
+
+export interface TextFile {
+  path: string;
+  source: ByteSource;
+}
+
+/** The files that came with a capture. */
+export interface Companions {
+  symbolFiles: SymbolFile[];
+  texts: TextFile[];
+}

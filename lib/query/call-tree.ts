@@ -1,9 +1,9 @@
 import { NONE } from '@/lib/profile/profile';
 import { splitBins, type Bins, type StackRows } from './bins';
-import { hasKey, type FunctionInfo } from './function-index';
+import { hasKey } from './function-index';
 import type { IndexedReport } from './indexed-report';
 import { pathStep, pathSteps } from './keys';
-import { followPath, type Walker } from './prune';
+import { followPath, type FlameLabel, type Walker } from './prune';
 import type { Shape } from './shape';
 import { ROOT, TreeBuilder, type SlottedNodes } from './tree-builder';
 
@@ -17,11 +17,6 @@ export interface CallTree extends SlottedNodes {
   labelCount: number;
   describe(label: number): FlameLabel;
 }
-
-/** What a node of a flame graph stands for. */
-export type FlameLabel =
-  | ({ kind: 'function'; inlined: boolean } & FunctionInfo)
-  | { kind: 'root' | 'process' | 'thread' | 'container'; key: string; name: string };
 
 /** The function that a label stands for. */
 export function functionOfLabel(label: number): number {

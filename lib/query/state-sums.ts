@@ -5,7 +5,7 @@ export type StateValues = Record<StateName, number>;
 /**
  * Sums by something and by state are flat arrays, with entry `index * STATE_COUNT + state`.
  */
-export const STATE_COUNT = STATE_NAMES.length;
+export const STATE_COUNT = 4 satisfies typeof STATE_NAMES.length;
 
 /** For each set of states, as a number with a bit for each: how many it holds. */
 export const BIT_COUNTS = Uint8Array.of(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);

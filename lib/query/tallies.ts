@@ -19,23 +19,23 @@ export interface Buckets {
   count: number;
 }
 
-function sumOfTrack({ rows }: Track, values: Float64Array | null): number {
-  if (!values) return rows.length;
+function sumOfRows(rows: Int32Array, values: Float64Array | null, start = 0, end = rows.length): number {
+  if (!values) return end - start;
   let sum = 0;
-  for (let at = 0; at < rows.length; at++) sum += values[rows[at]];
+  for (let at = start; at < end; at++) sum += values[rows[at]];
   return sum;
 }
 
 export function byState({ tracks, values }: TalliedRows): Float64Array {
   const sums = new Float64Array(STATE_COUNT);
-  for (const track of tracks) sums[track.state] += sumOfTrack(track, values);
+  for (const track of tracks) sums[track.state] += sumOfRows(track.rows, values);
   return sums;
 }
 
 /** By CPU number and state. */
 export function byCpu({ index, tracks, values }: TalliedRows): Float64Array {
   const sums = new Float64Array(((index.cpus.at(-1)?.cpu ?? 0) + 1) * STATE_COUNT);
-  for (const track of tracks) sums[track.cpu * STATE_COUNT + track.state] += sumOfTrack(track, values);
+  for (const track of tracks) sums[track.cpu * STATE_COUNT + track.state] += sumOfRows(track.rows, values);
   return sums;
 }
 
@@ -56,12 +56,23 @@ export function byTimeAnd(
   for (const track of tracks) {
     const { rows } = track;
     const firstBucket = groupOf(track) * count;
-    for (let at = 0; at < rows.length; at++) {
-      const bucket = Math.max(0, Math.min(count - 1, Math.trunc((timeNs[rows[at]] - fromNs) / bucketNs)));
-      sums[firstBucket + bucket] += values ? values[rows[at]] : 1;
+    // The rows are in order of time, so a bucket is a range of them, whose end is near.
+    for (let start = 0, end = 0; start < rows.length; start = end) {
+      const bucket = Math.max(0, Math.min(count - 1, Math.trunc((timeNs[rows[start]] - fromNs) / bucketNs)));
+      const edgeNs = bucket === count - 1 ? Infinity : fromNs + (bucket + 1) * bucketNs;
+      end = firstAtOrAfter(edgeNs, rows, timeNs, start + 1);
+      sums[firstBucket + bucket] += sumOfRows(rows, values, start, end);
     }
   }
   return sums;
+}
+
+/** Takes long steps and then short ones, which for a place near `start` beats a binary search. */
+function firstAtOrAfter(limitNs: number, rows: Int32Array, timeNs: Float64Array, start: number): number {
+  const step = 8;
+  while (start + step <= rows.length && timeNs[rows[start + step - 1]] < limitNs) start += step;
+  while (start < rows.length && timeNs[rows[start]] < limitNs) start++;
+  return start;
 }
 
 export function byThread(tallied: TalliedRows): Float64Array {

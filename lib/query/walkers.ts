@@ -1,6 +1,6 @@
 import { NONE } from '@/lib/profile/profile';
-import { childrenOf, type FlameLabel } from './call-tree';
-import type { Walker } from './prune';
+import { childrenOf } from './call-tree';
+import type { FlameLabel, Walker } from './prune';
 import { STATE_COUNT, sumStates } from './state-sums';
 import { ROOT } from './tree-builder';
 import type { WeighedTree } from './weighed-tree';

@@ -103,33 +103,34 @@ export class WeighedTree {
   }
 }
 
-type LatestSums = { values?: Float64Array; shownStates?: number; running?: Float64Array };
+type LatestSums = { values?: Float64Array; shownStates?: number; running: Float64Array };
 
-export function weighTree(rows: WeighedRows, shape: Shape): WeighedTree {
+/**
+ * The result holds only until the tree is weighed again: its memory is used again, because fresh memory would cost
+ * more than the sums. Two weighings that are needed at once take different `side`s.
+ */
+export function weighTree(rows: WeighedRows, shape: Shape, side = 0): WeighedTree {
   const { index, shownStates } = rows;
   const tree = index.tree(shape);
   const values = rows.weigh(tree.bins);
-  // The sums are large, so a tree keeps only its latest.
-  const latest = index.rememberFor(tree, 'latest sums', (): LatestSums => ({}));
+  const latest = index.rememberFor(tree, `sums ${side}`, (): LatestSums => {
+    return { running: new Float64Array((tree.slot[tree.length] + 1) * STATE_COUNT) };
+  });
   if (latest.values !== values || latest.shownStates !== shownStates) {
-    Object.assign(latest, { values, shownStates, running: runningSums(tree, values, shownStates) });
+    fillRunningSums(latest.running.fill(0), tree, values, shownStates);
+    Object.assign(latest, { values, shownStates });
   }
-  return new WeighedTree(index, tree, latest.running!);
+  return new WeighedTree(index, tree, latest.running);
 }
 
-function runningSums(
-  { length, slot, nodeOfBin, bins }: CallTree,
-  values: Float64Array,
-  shownStates: number,
-): Float64Array {
-  const running = new Float64Array((slot[length] + 1) * STATE_COUNT);
-  const { state } = bins;
+function fillRunningSums(running: Float64Array, tree: CallTree, values: Float64Array, shownStates: number): void {
+  const { slot, nodeOfBin } = tree;
+  const { state } = tree.bins;
   for (let bin = 0; bin < state.length; bin++) {
     if (nodeOfBin[bin] === NONE || state[bin] >= shownStates) continue;
     running[(slot[nodeOfBin[bin]] + 1) * STATE_COUNT + state[bin]] += values[bin];
   }
   for (let at = STATE_COUNT; at < running.length; at++) running[at] += running[at - STATE_COUNT];
-  return running;
 }
 
 /** Turns a flag for each function into a flag for each of a tree's labels. */

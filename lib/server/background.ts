@@ -1,13 +1,15 @@
 // What `serve` and `worker` have in common: the store, jobs, maintenance, and an orderly stop.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { JobRunner } from '@/lib/pipeline/job-runner';
-import { startMaintenance } from '@/lib/pipeline/maintenance';
-import { createPipeline, type Pipeline, type PipelineHooks } from '@/lib/pipeline/pipeline';
+import { createPipeline } from '@/lib/jobs/create-pipeline';
+import { JobRunner } from '@/lib/jobs/job-runner';
+import { startMaintenance } from '@/lib/jobs/maintenance';
+import type { Pipeline, PipelineHooks } from '@/lib/jobs/pipeline';
 import { claimEarlierBlobs, countOthersBlobs } from '@/lib/store/ownership';
 import { checkSettings, numberSetting } from '@/lib/store/settings';
 import { openStore, type Store } from '@/lib/store/store';
-import { indexReport, releaseUpload } from '@/lib/team/hooks';
+import { indexReport } from '@/lib/team/report-index';
+import { releaseUpload } from '@/lib/team/upload-links';
 import { createLog } from './log';
 import { createMetrics, type Metrics } from './metrics';
 

@@ -1,10 +1,11 @@
-import type { MiddlewareHandler } from 'hono';
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { MiddlewareHandler } from 'hono';
 import { permits, type Access, type Caller } from '@/lib/team/access';
 import { Refusal } from '@/lib/team/refusal';
 import { identifyCaller } from './caller';
 import { pageRuleFor } from './page-rules';
+import { HOT_RELOAD } from './pages';
 import { refusalPage } from './refusal-page';
 import type { AppEnv } from './route';
 import type { Services } from './services';
@@ -74,7 +75,7 @@ export const securityHeaders: MiddlewareHandler<AppEnv> = async (c, next) => {
 function pagePolicy(access: Access | undefined): string {
   return [
     "default-src 'self'",
-    `script-src 'nonce-${randomBytes(16).toString('base64')}' 'strict-dynamic'`,
+    `script-src 'nonce-${randomBytes(16).toString('base64')}' 'strict-dynamic'${HOT_RELOAD ? " 'unsafe-eval'" : ''}`,
     "style-src 'self' 'unsafe-inline'",
     "img-src 'self' data: blob:",
     "object-src 'none'",
@@ -91,6 +92,8 @@ export async function admitPage(
   incoming: IncomingMessage,
   outgoing: ServerResponse,
 ): Promise<boolean> {
+  // Next's own requests for source maps and updates.
+  if (HOT_RELOAD && /^\/(_next\/|__nextjs)/.test(incoming.url ?? '')) return true;
   // Less what Next's router adds when it fetches a page, which must not be part of where sign-in leads back to.
   const url = (incoming.url ?? '/').replace(/[?&]_rsc=[^&]*$/, '');
   const rule = READING_METHODS.includes(incoming.method ?? '') ? pageRuleFor(url.split('?')[0]) : null;

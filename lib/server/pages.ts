@@ -6,13 +6,16 @@ import { HttpError } from './problem';
 
 export type PageHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
+/** Set by `npm run dev`. */
+export const HOT_RELOAD = process.env.TICKSCOPE_HOT_RELOAD === '1';
+
 async function loadNext(): Promise<PageHandler> {
-  if (!existsSync(join(packageRoot, '.next/BUILD_ID'))) {
+  if (!HOT_RELOAD && !existsSync(join(packageRoot, '.next/BUILD_ID'))) {
     throw new HttpError(503, 'The pages have not been built. Run `npm run build`.');
   }
   process.env.NEXT_TELEMETRY_DISABLED = '1';
   const { default: next } = await import('next');
-  const app = next({ dev: false, dir: packageRoot });
+  const app = next({ dev: HOT_RELOAD, dir: packageRoot });
   // Next prints how long its configuration took, whatever it is told, and scripts read our first line for the address.
   const { log } = console;
   console.log = () => {};

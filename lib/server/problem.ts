@@ -1,10 +1,10 @@
 import { STATUS_CODES } from 'node:http';
 import { InputError, LimitError, UsageError } from '@/lib/base/errors';
-import { OffsetConflictError } from '@/lib/pipeline/receive';
-import { WorkerError } from '@/lib/pipeline/workers/worker-process';
 import { StorageError } from '@/lib/store/blobs';
 import { DISK_FULL, isDiskFull } from '@/lib/store/files';
 import { Refusal } from '@/lib/team/refusal';
+import { OffsetConflictError } from '@/lib/uploads/receive';
+import { WorkerError } from '@/lib/workers/worker-process';
 
 /** The client closed the request before its answer. Only logs and metrics see this status. */
 export const CLIENT_GONE = 499;

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Pipeline } from '@/lib/pipeline/pipeline';
+import type { Pipeline } from '@/lib/jobs/pipeline';
 import type { Store } from '@/lib/store/store';
 import type { Team } from '@/lib/team/team';
 import type { Metrics } from './metrics';

@@ -1,10 +1,11 @@
 import { limit, limitExceeded } from '@/lib/base/limits';
-import { receiveUpload } from '@/lib/pipeline/receive';
 import { DISK_FULL } from '@/lib/store/files';
 import { newId } from '@/lib/store/reports';
 import { removeUpload, type UploadRow } from '@/lib/store/uploads';
 import type { Caller } from '@/lib/team/access';
-import { recordActivity, reserveUpload } from '@/lib/team/hooks';
+import { recordActivity } from '@/lib/team/activity';
+import { reserveUpload } from '@/lib/team/upload-links';
+import { receiveUpload } from '@/lib/uploads/receive';
 import { HttpError } from './problem';
 import type { AppContext } from './route';
 

@@ -22,7 +22,7 @@ export async function openDatabase(location: DatabaseLocation): Promise<Database
     const adapter = new PrismaPg({ connectionString: location.url });
     return new PrismaClient({ adapter, transactionOptions }) as unknown as Database;
   }
-  const { sqliteAdapter } = await import('./sqlite-adapter');
+  const { sqliteAdapter } = await import('./sqlite');
   const { PrismaClient } = await import('./generated/sqlite/client');
   return new PrismaClient({ adapter: sqliteAdapter(location.path), transactionOptions });
 }
@@ -41,7 +41,7 @@ export async function connect(location: DatabaseLocation): Promise<SqlConnection
       close: () => client.end(),
     };
   }
-  const database = (await import('./sqlite-adapter')).openSqlite(location.path);
+  const database = (await import('./sqlite')).openSqlite(location.path);
   return {
     query: async <Row>(sql: string, values: unknown[] = []) =>
       database.prepare(sql.replace(/\$\d+/g, '?')).all(values) as Row[],

@@ -4,8 +4,13 @@ import { InputError } from '@/lib/base/errors';
 import { connect, type DatabaseLocation, type SqlConnection } from './database';
 import { packageRoot } from './package-root';
 
-/** Prisma's own name for it, so that its drift check leaves it alone. */
-export const MIGRATIONS_TABLE = '_prisma_migrations';
+export const MIGRATIONS_TABLE = 'tickscope_migrations';
+
+/** Version 1 gave that table Prisma's name. Prisma's own has no column `name`. */
+const FIND_TABLE_OF_VERSION_1 = {
+  sqlite: `SELECT 1 FROM pragma_table_info('_prisma_migrations') WHERE "name" = 'name'`,
+  postgresql: `SELECT 1 FROM pg_attribute WHERE attrelid = to_regclass('_prisma_migrations') AND attname = 'name'`,
+};
 
 const LOCK = {
   // Foreign keys are off because SQLite alters a table by copying and dropping it, which would cascade.
@@ -43,6 +48,8 @@ export async function migrate(location: DatabaseLocation, last?: string): Promis
   const connection = await connect(location);
   try {
     await connection.script(LOCK[location.provider]);
+    const [isVersion1] = await connection.query(FIND_TABLE_OF_VERSION_1[location.provider]);
+    if (isVersion1) await connection.script(`ALTER TABLE "_prisma_migrations" RENAME TO "${MIGRATIONS_TABLE}"`);
     await connection.script(`CREATE TABLE IF NOT EXISTS "${MIGRATIONS_TABLE}" ("name" TEXT PRIMARY KEY)`);
     const rows = await connection.query<{ name: string }>(`SELECT "name" FROM "${MIGRATIONS_TABLE}"`);
     const applied = rows.map((row) => row.name);

@@ -1,31 +1,12 @@
-// Several databases can reach one blob store: a second install, a copy, or the wrong one. Each removes only the blobs
-// that it wrote. A copy has all of the original's rows, so a database is known by what copying does not carry along.
-import { lstat, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+// Which database's blobs are whose, where the identity of ./identity does not settle it.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { MissingBlobError } from './blobs';
-import type { Database, DatabaseLocation } from './database';
 import { hasCode } from './files';
 import type { Store } from './store';
 
 const UNCLAIMED = { owner: '' };
-
-/** `blobFolder` is null for a bucket. */
-export async function identityOf(location: DatabaseLocation, db: Database, blobFolder: string | null): Promise<string> {
-  if (location.provider === 'postgresql') {
-    const [{ id }] = await db.$queryRaw<{ id: string }[]>`SELECT system_identifier || '/' || oid AS id
-      FROM pg_control_system(), pg_database WHERE datname = current_database()`;
-    // A server made from a snapshot has the same ids, and another address.
-    const { default: pg } = await import('pg');
-    const { host, port } = new pg.Client(location.url);
-    return `postgresql ${host}:${port} ${id}`;
-  }
-  const blobs = blobFolder && (await lstat(blobFolder));
-  // A copy of such a directory has its own blobs.
-  if (blobs && blobs.isDirectory() && blobs.dev === (await stat(dirname(location.path))).dev) return 'this directory';
-  const { ino, birthtimeNs } = await stat(location.path, { bigint: true });
-  return `sqlite ${ino} ${birthtimeNs}`;
-}
 
 /**
  * Tickscope makes its first table and that table's first row in one transaction, and its users in later ones.
@@ -35,8 +16,8 @@ async function isLoadedFromDump({ location, db }: Store): Promise<boolean> {
   if (location.provider !== 'postgresql') return false;
   const inOriginal = await db.$queryRaw<
     unknown[]
-  >`SELECT 1 AS found FROM _prisma_migrations migration, pg_attribute made
-    WHERE made.attrelid = '_prisma_migrations'::regclass AND made.attnum = 1 AND made.xmin = migration.xmin
+  >`SELECT 1 AS found FROM tickscope_migrations migration, pg_attribute made
+    WHERE made.attrelid = 'tickscope_migrations'::regclass AND made.attnum = 1 AND made.xmin = migration.xmin
     AND NOT EXISTS (SELECT FROM "User" WHERE "User".xmin = migration.xmin)`;
   return inOriginal.length === 0;
 }

@@ -69,13 +69,15 @@ for (const { name, start, isMissing } of BACKENDS) {
 
     it('has migrations that give exactly the tables of the models', async () => {
       const { location } = store;
+      const table = `${location.provider === 'sqlite' ? '' : 'public.'}${MIGRATIONS_TABLE}`;
+      const filters = { ...NO_FILTERS, externalTables: [table] };
       const push = async (content: string) => {
         const adapter =
           location.provider === 'sqlite'
             ? new PrismaLibSql({ url: `file:${location.path}` })
             : new PrismaPg(catalogPool(location.url));
         const engine = await startEngine(content, adapter);
-        return engine.schemaPush({ force: false, schema: { files: [{ path: 's', content }] }, filters: NO_FILTERS });
+        return engine.schemaPush({ force: false, schema: { files: [{ path: 's', content }] }, filters });
       };
       const schema = schemaFor(location.provider);
       expect(await push(schema)).toEqual({ executedSteps: 0, unexecutable: [], warnings: [] });

@@ -58,9 +58,9 @@ describe('the collector’s timer', () => {
   test('stays where the stack does not start in it, where it has no entry, and in other formats', () => {
     const samples = [{ kernel: [...inside('vfs_read'), ...TIMER] }, { kernel: inside('hardclock_timer', 'vfs_read') }];
     expect(leaves(named(samples, files))).toEqual(['vfs_read', 'hardclock_timer']);
-    expect(leaves(named([{ kernel: TIMER, user: [0x5010] }], files, { stateRule: 'from-stack' }))).toEqual([
-      'hardclock_timer',
-    ]);
+    expect(
+      leaves(named([{ kernel: TIMER, user: [0x5010] }], files, { collector: null, stateRule: 'from-stack' })),
+    ).toEqual(['hardclock_timer']);
   });
 });
 
@@ -96,7 +96,9 @@ test.each([
   ['IDLE', 'IDLE', 'default_idle do_idle'],
 ] as const)('perf: %s for a %s sample in %s', (settled, state, names) => {
   const kernel = names.split(' ').map((name) => ({ name, object: 'vmlinux' }));
-  expect(stacksOf(named([{ state, kernel }], [], { stateRule: 'from-stack' }))[0].split(' ')[0]).toBe(settled);
+  expect(stacksOf(named([{ state, kernel }], [], { collector: null, stateRule: 'from-stack' }))[0].split(' ')[0]).toBe(
+    settled,
+  );
 });
 
 test('the input is not changed, and what needs no repair is shared with it', () => {
@@ -217,7 +219,7 @@ describe('frames that another tool has been at', () => {
     const report = named(
       labels.map((label) => ({ user: [label] })),
       [],
-      { stateRule: 'from-stack' },
+      { collector: null, stateRule: 'from-stack' },
     );
     expect(leaves(report)).toEqual([
       '(unresolved-upstream)',
@@ -232,7 +234,10 @@ describe('frames that another tool has been at', () => {
 
   test('without a name get one from kallsyms or a JIT map', () => {
     const samples = [{ kernel: [{ address: startOf('vfs_read') }] }, { user: [{ address: 0x5050, jit: true }] }];
-    expect(leaves(named(samples, [files[0], files[2]], { stateRule: 'from-stack' }))).toEqual(['vfs_read', 'work']);
+    expect(leaves(named(samples, [files[0], files[2]], { collector: null, stateRule: 'from-stack' }))).toEqual([
+      'vfs_read',
+      'work',
+    ]);
   });
 
   test('that were inlined count for the function that they are in', () => {

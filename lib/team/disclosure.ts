@@ -1,5 +1,5 @@
 // How a field says what it may give away, and how a redacted copy is made from such declarations.
-import { mapColumns, type Column } from '@/lib/base/columns';
+import type { Column } from '@/lib/base/columns';
 import { defineLazy } from '@/lib/base/container';
 import type { EventKind, EventTable, TextReveals } from '@/lib/profile/event-table';
 import type { Masker } from './masker';
@@ -52,9 +52,11 @@ const TEXT_RULES: Record<TextReveals, Rule<string>> = {
 export function redactedTable(table: EventTable, { fields }: EventKind, mask: Masker): EventTable {
   const copy = { length: table.length } as EventTable;
   const isHidden = (name: string): boolean => fields[name].reveals === 'address' && mask.hides('addresses');
-  defineLazy(copy, 'columns', () =>
-    mapColumns(table.columns, (column, name) => (isHidden(name) ? column.map(() => 0) : column)),
-  );
+  defineLazy(copy, 'columns', () => {
+    const shown = (name: string, column: Column): Column => (isHidden(name) ? column.map(() => 0) : column);
+    const columns: Record<string, Column> = table.columns;
+    return Object.fromEntries(Object.keys(fields).map((name) => [name, shown(name, columns[name])]));
+  });
   defineLazy(copy, 'texts', () => {
     const lists = Object.entries(fields).flatMap(([name, field]) => {
       if (field.holds !== 'text' || !table.texts[name]) return [];

@@ -29,7 +29,7 @@ const OTHER_HOST =
 
 /** Nothing tells a command at the root of a folded stack from a function, so every such root is taken for one. */
 function rootFunctions({ profile, names }: Report): Set<NamedFunction> {
-  if (profile.format === 'pprof' || !FORMATS_OF_NAMES.includes(profile.format)) return new Set();
+  if (!FORMATS_OF_NAMES.includes(profile.format)) return new Set();
   const { parent, frame } = profile.stacks;
   const roots = frame.filter((_, stack) => parent[stack] === NONE);
   return new Set(Array.from(roots, (root) => names.functions[names.frames.func[root]]));

@@ -1,3 +1,4 @@
+import { GEMM, SAXPY, workload } from '@/tests/support/gpu';
 import { readdirSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
@@ -7,7 +8,7 @@ import { frameAddress } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { views } from '@/lib/views/views';
 import { reportOf } from '@/tests/support/diagram';
-import { loadReport, mixedArchive, wholeBody } from '@/tests/support/reports';
+import { loadReport, mixedArchive, wholeBody, type TestInput } from '@/tests/support/reports';
 import { corpus, fixture, hasCorpus } from '@/tests/support/shared';
 import { Masker } from './masker';
 import { redactReport } from './redact';
@@ -38,7 +39,7 @@ function secretsOf({ profile, names }: Report) {
 
 async function everythingFrom(report: Report) {
   const query = new URLSearchParams({ frame: '0', function: 'user||UNKNOWN' });
-  const viewed = Object.values(views).map(async (view) => asText(await view(report, query)));
+  const viewed = Object.values(views).map(async (view) => asText(view.answer(report, query)));
   const exported = EXPORT_FORMATS.map(async (format) => {
     const body = await wholeBody(await exportReport(report, format, new URLSearchParams()));
     return (format === 'pprof' ? gunzipSync(body) : body).toString();
@@ -83,30 +84,71 @@ describe('with everything hidden, no view or export holds a name, path or addres
   );
 });
 
-test('a field that redaction has not been told of stays hidden', () => {
-  const report = reportOf('1 USER container=web: main');
-  const { profile, names } = report;
-  const holders = [
-    profile,
-    profile.host,
-    profile.recording,
-    profile.kernel,
-    profile.frames,
-    profile.events[0],
-    profile.threads[0],
-    profile.processes[0],
-    names,
-    names.functions[0],
-    names.objects[0],
-  ];
-  for (const holder of holders) Object.assign(holder, { addedLater: 'a secret' });
-  expect(asText(redactReport(report, policy('host')))).not.toContain('a secret');
+/** Every object in a report, whatever it is of. */
+function objectsIn(value: any): object[] {
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return [];
+  return [...(Array.isArray(value) ? [] : [value]), ...Object.values(value).flatMap(objectsIn)];
+}
+
+test.each([
+  ['a trace with scheduler events', mixedArchive],
+  ['a debugger’s log', fixture('debuggers/cuda-gdb-python.log')],
+  ['a GPU run', Object.entries(workload([SAXPY, GEMM])).map(([name, bytes]) => ({ name, bytes }))],
+])('a field that is not declared stays hidden, anywhere in %s', async (_, input) => {
+  const { profile, names } = await loadReport(input);
+  for (const holder of objectsIn({ profile, names })) Object.assign(holder, { addedLater: 'a secret' });
+  expect(asText(redactReport({ profile, names }, policy('host')))).not.toContain('a secret');
+});
+
+describe('frames that are no functions', () => {
+  const shown = async (input: TestInput, hidden: Redaction) =>
+    everythingFrom(redactReport(await loadReport(input), policy(hidden)));
+  const folded = fixture('command-line-frame.folded');
+  const SECRETS = /hunter2|db-password|acme-billing/;
+
+  test('a command line or a process’s name in folded stacks goes with command lines, and the functions stay', async () => {
+    expect(await shown(folded, 'addresses')).toMatch(SECRETS);
+    const text = await shown(folded, 'commands');
+    expect(text).not.toMatch(SECRETS);
+    expect(text).toMatch(/charge_card[^]*sys_write/);
+  });
+
+  test('also in speedscope’s form, and after an export has been read back', async () => {
+    const frames = ['acme-billing', 'process 7:"app --db-password hunter2"', 'run'].map((name) => ({ name }));
+    const profiles = [
+      { type: 'sampled', name: 'p', unit: 'none', startValue: 0, endValue: 1, samples: [[0, 1, 2]], weights: [1] },
+    ];
+    const speedscope = JSON.stringify({
+      $schema: 'https://www.speedscope.app/file-format-schema.json',
+      shared: { frames },
+      profiles,
+    });
+    const exported = async (format: string) =>
+      wholeBody(await exportReport(await loadReport(folded), format, new URLSearchParams()));
+    for (const bytes of [speedscope, await exported('folded'), await exported('speedscope'), await exported('pprof')]) {
+      expect(await shown({ name: 'in', bytes }, 'commands')).not.toMatch(SECRETS);
+    }
+  });
+
+  test.each<[Redaction, string, RegExp]>([
+    ['commands', 'main;[payroll-worker tid=81];run', /payroll/],
+    ['commands', 'main;thread (0x7F): payroll;run', /payroll/],
+    ['commands', 'sh;java -Dpassword=hunter2;run', /hunter2/],
+    ['host', 'db7.corp.example;main;run', /db7/],
+    ['host', 'main;GET https://db7.corp.example/orders;connect 10.4.5.6', /db7|10\.4/],
+    ['paths', 'process 7:"python3 payroll/run";work', /payroll/],
+    ['paths', 'main;libpayroll.so`run;[payroll]', /payroll/],
+  ])('hiding %s covers %s', async (hidden, stack, secret) => {
+    const input = { name: 'a.folded', bytes: `${stack} 3\n` };
+    expect(await shown(input, 'addresses')).toMatch(secret);
+    expect(await shown(input, hidden)).not.toMatch(secret);
+  });
 });
 
 describe('within a function’s name', () => {
   const report = reportOf('1 USER: main', { host: { hostname: 'db.corp.example' } });
   const masked = (redaction: Redaction, name: string) =>
-    new Masker(report, policy(redaction)).functionName(name, 'user').replace(/-\w{8}\b/g, '');
+    new Masker(report, policy(redaction)).functionName({ name, space: 'user', object: 0 }).replace(/-\w{8}\b/g, '');
 
   test.each<[Redaction, string, string]>([
     ['paths', 'JS:*run /srv/app/main.js:12:3', 'JS:*run file:12:3'],

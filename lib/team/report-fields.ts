@@ -2,7 +2,7 @@
 // so any redaction at all removes it.
 import type { Backtrace, DebuggerLog } from '@/lib/profile/debugger';
 import { mapTables, type EventTables } from '@/lib/profile/event-kinds';
-import type { GpuRun } from '@/lib/profile/gpu';
+import { MEMORY_LEVELS, PRECISIONS, type GpuRun } from '@/lib/profile/gpu';
 import { FrameFlag, type HostFacts, type Mapping, type Profile } from '@/lib/profile/profile';
 import { isReason, REASON_MEANINGS } from '@/lib/profile/reasons';
 import type { Names, Report } from '@/lib/profile/report';
@@ -31,9 +31,6 @@ const addressHalves: Rule<Uint32Array> = (column, mask) =>
 /** A container's id is also its host name. */
 const containerText: Rule<string> = (text, mask) =>
   mask.hides('commands', 'host') ? mask.alias('container', text) : mask.fact(text);
-
-/** For figures by a key of Tickscope's own. */
-const figures = <Value extends Partial<Record<string, number>>>(value: Value): Value => value;
 
 const HOST: Fields<HostFacts> = {
   hostname: hiddenBy('host'),
@@ -78,7 +75,7 @@ const GPU: Fields<GpuRun> = {
   },
   queues: { device: fact, queue: fact },
   counters: { name: fact, values: harmless },
-  ceilings: { device: fact, bandwidth: figures, compute: figures },
+  ceilings: { device: fact, bandwidth: allHarmless(...MEMORY_LEVELS), compute: allHarmless(...PRECISIONS) },
 };
 
 const BACKTRACE: Fields<Backtrace> = {

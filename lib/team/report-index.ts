@@ -31,14 +31,14 @@ interface TermUse {
 const ROWS_AT_ONCE = 190;
 
 /** PostgreSQL's text cannot hold a NUL, and a symbol table can. */
-const storable = (text: string): string => text.replaceAll('\0', '');
+const withoutNul = (text: string): string => text.replaceAll('\0', '');
 
 function termsOf({ functions, objects, findings }: IndexedSummary): Map<string, TermUse> {
   const terms = new Map<string, TermUse>();
   const add = (kind: TermKind, name: string, object: string, share: number, self = 0, words = name): void => {
     const id = createHash('sha256').update([kind, object, name].join('\0')).digest('base64url').slice(0, 12);
     const seen = terms.get(id) ?? { share: 0, self: 0 };
-    const text = { name: storable(name), object: storable(object), searchText: searchable(words) };
+    const text = { name: withoutNul(name), object: withoutNul(object), searchText: searchable(words) };
     terms.set(id, { kind, ...text, share: Math.max(seen.share, share), self: seen.self + self });
   };
   for (const { name, object, totalShare, selfShare } of functions)
@@ -69,14 +69,14 @@ export async function indexReport(tx: Transaction, reportId: string, summary: In
   const { count } = await tx.report.updateMany({
     where: { id: reportId },
     data: {
-      host: storable(summary.host ?? ''),
+      host: withoutNul(summary.host ?? ''),
       samples,
       userShare: shareOf('USER'),
       sysShare: shareOf('SYS'),
       intrShare: shareOf('INTR'),
       idleShare: shareOf('IDLE'),
       namedShare,
-      findingTitle: findings[0] ? storable(findings[0].title) : null,
+      findingTitle: findings[0] ? withoutNul(findings[0].title) : null,
       findingSeverity: findings[0]?.severity ?? null,
     },
   });

@@ -4,7 +4,7 @@ import { inQueryOrder } from '@/lib/query/query-order';
 import { query, reportOf } from '@/tests/support/diagram';
 import { loadReport, mixedArchive } from '@/tests/support/reports';
 import { summarise } from './overview/summary';
-import { views } from './views';
+import { LINK_PARAMETERS, views } from './views';
 
 const report = reportOf(
   `
@@ -28,6 +28,8 @@ const report = reportOf(
 );
 const view = (name: keyof typeof views, text: string | Record<string, string> = '', of = report): any =>
   views[name].answer(of, query(text));
+const OTHER_VIEWS = ['kernels', 'kernel', 'dispatches', 'roofline', 'backtraces', 'frame', 'address'];
+const CPU_VIEWS = Object.keys(views).filter((name) => !OTHER_VIEWS.includes(name));
 const pick = (rows: any[], ...fields: string[]) => rows.map((row) => fields.map((field) => row[field]));
 
 test('overview', () => {
@@ -197,12 +199,12 @@ describe('time', () => {
 test('a view that the input cannot feed says why', () => {
   const bare = reportOf('1 USER: main');
   const unavailable = (of) =>
-    Object.keys(views).filter((name: any) => view(name, { function: 'user|/bin/app|main' }, of).unavailable);
+    CPU_VIEWS.filter((name: any) => view(name, { function: 'user|/bin/app|main' }, of).unavailable);
   expect(unavailable(bare)).toEqual([
+    'containers',
     'timeline',
     'cpuHeatmap',
     'subsecondHeatmap',
-    'containers',
     'waiting',
     'offCpuFlame',
   ]);
@@ -211,7 +213,7 @@ test('a view that the input cannot feed says why', () => {
 });
 
 test('a filter that selects nothing gives empty views', () => {
-  for (const name of Object.keys(views) as any[]) {
+  for (const name of CPU_VIEWS as any[]) {
     const result = view(name, {
       pid: '99',
       function: 'user|/bin/app|main',
@@ -233,7 +235,7 @@ test('putting a report in query order changes no answer', async () => {
   // A node may lead to any of its frames.
   const answer = (name, text, of) =>
     JSON.stringify(view(name, text, of), (key, value) => (key === 'frame' ? 0 : value));
-  for (const name of Object.keys(views)) {
+  for (const name of CPU_VIEWS) {
     for (const filter of ['', 'cpu=1-2&from=5&inverted=1&group=thread']) {
       const text = `${filter}&function=user|/opt/acme/orders|walk_tree`;
       expect(answer(name, text, ordered), name).toBe(answer(name, text, mixed));
@@ -260,4 +262,22 @@ test('the summary merges a function’s states and leaves out what has no name',
   expect(summary.functions[1].totalShare).toBeCloseTo(50 / 67);
   expect(summary.objects[1]).toEqual({ path: '/lib/c.so', selfShare: 0, totalShare: 30 / 67 });
   expect(summarise(reportOf('')).namedShare).toBeNull();
+});
+
+test('a report’s tabs follow from what it holds', () => {
+  const tabsOf = (of) =>
+    view('about', '', of)
+      .tabs.map(({ id }) => id)
+      .join(' ');
+  expect(tabsOf(report)).toBe('overview flame functions function processes objects heatmap waiting resolution');
+  expect(tabsOf(reportOf('@1 SLEEP tid=7 to=0: main'))).toBe('overview waiting resolution');
+  expect(tabsOf(reportOf(''))).toBe('overview');
+});
+
+test('views agree on what each parameter holds, since a link carries it by its name', () => {
+  const shared = Object.values<any>(views).filter(({ usesSymbolFiles }) => !usesSymbolFiles);
+  const declared = shared.flatMap((each) => Object.entries<any>({ ...each.parameters, ...each.tab?.parameters }));
+  expect(declared.length).toBeGreaterThan(50);
+  expect(declared.filter(([name, { holds }]) => LINK_PARAMETERS[name].holds !== holds)).toEqual([]);
+  expect(LINK_PARAMETERS).not.toHaveProperty('address');
 });

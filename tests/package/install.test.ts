@@ -1,3 +1,4 @@
+import { has } from '../support/tools';
 import { execFile } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -21,7 +22,9 @@ async function npm(cwd: string, ...args: string[]) {
 }
 
 // These install from the registry and take minutes, so they run only with TICKSCOPE_TEST_PACKAGE=1, as in CI.
-describe.runIf(process.env.TICKSCOPE_TEST_PACKAGE)('installed outside the checkout', () => {
+describe.runIf(
+  has('TICKSCOPE_TEST_PACKAGE=1, since packing and installing takes minutes', !!process.env.TICKSCOPE_TEST_PACKAGE),
+)('installed outside the checkout', () => {
   test.each([
     [
       'npm pack',

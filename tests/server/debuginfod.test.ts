@@ -4,7 +4,7 @@ import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { debuginfodSettings } from '@/lib/pipeline/symbols/debuginfod-settings';
+import { debuginfodSettings } from '@/lib/symbol-store/debuginfod-settings';
 import { acme, BILLING_BUILD_ID, billingManifest } from '../support/acme';
 import { canRunDebuginfod, startDebuginfod } from '../support/debuginfod';
 import { mixedArchive } from '../support/reports';

@@ -4,9 +4,10 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { ANALYSIS_VERSION } from '@/lib/jobs/analysis-version';
 import { openDatabase } from '@/lib/store/database';
 import { PASSWORD, signedOut } from '../support/accounts';
-import { startServer, temporaryFolder, tickscope } from '../support/server';
+import { startServer, temporaryFolder, tickscope, until } from '../support/server';
 import { fixture } from '../support/shared';
 import { hasTools } from '../support/tools';
 
@@ -83,4 +84,50 @@ it('the upgrade from 0.1 erases a debuginfod password, and keeps when a link was
   onTestFinished(() => db.$disconnect());
   expect(await db.debuginfodMiss.findMany()).toMatchObject([{ buildId: 'cd' }]);
   expect(await db.report.findMany()).toMatchObject([{ openedAt: new Date('2026-01-02T03:04:05Z') }]);
+});
+
+describe.skipIf(!hasTools('tar'))('format version 1, with an attachment and pins', () => {
+  // `answers.json` holds what release 0.1 answered of this data.
+  async function open(env = {}) {
+    const root = temporaryFolder();
+    execFileSync('tar', ['-xzf', fixture('data-v1-symbols.tgz'), '-C', root]);
+    const server = await startServer({ data: join(root, 'data'), env });
+    onTestFinished(async () => {
+      await server.stop();
+      rmSync(root, { recursive: true, maxRetries: 5 });
+    });
+    const { id, token, answers, shared } = JSON.parse(readFileSync(join(root, 'answers.json'), 'utf8'));
+    const report = `/api/v1/reports/${id}`;
+    const expectSameAnswers = async (paths: string[]) => {
+      for (const path of paths) expect(await server.json(`${report}/${path}`), path).toEqual(answers[path]);
+      const { rows } = await signedOut(server).json(`/api/v1/shares/${token}/views/functions`);
+      expect(rows.map(({ name, self }) => [name, self])).toEqual(shared.rows.map(({ name, self }) => [name, self]));
+    };
+    return { server, report, answers, expectSameAnswers };
+  }
+
+  it('gives the answers that its release gave', async () => {
+    const { server, report, answers, expectSameAnswers } = await open({ TICKSCOPE_JOB_WORKERS: '0' });
+    await expectSameAnswers(Object.keys(answers));
+    expect(await server.json(report)).toMatchObject({ analysisVersion: 1, revision: 2 });
+    expect((await server.json(`${report}/symbols`)).attachments).toMatchObject([{ name: 'perf-4242.map' }]);
+  });
+
+  it('is analysed again in the background, and stays ready meanwhile, also where that fails', async () => {
+    const { server, report, expectSameAnswers } = await open();
+    const { reports } = await server.json('/api/v1/reports');
+    const unreadable = `/api/v1/reports/${reports.find(({ title }) => title.includes('utf16')).id}`;
+    const [renewed, failed] = await until(async () => {
+      const states = await Promise.all([report, unreadable].map((path) => server.json(path)));
+      expect(states.map(({ status }) => status)).toEqual(['ready', 'ready']);
+      expect((await server.json(`${unreadable}/export`)).samples).toBe(6);
+      return states[0].analysisVersion > 1 && states[1].error ? states : null;
+    });
+    expect(renewed).toMatchObject({ analysisVersion: ANALYSIS_VERSION, revision: 3, error: null });
+    expect(failed).toMatchObject({ analysisVersion: 1, error: expect.stringContaining('unmarked-utf16.folded') });
+    await expectSameAnswers(['views/waiting', 'files', 'comments']);
+    expect((await server.json(`${report}/export`)).functions).toContainEqual(
+      expect.objectContaining({ name: 'settle_bonus' }),
+    );
+  });
 });

@@ -18,9 +18,13 @@ import {
 } from '../support/server';
 import { projectRoot } from '../support/shared';
 import { HEAVY_SAMPLES, heavyArchive, heldBody, originalOf, samplesOf, smallArchive, tus } from '../support/uploads';
+import { has } from '../support/tools';
 
 const isLinux = process.platform === 'linux';
-const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', '/tmp']).status === 0;
+const canMount = has(
+  'leave to mount a small disk',
+  spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', '/tmp']).status === 0,
+);
 
 let root: string;
 let data: string;

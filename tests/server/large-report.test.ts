@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { writeHardCase } from '@/bench/hard-case';
-import { FIRST_VIEWS } from '@/lib/pipeline/first-views';
+import { FIRST_VIEWS } from '@/lib/jobs/first-views';
 import { tablesOf } from '../support/accounts';
 import { startServer, temporaryFolder, tickscope, type TestServer } from '../support/server';
 

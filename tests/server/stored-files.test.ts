@@ -26,7 +26,7 @@ import {
   type TestServer,
 } from '../support/server';
 import { fixture } from '../support/shared';
-import { hasTools } from '../support/tools';
+import { has, hasTools } from '../support/tools';
 import { heavyArchive, originalOf, samplesOf, smallArchive, tus } from '../support/uploads';
 
 const MIB = 2 ** 20;
@@ -152,7 +152,7 @@ describe('a data directory that others can read', () => {
   });
 });
 
-it.skipIf(process.getuid?.() !== 0 || !hasTools('tar'))(
+it.skipIf(!has('root, to become another user', process.getuid?.() === 0) || !hasTools('tar'))(
   'root does not restore files that the server could not read',
   async () => {
     unpackRelease();

@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { get, type RequestListener } from 'node:http';
 import { join } from 'node:path';
-import { hasTools } from './tools';
+import { has, hasTools } from './tools';
 
 /** debuginfod listens on every interface, so it gets a network of its own. All in there ends with `unshare`. */
 const ISOLATED = ['--map-root-user', '--net', '--pid', '--kill-child'];
@@ -12,8 +12,7 @@ const BRIDGE = `net.createServer((outer) => stream.pipeline(outer, net.connect(8
 export function canRunDebuginfod() {
   if (!hasTools('debuginfod', 'unshare', 'ip')) return false;
   const isAllowed = spawnSync('unshare', [...ISOLATED, 'ip', 'link', 'set', 'lo', 'up']).status === 0;
-  if (!isAllowed) console.warn('Skipping tests that need a network namespace.');
-  return isAllowed;
+  return has('leave to make a network namespace', isAllowed);
 }
 
 /** The real debuginfod, serving the files in `folder`. `relay` passes a request on to it. */

@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
 import { exportReport } from '@/lib/export/export';
-import { readUpload } from '@/lib/pipeline/read-upload';
 import { defaultEvent, framesOfStack, NONE, STATE_NAMES, type Profile } from '@/lib/profile/profile';
 import { objectPathOf, type Report } from '@/lib/profile/report';
-import { inputOf, loadReport, type TestInput, wholeBody } from './reports';
+import { readUpload } from '@/lib/reading/read-upload';
+import { inputOf, loadReport, wholeBody, type TestInput } from './reports';
 
 type Bytes = Uint8Array | string;
 

@@ -4,14 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { fixture } from './shared';
-import { hasTools } from './tools';
+import { has, hasTools } from './tools';
 
 /** For `skipIf`. Containers and hardened kernels refuse perf, which is no fault of the project. */
 export function perfCanRecord() {
   if (!hasTools('perf', 'gcc')) return false;
   const probe = spawnSync('perf', ['record', '-e', 'cpu-clock', '-g', '-o', '-', '--', 'true']);
-  if (probe.status !== 0) console.warn('Skipping tests that record: perf is not permitted to record here.');
-  return probe.status === 0;
+  return has('leave to record with perf', probe.status === 0);
 }
 
 /** A folder for one test file's programs and recordings, with perf's cache kept inside it. */

@@ -1,10 +1,10 @@
-import { indexed } from '@/lib/query/indexed-report';
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { memorySource } from '@/lib/base/byte-source';
-import { loadReport as load } from '@/lib/pipeline/load-report';
+import { loadReport as load } from '@/lib/cli/load-report';
+import { indexed } from '@/lib/query/indexed-report';
 import { corpus, fixture } from './shared';
 
 /** A path on disk, or a file's name and contents. */

@@ -1,4 +1,4 @@
-import { accessSync, constants } from 'node:fs';
+import { accessSync, appendFileSync, constants } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
 /** A program's full path, if it is on PATH or in one of `folders`. */
@@ -14,11 +14,19 @@ export function findTool(name: string, folders: string[] = []) {
   });
 }
 
-/** For `skipIf`: tests that need other programs say what is missing and are skipped, except where all are required. */
-export function hasTools(...names: string[]) {
-  const missing = names.filter((name) => !findTool(name));
-  if (missing.length === 0) return true;
-  if (process.env.TICKSCOPE_REQUIRE_TOOLS) throw new Error(`Not on PATH: ${missing.join(', ')}`);
-  console.warn(`Skipping tests that need ${missing.join(', ')}.`);
+/** For `skipIf`: notes what is missing, for the end of the run. Where everything is required, as in CI, it throws. */
+export function has(what: string, isThere: boolean) {
+  if (isThere) return true;
+  if (process.env.TICKSCOPE_REQUIRE_ALL) throw new Error(`A test needs ${what}.`);
+  if (process.env.TICKSCOPE_MISSING_LOG) appendFileSync(process.env.TICKSCOPE_MISSING_LOG, `${what}\n`);
   return false;
+}
+
+/** The quick run goes without other programs and without the corpus, which are what make tests slow. */
+export const isQuickRun = Boolean(process.env.TICKSCOPE_QUICK);
+
+export function hasTools(...names: string[]) {
+  if (isQuickRun) return has('other programs, which the quick run does not start', false);
+  const missing = names.filter((name) => !findTool(name));
+  return missing.map((name) => has(`${name} on PATH`, false)).length === 0;
 }

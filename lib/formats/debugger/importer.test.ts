@@ -1,3 +1,5 @@
+import { EXPORT_PARAMETERS } from '@/lib/export/query';
+import { readQuery } from '@/lib/query/filter';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -19,7 +21,7 @@ const LOGS = ['cricket-checkpoint', 'cuda-gdb-python', 'gdb-stripped', 'gdb-thre
 async function read(bytes: string, symbols: TestInput[] = []) {
   const report = await loadReport({ name: 'upload', bytes }, symbols);
   return {
-    ...(debuggerJson(report, new URLSearchParams()) as any),
+    ...(debuggerJson(report, readQuery(EXPORT_PARAMETERS)) as any),
     findings: debuggerFindings(report),
     warnings: report.profile.warnings,
   };

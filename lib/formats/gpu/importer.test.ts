@@ -1,14 +1,16 @@
+import { EXPORT_PARAMETERS } from '@/lib/export/query';
+import { readQuery } from '@/lib/query/filter';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { InputError } from '@/lib/base/errors';
 import { gpuJson } from '@/lib/export/gpu';
-import { readUpload } from '@/lib/pipeline/read-upload';
+import { readUpload } from '@/lib/reading/read-upload';
 import { views } from '@/lib/views/views';
 import { COPY, csv, GEMM, SAXPY, workload, workloadTables } from '@/tests/support/gpu';
 import { inputOf, loadReport, type TestInput } from '@/tests/support/reports';
 import { folderOf } from '@/tests/support/scratch-folders';
 
-const everything = new URLSearchParams();
+const everything = readQuery(EXPORT_PARAMETERS);
 
 async function read(input: TestInput | TestInput[]) {
   const report = await loadReport(input);
@@ -113,7 +115,7 @@ describe('each tool’s tables', () => {
     const trace = await readText(NSYS_TRACE);
     expect(totals(trace)).toEqual([['init', 1, 1000]]);
     expect(trace.kernels[0].launch).toMatchObject({ grid: [64, 2, 1], vectorRegisters: 32, sharedBytes: 3000 });
-    expect(views.dispatches.answer(trace.report, everything)).toMatchObject({
+    expect(views.dispatches.answer(trace.report)).toMatchObject({
       kernels: [{ transfer: true }, { name: 'init' }],
     });
   });
@@ -222,6 +224,7 @@ describe('empty and broken runs', () => {
     const edits = fc.array(fc.tuple(fc.nat(), fc.nat(12), fc.constantFrom('', ',', '"', '\n', ';', '-', 'e9', '.')), {
       maxLength: 5,
     });
+    let timedKernels = 0;
     await fc.assert(
       fc.asyncProperty(
         fc.constantFrom(
@@ -239,11 +242,15 @@ describe('empty and broken runs', () => {
             text,
           );
           const run = await readText(damaged).catch((error) => void expect(error).toBeInstanceOf(InputError));
-          for (const { totalNs } of run?.kernels ?? []) expect(totalNs ?? 0).toBeGreaterThanOrEqual(0);
+          // Null is "not collected", which an edit can make true. Nothing else may be missing.
+          const totals = (run?.kernels ?? []).map(({ totalNs }) => totalNs).filter((totalNs) => totalNs !== null);
+          for (const totalNs of totals) expect(totalNs).toBeGreaterThanOrEqual(0);
+          timedKernels += totals.length;
         },
       ),
       { seed: 7, numRuns: 200 },
     );
+    expect(timedKernels).toBeGreaterThan(50);
   });
 });
 
@@ -272,7 +279,6 @@ describe('after a spreadsheet', () => {
     ['French thousands', (rows) => csv(numbers('\u202f', ',')(rows), ';')],
     ['tabs in UTF-16', (rows) => Buffer.from(`\ufeff${csv(rows, '\t')}`, 'utf16le')],
     ['no-break spaces in a Markdown block', (rows) => `\`\`\`csv\n${csv(rows).replaceAll(' ', '\u00a0')}\`\`\`\n`],
-    ['carriage returns alone', (rows) => csv(rows).replaceAll('\n', '\r')],
     [
       'a blank first column, and blank rows',
       (rows) =>

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readUpload } from '@/lib/pipeline/read-upload';
 import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { frameAddress, framesOfStack, SPACE_NAMES, STATE_NAMES, type Profile } from '@/lib/profile/profile';
+import { readUpload } from '@/lib/reading/read-upload';
 import { KERNEL, runkiArchive, traceFile, USER, type TraceRecord } from '@/tests/support/linuxki';
 import { inputOf } from '@/tests/support/reports';
 

@@ -7,13 +7,12 @@ const Marker = { KERNEL: -128, USER: -512, LOWEST: -4095 } as const;
 
 /** As many addresses as fit in a chunk. */
 const DEEPEST = 2 ** 15;
-/** Room for a million lists of thirty addresses. */
-const CACHE_BYTES = 2 ** 28;
+const CACHED_STACKS = 2 ** 21;
 
 /** Turns the address lists of records into interned stacks. */
 export class StackReader {
   readonly builder = new StackBuilder();
-  private readonly known = new BytesCache<number>(CACHE_BYTES);
+  private readonly known = new BytesCache<number>(CACHED_STACKS);
   /** The chunk of records that is being read, as words and as bytes. */
   private words: Int32Array = new Int32Array();
   private view: DataView = new DataView(this.words.buffer);

@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { memorySource } from '@/lib/base/byte-source';
 import { InputError, LimitError } from '@/lib/base/errors';
-import { readUpload } from '@/lib/pipeline/read-upload';
-import { FrameFlag, frameAddress, framesOfStack, State, type Profile } from '@/lib/profile/profile';
+import { frameAddress, FrameFlag, framesOfStack, State, type Profile } from '@/lib/profile/profile';
+import { readUpload } from '@/lib/reading/read-upload';
 import { importChecked, jsonOf, pasted, stacksOf } from '@/tests/support/importers';
 import { runkiArchive, traceFile } from '@/tests/support/linuxki';
 import { KERNEL, PerfWriter, USER } from '@/tests/support/perf-data';
@@ -94,7 +94,7 @@ describe('perf.data', () => {
     });
   });
 
-  it('applies records in time order, whatever their order in the file', () => {
+  it('applies records in time order, whatever their order in the file', async () => {
     const writer = withApp()
       .sample(15, 11, [USER, 0x1010])
       .sample(35, 11, [USER, 0x1010])
@@ -108,7 +108,7 @@ describe('perf.data', () => {
       .fork(10, 10, 11)
       .comm(0, 20, 'cron')
       .mmap(0, 20, 0x1000, 0x1000, '/bin/cron');
-    expect(placesOf(read(writer.file()))).toEqual([
+    expect(placesOf(await read(writer.file()))).toEqual([
       'app: /bin/app',
       'ls: /bin/ls',
       'cron: /bin/cron',
@@ -117,21 +117,21 @@ describe('perf.data', () => {
     ]);
   });
 
-  it('follows a library that is replaced by another at the same address', () => {
+  it('follows a library that is replaced by another at the same address', async () => {
     const writer = withApp()
       .sample(5, 10, [USER, 0x5010, 0x1010])
       .mmap(10, 10, 0x5000, 0x3000, '/a.so')
       .sample(15, 10, [USER, 0x6010, 0x1010])
       .mmap(20, 10, 0x6000, 0x1000, '/b.so')
       .sample(25, 10, [USER, 0x6010, 0x7010]);
-    const profile = read(writer.file());
+    const profile = await read(writer.file());
     expect(placesOf(profile)).toEqual(['app: unmapped /bin/app', 'app: /a.so /bin/app', 'app: /b.so /a.so']);
     for (const { mappings } of profile.addressSpaces) {
       expect(mappings!.every((mapping, at) => at === 0 || mappings![at - 1].end <= mapping.start)).toBe(true);
     }
   });
 
-  it('keeps a child’s mappings from its parent, and shares a process’s among its threads', () => {
+  it('keeps a child’s mappings from its parent, and shares a process’s among its threads', async () => {
     const writer = withApp()
       .fork(1, 10, 11)
       .fork(2, 10, 10, 12)
@@ -139,42 +139,47 @@ describe('perf.data', () => {
       .mmap(4, 10, 0x5000, 0x1000, '/late.so')
       .sample(5, 11, [USER, 0x5010])
       .sample(6, 10, [USER, 0x5010], { tid: 12 });
-    expect(placesOf(read(writer.file()))).toEqual(['app: unmapped', 'worker 2: /late.so']);
+    expect(placesOf(await read(writer.file()))).toEqual(['app: unmapped', 'worker 2: /late.so']);
   });
 
-  it('does not give a dead process’s mappings to a later one whose fork was lost', () => {
+  it('does not give a dead process’s mappings to a later one whose fork was lost', async () => {
     const writer = withApp().exit(10, 10).sample(20, 10, [KERNEL, TEXT, USER, 0x1010]).sample(9e9, 10, [USER, 0x1010]);
-    expect(placesOf(read(writer.file()))).toEqual(['app: kernel /bin/app', ': no maps']);
+    expect(placesOf(await read(writer.file()))).toEqual(['app: kernel /bin/app', ': no maps']);
   });
 
-  it('goes by the order in the file where records have no times', () => {
+  it('goes by the order in the file where records have no times', async () => {
     const writer = withApp(Object.assign(new PerfWriter(), { hasTrailer: false, marksExec: false }))
       .sample(9, 10, [USER, 0x1010])
       .comm(0, 10, 'ls')
       .mmap(0, 10, 0x1000, 0x1000, '/bin/ls')
       .sample(1, 10, [USER, 0x1010]);
-    expect(placesOf(read(writer.file()))).toEqual(['app: /bin/app', 'ls: /bin/ls']);
+    expect(placesOf(await read(writer.file()))).toEqual(['app: /bin/app', 'ls: /bin/ls']);
   });
 
-  it('marks callers, and takes a precise event’s own address as the leaf', () => {
+  it('marks callers, and takes a precise event’s own address as the leaf', async () => {
     const writer = withApp().sample(1, 10, [KERNEL, TEXT + 9n, TEXT + 32n, USER, 0x1010, 0x1020], { ip: TEXT + 4n });
-    expect(addressesOf(read(writer.file()))).toEqual(['ffffffff81000004', 'ffffffff81000020-1', '1010', '1020-1']);
+    expect(addressesOf(await read(writer.file()))).toEqual([
+      'ffffffff81000004',
+      'ffffffff81000020-1',
+      '1010',
+      '1020-1',
+    ]);
   });
 
-  it('takes user callers from the branch recorder', () => {
+  it('takes user callers from the branch recorder', async () => {
     const writer = withApp(Object.assign(new PerfWriter(), { branchType: 1 << 11 }));
     writer.sampleType |= Field.BRANCH_STACK;
     writer.sample(1, 10, [USER, 0x1010, 0x9999], { after: [2, 0x1100, 0x1000, 0, 0x1200, 0x10f0, 0] });
-    expect(addressesOf(read(writer.file()))).toEqual(['1010', '1100', '1200']);
+    expect(addressesOf(await read(writer.file()))).toEqual(['1010', '1100', '1200']);
   });
 
-  it('gives each member of a group what it counted since the last sample', () => {
+  it('gives each member of a group what it counted since the last sample', async () => {
     const writer = Object.assign(new PerfWriter(), { events: [0, 2], readFormat: 4 | 8 });
     writer.sampleType |= Field.READ | Field.IDENTIFIER;
     [0, 5, 5, 12].forEach((faults, at) =>
       writer.sample(at + 1, 10, [USER, 0x1010], { read: [2, 100 * (at + 1), 1, faults, 2] }),
     );
-    expect(read(writer.file()).events.map(({ name, samples }) => [name, [...samples.weight!]])).toEqual([
+    expect((await read(writer.file())).events.map(({ name, samples }) => [name, [...samples.weight!]])).toEqual([
       ['cpu-clock', [100, 100, 100, 100]],
       ['page-faults', [5, 7]],
     ]);
@@ -204,10 +209,10 @@ describe('perf.data', () => {
     });
   });
 
-  it('counts lost samples once', () => {
+  it('counts lost samples once', async () => {
     const writer = withApp().sample(1, 10, [USER, 0x1010]);
     writer.side(2, 2, 0, writer.int(8, 1, 3)).side(3, 13, 0, writer.int(8, 3));
-    expect(read(writer.file())).toMatchObject({
+    expect(await read(writer.file())).toMatchObject({
       recording: { lostRecords: 3 },
       warnings: [expect.stringContaining('lost 3 samples (75.0%)')],
     });
@@ -234,80 +239,82 @@ describe('a damaged perf.data', () => {
   const three = () =>
     withApp().sample(1, 10, [USER, 0x1010]).sample(2, 10, [USER, 0x1010]).sample(3, 10, [USER, 0x1010]);
 
-  it('gives what came before a cut', () => {
-    const profile = read(three().file().subarray(0, -10));
+  it('gives what came before a cut', async () => {
+    const profile = await read(three().file().subarray(0, -10));
     expect(profile.events[0].samples.length).toBe(2);
     expect(profile.warnings).toEqual([expect.stringMatching(/^perf.data is cut short at byte \d+/)]);
   });
 
-  it('reads to the end of a file that perf never finished', () => {
-    const profile = read(three().file().fill(0, 48, 56));
+  it('reads to the end of a file that perf never finished', async () => {
+    const profile = await read(three().file().fill(0, 48, 56));
     expect([...profile.events[0].samples.state]).toEqual([State.USER, State.USER, State.USER]);
     expect(profile.warnings).toEqual([expect.stringContaining('did not finish')]);
   });
 
-  it('leaves out a sample whose chain is longer than its record', () => {
+  it('leaves out a sample whose chain is longer than its record', async () => {
     const writer = three();
     writer.records[3].writeBigUInt64LE(2n ** 60n, 48);
-    expect(read(writer.file())).toMatchObject({
+    expect(await read(writer.file())).toMatchObject({
       events: [{ samples: { length: 2 } }],
       warnings: ['perf.data: 1 damaged record left out.'],
     });
   });
 
-  it('doubts a time that lies years from the rest', () => {
+  it('doubts a time that lies years from the rest', async () => {
     expect(
-      read(
-        three()
-          .sample(2 ** 60, 10, [USER, 0x1010])
-          .file(),
+      (
+        await read(
+          three()
+            .sample(2 ** 60, 10, [USER, 0x1010])
+            .file(),
+        )
       ).warnings,
     ).toEqual([expect.stringContaining('times are damaged')]);
   });
 
-  it('stops at a record of no size', () => {
+  it('stops at a record of no size', async () => {
     const writer = three();
     writer.records[3].writeUInt16LE(0, 6);
-    expect(read(writer.file())).toMatchObject({
+    expect(await read(writer.file())).toMatchObject({
       events: [{ samples: { length: 1 } }],
       warnings: [expect.stringContaining('is damaged at byte')],
     });
   });
 
-  it('is refused, by name, when its header is cut', () => {
-    expect(() => read(three().file().subarray(0, 60))).toThrow(/^perf.data: .* in its header/);
+  it('is refused, by name, when its header is cut', async () => {
+    await expect(read(three().file().subarray(0, 60))).rejects.toThrow(/^perf.data: .* in its header/);
   });
 
-  it('is refused past the limits on stack depth and inflated size', () => {
+  it('is refused past the limits on stack depth and inflated size', async () => {
     vi.stubEnv('TICKSCOPE_MAX_STACK_DEPTH', '2');
-    expect(() => read(withApp().sample(1, 10, [USER, 1, 2, 3]).file())).toThrow(LimitError);
+    await expect(read(withApp().sample(1, 10, [USER, 1, 2, 3]).file())).rejects.toThrow(LimitError);
     vi.unstubAllEnvs();
     vi.stubEnv('TICKSCOPE_MAX_INFLATED_BYTES', '10K');
-    expect(() => read(compressed)).toThrow(/inflated size/);
+    await expect(read(compressed)).rejects.toThrow(/inflated size/);
   });
 
-  it('takes a zstd window that no level of perf has for damage', () => {
-    const warningsWith = (windowLog: number) => {
+  it('takes a zstd window that no level of perf has for damage', async () => {
+    const warningsWith = async (windowLog: number) => {
       const bytes = Buffer.from(compressed);
       bytes[bytes.indexOf('28b52ffd', 0, 'hex') + 5] = (windowLog - 10) << 3;
       try {
-        return read(bytes).warnings.join();
+        return (await read(bytes)).warnings.join();
       } catch (error) {
         return String(error);
       }
     };
-    expect(warningsWith(27)).not.toMatch(/damaged/);
-    expect(warningsWith(28)).toMatch(/damaged compressed data/);
+    expect(await warningsWith(27)).not.toMatch(/damaged/);
+    expect(await warningsWith(28)).toMatch(/damaged compressed data/);
   });
 
-  it('gives a profile or a message, whichever bytes change', () => {
+  it('gives a profile or a message, whichever bytes change', async () => {
     const seeds = [three().fork(4, 10, 11).exit(5, 11).file(), three().pipe(), compressed];
     const edits = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 0x7f, 0x80, 0xff)), { minLength: 1, maxLength: 6 });
-    const property = fc.property(fc.constantFrom(...seeds), edits, (seed, changes) => {
+    const property = fc.asyncProperty(fc.constantFrom(...seeds), edits, async (seed, changes) => {
       const bytes = Buffer.from(seed);
       for (const [at, value] of changes) bytes[8 + (at % (bytes.length - 8))] = value;
       try {
-        const { events, stacks, threads } = read(bytes);
+        const { events, stacks, threads } = await read(bytes);
         return events.every(
           ({ samples }) =>
             samples.stack.every((stack) => stack < stacks.length) &&
@@ -317,6 +324,6 @@ describe('a damaged perf.data', () => {
         return error instanceof InputError;
       }
     });
-    fc.assert(property, { seed: 6, numRuns: 300 });
+    await fc.assert(property, { seed: 6, numRuns: 300 });
   });
 });

@@ -9,8 +9,8 @@ import { parseChainLine, shapeOf, type Layout } from './layout';
 import { ScriptSamples, type EventRows, type Runner } from './samples';
 import { findNewline, TimedLine } from './scan';
 
-/** For each kind of line, so that memory does not grow with the input. */
-const CACHE_BYTES = 32 * 2 ** 20;
+/** Of each kind. */
+const CACHED_LINES = 2 ** 18;
 
 const TAB = 9;
 const RETURN = 13;
@@ -51,12 +51,12 @@ export class ScriptParser {
   lostRecords = 0;
   private readonly frames = new ScriptFrames();
   private readonly timed = new TimedLine();
-  private readonly chainLines = new BytesCache<ScriptFrame | SourceText>(CACHE_BYTES);
+  private readonly chainLines = new BytesCache<ScriptFrame | SourceText>(CACHED_LINES);
   /** By the text of all frames but the leaf, which is the part that recurs. */
-  private readonly callerStacks = new BytesCache<Callers>(CACHE_BYTES);
-  private readonly runners = new BytesCache<Runner>(CACHE_BYTES);
-  private readonly subjects = new BytesCache<Subject>(CACHE_BYTES);
-  private readonly untimedHeadings = new BytesCache<UntimedHeading>(CACHE_BYTES);
+  private readonly callerStacks = new BytesCache<Callers>(CACHED_LINES);
+  private readonly runners = new BytesCache<Runner>(CACHED_LINES);
+  private readonly subjects = new BytesCache<Subject>(CACHED_LINES);
+  private readonly untimedHeadings = new BytesCache<UntimedHeading>(CACHED_LINES);
   private readonly deepest = limit('stackDepth');
   private readonly isTimed: boolean;
   private block: Buffer = Buffer.alloc(0);

@@ -5,7 +5,7 @@ import { StackBuilder } from '@/lib/profile/stack-builder';
 import { isKernelAddress } from '../common/address';
 import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
 import type { TaskTable } from '../common/task-table';
-import type { PprofMessage } from './message';
+import { signed, type PprofMessage } from './message';
 
 /** A bigint where it is large: some writers use addresses as ids. */
 type Id = Location['id'];
@@ -113,7 +113,14 @@ export class Locations {
       const given = this.text(name) || this.text(systemName);
       return /^(|\?\?)$/.test(given)
         ? []
-        : [{ name: given, object, file: this.text(filename) || undefined, line: line > 0 ? Number(line) : undefined }];
+        : [
+            {
+              name: given,
+              object,
+              file: this.text(filename) || undefined,
+              line: signed(line) > 0 ? signed(line) : undefined,
+            },
+          ];
     });
     if (labels.length > 0) {
       return {

@@ -78,3 +78,8 @@ export function looksLikePprof(head: Uint8Array): boolean {
   if (count === CONVINCING_FIELDS) return hasEmptyString || head.subarray(0, pbf.pos).some((byte) => byte < 8);
   return hasEmptyString && seen.has(ProfileField.SAMPLE_TYPE);
 }
+
+/** The library gives a negative number as a large unsigned one. */
+export function signed(value: number | bigint): number {
+  return typeof value === 'bigint' ? Number(BigInt.asIntN(64, value)) : value;
+}

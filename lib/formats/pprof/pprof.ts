@@ -12,7 +12,7 @@ import { TaskTable } from '../common/task-table';
 import { singleMemberImporter } from '../importer';
 import { contextOf, type SampleContext } from './labels';
 import { Locations } from './locations';
-import { looksLikePprof, readMessage, readSample, type PprofMessage } from './message';
+import { looksLikePprof, readMessage, readSample, signed, type PprofMessage } from './message';
 import { countOf, sampleTypesOf } from './sample-types';
 
 export const pprofImporter = singleMemberImporter({
@@ -51,7 +51,7 @@ async function readPprof(member: Member): Promise<Profile> {
 }
 
 function recordingOf({ fields, strings }: PprofMessage): Recording {
-  const [durationNs, timeNs, period] = [fields.durationNanos, fields.timeNanos, fields.period].map(Number);
+  const [durationNs, timeNs, period] = [fields.durationNanos, fields.timeNanos, fields.period].map(signed);
   return {
     durationNs: durationNs > 0 ? durationNs : null,
     startedAtMs: timeNs > 0 ? Math.round(timeNs / 1e6) : undefined,
@@ -106,7 +106,7 @@ class PprofSamples {
     this.allHaveState &&= context.state !== null;
     this.allHaveCpu &&= context.cpu !== null;
     const state = context.state ?? stateOfSample(leafInKernel, context.tid);
-    const values = sample.value.map(Number);
+    const values = sample.value.map(signed);
     if (values.some((value) => value < 0)) this.negative++;
     for (const type of this.types) {
       const weight = values[type.value];

@@ -1,4 +1,4 @@
-import type { PprofMessage } from './message';
+import { signed, type PprofMessage } from './message';
 
 /** One event of the report, and how a sample's values give its count and weight. */
 interface SampleType {
@@ -26,7 +26,7 @@ export function sampleTypesOf({ fields, strings }: PprofMessage, isOwnExport: bo
       weightUnit: text(unit),
       value: index,
       count: isPaired ? index - 1 : null,
-      period: hasPeriod ? Number(fields.period) : 0,
+      period: hasPeriod ? signed(fields.period) : 0,
     };
   });
   // An export is of one event, whose counts and weights are the two types.

@@ -1,9 +1,9 @@
-import { LRUCache } from 'lru-cache';
 import { randomUUID } from 'node:crypto';
 import { rm, stat, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { FIRST_VIEWS, RELEASE, type FirstViews } from '@/lib/pipeline/first-views';
+import { LRUCache } from 'lru-cache';
+import { FIRST_VIEWS, RELEASE, type FirstViews } from '@/lib/jobs/first-views';
 import { withLocalBlobs } from '@/lib/store/blobs';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';

@@ -1,4 +1,4 @@
-import { WorkerProcess, type WorkerKind } from '@/lib/pipeline/workers/worker-process';
+import { WorkerProcess, type WorkerKind } from '@/lib/workers/worker-process';
 import type { Answer, QueryTasks, Task } from './query-tasks';
 
 const QUERY_WORKER: WorkerKind = {

@@ -1,10 +1,9 @@
 // What runs inside a query worker.
 import type { Readable } from 'node:stream';
 import { LRUCache } from 'lru-cache';
+import { OpenFiles, withOpenFiles } from '@/lib/base/local-files';
 import { exportReport } from '@/lib/export/export';
-import { unpackCompanions } from '@/lib/pipeline/companion-pack';
-import { OpenFiles, withOpenFiles } from '@/lib/pipeline/local-files';
-import { decodeReport } from '@/lib/profile/encoding';
+import { decodeCompanions, decodeReport } from '@/lib/profile/encoding';
 import { IndexedReport } from '@/lib/query/indexed-report';
 import { numberSetting } from '@/lib/store/settings';
 import { redactReport } from '@/lib/team/redact';
@@ -90,7 +89,7 @@ function json(value: unknown): Content {
 
 function answerAboutFiles(kind: Question['kind'], pack: Subject, query: URLSearchParams): Promise<Content | null> {
   return withOpenFiles((files) => {
-    const { texts } = unpackCompanions(files.source(pack.path), pack.companionsAt ?? 0);
+    const { texts } = decodeCompanions(files.source(pack.path), pack.companionsAt ?? 0);
     if (kind === 'files') return json(listFiles(texts));
     const chosen = texts.filter((file) => file.path === query.get('path'));
     if (kind === 'file-search') return json(searchFiles(query.has('path') ? chosen : texts, query.get('q') ?? ''));

@@ -1,4 +1,4 @@
-import { serveTasks } from '@/lib/pipeline/workers/serve-tasks';
+import { serveTasks } from '@/lib/workers/serve-tasks';
 import { queryTasks } from './query-tasks';
 
 serveTasks(queryTasks);

@@ -1,6 +1,6 @@
 import { LimitError, UsageError } from '@/lib/base/errors';
 import { linesOf } from '@/lib/base/lines';
-import type { TextFile } from '@/lib/pipeline/companion-pack';
+import type { TextFile } from '@/lib/profile/symbol-file';
 
 export interface FileList {
   files: { path: string; bytes: number }[];

@@ -2,15 +2,17 @@ import { createReadStream } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished, Readable } from 'node:stream';
-import { analyseAgain } from '@/lib/pipeline/ingest';
+import { analyseAgain } from '@/lib/jobs/ingest';
 import { packageRoot } from '@/lib/store/package-root';
 import type { ReportRow, ReportStatus } from '@/lib/store/reports';
 import { uploadChunks } from '@/lib/store/uploads';
-import { recordActivity } from '@/lib/team/hooks';
+import { recordActivity } from '@/lib/team/activity';
+import { viewNamed } from '@/lib/views/views';
 import { answerAboutFiles, answerComparison, answerExport, answerView, findReport } from '../answers';
 import { attachment } from '../download';
 import { cleanName, requestChunks } from '../request-body';
 import { pathParameter, type AppContext, type Route } from '../route';
+import { answerWithSymbolFiles } from '../symbol-answers';
 import { storeUpload } from '../uploads';
 
 export interface ReportLink {
@@ -34,6 +36,8 @@ export interface ReportState extends ReportLink {
   captures: { id: string; title: string; status: ReportStatus }[];
   /** Goes up whenever the report's data changes; 0 until it has any. */
   revision: number;
+  /** The version of the analysis that read its upload. */
+  analysisVersion: number;
   format: string;
   createdAt: string;
   upload: { name: string; bytes: number; note: string };
@@ -73,6 +77,7 @@ async function stateOf(c: AppContext, report: ReportRow): Promise<ReportState> {
     siblings: reports.map((capture) => capture.id).filter((other) => other !== id),
     captures: reports as ReportState['captures'],
     revision,
+    analysisVersion: report.analysisVersion,
     format,
     createdAt: createdAt.toISOString(),
     upload: { name, bytes: bytes ?? 0, note },
@@ -144,7 +149,12 @@ export const reportRoutes: Route[] = [
     method: 'GET',
     path: `${REPORT}/views/:name`,
     access: 'viewer',
-    handle: (c) => answerView(c, { reportId: idOf(c) }, pathParameter(c, 'name')),
+    handle(c) {
+      const name = pathParameter(c, 'name');
+      return viewNamed(name)?.usesSymbolFiles
+        ? answerWithSymbolFiles(c, name)
+        : answerView(c, { reportId: idOf(c) }, name);
+    },
   },
   {
     method: 'GET',

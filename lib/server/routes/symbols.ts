@@ -1,15 +1,13 @@
-import { isDeepStrictEqual } from 'node:util';
-import { attachFromStore, attachSymbols, removeAttachment, type Sent } from '@/lib/pipeline/symbols/attachments';
-import { extraSymbolFiles, type StoredSymbolFile } from '@/lib/pipeline/symbols/hooks';
-import { symbolStatus, type AttachmentInfo, type SymbolStatus } from '@/lib/pipeline/symbols/status';
-import { addToStore, listStore, removeFromStore } from '@/lib/pipeline/symbols/team-store';
 import { integerParameter, readParameters } from '@/lib/query/parameters';
-import { withLocalBlobs } from '@/lib/store/blobs';
-import { recordActivity } from '@/lib/team/hooks';
+import { attachFromStore, attachSymbols, removeAttachment, type Sent } from '@/lib/symbol-store/attachments';
+import { symbolStatus, type AttachmentInfo, type SymbolStatus } from '@/lib/symbol-store/status';
+import { addToStore, listStore, removeFromStore } from '@/lib/symbol-store/team-store';
+import { recordActivity } from '@/lib/team/activity';
 import { findReport } from '../answers';
 import { HttpError } from '../problem';
 import { cleanName, requestChunks } from '../request-body';
 import { pathParameter, type AppContext, type Route } from '../route';
+import { answerWithSymbolFiles } from '../symbol-answers';
 
 /** The answer to attaching symbols. */
 export interface Attached extends SymbolStatus {
@@ -38,40 +36,6 @@ async function answerAttached(c: AppContext, reportId: string, attachmentId: str
   if (!attachment) throw new HttpError(409, 'The attachment was removed again while the report was being named.');
   await recordActivity(store.db, reportId, c.var.caller, 'symbols-attached', attachment.name);
   return c.json({ attachment, ...status } satisfies Attached);
-}
-
-async function blobsToInspect(
-  c: AppContext,
-): Promise<{ named: string; companions: string; companionsAt: number; files: StoredSymbolFile[] }> {
-  const { id, namedBlob, companionsBlob, companionsAt } = await findReport(c, pathParameter(c, 'id'));
-  if (!namedBlob || !companionsBlob) throw new HttpError(409, 'The report is not ready yet.');
-  return {
-    named: namedBlob,
-    companions: companionsBlob,
-    companionsAt: companionsAt ?? 0,
-    files: await extraSymbolFiles(c.var.services.store, id, null),
-  };
-}
-
-async function inspectAddress(c: AppContext): Promise<Response> {
-  const { store, pipeline } = c.var.services;
-  const blobs = await blobsToInspect(c);
-  try {
-    const inspection = await withLocalBlobs(store.blobs, async (pathOf) =>
-      pipeline.workers.run('inspectStored', {
-        namedPath: await pathOf(blobs.named),
-        companionsPath: await pathOf(blobs.companions),
-        companionsAt: blobs.companionsAt,
-        extraFiles: await Promise.all(blobs.files.map(async (file) => ({ ...file, path: await pathOf(file.blob) }))),
-        query: new URL(c.req.url).search,
-      }),
-    );
-    return c.json(inspection);
-  } catch (error) {
-    // A change of symbols may have replaced the blobs while this waited for a worker.
-    if (isDeepStrictEqual(blobs, await blobsToInspect(c))) throw error;
-    return inspectAddress(c);
-  }
 }
 
 export const symbolRoutes: Route[] = [
@@ -114,7 +78,7 @@ export const symbolRoutes: Route[] = [
       return c.json(await symbolStatus(store, reportId));
     },
   },
-  { method: 'GET', path: `${REPORT}/address`, access: 'viewer', handle: inspectAddress },
+  { method: 'GET', path: `${REPORT}/address`, access: 'viewer', handle: (c) => answerWithSymbolFiles(c, 'address') },
   {
     method: 'GET',
     path: '/api/v1/symbols',

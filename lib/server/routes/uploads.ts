@@ -1,10 +1,10 @@
 // Resumable uploads, by the tus protocol. Their state is all in the store, so any server can continue one.
-import { DataStore, ERRORS, MemoryLocker, Server, Upload } from '@tus/server';
 import type { Readable } from 'node:stream';
+import { DataStore, ERRORS, MemoryLocker, Server, Upload } from '@tus/server';
 import { limit } from '@/lib/base/limits';
 import { newId } from '@/lib/store/reports';
 import { removeUpload, storedBytesOf, type UploadRow } from '@/lib/store/uploads';
-import { releaseUpload } from '@/lib/team/hooks';
+import { releaseUpload } from '@/lib/team/upload-links';
 import { CLIENT_GONE, HttpError } from '../problem';
 import { cleanName } from '../request-body';
 import type { AppContext, Route } from '../route';

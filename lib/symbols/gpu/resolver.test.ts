@@ -1,3 +1,5 @@
+import { EXPORT_PARAMETERS } from '@/lib/export/query';
+import { readQuery } from '@/lib/query/filter';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -29,7 +31,7 @@ const hex = (value: number) => `0x${value.toString(16).padStart(16, '0')}`;
 
 async function resolve(bytes: string, files: File[]) {
   const report = await loadReport({ name: 'log', bytes }, files);
-  const groups = (debuggerJson(report, new URLSearchParams()) as any).backtraces;
+  const groups = (debuggerJson(report, readQuery(EXPORT_PARAMETERS)) as any).backtraces;
   return { groups, frame: groups[0].frames[0], warnings: report.names.warnings };
 }
 

@@ -1,7 +1,10 @@
 import type { KernelModule, Profile } from '@/lib/profile/profile';
 import type { Evidence } from '../evidence';
+import type { Kallsyms } from '../text/kallsyms';
 import { moduleNameOf } from '../text/modules';
-import type { KernelTable } from './kernel-table';
+
+/** The kallsyms that was chosen for the running kernel. */
+type ListedSymbols = { symbols: Kallsyms; unverified: boolean };
 
 /** The modules that were loaded: from the recording, lsmod and /proc/modules together. */
 export class ModuleMap {
@@ -10,7 +13,7 @@ export class ModuleMap {
   private readonly unproved = new Set<string>();
   private readonly placed: (KernelModule & { base: bigint })[];
 
-  constructor(profile: Profile, evidence: Evidence, table: KernelTable | undefined) {
+  constructor(profile: Profile, evidence: Evidence, table: ListedSymbols | undefined) {
     for (const module of profile.kernel.modules) this.byName.set(moduleNameOf(module.name), module);
     for (const { file, content } of evidence.all('modules')) {
       const { agreeing, differing } = this.compare(content.modules, table);
@@ -59,7 +62,7 @@ export class ModuleMap {
   }
 
   /** Counts the listed modules that are, and are not, where the trace has them. */
-  private compare(modules: KernelModule[], table: KernelTable | undefined): { agreeing: number; differing: number } {
+  private compare(modules: KernelModule[], table: ListedSymbols | undefined): { agreeing: number; differing: number } {
     const counts = { agreeing: 0, differing: 0 };
     for (const { name, base, size = 1 } of modules) {
       if (base === undefined) continue;

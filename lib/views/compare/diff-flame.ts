@@ -1,6 +1,5 @@
 import { NONE } from '@/lib/profile/profile';
-import type { FlameLabel } from '@/lib/query/call-tree';
-import { followPath, prune, type Walker } from '@/lib/query/prune';
+import { followPath, prune, type FlameLabel, type Walker } from '@/lib/query/prune';
 import { shapeOf } from '@/lib/query/shape';
 import type { FlameBranch } from '@/lib/query/walkers';
 import { weighTree } from '@/lib/query/weighed-tree';
@@ -30,8 +29,8 @@ interface Pair extends FlameBranch {
 export function diffFlame(before: Side, after: Side, query: FlameQuery): DiffFlameGraph {
   const options = flameOptionsOf(query);
   const shape = { ...shapeOf(query), groupByName: true };
-  const sides = [before, after].map(({ selection }) => {
-    const weighed = weighTree(selection, shape);
+  const sides = [before, after].map(({ selection }, side) => {
+    const weighed = weighTree(selection, shape, side);
     return { selection, weighed, walker: walkerOf(weighed, options), labelIds: new Map<number, number>() };
   });
   const share = (side: number, value = 0): number => percentOf(value, sides[side].selection.total);

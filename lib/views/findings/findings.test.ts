@@ -8,7 +8,7 @@ import { findingsOf, RULES } from './findings';
 type Case = [diagram: string, parts?: Parameters<typeof reportOf>[1]];
 
 const timed = (cpuCount: number) => ({ recording: { durationNs: 10e9, frequencyHz: 100 }, host: { cpuCount } });
-const linuxki = { stateRule: 'linuxki' } as const;
+const linuxki = { collector: 'linuxki', stateRule: 'logged' } as const;
 const modules = (name: string, taint: string) => ({ kernel: { modules: [{ name, taint }] } });
 /** 1,000 busy samples, of which `count` have this stack. */
 const busy = (count: number, stack: string, head = 'SYS') =>
@@ -168,8 +168,8 @@ describe.each(Object.entries(CASES))('%s', (id, { fires, evidence, silent }) => 
     for (const given of fires) {
       const report = reportOf(...given);
       const { link } = find(report)!;
-      if (link.tab === 'flame') expect(views.flame(report, query(link.query)).measure.total).toBeGreaterThan(0);
-      if (link.tab === 'function') expect(views.function(report, query(link.query))).toHaveProperty('callers');
+      if (link.tab === 'flame') expect(views.flame.answer(report, query(link.query)).measure.total).toBeGreaterThan(0);
+      if (link.tab === 'function') expect(views.function.answer(report, query(link.query))).toHaveProperty('callers');
     }
   });
 

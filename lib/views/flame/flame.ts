@@ -1,9 +1,8 @@
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
-import type { FlameLabel } from '@/lib/query/call-tree';
 import type { FunctionInfo } from '@/lib/query/function-index';
 import { pathSteps } from '@/lib/query/keys';
 import { integerParameter, SWITCH, textParameter, type ValuesOf } from '@/lib/query/parameters';
-import { followPath, prune, type Budget, type PrunedTree } from '@/lib/query/prune';
+import { followPath, prune, type Budget, type FlameLabel, type PrunedTree } from '@/lib/query/prune';
 import { SEARCH_PARAMETERS, searchOf, type Search } from '@/lib/query/search';
 import { measureOf, select, type Measure } from '@/lib/query/selection';
 import { SHAPE_PARAMETERS, shapeOf } from '@/lib/query/shape';

@@ -89,7 +89,7 @@ describe.skipIf(!hasCorpus)('against kiinfo', () => {
     const { rows, totals, syscalls } = waiting('limit=10000', real);
     const csv = readFileSync(corpus(`linuxki/${folder}/kipid.csv`), 'utf8');
     const key = new Map(Papa.parse<any>(csv, { header: true }).data.map((row) => [Number(row.PID), row]));
-    const { kind, thread } = real.profile.scheduler!;
+    const { kind, thread } = real.profile.tables.scheduler!.columns;
     const exited = new Set(
       Array.from(
         thread.filter((_, at) => kind[at] === 4),

@@ -1,0 +1,56 @@
+import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
+import { descriptorSource, type ByteSource } from './byte-source';
+
+/** Opens files as byte sources, and closes them all at once. */
+export class OpenFiles {
+  private readonly descriptors: number[] = [];
+
+  source(path: string): ByteSource {
+    const descriptor = openSync(path, 'r');
+    this.descriptors.push(descriptor);
+    return descriptorSource(descriptor, fstatSync(descriptor).size);
+  }
+
+  close(): void {
+    for (const descriptor of this.descriptors.splice(0)) closeSync(descriptor);
+  }
+}
+
+export async function withOpenFiles<T>(use: (files: OpenFiles) => T | Promise<T>): Promise<T> {
+  const files = new OpenFiles();
+  try {
+    return await use(files);
+  } finally {
+    files.close();
+  }
+}
+
+export function writeParts(path: string, parts: Iterable<Uint8Array>): void {
+  const descriptor = openSync(path, 'wx');
+  try {
+    for (const part of parts) writeFileSync(descriptor, part);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Several sources read as one. */
+export function joinedSource(parts: ByteSource[]): ByteSource {
+  let size = 0;
+  const starts: number[] = [];
+  for (const part of parts) {
+    starts.push(size);
+    size += part.size;
+  }
+  return {
+    size,
+    read(offset, length) {
+      const pieces = parts.flatMap((part, index) => {
+        const from = Math.max(0, offset - starts[index]);
+        const to = Math.min(part.size, offset + length - starts[index]);
+        return to > from && offset >= 0 ? [part.read(from, to - from)] : [];
+      });
+      return pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
+    },
+  };
+}

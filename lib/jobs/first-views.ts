@@ -1,0 +1,18 @@
+// A very large report takes seconds to load and index. The job that names it has done that already, so it also stores
+// the answers that the first screen needs, and the page opens while a query worker is still loading.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packageRoot } from '@/lib/store/package-root';
+import { ANALYSIS_VERSION } from './analysis-version';
+
+export const FIRST_VIEWS = ['about', 'overview', 'stateSplit', 'cpuSplit', 'timeline', 'findings', 'flame'] as const;
+
+export interface FirstViews {
+  /** Answers of another release may have another shape, and are not used. */
+  release: string;
+  /** Each view's JSON, unfiltered. One that is missing is worked out like any other. */
+  answers: Partial<Record<string, string>>;
+}
+
+const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
+export const RELEASE = `${version}/${ANALYSIS_VERSION}`;

@@ -1,0 +1,97 @@
+// What runs inside a job worker. It knows only local files: never the database or the blob store.
+import { join } from 'node:path';
+import { joinedSource, withOpenFiles, writeParts } from '@/lib/base/local-files';
+import { decodeProfile, decodeReport, encodeCompanions, encodeProfile, encodeReport } from '@/lib/profile/encoding';
+import { defaultEvent } from '@/lib/profile/profile';
+import type { Report } from '@/lib/profile/report';
+import { inQueryOrder } from '@/lib/query/query-order';
+import { readUpload } from '@/lib/reading/read-upload';
+import { namingFacts, type NamingFacts } from '@/lib/symbol-store/facts';
+import { openSymbolFiles, type SymbolFilePaths } from '@/lib/symbol-store/open-files';
+import { unpackSymbols } from '@/lib/symbol-store/unpack';
+import { nameProfile } from '@/lib/symbols/name-profile';
+import { summarise, type ReportSummary } from '@/lib/views/overview/summary';
+import { viewNamed, views } from '@/lib/views/views';
+import type { OnProgress } from '@/lib/workers/protocol';
+import { FIRST_VIEWS, RELEASE, type FirstViews } from './first-views';
+
+const LARGE_REPORT_ROWS = 1_000_000;
+
+export interface CaptureFiles {
+  rawPath: string;
+  /** The same for all of an upload's captures. */
+  companionsPath: string;
+  companionsAt: number;
+}
+
+export interface WrittenCapture extends CaptureFiles {
+  name: string;
+  format: string;
+}
+
+interface ReadInput {
+  name: string;
+  partPaths: string[];
+  /** Where to write. */
+  folder: string;
+}
+
+interface NameInput extends SymbolFilePaths {
+  rawPath: string;
+  namedPath: string;
+  firstViewsPath: string;
+}
+
+export interface Naming {
+  summary: ReportSummary;
+  facts: NamingFacts;
+  hasFirstViews: boolean;
+}
+
+function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): Promise<WrittenCapture[]> {
+  return withOpenFiles(async (files) => {
+    const source = joinedSource(partPaths.map((path) => files.source(path)));
+    const upload = await readUpload([{ name, source }], { onProgress, keepTexts: true });
+    try {
+      const companionsPath = join(folder, 'companions');
+      writeParts(companionsPath, encodeCompanions(upload.captures));
+      return upload.captures.map(({ profile }, index) => {
+        const rawPath = join(folder, `${index}.raw`);
+        writeParts(rawPath, encodeProfile(profile));
+        return { name: profile.name, format: profile.format, rawPath, companionsPath, companionsAt: index };
+      });
+    } finally {
+      upload.close();
+    }
+  });
+}
+
+function firstViewsOf(report: Report): FirstViews {
+  const answers = FIRST_VIEWS.map((view) => [view, JSON.stringify(views[view].answer(report))]);
+  return { release: RELEASE, answers: Object.fromEntries(answers) };
+}
+
+function name(input: NameInput): Promise<Naming> {
+  const { rawPath, namedPath, firstViewsPath } = input;
+  return withOpenFiles((files) => {
+    const report = inQueryOrder(nameProfile(decodeProfile(files.source(rawPath)), openSymbolFiles(files, input)));
+    writeParts(namedPath, encodeReport(report));
+    const { stacks, tables } = report.profile;
+    const events = Object.values(tables).reduce((sum, table) => sum + (table?.length ?? 0), 0);
+    const rows = defaultEvent(report.profile).samples.length + stacks.length + events / 5;
+    const hasFirstViews = rows > LARGE_REPORT_ROWS;
+    if (hasFirstViews) writeParts(firstViewsPath, [Buffer.from(JSON.stringify(firstViewsOf(report)))]);
+    return { summary: summarise(report), facts: namingFacts(report), hasFirstViews };
+  });
+}
+
+/** For the views that use symbol files, which are parsed only in these workers. */
+function answerView(input: SymbolFilePaths & { namedPath: string; view: string; query: string }): Promise<unknown> {
+  return withOpenFiles((files) => {
+    const report = decodeReport(files.source(input.namedPath));
+    return viewNamed(input.view)!.answer(report, new URLSearchParams(input.query), openSymbolFiles(files, input));
+  });
+}
+
+export const jobTasks = { read, name, unpackSymbols, answerView };
+export type JobTasks = typeof jobTasks;

@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
+import { discardBlobs, type ReportRow } from '@/lib/store/reports';
+import { afterNaming, extraSymbolFiles, recordNaming } from '@/lib/symbol-store/report-files';
+import type { CaptureFiles, Naming } from './job-tasks';
+import type { Pipeline } from './pipeline';
+
+/** A capture that has just been read, and is on its way into the store. */
+export interface FreshCapture extends CaptureFiles {
+  /** Settles, with the report's new columns, when its blobs are stored. */
+  stored: Promise<Partial<ReportRow>>;
+  /** Rejects if these files may not be kept. */
+  admit(paths: string[]): Promise<void>;
+}
+
+/** Naming can reveal build ids for which the store has files, and those files more; this bounds the rounds. */
+const MOST_ROUNDS = 3;
+
+async function nameIntoBlobs(
+  { store, workers }: Pipeline,
+  report: ReportRow,
+  keys: { named: string; firstViews: string },
+  fresh?: FreshCapture,
+): Promise<Naming> {
+  return store.withScratch((folder) =>
+    withLocalBlobs(store.blobs, async (pathOf) => {
+      const rawPath = fresh?.rawPath ?? (await pathOf(report.rawBlob!));
+      const companionsPath = fresh?.companionsPath ?? (await pathOf(report.companionsBlob!));
+      const companionsAt = (fresh ?? report).companionsAt ?? 0;
+      let stored = await extraSymbolFiles(store, report.id, null);
+      for (let round = 1; ; round++) {
+        const paths = { namedPath: join(folder, `${round}.named`), firstViewsPath: join(folder, `${round}.views`) };
+        const extraFiles = await Promise.all(stored.map(async (file) => ({ ...file, path: await pathOf(file.blob) })));
+        const naming = await workers.run('name', { rawPath, companionsPath, companionsAt, extraFiles, ...paths });
+        const used = new Set(stored.map((file) => file.blob));
+        stored = await extraSymbolFiles(store, report.id, naming.facts);
+        if (round < MOST_ROUNDS && stored.some((file) => !used.has(file.blob))) continue;
+        await fresh?.admit(naming.hasFirstViews ? Object.values(paths) : [paths.namedPath]);
+        await store.blobs.put(keys.named, paths.namedPath);
+        if (naming.hasFirstViews) await store.blobs.put(keys.firstViews, paths.firstViewsPath);
+        return naming;
+      }
+    }),
+  );
+}
+
+/**
+ * Names a report's stored raw profile with the symbol files that it has now, and swaps the result in together with its
+ * summary. Of two at once, the one that finishes second starts again, so the last word is always on the newest files.
+ * Resolves to null if the report is gone, or has not been read yet.
+ */
+export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: FreshCapture): Promise<Naming | null> {
+  const { store, hooks } = pipeline;
+  for (;;) {
+    const report = await store.db.report.findUnique({ where: { id } });
+    if (!report || !(fresh ?? report.rawBlob)) return null;
+    const unchanged = { id, revision: report.revision };
+    const keys = { named: newBlobKey('reports'), firstViews: newBlobKey('reports') };
+    let naming: Naming;
+    try {
+      naming = await nameIntoBlobs(pipeline, report, keys, fresh);
+    } catch (error) {
+      // Whoever got there first may have removed the blobs that this was about to read.
+      if (await store.db.report.count({ where: unchanged })) throw error;
+      continue;
+    }
+    const blobs = { namedBlob: keys.named, firstViewsBlob: naming.hasFirstViews ? keys.firstViews : null };
+    const data = { ...(await fresh?.stored), ...blobs, revision: report.revision + 1 };
+    const isSwapped = await store.db.$transaction(async (db) => {
+      if ((await db.report.updateMany({ where: unchanged, data })).count === 0) return false;
+      await recordNaming(db, id, naming.facts);
+      await hooks.indexReport(db, id, naming.summary);
+      return true;
+    });
+    if (isSwapped) {
+      if (naming.hasFirstViews) hooks.onLargeReport?.(keys.named);
+      await discardBlobs(store, [report.namedBlob, report.firstViewsBlob, fresh && report.rawBlob]);
+      await afterNaming(store, id);
+      return naming;
+    }
+    await discardBlobs(store, Object.values(blobs));
+  }
+}

@@ -1,0 +1,24 @@
+import type { Logger } from 'pino';
+import type { Database, Transaction } from '@/lib/store/database';
+import type { SymbolContext } from '@/lib/symbol-store/context';
+import { WorkerPool } from '@/lib/workers/worker-pool';
+import type { JobTasks, Naming } from './job-tasks';
+
+export interface PipelineHooks {
+  /** Runs in the transaction that gives a report its new names. */
+  indexReport(db: Transaction, reportId: string, summary: Naming['summary']): Promise<void>;
+  /** Runs once that has been committed, for a report that is slow to load. */
+  onLargeReport?(namedBlob: string): void;
+  /** Gives an abandoned upload's bytes back to its upload link's quota. */
+  releaseUpload(db: Database, uploadLinkId: string, bytes: number): Promise<void>;
+}
+
+/** What jobs work with. */
+export interface Pipeline extends SymbolContext {
+  workers: WorkerPool<JobTasks>;
+  hooks: PipelineHooks;
+  log: Logger;
+}
+
+/** Rejects if the job should run again; a failure that is the input's fault is recorded, and is no rejection. */
+export type JobHandler = (pipeline: Pipeline, subject: string, stopping: AbortSignal) => Promise<void>;

@@ -1,4 +1,0 @@
-import { jobTasks } from './job-tasks';
-import { serveTasks } from './workers/serve-tasks';
-
-serveTasks(jobTasks);

@@ -1,0 +1,54 @@
+import { InputError } from '@/lib/base/errors';
+import type { Store } from '@/lib/store/store';
+import { WorkerError } from '@/lib/workers/worker-process';
+import type { SymbolContext } from './context';
+
+// A change to a report's symbol files is counted in the transaction that makes it, and applied afterwards: at once for
+// the person who waits, else by a job. So a crash in between loses nothing.
+
+/** The last naming asked for in this process, by report. */
+const turns = new Map<string, Promise<void>>();
+
+async function nameIfBehind(context: SymbolContext, reportId: string): Promise<void> {
+  const { db } = context.store;
+  const state = await db.reportSymbols.findUnique({ where: { reportId } });
+  if (!state || state.applied >= state.changes) return;
+  const pending = await db.attachment.findMany({ where: { reportId, namedAfter: null }, select: { id: true } });
+  let error: string | null = null;
+  let namedAfter = state.namedSamples;
+  try {
+    const facts = await context.nameReport(reportId);
+    if (!facts) return;
+    namedAfter = facts.coverage.namedSamples;
+  } catch (failure) {
+    // Trying again would fail again. The report keeps the names it had.
+    if (!(failure instanceof InputError || failure instanceof WorkerError)) throw failure;
+    error = failure.message;
+  }
+  await db.$transaction(async (tx) => {
+    await tx.attachment.updateMany({ where: { id: { in: pending.map(({ id }) => id) } }, data: { namedAfter } });
+    await tx.reportSymbols.updateMany({
+      where: { reportId, applied: { lt: state.changes } },
+      data: { applied: state.changes, error },
+    });
+  });
+}
+
+/** Names the report again if its files have changed. Calls for one report take turns, so the work is done once. */
+export function applyChanges(context: SymbolContext, reportId: string): Promise<void> {
+  const run = (): Promise<void> => nameIfBehind(context, reportId);
+  const turn = (turns.get(reportId) ?? Promise.resolve()).then(run, run).finally(() => {
+    if (turns.get(reportId) === turn) turns.delete(reportId);
+  });
+  turns.set(reportId, turn);
+  return turn;
+}
+
+/** Queues a job for each report whose names are behind its files, or only for the one given. */
+export async function queueChangedReports({ db, jobs }: Store, reportId?: string): Promise<void> {
+  const behind = await db.reportSymbols.findMany({
+    where: { reportId, changes: { gt: db.reportSymbols.fields.applied }, report: { revision: { gt: 0 } } },
+    select: { reportId: true },
+  });
+  for (const state of behind) await jobs.add('name-again', state.reportId);
+}

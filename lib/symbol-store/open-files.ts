@@ -1,0 +1,18 @@
+import type { OpenFiles } from '@/lib/base/local-files';
+import { decodeCompanions } from '@/lib/profile/encoding';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
+
+/** Where a worker finds all of a report's symbol files: its capture's own, and those from elsewhere. */
+export interface SymbolFilePaths {
+  companionsPath: string;
+  companionsAt: number;
+  extraFiles: (Omit<SymbolFile, 'source'> & { path: string })[];
+}
+
+export function openSymbolFiles(
+  files: OpenFiles,
+  { companionsPath, companionsAt, extraFiles }: SymbolFilePaths,
+): SymbolFile[] {
+  const own = decodeCompanions(files.source(companionsPath), companionsAt).symbolFiles;
+  return [...own, ...extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }))];
+}

@@ -1,0 +1,58 @@
+// Where attached symbols, the team store and debuginfod meet the naming of a stored report.
+import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
+import type { Transaction } from '@/lib/store/database';
+import type { Store } from '@/lib/store/store';
+import { inBatches, type SymbolFileRow } from '@/lib/store/symbol-files';
+import { queueChangedReports } from './changes';
+import { debuginfodSettings } from './debuginfod-settings';
+import type { NamingFacts } from './facts';
+
+export type StoredSymbolFile = Omit<SymbolFile, 'source'> & { blob: string };
+
+function stored(file: SymbolFileRow, name: string, origin: SymbolFile['origin']): StoredSymbolFile {
+  return { kind: file.kind as SymbolFileKind, name, origin, blob: file.contentBlob };
+}
+
+/** The files to name a report with, beyond its capture's own. Without `facts`, by what its last naming needed. */
+export async function extraSymbolFiles(
+  { db }: Store,
+  reportId: string,
+  facts: NamingFacts | null,
+): Promise<StoredSymbolFile[]> {
+  const attached = await db.attachedFile.findMany({
+    where: { attachment: { reportId } },
+    orderBy: [{ attachment: { createdAt: 'asc' } }, { position: 'asc' }],
+    include: { file: true },
+  });
+  const files = attached.map(({ file, name }) => stored(file, name, 'attached'));
+  const attachedIds = new Set(attached.map(({ fileId }) => fileId));
+  const needs = facts?.needs ?? (await db.symbolNeed.findMany({ where: { reportId } }));
+  for (const keys of inBatches(needs.map(({ key }) => key))) {
+    for (const file of await db.symbolFile.findMany({
+      where: { storeKey: { in: keys } },
+      orderBy: { createdAt: 'asc' },
+    })) {
+      if (!attachedIds.has(file.id))
+        files.push(stored(file, file.name, file.source === 'debuginfod' ? 'debuginfod' : 'store'));
+    }
+  }
+  return files;
+}
+
+/** Runs in the transaction that gives a report its new names. */
+export async function recordNaming(db: Transaction, reportId: string, { needs, coverage }: NamingFacts): Promise<void> {
+  await db.symbolNeed.deleteMany({ where: { reportId } });
+  await db.symbolNeed.createMany({ data: needs.map((need) => ({ reportId, ...need })) });
+  await db.reportSymbols.upsert({
+    where: { reportId },
+    create: { reportId, ...coverage },
+    update: { ...coverage, error: null },
+  });
+}
+
+/** Runs once that has been committed. */
+export async function afterNaming(store: Store, reportId: string): Promise<void> {
+  if (debuginfodSettings()) await store.jobs.add('fetch-symbols', reportId);
+  // Symbols may have been attached while the upload was still being read.
+  await queueChangedReports(store, reportId);
+}

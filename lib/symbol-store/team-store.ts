@@ -1,0 +1,149 @@
+import type { Store } from '@/lib/store/store';
+import {
+  inBatches,
+  noteStoreChange,
+  removeUnusedSymbolFiles,
+  saveSymbolFiles,
+  type SymbolFileRow,
+} from '@/lib/store/symbol-files';
+import { withUnpackedSymbols, type Sent } from './attachments';
+import { queueChangedReports } from './changes';
+import type { SymbolContext } from './context';
+import { BUILD_PREFIX, STEM_PREFIX } from './keys';
+
+export interface StoreEntry extends Pick<
+  SymbolFileRow,
+  'id' | 'kind' | 'name' | 'bytes' | 'buildId' | 'contents' | 'source'
+> {
+  /** For a manifest: the host that it is remembered for. */
+  host: string | null;
+  createdAt: string;
+  /** How many reports it is attached to, or have its build id or host. */
+  reports: number;
+}
+
+export interface StoreListing {
+  entries: StoreEntry[];
+  /** Of all that match the search. */
+  count: number;
+  bytes: number;
+}
+
+export interface StoreAddition {
+  added: number;
+  alreadyStored: number;
+  warnings: string[];
+}
+
+/** A build in the store with the name of an object whose own build id the report lacks. */
+export interface Offer {
+  path: string;
+  buildId: string;
+  files: { name: string; contents: string }[];
+}
+
+const MOST_OFFERS = 200;
+
+async function reportsUsing(db: Store['db'], fileId: string, key: string): Promise<number> {
+  const byKey = await db.symbolNeed.count({ where: { key, report: { deletedAt: null } } });
+  const onlyAttached = await db.attachedFile.findMany({
+    where: { fileId, attachment: { report: { deletedAt: null, symbolNeeds: { none: { key } } } } },
+    select: { attachment: { select: { reportId: true } } },
+  });
+  return byKey + new Set(onlyAttached.map(({ attachment }) => attachment.reportId)).size;
+}
+
+export async function listStore(
+  { db }: Store,
+  search: string,
+  { offset, limit }: { offset: number; limit: number },
+): Promise<StoreListing> {
+  const text = search.trim();
+  const matches = [
+    { stem: { contains: text.toLowerCase() } },
+    { name: { contains: text } },
+    { storeKey: { contains: text.toLowerCase() } },
+  ];
+  const where = { storeKey: { not: null }, ...(text ? { OR: matches } : {}) };
+  const totals = await db.symbolFile.aggregate({ where, _count: true, _sum: { bytes: true } });
+  const rows = await db.symbolFile.findMany({
+    where,
+    orderBy: [{ createdAt: 'desc' }, { id: 'asc' }],
+    skip: offset,
+    take: limit,
+  });
+  const entries: StoreEntry[] = [];
+  for (const { id, kind, name, bytes, buildId, contents, source, storeKey, createdAt } of rows) {
+    const host = buildId ? null : storeKey!.slice(storeKey!.indexOf(':') + 1);
+    const reports = await reportsUsing(db, id, storeKey!);
+    entries.push({
+      id,
+      kind,
+      name,
+      bytes,
+      buildId,
+      contents,
+      source,
+      host,
+      createdAt: createdAt.toISOString(),
+      reports,
+    });
+  }
+  return { entries, count: totals._count, bytes: totals._sum.bytes ?? 0 };
+}
+
+export async function addToStore(context: SymbolContext, sent: Sent): Promise<StoreAddition> {
+  const addition = await withUnpackedSymbols(context, sent, async ({ files, warnings }) => {
+    const keyed = files.filter(({ storeKey }) => storeKey);
+    const added = await saveSymbolFiles(context.store, keyed, 'uploaded');
+    const unkeyed = files
+      .filter(({ storeKey }) => !storeKey)
+      .map(({ name }) => `${name} has no build id, so it can only be attached to a report.`);
+    return { added, alreadyStored: keyed.length - added, warnings: [...warnings, ...unkeyed] };
+  });
+  await queueChangedReports(context.store);
+  return addition;
+}
+
+/** Reports that the file is attached to keep it. Resolves to false if it was not in the store. */
+export async function removeFromStore(store: Store, id: string): Promise<boolean> {
+  const wasStored = await store.db.$transaction(async (db) => {
+    const { storeKey = null } = (await db.symbolFile.findUnique({ where: { id } })) ?? {};
+    await db.symbolFile.updateMany({ where: { id }, data: { storeKey: null } });
+    await noteStoreChange(db, [storeKey]);
+    return storeKey !== null;
+  });
+  await queueChangedReports(store);
+  await removeUnusedSymbolFiles(store);
+  return wasStored;
+}
+
+/** Never applied unasked: a file of the same name may be another build, and would give wrong names. */
+export async function offersFor({ db }: Store, reportId: string): Promise<Offer[]> {
+  const needs = await db.symbolNeed.findMany({
+    where: { reportId, isLacking: true, key: { startsWith: STEM_PREFIX } },
+  });
+  const pathOfStem = new Map(needs.map(({ key, path }) => [key.slice(STEM_PREFIX.length), path]));
+  const offers = new Map<string, Offer>();
+  for (const stems of inBatches([...pathOfStem.keys()])) {
+    const named = await db.symbolFile.findMany({
+      where: { stem: { in: stems }, storeKey: { startsWith: BUILD_PREFIX } },
+      orderBy: { createdAt: 'desc' },
+      take: MOST_OFFERS,
+    });
+    const files = await db.symbolFile.findMany({
+      where: { storeKey: { in: named.map(({ storeKey }) => storeKey!) } },
+      include: { uses: { where: { attachment: { reportId } }, take: 1 } },
+    });
+    for (const { stem, buildId } of named) {
+      const ofBuild = files.filter((file) => file.buildId === buildId);
+      if (ofBuild.every(({ uses }) => uses.length > 0)) continue;
+      offers.set(buildId!, {
+        path: pathOfStem.get(stem)!,
+        buildId: buildId!,
+        files: ofBuild.map(({ name, contents }) => ({ name, contents })),
+      });
+    }
+  }
+  return [...offers.values()];
+}
