@@ -1,3 +1,4 @@
+import type { Doubt } from './doubts';
 import type { Profile, SpaceName } from './profile';
 import type { Reason, Remedy } from './reasons';
 
@@ -46,8 +47,10 @@ export interface NamedFunction {
   object: number;
   /** Present exactly when the frames have no name. */
   unknown?: { reason: Reason; remedy: Remedy };
-  /** The name rests on a file that could not be proved to be the one that ran. */
+  /** The name could not be proved. */
   unverified?: boolean;
+  /** Why not. A report of format version 1 does not say. */
+  doubt?: Doubt;
   /** The mapping was deduced from its neighbours, as when text is moved to huge pages. */
   inferred?: boolean;
 }

@@ -3,6 +3,7 @@ import type { ElfFile } from './elf/elf-file';
 import { isPltSection } from './elf/plt';
 import { NAME_TABLES, symbolDataOf, type SymbolData } from './elf/symbol-data';
 import type { Supplied } from './evidence';
+import type { Grounds } from './proof';
 import type { FoundSymbol, SourcePlace } from './resolved-frame';
 
 /** A file that is taken to be of the build that ran. */
@@ -11,14 +12,16 @@ export interface AcceptedFile extends Supplied<'elf'> {
   unverified: boolean;
 }
 
-type TableSymbol = FoundSymbol & { offset: number; sized: boolean };
+/** `unverified` is of the files that gave it. */
+export type CodeSymbol = FoundSymbol & { unverified: boolean };
+type TableSymbol = CodeSymbol & { offset: number; sized: boolean };
 
 /** One object's names, from its binary, debug file and skeleton together. Addresses are as the object was linked. */
 export class CodeSymbols {
   /** The file whose offsets are those of the mapped one, if there is one. */
   readonly binary: ElfFile | undefined;
   private readonly files: (AcceptedFile & { data: SymbolData })[];
-  private readonly found = new Map<number, FoundSymbol | null>();
+  private readonly found = new Map<number, CodeSymbol | null>();
 
   /** `byBuildId` finds the file that dwz moved shared debug information to. */
   constructor(accepted: AcceptedFile[], byBuildId: (buildId: string) => ElfFile | undefined) {
@@ -58,7 +61,7 @@ export class CodeSymbols {
     });
   }
 
-  lookup(address: number): FoundSymbol | null {
+  lookup(address: number): CodeSymbol | null {
     let found = this.found.get(address);
     if (found === undefined) {
       found = this.findStub(address) ?? this.withPlace(this.findSymbol(address), address);
@@ -85,7 +88,7 @@ export class CodeSymbols {
     return unsized;
   }
 
-  private findStub(address: number): FoundSymbol | null {
+  private findStub(address: number): CodeSymbol | null {
     for (const { file, content, data, unverified } of this.files) {
       const inPlt = content.sections.some((held) => {
         return address >= held.address && address < held.address + held.size && isPltSection(held);
@@ -107,7 +110,7 @@ export class CodeSymbols {
     return null;
   }
 
-  private withPlace(symbol: TableSymbol | null, address: number): FoundSymbol | null {
+  private withPlace(symbol: TableSymbol | null, address: number): CodeSymbol | null {
     for (const { file, content, data, unverified } of this.files) {
       const place = data.dwarf()?.locate(address) ?? goPlace(content, data, address);
       if (!place) continue;
@@ -125,4 +128,8 @@ export class CodeSymbols {
 function goPlace(elf: ElfFile, data: SymbolData, address: number): SourcePlace | null {
   const found = elf.tolerate('.gopclntab', () => data.goTable()?.find(address));
   return found ? { file: found.file, line: found.line, inlined: [] } : null;
+}
+
+export function groundsOf({ unverified }: CodeSymbol, mapping: Grounds['mapping']): Grounds {
+  return { file: unverified ? 'likely-file' : 'same-build', mapping, symbol: 'covers' };
 }

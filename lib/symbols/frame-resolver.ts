@@ -78,12 +78,16 @@ export class FrameResolver {
         detail: 'names in the input',
       });
     }
-    return named(object, {
-      name: name!,
-      offset,
-      unverified: label.unverified || looksStretched(label, space),
-      place: file !== null || line > 0 ? { file, line, inlined: [] } : undefined,
-    });
+    const place = file !== null || line > 0 ? { file, line, inlined: [] } : undefined;
+    return named(
+      object,
+      { name: name!, offset, place },
+      {
+        file: label.unverified ? 'upstream-doubt' : 'named-by-recorder',
+        mapping: 'not-needed',
+        symbol: looksStretched(label, space) ? 'stretched' : 'covers',
+      },
+    );
   }
 
   private objectOf(label: FrameLabel, space: number, at: UserAddress | null): CodeObject | null {

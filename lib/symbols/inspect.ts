@@ -8,6 +8,7 @@ import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { demangle } from './demangle';
 import { FrameResolver } from './frame-resolver';
 import { locateGpuAddress } from './gpu/locate';
+import { doubtAbout, type Grounds } from './proof';
 import { remedyFor } from './remedies';
 import type { Named, ResolvedFrame, Unknown } from './resolved-frame';
 
@@ -122,7 +123,7 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
   };
 }
 
-function describeSymbol({ name: symbol, offset, symbolSource, unverified, inferred }: Named): Inspection['symbol'] {
+function describeSymbol({ name: symbol, offset, symbolSource, grounds, inferred }: Named): Inspection['symbol'] {
   const name = demangle(symbol);
   return {
     name,
@@ -130,7 +131,7 @@ function describeSymbol({ name: symbol, offset, symbolSource, unverified, inferr
     offset: offset === undefined ? null : formatAddress(offset),
     file: symbolSource?.file ?? null,
     table: symbolSource?.table ?? null,
-    unverified,
+    unverified: doubtAbout(grounds) !== null,
     inferred: !!inferred,
   };
 }
@@ -183,7 +184,7 @@ function addressSpaceFor({ addressSpaces, processes }: Profile, address: bigint,
 
 /** What the report shows for a frame is the last word; resolving it again only adds the steps between. */
 function withReportsNames({ names }: Report, frame: number, steps: ResolvedFrame): ResolvedFrame {
-  const { name, mangledName, object, unknown, unverified, inferred } = names.functions[names.frames.func[frame]];
+  const { name, mangledName, object, unknown, unverified, doubt, inferred } = names.functions[names.frames.func[frame]];
   const inlined: Inspection['inlined'] = [];
   for (let at = names.frames.inlinedCall[frame]; at !== NONE; at = names.inlinedCalls[at].parent) {
     const { func, callFile, callLine } = names.inlinedCalls[at];
@@ -194,5 +195,7 @@ function withReportsNames({ names }: Report, frame: number, steps: ResolvedFrame
   const known = { object: names.objects[object] ?? null, mapping, fileOffset, elfAddress };
   if (unknown) return { status: 'unknown', ...known, ...unknown, place };
   const symbol = steps.status === 'named' && demangle(steps.name) === name ? steps : { name: mangledName ?? name };
-  return { ...symbol, ...known, status: 'named', place, unverified: unverified ?? false, inferred };
+  const file = unverified ? (doubt ?? 'likely-file') : 'same-build';
+  const grounds: Grounds = { file, mapping: 'recorded', symbol: 'covers' };
+  return { ...symbol, ...known, status: 'named', place, grounds, inferred };
 }

@@ -4,6 +4,7 @@ import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import { UNKNOWN, type CodeObject, type InlinedCall, type NamedFunction, type Names } from '@/lib/profile/report';
 import { demangle } from './demangle';
+import { doubtAbout } from './proof';
 import type { ResolvedFrame, SourcePlace, Unknown } from './resolved-frame';
 
 interface ObjectEntry {
@@ -105,8 +106,12 @@ export class NameTable {
       };
       known.set(symbol, index).set(name, index);
     }
-    if (resolved.status === 'named' && resolved.unverified) this.functions[index].unverified = true;
-    if (resolved.status === 'named' && resolved.inferred) this.functions[index].inferred = true;
+    if (resolved.status === 'unknown') return index;
+    // One doubtful frame marks the whole function.
+    const func = this.functions[index];
+    const doubt = doubtAbout(resolved.grounds);
+    if (doubt) Object.assign(func, { unverified: true, doubt: func.doubt ?? doubt });
+    if (resolved.inferred) func.inferred = true;
     return index;
   }
 

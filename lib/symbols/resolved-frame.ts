@@ -1,6 +1,7 @@
 import type { Mapping } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
+import type { Grounds } from './proof';
 
 /** What debug information says of an address. Names may be mangled. */
 export interface SourcePlace {
@@ -25,12 +26,10 @@ interface Whereabouts {
   place?: SourcePlace;
 }
 
-/** A name, and what it rests on. */
+/** A name, and where it was found. */
 export interface FoundSymbol {
   /** May be mangled. */
   name: string;
-  /** It could not be proved to be of the code that ran. */
-  unverified: boolean;
   /** From the start of the symbol. */
   offset?: number;
   /** The file and table that gave the name. Absent where the input itself did. */
@@ -40,6 +39,7 @@ export interface FoundSymbol {
 
 export interface Named extends Whereabouts, FoundSymbol {
   status: 'named';
+  grounds: Grounds;
   /** The mapping was deduced from its neighbours. */
   inferred?: boolean;
 }
@@ -54,11 +54,9 @@ export interface Unknown extends Whereabouts {
 /** What a resolver makes of one address. */
 export type ResolvedFrame = Named | Unknown;
 
-export function named(
-  object: CodeObject | null,
-  { name, unverified, offset, symbolSource, place }: FoundSymbol,
-): Named {
-  return { status: 'named', object, name, unverified, offset, symbolSource, place };
+export function named(object: CodeObject | null, symbol: FoundSymbol, grounds: Grounds): Named {
+  const { name, offset, symbolSource, place } = symbol;
+  return { status: 'named', object, name, grounds, offset, symbolSource, place };
 }
 
 export function unknown(object: CodeObject | null, reason: Reason, remedy?: Remedy): Unknown {

@@ -167,7 +167,7 @@ const PROFILE: Fields<Profile> = {
 const NAMES: Fields<Names> = {
   frames: allHarmless('func', 'inlinedCall', 'file', 'line'),
   functions: {
-    ...allHarmless('space', 'object', 'unverified', 'inferred'),
+    ...allHarmless('space', 'object', 'unverified', 'doubt', 'inferred'),
     name: (_, mask, func) => mask.functionName(func),
     mangledName: (mangled, mask, func) => (mask.functionName(func) === func.name ? mangled : undefined),
     unknown: ({ reason }) => ({

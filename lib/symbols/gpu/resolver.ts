@@ -4,9 +4,10 @@ import { isReason, type Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { newObject, refusal } from '../elf-catalog';
+import type { Grounds } from '../proof';
 import { named, unknown, type ResolvedFrame } from '../resolved-frame';
-import { isNamed } from './gpu-code';
 import { GpuCatalog, parseUri, usedCandidate, type FoundCode, type FoundKernel, type LoadedCode } from './catalog';
+import { isNamed } from './gpu-code';
 
 export type FrameTables = Pick<Profile, 'frames' | 'labels'>;
 
@@ -40,7 +41,11 @@ function lookUp({ file, code }: FoundCode, address: number, object: CodeObject):
   const name = found?.name ?? place?.functionName;
   if (name === undefined) return withRemedy(object, 'symbol-gap', REMEDIES.gap);
   const symbolSource = { file: file.name, table: found ? '.symtab' : 'DWARF' };
-  return named(object, { name, offset: found && address - found.start, place, symbolSource, unverified: true });
+  return named(
+    object,
+    { name, offset: found && address - found.start, place, symbolSource },
+    { file: 'likely-file', mapping: 'recorded', symbol: 'covers' },
+  );
 }
 
 /** Names addresses in GPU code: through rocgdb's list of code objects, or by their distance from a kernel's start. */
@@ -79,14 +84,16 @@ export class GpuResolver {
     if (!label?.name) return stated ? { ...found, place: stated } : found;
 
     // The debugger read the code that ran, so its name stands, and a file that disagrees adds nothing to it.
-    const { name, offset, unverified = false } = label;
+    const { name, offset } = label;
+    const file = label.unverified ? 'upstream-doubt' : 'named-by-recorder';
+    const grounds: Grounds = { file, mapping: 'not-needed', symbol: 'covers' };
     const { object, mapping, inKernel } = found;
     if (found.status === 'named') {
-      if (isNamed(found.name, name)) return { ...found, name, unverified, place: stated ?? found.place };
+      if (isNamed(found.name, name)) return { ...found, name, grounds, place: stated ?? found.place };
       const isCalledByKernel = !stated && inKernel?.name === name && address === null;
       if (isCalledByKernel) return found;
     }
-    return { ...named(object, { name, offset, place: stated, unverified }), mapping, inKernel };
+    return { ...named(object, { name, offset, place: stated }, grounds), mapping, inKernel };
   }
 
   /** The code objects that hold the kernel, for the GPU that the log names, or for any. */

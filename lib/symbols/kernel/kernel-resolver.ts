@@ -1,8 +1,10 @@
 import type { KernelModule, Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
+import { groundsOf } from '../code-symbols';
 import { newObject, type ElfCatalog } from '../elf-catalog';
 import type { Evidence } from '../evidence';
+import { doubtAbout } from '../proof';
 import { named, unknown, type Named, type ResolvedFrame } from '../resolved-frame';
 import { moduleNameOf } from '../text/modules';
 import { chooseTables, type KernelTables } from './choose-tables';
@@ -72,12 +74,16 @@ export class KernelResolver {
     const object = this.objectNamed(module);
     const code = module ? this.codeOf(object, { name, address: address - BigInt(offset) }) : this.image;
     const inFiles = this.inFiles(object, code, address);
-    if (inFiles && ((table.unverified && !inFiles.unverified) || inFiles.offset! < offset)) return inFiles;
+    if (inFiles && ((table.unverified && !doubtAbout(inFiles.grounds)) || inFiles.offset! < offset)) return inFiles;
     if (module && !object.candidates.some(({ file }) => file === table.file.name)) {
       object.candidates.push(this.running.candidates.find(({ file }) => file === table.file.name)!);
     }
     const symbolSource = { file: table.file.name, table: 'kallsyms' };
-    const resolved = named(object, { name, offset, symbolSource, unverified: table.unverified });
+    const resolved = named(
+      object,
+      { name, offset, symbolSource },
+      { file: table.unverified ? 'likely-file' : 'same-build', mapping: 'recorded', symbol: 'covers' },
+    );
     return inFiles?.offset === offset
       ? { ...resolved, place: inFiles.place, elfAddress: inFiles.elfAddress }
       : resolved;
@@ -106,6 +112,8 @@ export class KernelResolver {
 
   private inFiles(object: CodeObject, code: PlacedCode | undefined, address: bigint): Named | undefined {
     const found = code?.symbols.lookup(Number(address - code.base));
-    return code && found ? { ...named(object, found), elfAddress: address - code.base + code.origin } : undefined;
+    return code && found
+      ? { ...named(object, found, groundsOf(found, 'recorded')), elfAddress: address - code.base + code.origin }
+      : undefined;
   }
 }

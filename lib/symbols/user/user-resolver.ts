@@ -1,10 +1,12 @@
+import { HALF } from '@/lib/base/cursor';
 import { NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
+import { groundsOf } from '../code-symbols';
 import { newObject, type ElfCatalog } from '../elf-catalog';
-import { HALF } from '@/lib/base/cursor';
 import type { ElfFile } from '../elf/elf-file';
 import type { Evidence, Supplied } from '../evidence';
+import type { Grounds } from '../proof';
 import { named, unknown, type ResolvedFrame } from '../resolved-frame';
 import { pidOfJitMap } from '../text/jit-map';
 import { splitDeleted } from '../text/maps';
@@ -110,9 +112,9 @@ export class UserResolver {
     if (!at) return unknown(description, description.kind === 'vdso' ? 'vdso' : 'unresolved-upstream');
     const address = at.high * HALF + at.low - at.back;
     if (label.addressKind === 'file-offset') {
-      return { ...this.lookUp(object, object.addressAtOffset(address)), fileOffset: address };
+      return { ...this.lookUp(object, object.addressAtOffset(address), 'not-needed'), fileOffset: address };
     }
-    if (label.addressKind === 'elf-address' || object.isFixed) return this.lookUp(object, address);
+    if (label.addressKind === 'elf-address' || object.isFixed) return this.lookUp(object, address, 'not-needed');
     // A file alone cannot help: nothing says where it was loaded.
     const placeless = description.kind === 'file' && (this.profile.debugger || object.symbols.elfFiles.length > 0);
     return unknown(description, placeless ? 'no-maps' : object.reasonForGap);
@@ -141,16 +143,17 @@ export class UserResolver {
     const offset = object.description.kind === 'vdso' ? 0 : Number(mapping.offset);
     const fileOffset = address - Number(mapping.start) + offset;
     const linked = object.addressAsLinked(address, fileOffset, mapping, this.indexOf(addressSpace)!.mappings);
-    const resolved = this.lookUp(object, linked);
+    const resolved = this.lookUp(object, linked, this.guessed.has(addressSpace) ? 'guessed-maps' : 'recorded');
     resolved.mapping = mapping;
     if (!mapping.startsAtText) resolved.fileOffset = fileOffset;
-    if (resolved.status === 'named' && this.guessed.has(addressSpace)) resolved.unverified = true;
     return resolved;
   }
 
-  private lookUp(object: UserObject, elfAddress: number | undefined): ResolvedFrame {
+  private lookUp(object: UserObject, elfAddress: number | undefined, mapping: Grounds['mapping']): ResolvedFrame {
     const found = elfAddress === undefined ? null : object.symbols.lookup(elfAddress);
-    const resolved = found ? named(object.description, found) : unknown(object.description, object.reasonForGap);
+    const resolved = found
+      ? named(object.description, found, groundsOf(found, mapping))
+      : unknown(object.description, object.reasonForGap);
     resolved.elfAddress = elfAddress;
     return resolved;
   }
@@ -160,10 +163,11 @@ export class UserResolver {
     for (const { file, content } of this.jitMapsOf(addressSpace)) {
       const found = content.find(address);
       if (!found) continue;
-      return named(this.jitObject(addressSpace), {
-        ...found,
-        unverified: false,
-        symbolSource: { file: file.name, table: 'JIT map' },
+      const symbol = { ...found, symbolSource: { file: file.name, table: 'JIT map' } };
+      return named(this.jitObject(addressSpace), symbol, {
+        file: 'same-build',
+        mapping: 'not-needed',
+        symbol: 'covers',
       });
     }
     return undefined;

@@ -1,0 +1,9 @@
+/** Why a name is unverified, and what would settle it. */
+export const DOUBTS = {
+  'likely-file': 'The file fits by its name and layout, and nothing proves it to be the build that ran.',
+  'upstream-doubt': 'The tool that gave the name could not prove it.',
+  'guessed-maps': 'The maps do not say which process they are of.',
+  stretched: 'Another tool took the nearest symbol, and the address lies far past its start.',
+} as const;
+
+export type Doubt = keyof typeof DOUBTS;
