@@ -3,13 +3,13 @@ import { NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import { groundsOf } from '../code-symbols';
-import { newObject, type ElfCatalog } from '../elf-catalog';
+import type { ElfCatalog } from '../elf-catalog';
 import type { ElfFile } from '../elf/elf-file';
-import type { Evidence, Supplied } from '../evidence';
+import type { Evidence } from '../evidence';
 import type { Grounds } from '../proof';
 import { named, unknown, type ResolvedFrame } from '../resolved-frame';
-import { pidOfJitMap } from '../text/jit-map';
 import { splitDeleted } from '../text/maps';
+import { isJitLabel, JitResolver } from './jit-resolver';
 import { isAnonymous, isVdso, MappingIndex } from './mapping-index';
 import { UserObjects, type UserObject } from './user-objects';
 
@@ -22,66 +22,52 @@ export interface UserAddress {
   addressSpace: number;
 }
 
-const isJitLabel = (label: FrameLabel): boolean => {
-  const path = splitDeleted(label.object ?? '').path;
-  return (
-    !!label.jit ||
-    /\/perf-\d+\.map$/.test(path) ||
-    (path !== '' && isAnonymous(path) && !/^\[(?!anon|heap|stack|JIT)/.test(path))
-  );
-};
-
 /** Names user addresses: through the process's mappings to a file's symbols, or through its JIT map. */
 export class UserResolver {
   private readonly objects: UserObjects;
   private readonly indexes: (MappingIndex | undefined)[] = [];
   private readonly replaced = new Map<Mapping, Mapping | undefined>();
-  private readonly jitMaps = new Map<number | null | undefined, Supplied<'jit-map'>[]>();
-  private readonly jitObjects = new Map<number, CodeObject>();
+  private readonly jit: JitResolver;
   private readonly signsPointers: boolean;
   private readonly reasonWithoutMaps: Reason;
 
   /** `guessed` holds the address spaces whose mappings are not surely their own. */
   constructor(
     private readonly profile: Profile,
-    private readonly evidence: Evidence,
+    evidence: Evidence,
     catalog: ElfCatalog,
     private readonly guessed: Set<number>,
   ) {
     this.objects = new UserObjects(profile, evidence, catalog);
+    this.jit = new JitResolver(profile, evidence);
     this.signsPointers = /^(aarch64|arm64|$)/.test(profile.host.architecture ?? '');
     const hasMaps =
       profile.addressSpaces.some(({ mappings }) => mappings) ||
       evidence.all('maps').some(({ file, content }) => file.origin === 'capture' && content.pids.length > 0);
     this.reasonWithoutMaps = hasMaps && !profile.debugger ? 'process-exited' : 'no-maps';
-    for (const supplied of evidence.all('jit-map')) {
-      const pid = pidOfJitMap(supplied.file.name);
-      // A map only grows, so the one attached last knows most.
-      this.jitMaps.set(pid, [supplied, ...(this.jitMaps.get(pid) ?? [])]);
-    }
   }
 
   resolve(at: UserAddress): ResolvedFrame {
     const index = this.indexOf(at.addressSpace);
     let address = at.high * HALF + at.low - at.back;
-    if (!index) return this.inJitMap(address, at.addressSpace) ?? unknown(null, this.reasonWithoutMaps);
+    if (!index) return this.jit.resolve(address, at.addressSpace) ?? unknown(null, this.reasonWithoutMaps);
     let mapping = index.find(address);
     if (!mapping && this.signsPointers && at.high !== index.withoutSignature(at.high) && !(at.high & 0x800000)) {
       address = index.withoutSignature(at.high) * HALF + at.low - at.back;
       mapping = index.find(address);
     }
-    if (!mapping) return this.inJitMap(address, at.addressSpace) ?? unknown(null, 'unmapped');
+    if (!mapping) return this.jit.resolve(address, at.addressSpace) ?? unknown(null, 'unmapped');
     const inFile =
       !isAnonymous(mapping.path) || isVdso(mapping.path) ? this.inFile(address, mapping, at.addressSpace) : null;
     if (inFile?.status === 'named') return inFile;
 
     // Some runtimes generate their code into a temporary file.
-    const generated = this.inJitMap(address, at.addressSpace);
+    const generated = this.jit.resolve(address, at.addressSpace);
     if (generated) return { ...generated, mapping };
     if (inFile) return inFile;
     if (!this.replaced.has(mapping)) this.replaced.set(mapping, index.replacedBy(mapping));
     const original = this.replaced.get(mapping);
-    if (!original) return { ...unknown(this.jitObject(at.addressSpace), 'jit'), mapping };
+    if (!original) return { ...unknown(this.jit.objectOf(at.addressSpace), 'jit'), mapping };
     const moved = this.inFile(address, original, at.addressSpace);
     return moved.status === 'named' ? { ...moved, inferred: true } : moved;
   }
@@ -89,7 +75,7 @@ export class UserResolver {
   /** The object of a frame that another tool has named. `at` is null where the frame has no address. */
   objectOf(label: FrameLabel, at: UserAddress | null): CodeObject | null {
     const addressSpace = at?.addressSpace ?? NONE;
-    if (isJitLabel(label)) return this.jitObject(addressSpace);
+    if (isJitLabel(label)) return this.jit.objectOf(addressSpace);
     const index = at && !label.addressKind ? this.indexOf(addressSpace) : undefined;
     const mapping = at && index?.find(at.high * HALF + at.low - at.back);
     if (mapping && !isAnonymous(mapping.path)) return this.mappedBy(mapping, addressSpace).description;
@@ -100,7 +86,7 @@ export class UserResolver {
   resolveUnnamed(label: FrameLabel, at: UserAddress | null): ResolvedFrame {
     const mapped = at && !label.addressKind ? this.resolve(at) : undefined;
     if (mapped && (mapped.status === 'named' || mapped.mapping)) return mapped;
-    if (isJitLabel(label)) return unknown(this.jitObject(at?.addressSpace ?? NONE), 'jit');
+    if (isJitLabel(label)) return unknown(this.jit.objectOf(at?.addressSpace ?? NONE), 'jit');
     const hasMappings = !!at && !!this.indexOf(at.addressSpace);
     if (!label.object) {
       const explained = hasMappings || this.profile.debugger || this.profile.collector === 'linuxki';
@@ -156,38 +142,5 @@ export class UserResolver {
       : unknown(object.description, object.reasonForGap);
     resolved.elfAddress = elfAddress;
     return resolved;
-  }
-
-  private inJitMap(address: number, addressSpace: number): ResolvedFrame | undefined {
-    if (this.jitMaps.size === 0) return undefined;
-    for (const { file, content } of this.jitMapsOf(addressSpace)) {
-      const found = content.find(address);
-      if (!found) continue;
-      const symbol = { ...found, symbolSource: { file: file.name, table: 'JIT map' } };
-      return named(this.jitObject(addressSpace), symbol, {
-        file: 'same-build',
-        mapping: 'not-needed',
-        symbol: 'covers',
-      });
-    }
-    return undefined;
-  }
-
-  private jitMapsOf(addressSpace: number): Supplied<'jit-map'>[] {
-    if (addressSpace === NONE) return [];
-    return this.jitMaps.get(this.profile.processes[this.profile.addressSpaces[addressSpace].process].pid) ?? [];
-  }
-
-  private jitObject(addressSpace: number): CodeObject {
-    const process = addressSpace === NONE ? NONE : this.profile.addressSpaces[addressSpace].process;
-    let object = this.jitObjects.get(process);
-    if (!object) {
-      this.jitObjects.set(process, (object = newObject('jit', null)));
-      for (const { file } of this.jitMapsOf(addressSpace)) {
-        this.evidence.markTried(file);
-        object.candidates.push({ file: file.name, status: 'used', match: 'process-id', detail: 'JIT map' });
-      }
-    }
-    return object;
   }
 }
