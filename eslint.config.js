@@ -66,6 +66,7 @@ export default typescript.config(
   { files: TESTS, rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   {
     files: ['{app,components}/**/*.{ts,tsx}'],
+    ignores: TESTS,
     plugins: { 'react-hooks': reactHooks },
     rules: {
       'react-hooks/rules-of-hooks': 'error',
@@ -78,6 +79,11 @@ export default typescript.config(
               regex: '^@/lib/(?!(base|profile|query|views|export|team)/)\\w[\\w-]*(/|$)',
               allowTypeImports: true,
               message: 'Pages get their data from the API; import only types from here.',
+            },
+            {
+              regex: '^@/lib/(query|views)/(?!(.+/)?(capabilities|describe|filter|keys|shape|work)$)',
+              allowTypeImports: true,
+              message: 'Views are computed on the server, with modules that a browser lacks; import only their types.',
             },
           ],
         },

@@ -15,9 +15,9 @@ import { PAGE_PARAMETERS, pageOf, type Page } from '@/lib/query/paging';
 import { choiceParameter } from '@/lib/query/parameters';
 import { select } from '@/lib/query/selection';
 import { declareView } from '../view';
+import { SIDES } from './describe';
 import { describeFrame, type FrameDescription } from './frames';
 
-export const SIDES = ['host', 'gpu'] as const;
 export type Side = (typeof SIDES)[number];
 
 export interface Lanes extends LaneMasks {

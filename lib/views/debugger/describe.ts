@@ -3,6 +3,9 @@ import type { DebuggerTool, Triple } from '@/lib/profile/debugger';
 import type { BacktraceGroup, GroupedThread, Lanes } from './backtraces';
 import type { SourcePosition } from './frames';
 
+/** The threads that a list of backtraces can be narrowed to. */
+export const SIDES = ['host', 'gpu'] as const;
+
 export const ENDINGS: Record<NonNullable<BacktraceGroup['ending']>, string> = {
   'more-frames': 'The debugger was asked for these frames only; more follow.',
   'unwinding-failed': 'The debugger could not unwind any further.',
