@@ -12,7 +12,7 @@ export interface Report {
    */
   profile: Profile;
   names: Names;
-  /** Only ever a shortcut, for a large stored report. Its contents are the business of lib/analysis. */
+  /** Only ever a shortcut, for a large stored report. Its contents are the business of lib/query. */
   queryIndex?: { version: number };
 }
 
