@@ -3,6 +3,7 @@ export const DOUBTS = {
   'likely-file': 'The file fits by its name and layout, and nothing proves it to be the build that ran.',
   'upstream-doubt': 'The tool that gave the name could not prove it.',
   'guessed-maps': 'The maps do not say which process they are of.',
+  'reused-jit-space': 'Several generated functions had this address, and nothing says when. The last one is shown.',
   stretched: 'Another tool took the nearest symbol, and the address lies far past its start.',
 } as const;
 

@@ -82,6 +82,8 @@ export interface Recording {
   durationNs: number | null;
   /** Wall clock at time 0, in milliseconds since 1970. */
   startedAtMs?: number;
+  /** CLOCK_MONOTONIC at time 0, where the samples were timed by it. Runtimes date their generated code by it too. */
+  monotonicStartNs?: number;
   /** Samples a second on each CPU. */
   frequencyHz?: number;
   records?: number;
@@ -149,6 +151,8 @@ export interface FrameLabel {
   /** The frame is a call that was inlined into its parent frame. */
   inlined?: boolean;
   jit?: boolean;
+  /** For generated code, whose addresses are reused: a CLOCK_MONOTONIC time at which this frame's code was there. */
+  monotonicNs?: number;
   /** The tool that gave the name could not prove it. */
   unverified?: boolean;
   /** Why it has no name, where the input says so: one of the reasons of ./reasons. */
@@ -197,6 +201,13 @@ export interface Mapping {
   inode?: string;
   /** Lower-case hex. */
   buildId?: string;
+  /**
+   * Set where the id was read from the path afterwards, not from the file as it was mapped.
+   * `contested-path`: the recording shows that another file may have been there by then.
+   */
+  buildIdFrom?: 'path' | 'contested-path';
+  /** When the recording first shows this file, which tells it from a later one with its inode number. */
+  firstMappedNs?: number;
   /** `start` is the run-time address of the file's `.text`, as gdb lists libraries, and `offset` is unknown. */
   startsAtText?: boolean;
 }

@@ -47,7 +47,7 @@ const HOST: Fields<HostFacts> = {
 };
 
 const MAPPING: Fields<Mapping> = {
-  ...allHarmless('start', 'end', 'offset', 'executable', 'deleted', 'startsAtText'),
+  ...allHarmless('start', 'end', 'offset', 'executable', 'deleted', 'startsAtText', 'buildIdFrom', 'firstMappedNs'),
   path,
   device: removed,
   inode: removed,
@@ -104,7 +104,7 @@ const PROFILE: Fields<Profile> = {
   name: (name, mask) => mask.alias('capture', name),
   host: HOST,
   recording: {
-    ...allHarmless('durationNs', 'startedAtMs', 'frequencyHz', 'records', 'lostRecords'),
+    ...allHarmless('durationNs', 'startedAtMs', 'monotonicStartNs', 'frequencyHz', 'records', 'lostRecords'),
     command: removed,
     comment: removed,
   },
@@ -124,7 +124,7 @@ const PROFILE: Fields<Profile> = {
     flags: (flags, mask) => (mask.hides('addresses') ? flags.map((each) => each | FrameFlag.NO_ADDRESS) : flags),
   },
   labels: {
-    ...allHarmless('line', 'inlined', 'jit', 'unverified', 'addressKind'),
+    ...allHarmless('line', 'inlined', 'jit', 'monotonicNs', 'unverified', 'addressKind'),
     // The name may be mangled, where no pattern finds what it holds; views show the one in `names.functions`.
     name: () => null,
     object: path,
