@@ -88,9 +88,18 @@ export interface Recording {
   frequencyHz?: number;
   records?: number;
   lostRecords?: number;
+  /** When system calls may have gone unlogged. Absent where the input does not log them at all. */
+  callGaps?: CallGap[];
   /** The collector's command line. */
   command?: string;
   comment?: string;
+}
+
+export interface CallGap {
+  fromNs: number;
+  toNs: number;
+  /** Set where it concerns only this process. */
+  pid?: number;
 }
 
 export interface SampledEvent {

@@ -105,6 +105,7 @@ const PROFILE: Fields<Profile> = {
   host: HOST,
   recording: {
     ...allHarmless('durationNs', 'startedAtMs', 'monotonicStartNs', 'frequencyHz', 'records', 'lostRecords'),
+    callGaps: allHarmless('fromNs', 'toNs', 'pid'),
     command: removed,
     comment: removed,
   },

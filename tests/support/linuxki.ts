@@ -28,7 +28,9 @@ export type TraceRecord = Common &
         stack?: bigint[];
       }
     | { kind: 'wakeup'; woken: number }
-    | { kind: 'start-up'; wallSeconds: number }
+    | { kind: 'start-up'; wallSeconds: number; features?: number }
+    | { kind: 'entry'; syscall: number; args?: number[]; path?: string; is32Bit?: boolean }
+    | { kind: 'exit'; syscall: number; result: number }
     | { kind: 'other'; bytes?: number }
   );
 
@@ -60,7 +62,15 @@ function kindAndBody(record: TraceRecord, version: number): [number, ...Buffer[]
     case 'wakeup':
       return [2, int32s(record.woken, 120, record.cpu ?? 0, 1)];
     case 'start-up':
-      return [23, int64s(record.wallSeconds, 0, 0, 0)];
+      return [23, int64s(record.wallSeconds, 0, 0, record.features ?? 0)];
+    case 'entry': {
+      const args = Array.from({ length: 6 }, (_, at) => record.args?.[at] ?? 0);
+      const tail = Buffer.alloc(record.path === undefined ? 0 : (Buffer.byteLength(record.path) + 8) & ~7);
+      tail.write(record.path ?? '');
+      return [9, int32s(record.syscall, Number(record.is32Bit ?? false)), int64s(...args), tail];
+    }
+    case 'exit':
+      return [10, int32s(record.syscall, 0), int64s(record.result)];
     case 'other':
       return [9, Buffer.alloc(record.bytes ?? 56)];
   }

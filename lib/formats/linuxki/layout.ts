@@ -9,10 +9,18 @@ export const MOST_CPUS = 2 ** 15;
 
 export const ChunkField = { TIME: 0, LENGTH: 2, VERSION: 3 } as const;
 export const RecordField = { TIME: 0, KIND: 2, SIZE: 3, TID: 4, CPU: 5, SEQUENCE: 6, PID: 8 } as const;
-export const RecordKind = { SWITCH: 1, WAKEUP: 2, HARDCLOCK: 8, START_UP: 23 } as const;
+export const RecordKind = { SWITCH: 1, WAKEUP: 2, HARDCLOCK: 8, CALL_ENTRY: 9, CALL_EXIT: 10, START_UP: 23 } as const;
 
 /** From the end of a record's common part. */
 export const SwitchField = { SYSCALL: 0, NAME: 2, STATE: 6 } as const;
+export const SyscallField = { NUMBER: 0, IS_32_BIT: 1, ARGUMENTS: 2, RESULT: 2, EXIT_END: 4, TAIL: 14 } as const;
+export const StartUpField = { SECONDS: 0, NANOSECONDS: 2, FEATURES: 6 } as const;
+
+/** A power of two above every system call's number. */
+export const SYSCALL_NUMBERS = 1024;
+
+/** The bits of the start-up record's features that limit a trace, by what they limit it to. */
+export const FILTERS = { threads: 1, processes: 2, devices: 4, CPUs: 8, 'system calls': 0x60 } as const;
 
 /** Versions 1 and 3 store this many addresses, with no depth and no markers. */
 export const FIXED_STACK_DEPTH = 16;

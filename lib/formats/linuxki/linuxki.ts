@@ -1,13 +1,13 @@
 import type { Member } from '@/lib/archive/member';
 import { InputError } from '@/lib/base/errors';
-import { formatCount, formatPercent, plural } from '@/lib/base/format';
+import { formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
 import { createProfile } from '@/lib/profile/create';
 import { SchedulerKind, type SchedulerEvents } from '@/lib/profile/event-kinds';
-import { type HostFacts, type Profile } from '@/lib/profile/profile';
+import { type CallGap, type HostFacts, type Profile } from '@/lib/profile/profile';
 import type { Importer, Reader } from '../importer';
 import { folderOf, isTraceName, tagOf } from '../tags';
 import { linesIn, readHostFacts, readRunFacts, type LinesOf } from './host-facts';
-import { startsLikeFtrace, startsLikeLiki } from './layout';
+import { FILTERS, startsLikeFtrace, startsLikeLiki } from './layout';
 import { readProcessList } from './process-list';
 import { EXIT_ON_OLD_KERNELS, Records } from './records';
 import { readTraceFile } from './trace-file';
@@ -36,6 +36,25 @@ function settleExits({ columns: { kind } }: SchedulerEvents, { kernelRelease }: 
     kind[at] = meaning;
 }
 
+function filtersOf({ features }: Records): string[] {
+  return Object.entries(FILTERS).flatMap(([subject, bits]) => (features & bits ? [subject] : []));
+}
+
+/** In order of time, counted from `startNs`. `isWhole` is false where calls can be missing at any time. */
+function callGaps(records: Records, startNs: number, isWhole: boolean): CallGap[] {
+  const always = { fromNs: 0, toNs: Math.max(records.lastNs - startNs, 0) };
+  if (!isWhole) return [always];
+  const lost = records.sequences.gaps();
+  if (records.brokenAtNs < Infinity) lost.push({ fromNs: Math.max(records.brokenAtNs, startNs), toNs: records.lastNs });
+  const gaps: CallGap[] = [];
+  for (const { fromNs, toNs } of lost.sort((a, b) => a.fromNs - b.fromNs)) {
+    const last = gaps.at(-1);
+    if (last && fromNs - startNs <= last.toNs) last.toNs = Math.max(last.toNs, toNs - startNs);
+    else gaps.push({ fromNs: fromNs - startNs, toNs: toNs - startNs });
+  }
+  return [...[...records.narrowPids].map((pid) => ({ ...always, pid })), ...gaps];
+}
+
 function coverageWarnings(
   { records, isFtrace }: Run,
   host: HostFacts,
@@ -46,6 +65,12 @@ function coverageWarnings(
   const warnings: string[] = [];
   if (records.samples.length === 0) {
     warnings.push('The trace holds no hardclock samples. Collect again with runki’s default events, without -e or -s.');
+  }
+  const filters = filtersOf(records);
+  if (filters.length > 0) {
+    warnings.push(
+      `runki limited this trace to some ${formatList(filters)}, so it does not show all that the host did.`,
+    );
   }
   if (lostRecords > 0) {
     const share = formatPercent(lostRecords, lostRecords + records.count);
@@ -73,6 +98,20 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
   }
   const lostByCpu = records.sequences.lostByCpu();
   const lostRecords = [...lostByCpu.values()].reduce((sum, lost) => sum + lost, 0);
+  const { syscalls, architecture } = records.syscalls.finish(startNs, host.architecture);
+  if (architecture) host.architecture = architecture;
+  const isWhole = records.hasCalls && filtersOf(records).length === 0 && lostByCpu.size >= (host.cpuCount ?? 0);
+  const gaps = callGaps(records, startNs, isWhole);
+
+  const samples = records.samples.finish(startNs);
+  const warnings = [...new Set(run.warnings), ...coverageWarnings(run, host, lostRecords, lostByCpu.size)];
+  const movedToSys = records.stacks.hasKernelFrames ? 0 : records.ticksInCalls.moveToSys(samples, startNs, gaps);
+  if (movedToSys > 0) {
+    warnings.push(
+      'The collector could not unwind the kernel, and logged ticks in system calls as USER. ' +
+        `By the trace’s own system call records, ${plural(movedToSys, 'sample')} moved from USER to SYS.`,
+    );
+  }
   return createProfile({
     format: 'linuxki',
     name: [host.hostname, run.tag].filter(Boolean).join('.') || 'ki.bin',
@@ -81,15 +120,16 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
       durationNs: records.count > 0 ? records.lastNs - startNs : null,
       ...(records.wallClockMs ? { startedAtMs: Math.round(records.wallClockMs + startNs / 1e6) } : {}),
       ...(records.count > 0 ? { records: records.count, lostRecords } : {}),
+      ...(architecture && records.hasCalls ? { callGaps: gaps } : {}),
       ...readRunFacts(linesOf),
     },
-    warnings: [...new Set(run.warnings), ...coverageWarnings(run, host, lostRecords, lostByCpu.size)],
-    events: [{ name: 'hardclock', weightUnit: null, samples: records.samples.finish(startNs) }],
+    warnings,
+    events: [{ name: 'hardclock', weightUnit: null, samples }],
     collector: 'linuxki',
     stateRule: 'logged',
     ...records.stacks.builder.finish(),
     ...records.tasks.finish(readProcessList(linesOf)),
-    tables: { scheduler },
+    tables: { scheduler, syscalls },
   });
 }
 

@@ -7,12 +7,17 @@ import {
   MOST_CPUS,
   RecordField,
   RecordKind,
+  StartUpField,
   SwitchField,
+  SYSCALL_NUMBERS,
+  SyscallField,
   syscallOrNone,
   type Layout,
 } from './layout';
 import { Sequences } from './sequences';
 import { StackReader } from './stack-reader';
+import { SyscallReader } from './syscall-reader';
+import { TicksInCalls } from './ticks-in-calls';
 import { INTERRUPT_TID, TracedThreads, UNKNOWN_PID } from './traced-threads';
 
 const WORD = 2 ** 32;
@@ -55,6 +60,15 @@ export class Records {
   readonly stacks = new StackReader();
   readonly tasks = new TracedThreads();
   readonly sequences = new Sequences();
+  readonly syscalls = new SyscallReader();
+  readonly ticksInCalls = new TicksInCalls();
+  /** The processes that made 32-bit calls, whose numbers are others and whose paths are not logged. */
+  readonly narrowPids = new Set<number>();
+  hasCalls = false;
+  /** The start-up record's. */
+  features = 0;
+  /** The earliest time at which a file breaks off. */
+  brokenAtNs = Infinity;
   count = 0;
   firstNs = Infinity;
   lastNs = -Infinity;
@@ -62,11 +76,13 @@ export class Records {
   wallClockMs: number | undefined;
   /** Taken off every time, so that doubles keep nanoseconds on a host that has been up for years. */
   private baseTimeHigh = 0;
+  private lastReadNs = -Infinity;
 
   /** Reads the records from word `start` to `end`. Returns false if it had to stop at one that is damaged or cut. */
   read(words: Int32Array, start: number, end: number, layout: Layout): boolean {
     const { commonWords } = layout;
     if (this.count === 0) this.baseTimeHigh = words[start + RecordField.TIME + 1] | 0;
+    this.syscalls.lastEntry = NONE;
     let at = start;
     while (at + commonWords <= end) {
       const next = endOfRecord(words, at, end, commonWords);
@@ -81,7 +97,7 @@ export class Records {
         break;
 
       const sequence = (words[at + RecordField.SEQUENCE + 1] >>> 0) * WORD + (words[at + RecordField.SEQUENCE] >>> 0);
-      if (!this.sequences.isRepeat(cpu, sequence) && !this.readRecord(words, at, next, timeNs, layout)) break;
+      if (!this.sequences.isRepeat(cpu, sequence, timeNs) && !this.readRecord(words, at, next, timeNs, layout)) break;
       at = this.sequences.mayRepeat(cpu)
         ? next
         : this.skipUnused(words, next, end, cpu, words[at + RecordField.SEQUENCE], commonWords);
@@ -90,8 +106,13 @@ export class Records {
     return at === end || (at + RecordField.SIZE < end && words[at + RecordField.SIZE] === 0);
   }
 
+  /** Call after a file whose end is cut off or damaged. */
+  noteBreak(): void {
+    this.brokenAtNs = Math.min(this.brokenAtNs, this.lastReadNs);
+  }
+
   /**
-   * Passes over the records that only need counting: of kinds that are not used, and next in their CPU's sequence.
+   * Passes over the records that only need counting: of kinds or calls that are not used, and next in their CPU's sequence.
    * They are nine in ten, so this loop does the least it can. Returns where it stopped.
    */
   private skipUnused(
@@ -105,7 +126,15 @@ export class Records {
     let at = start;
     let last = NONE;
     let skipped = 0;
-    while (at + commonWords <= end && IS_UNUSED[words[at + RecordField.KIND] & HIGHEST_KIND] === 1) {
+    const { isWanted } = this.syscalls;
+    const readsEveryCall = !this.hasCalls || !this.stacks.hasKernelFrames;
+    while (at + commonWords <= end) {
+      const kind = words[at + RecordField.KIND];
+      if (kind === RecordKind.CALL_ENTRY || kind === RecordKind.CALL_EXIT) {
+        const body = at + commonWords;
+        if (readsEveryCall || isWanted[words[body] & (SYSCALL_NUMBERS - 1)] | words[body + SyscallField.IS_32_BIT])
+          break;
+      } else if (IS_UNUSED[kind & HIGHEST_KIND] === 0) break;
       if (
         words[at + RecordField.CPU] !== cpu ||
         words[at + RecordField.SEQUENCE] !== ((sequenceBefore + skipped + 1) | 0)
@@ -121,7 +150,7 @@ export class Records {
     const timeNs = this.timeOf(words, last);
     if (timeNs > this.lastNs) this.lastNs = timeNs;
     this.count += skipped;
-    this.sequences.advance(cpu, skipped);
+    this.sequences.advance(cpu, skipped, timeNs);
     return at;
   }
 
@@ -134,16 +163,38 @@ export class Records {
   private readRecord(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
     if (timeNs < this.firstNs) this.firstNs = timeNs;
     if (timeNs > this.lastNs) this.lastNs = timeNs;
+    this.lastReadNs = timeNs;
     this.count++;
     const kind = words[at + RecordField.KIND];
+    if (kind === RecordKind.CALL_ENTRY || kind === RecordKind.CALL_EXIT) {
+      this.readCall(words, at, end, timeNs, layout);
+      return true;
+    }
     if (kind === RecordKind.SWITCH) return this.readSwitch(words, at, end, timeNs, layout);
     if (kind === RecordKind.WAKEUP) return this.readWakeup(words, at, end, timeNs, layout);
     if (kind === RecordKind.HARDCLOCK) return this.readHardclock(words, at, end, timeNs, layout);
-    const wall = at + layout.commonWords;
-    if (kind === RecordKind.START_UP && wall + 4 <= end) {
-      this.wallClockMs ??= (words[wall] >>> 0) * 1e3 + ((words[wall + 2] >>> 0) - timeNs) / 1e6;
+    const body = at + layout.commonWords;
+    if (kind === RecordKind.START_UP && body + 4 <= end) {
+      const [seconds, nanoseconds] = [words[body + StartUpField.SECONDS], words[body + StartUpField.NANOSECONDS]];
+      this.wallClockMs ??= (seconds >>> 0) * 1e3 + ((nanoseconds >>> 0) - timeNs) / 1e6;
+      if (body + StartUpField.FEATURES < end) this.features |= words[body + StartUpField.FEATURES];
     }
     return true;
+  }
+
+  private readCall(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): void {
+    const body = at + layout.commonWords;
+    const isEntry = words[at + RecordField.KIND] === RecordKind.CALL_ENTRY;
+    // Without process ids, nothing says whose memory a call changes.
+    if (layout.isLegacy || body + (isEntry ? SyscallField.TAIL : SyscallField.EXIT_END) > end) return;
+    this.hasCalls = true;
+    if (!this.stacks.hasKernelFrames) this.ticksInCalls.noteCall(timeNs, this.threadOf(words, at, layout), isEntry);
+    if (words[body + SyscallField.IS_32_BIT] !== 0) return void this.narrowPids.add(words[at + RecordField.PID]);
+    if (!this.syscalls.isWanted[words[body + SyscallField.NUMBER]]) return;
+    const cpu = words[at + RecordField.CPU];
+    const thread = this.threadOf(words, at, layout);
+    if (isEntry) this.syscalls.readEntry(words, body, end, timeNs, cpu, thread);
+    else this.syscalls.readExit(words, body, timeNs, cpu, thread);
   }
 
   private threadOf(words: Int32Array, at: number, layout: Layout): number {
@@ -175,6 +226,7 @@ export class Records {
   private readHardclock(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
     const body = at + layout.commonWords;
     if (body + 2 > end) return false;
+    this.ticksInCalls.noteTickOrSwitch();
     const state = sampleState(words[body], words[at + RecordField.TID]);
     const thread = this.threadOf(words, at, layout);
     const stack = this.stackAt(words, body + 2, end, thread, state === State.USER ? Space.USER : Space.KERNEL, layout);
@@ -185,6 +237,8 @@ export class Records {
   private readSwitch(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
     const body = at + layout.commonWords;
     if (body + layout.switchStack > end) return false;
+    this.ticksInCalls.noteTickOrSwitch();
+    this.syscalls.lastEntry = NONE;
     const thread = this.threadOf(words, at, layout);
     const stack = this.stackAt(words, body + layout.switchStack, end, thread, Space.KERNEL, layout);
     if (stack === null) return false;

@@ -1,4 +1,5 @@
 import { lastAtOrBelow } from '@/lib/base/sorted';
+import type { CallGap } from '@/lib/profile/profile';
 import { MOST_CPUS } from './layout';
 
 /** Half-open ranges of sequence numbers, as start and end in turn. */
@@ -30,11 +31,16 @@ export class Sequences {
   /** The runs since `settle`; the end of each CPU's last is in `expected`. */
   private readonly current = new Map<number, Ranges>();
   private readonly earlier = new Map<number, Ranges>();
+  private readonly latestNs = new Float64Array(MOST_CPUS);
+  /** By "CPU NUMBER": the time of the record that starts a run at that number, and of the last before its end. */
+  private readonly startTimes = new Map<string, number>();
+  private readonly endTimes = new Map<string, number>();
 
   /** Notes the record, and says whether it was seen before the last `settle`. */
-  isRepeat(cpu: number, sequence: number): boolean {
+  isRepeat(cpu: number, sequence: number, timeNs: number): boolean {
     const expected = this.expected[cpu];
-    if (expected === 0 || (sequence !== expected && sequence !== expected - 1)) this.startRun(cpu, sequence);
+    if (expected === 0 || (sequence !== expected && sequence !== expected - 1)) this.startRun(cpu, sequence, timeNs);
+    this.latestNs[cpu] = timeNs;
     this.expected[cpu] = sequence + 1;
     return this.hasEarlier[cpu] === 1 && includes(this.earlier.get(cpu)!, sequence);
   }
@@ -43,8 +49,9 @@ export class Sequences {
     return this.hasEarlier[cpu] === 1;
   }
 
-  /** Notes that the CPU's next `count` records were seen too. */
-  advance(cpu: number, count: number): void {
+  /** Notes that the CPU's next `count` records were seen too, the last at `timeNs`. */
+  advance(cpu: number, count: number, timeNs: number): void {
+    this.latestNs[cpu] = timeNs;
     this.expected[cpu] += count;
   }
 
@@ -52,6 +59,7 @@ export class Sequences {
   settle(): void {
     for (const [cpu, runs] of this.current) {
       this.earlier.set(cpu, merged([...(this.earlier.get(cpu) ?? []), ...runs, this.expected[cpu]]));
+      this.endTimes.set(`${cpu} ${this.expected[cpu]}`, this.latestNs[cpu]);
       this.hasEarlier[cpu] = 1;
       this.expected[cpu] = 0;
     }
@@ -69,8 +77,22 @@ export class Sequences {
     return lost;
   }
 
-  private startRun(cpu: number, sequence: number): void {
+  /** Of what has been settled: the times between which records are missing. */
+  gaps(): CallGap[] {
+    const gaps: CallGap[] = [];
+    for (const [cpu, ranges] of this.earlier) {
+      for (let at = 2; at < ranges.length; at += 2) {
+        const times = [this.endTimes.get(`${cpu} ${ranges[at - 1]}`)!, this.startTimes.get(`${cpu} ${ranges[at]}`)!];
+        gaps.push({ fromNs: Math.min(...times), toNs: Math.max(...times) });
+      }
+    }
+    return gaps;
+  }
+
+  private startRun(cpu: number, sequence: number, timeNs: number): void {
     const runs = this.current.get(cpu);
+    this.startTimes.set(`${cpu} ${sequence}`, timeNs);
+    if (runs) this.endTimes.set(`${cpu} ${this.expected[cpu]}`, this.latestNs[cpu]);
     if (runs) runs.push(this.expected[cpu], sequence);
     else this.current.set(cpu, [sequence]);
   }

@@ -12,6 +12,7 @@ const CACHED_STACKS = 2 ** 21;
 /** Turns the address lists of records into interned stacks. */
 export class StackReader {
   readonly builder = new StackBuilder();
+  hasKernelFrames = false;
   private readonly known = new BytesCache<number>(CACHED_STACKS);
   /** The chunk of records that is being read, as words and as bytes. */
   private words: Int32Array = new Int32Array();
@@ -48,6 +49,7 @@ export class StackReader {
       }
       if (context === NONE || count === 1) {
         const flags = count === 0 ? 0 : FrameFlag.RETURN_ADDRESS;
+        if (space === Space.KERNEL) this.hasKernelFrames = true;
         context = builder.context(space, flags, space === Space.USER ? addressSpace : NONE);
       }
       frames[count++] = builder.frame(low, high, context);

@@ -30,6 +30,7 @@ export async function readTraceFile(member: Member, records: Records): Promise<s
   let latestTime = 0;
   let highestVersion = 0;
   let isCut = false;
+  let lastSoundOffset = -1;
 
   await forEachChunk(member, (chunk) => {
     const offset = size;
@@ -51,8 +52,10 @@ export async function readTraceFile(member: Member, records: Records): Promise<s
     highestVersion = Math.max(highestVersion, version);
     isCut = CHUNK_HEADER_BYTES + length > chunk.length;
     const end = Math.min(words.length, (CHUNK_HEADER_BYTES + length) >> 2);
-    if (!records.read(words, CHUNK_HEADER_BYTES / 4, end, layoutOf(version)) && !isCut) damagedOffsets.push(offset);
+    if (records.read(words, CHUNK_HEADER_BYTES / 4, end, layoutOf(version))) lastSoundOffset = offset;
+    else if (!isCut) damagedOffsets.push(offset);
   });
+  if (isCut || member.wasCut() || damagedOffsets.at(-1)! > lastSoundOffset) records.noteBreak();
   records.sequences.settle();
 
   const warnings: string[] = [];

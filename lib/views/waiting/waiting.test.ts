@@ -5,7 +5,7 @@ import { query, reportOf } from '@/tests/support/diagram';
 import { corpusArchive, loadReport } from '@/tests/support/reports';
 import { corpus, hasCorpus } from '@/tests/support/shared';
 import type { FlameGraph } from '../flame/flame';
-import { syscallNamer } from './syscalls';
+import { syscallNamer } from '@/lib/profile/syscall-names';
 import { offCpuFlameView, waitingView, type Waiting } from './waiting';
 
 const report = reportOf(

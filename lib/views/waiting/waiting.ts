@@ -10,7 +10,7 @@ import { isProfile } from '../capabilities';
 import { FLAME_PARAMETERS, flameOfRows, type FlameGraph } from '../flame/flame';
 import { declareView } from '../view';
 import { selectSleeps, SleepKind, type SelectedSleeps } from './sleeps';
-import { syscallNamer } from './syscalls';
+import { syscallNamer } from '@/lib/profile/syscall-names';
 import { threadClocks, totalSeconds, type ThreadTimes } from './thread-times';
 
 export interface WaitingRow extends ThreadTimes {

@@ -144,8 +144,11 @@ const TABLES: [RegExp, string][] = [
   [/^s390x$/, S390],
 ];
 
-/** Gives the number itself where the architecture is not known, since a name from another's table would be wrong. */
-export function syscallNamer(architecture = ''): (syscall: number) => string {
+/** One architecture for each numbering. */
+export const SYSCALL_ARCHITECTURES = ['x86_64', 'aarch64', 'ppc64le', 's390x'];
+
+/** By number. Empty where the architecture is not known. */
+export function syscallNames(architecture = ''): (string | undefined)[] {
   const table = TABLES.find(([pattern]) => pattern.test(architecture))?.[1];
   const names: string[] = [];
   let number = 0;
@@ -153,5 +156,11 @@ export function syscallNamer(architecture = ''): (syscall: number) => string {
     if (entry.includes(':')) number = parseInt(entry);
     names[number++] = entry.slice(entry.indexOf(':') + 1);
   }
+  return names;
+}
+
+/** Gives the number itself where the architecture is not known, since a name from another's table would be wrong. */
+export function syscallNamer(architecture?: string): (syscall: number) => string {
+  const names = syscallNames(architecture);
   return (syscall) => names[syscall] ?? `syscall ${syscall}`;
 }
