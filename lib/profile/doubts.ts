@@ -5,6 +5,11 @@ export const DOUBTS = {
   'guessed-maps': 'The maps do not say which process they are of.',
   'reused-jit-space': 'Several generated functions had this address, and nothing says when. The last one is shown.',
   stretched: 'Another tool took the nearest symbol, and the address lies far past its start.',
+  'cut-leaf':
+    'The collector dropped too many frames, so this is a caller of the function that ran. Lower HARDCLOCK_STACK_SKIP in its module’s Makefile, rebuild it and trace again.',
+  'link-register':
+    'On POWER, LinuxKI logs where user code will return to, so the function that ran may be one that this called. Record with perf.',
+  'stale-slot': 'On POWER, this caller is read from a place on the stack that can still hold an earlier call.',
 } as const;
 
 export type Doubt = keyof typeof DOUBTS;

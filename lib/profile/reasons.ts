@@ -1,6 +1,6 @@
 /** Why a frame has no name, in the order they are tested. The ids are part of the JSON report. */
 export const REASON_MEANINGS = {
-  'no-stack': 'The sample has no frame on its own side',
+  'no-stack': 'The function that ran was not recorded',
   'no-kallsyms': 'No kernel symbols came with the trace',
   'kallsyms-hidden': 'The kernel symbols’ addresses are all zero',
   'not-in-kallsyms': 'No kernel symbol covers the address',
@@ -11,7 +11,7 @@ export const REASON_MEANINGS = {
   jit: 'Generated code that no JIT map covers',
   'symbols-mismatch': 'The supplied file is from another build',
   'deleted-file': 'The file was deleted or replaced while it ran',
-  'no-symbols': 'The file has no symbol table',
+  'no-symbols': 'No symbol table for the file came with the trace',
   'symbol-gap': 'No symbol in the table covers the address',
   'unresolved-upstream': 'The tool that wrote the input had no name for it',
 } as const;

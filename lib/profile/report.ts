@@ -100,8 +100,12 @@ export interface Repairs {
   timerFrames: number;
   /** Of those, the ones logged as SYS that had interrupted user code. */
   movedToUser: number;
-  /** Samples with no frame on their own side: the sign of a collector that drops too many frames. */
+  /** Samples with no frame on their own side. */
   lostLeaves: number;
+  /** Ticks whose timer was put off, as to ksoftirqd, and so interrupted nothing. Not in format version 1. */
+  putOffTicks?: number;
+  /** Kernel samples whose leaf is a caller, because the collector drops too many frames. Not in format version 1. */
+  cutLeaves?: number;
 }
 
 export function objectPathOf(names: Names, func: NamedFunction): string | null {

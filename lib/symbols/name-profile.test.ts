@@ -12,6 +12,7 @@ import {
   stacksOf,
   symbolFile,
 } from '@/tests/support/naming';
+import { inspectAddress } from './inspect';
 import { nameProfile } from './name-profile';
 
 const KERNEL_NAMES = [
@@ -51,13 +52,13 @@ describe('the collector’s timer', () => {
       'SYS asm_common_interrupt < vfs_read',
       'SYS vfs_read',
     ]);
-    expect(report.names.repairs).toEqual({ timerFrames: 5, movedToUser: 1, lostLeaves: 0 });
+    expect(report.names.repairs).toMatchObject({ timerFrames: 5, movedToUser: 1, lostLeaves: 0 });
     expect(report.names.warnings).toEqual([expect.stringMatching(/5 stacks.*1 sample .* to USER/)]);
   });
 
-  test('stays where the stack does not start in it, where it has no entry, and in other formats', () => {
+  test('stays where the stack does not start in it and in other formats, and is no leaf where it has no entry', () => {
     const samples = [{ kernel: [...inside('vfs_read'), ...TIMER] }, { kernel: inside('hardclock_timer', 'vfs_read') }];
-    expect(leaves(named(samples, files))).toEqual(['vfs_read', 'hardclock_timer']);
+    expect(leaves(named(samples, files))).toEqual(['vfs_read', '(no-stack)']);
     expect(
       leaves(named([{ kernel: TIMER, user: [0x5010] }], files, { collector: null, stateRule: 'from-stack' })),
     ).toEqual(['hardclock_timer']);
@@ -93,6 +94,11 @@ test.each([
   ['INTR', 'SYS', 'uart_irq __irq_svc'],
   ['SYS', 'SYS', 'finish_task_switch.isra.0 schedule exit_to_user_mode_prepare asm_sysvec_reschedule_ipi'],
   ['SYS', 'SYS', 'handle_mm_fault asm_exc_page_fault'],
+  ['SYS', 'SYS', 'task_numa_work task_work_run irqentry_exit sysvec_apic_timer_interrupt'],
+  ['SYS', 'SYS', 'task_numa_work do_notify_resume el0_interrupt el0t_64_irq'],
+  ['INTR', 'SYS', 'asm_common_interrupt task_work_run asm_sysvec_apic_timer_interrupt'],
+  ['SYS', 'SYS', 'vfs_read do_syscall_64 asm_fred_entrypoint_user'],
+  ['INTR', 'SYS', 'fred_extint asm_fred_entrypoint_user'],
   ['IDLE', 'IDLE', 'default_idle do_idle'],
 ] as const)('perf: %s for a %s sample in %s', (settled, state, names) => {
   const kernel = names.split(' ').map((name) => ({ name, object: 'vmlinux' }));
@@ -265,7 +271,7 @@ describe('remedies', () => {
     const maps = mapsFile({ 10: `5000-6000 r-xp 00000000 fe:00 7 ${path}\n` });
     return leafFunction(named([{ user: [0x5010] }], [maps], { host, processes: [{ pid: 10, name }] })).unknown!.remedy;
   };
-  const running = (id: string) => ({ distribution: { id, version: '1', name: id } });
+  const running = (id: string) => ({ distribution: { id, version: '9', name: id } });
 
   test.each([
     ['debian', '/usr/lib/x86_64-linux-gnu/libc.so.6', 'apt-get download libc6-dbg='],
@@ -274,6 +280,29 @@ describe('remedies', () => {
     ['sles', '/usr/sbin/nginx', 'zypper'],
   ])('on %s, %s comes from a debug package', (id, path, command) => {
     expect(remedy(path, running(id)).commands.at(-1)).toContain(command);
+  });
+
+  test.each([
+    [{ distribution: { id: 'rhel', version: '7.9', name: '' } }, 'yum'],
+    [{ distribution: { id: 'amzn', version: '2', name: '' } }, 'yum'],
+    [{ kernelRelease: '3.10.0-1160.el7.x86_64' }, 'yum'],
+    [{ distribution: { id: 'amzn', version: '2023', name: '' } }, 'dnf'],
+    [{ distribution: { id: 'rhel', version: '10.0', name: '' } }, 'dnf'],
+    [{ kernelRelease: '6.1.49-70.116.amzn2023.x86_64' }, 'dnf'],
+  ])('%j has %s', (host, tool) => {
+    expect(
+      remedy('/usr/sbin/nginx', host)
+        .commands.join(' ')
+        .match(/yum|dnf/)?.[0],
+    ).toBe(tool);
+  });
+
+  test('a file that was not supplied is not said to lack symbols', () => {
+    const report = named([{ user: [0x5010] }], [mapsFile({ 10: '5000-6000 r-xp 00000000 fe:00 7 /opt/app\n' })]);
+    expect(inspectAddress(report, [], { frame: 0 }).stopped).toMatchObject({
+      reason: 'no-symbols',
+      meaning: 'No symbol table for the file came with the trace',
+    });
   });
 
   test('a program of one’s own has no package, and its path is quoted', () => {

@@ -1,10 +1,11 @@
+import type { Doubt } from '@/lib/profile/doubts';
 import { NONE, Space, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { FrameResolver } from './frame-resolver';
 import { NameTable } from './name-table';
 import { rolesOf } from './normalise/kernel-roles';
-import { normalise } from './normalise/normalise';
+import { normalise, type FrameFacts } from './normalise/normalise';
 import { remedyFor } from './remedies';
 import type { ResolvedFrame } from './resolved-frame';
 import { unwindSavedStacks } from './unwind/unwind';
@@ -29,16 +30,17 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
 
   // Repairs depend on kernel names, and add frames that need names in turn.
   for (let frame = 0; frame < raw.frames.length; frame++) name(raw, frame, resolver.resolve(raw, frame));
-  const { profile, repairs, inlineChains } = normalise(raw, kernelRoles(raw, table));
+  const { profile, repairs, inlineChains, doubts } = normalise(raw, frameFacts(raw, table));
   for (let frame = raw.frames.length; frame < profile.frames.length; frame++) {
     const chain = inlineChains.get(frame) ?? [frame];
-    name(profile, frame, chain.map((link) => resolver.resolve(profile, link)).reduce(withInlinedCall));
+    const resolved = chain.map((link) => resolver.resolve(profile, link)).reduce(withInlinedCall);
+    name(profile, frame, withDoubt(resolved, doubts.get(frame)));
   }
 
   if (kernel.kernel.candidates.length > 0 || raw.frames.space.includes(Space.KERNEL)) table.list(kernel.kernel);
   for (const module of kernel.modulesWithCandidates) table.list(module);
 
-  const names = table.finish(profile.frames.length, (reason, object) => remedyFor(reason, object, profile));
+  const names = table.finish(profile.frames.length, (reason, object) => remedyFor(reason, object, profile, repairs));
   const warnings = [
     ...repairWarnings(repairs, profile),
     ...unwound.warnings,
@@ -51,11 +53,20 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
   return { profile, names: { ...names, repairs, warnings } };
 }
 
-function kernelRoles({ frames }: Profile, table: NameTable): Uint8Array {
+function frameFacts({ frames }: Profile, table: NameTable): FrameFacts {
   const ofFunction = table.functions.map(({ name, space }) => (space === 'kernel' ? rolesOf(name) : 0));
-  const roles = new Uint8Array(frames.length);
-  for (let frame = 0; frame < frames.length; frame++) roles[frame] = ofFunction[table.frames.func[frame]];
-  return roles;
+  const facts = { roles: new Uint16Array(frames.length), functions: new Int32Array(frames.length) };
+  for (let frame = 0; frame < frames.length; frame++) {
+    const func = table.frames.func[frame];
+    facts.roles[frame] = ofFunction[func];
+    facts.functions[frame] = table.functions[func].unknown ? NONE : func;
+  }
+  return facts;
+}
+
+function withDoubt(resolved: ResolvedFrame, doubt: Doubt | undefined): ResolvedFrame {
+  if (!doubt || resolved.status === 'unknown') return resolved;
+  return { ...resolved, grounds: { ...resolved.grounds, symbol: doubt } };
 }
 
 /** Where the input lists an inlined call as a frame, its caller's position is the place of the call. */

@@ -1,7 +1,7 @@
 import { baseName, formatList } from '@/lib/base/format';
 import type { Process, Profile } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
-import type { CodeObject } from '@/lib/profile/report';
+import type { CodeObject, Repairs } from '@/lib/profile/report';
 import { COPY_VDSO } from './gather-functions';
 import { shellWord } from './shell';
 
@@ -10,11 +10,17 @@ interface Situation {
   object: CodeObject | undefined;
   /** One that the object is in. */
   process: Process | undefined;
+  repairs: Repairs | undefined;
 }
 
 const READ_KALLSYMS = 'sudo cat /proc/kallsyms > kallsyms';
 const READ_MODULES = 'sudo cat /proc/modules > modules';
 const READ_MAPS = `sudo sh -c 'for maps in /proc/[0-9]*/maps; do echo "$maps"; cat "$maps"; done' > maps`;
+const RECORD_WITH_PERF = 'sudo perf record -a -g -- sleep 20';
+export const LOWER_THE_SKIP =
+  'Lower HARDCLOCK_STACK_SKIP for this distribution in the Makefile of LinuxKI’s module, rebuild it and trace again: rebuilding alone gives the same module. Too low a value does no harm, as the timer’s frames are dropped here.';
+export const PUT_OFF_TICKS =
+  'The kernel put off LinuxKI’s timer, mostly to ksoftirqd, so the code that those ticks interrupted was not recorded. They say nothing of ksoftirqd’s own load.';
 const FETCH_BY_BUILD_ID =
   'debuginfod can also fetch symbols by build id: name servers in TICKSCOPE_DEBUGINFOD_URLS, or pass --debuginfod for those in DEBUGINFOD_URLS.';
 
@@ -52,6 +58,13 @@ function familyOf({ host }: Profile): 'debian' | 'redhat' | 'suse' | 'alpine' | 
   return /-(generic|amd64|arm64)$/.test(release) ? 'debian' : undefined;
 }
 
+/** dnf came with RHEL 8 and Amazon Linux 2023. */
+function hasOnlyYum({ host: { distribution, kernelRelease = '' } }: Profile): boolean {
+  const version = parseInt(distribution?.version ?? '');
+  if (Number.isNaN(version)) return /\.(el[5-7]|amzn[12])(?!\d)/.test(kernelRelease);
+  return version < 8 || (distribution?.id === 'amzn' && version < 2022);
+}
+
 /** The distribution's debug package for a file that looks like one of its own. */
 function debugPackage({ profile, object, process }: Situation): { name: string; commands: string[] } | undefined {
   const path = object?.path ?? '';
@@ -76,6 +89,11 @@ function debugPackage({ profile, object, process }: Situation): { name: string; 
       };
     }
     case 'redhat':
+      if (hasOnlyYum(profile)) {
+        const install = ['sudo yum install yum-utils', `sudo debuginfo-install "$(rpm -qf ${word})"`];
+        const copy = `cp ${shellWord(`/usr/lib/debug${path}.debug`)} .`;
+        return { name: 'the debug file from its -debuginfo package', commands: [...install, copy] };
+      }
       return { name: 'its -debuginfo package', commands: [`dnf download --debuginfo "$(rpm -qf ${word})"`] };
     case 'suse': {
       const owner = `"$(rpm -qf --qf '%{NAME}-debuginfo=%{VERSION}-%{RELEASE}' ${word})"`;
@@ -122,16 +140,35 @@ function recoverCommands({ profile, object, process }: Situation): string[] {
   return [`sudo cat /proc/${process.pid}/${link} > ${shellWord(`./${baseName(object.path)}`)}`];
 }
 
+function missingLeafRemedy({ profile, repairs }: Situation): Remedy {
+  const withPerf = (summary: string): Remedy => ({ summary, commands: [RECORD_WITH_PERF] });
+  if (profile.collector !== 'linuxki') {
+    return withPerf(
+      'These samples were recorded without a frame on their own side. Record again as root, with call chains.',
+    );
+  }
+  if (repairs?.cutLeaves) {
+    return {
+      summary: `The collector dropped too many frames, and these stacks lost all of theirs. ${LOWER_THE_SKIP}`,
+      // module_prep builds nothing while it finds a module that loads.
+      commands: [
+        'sudoedit /opt/linuxki/src/liki/Makefile',
+        'sudo rm -f /opt/linuxki/modules/likit.ko.*',
+        'sudo /opt/linuxki/module_prep',
+      ],
+    };
+  }
+  const causes = [
+    repairs?.putOffTicks ? PUT_OFF_TICKS : '',
+    !repairs?.putOffTicks || repairs.lostLeaves > 0
+      ? 'Where LinuxKI cannot unwind the kernel, or the CPU is idle, it logs no kernel frames.'
+      : '',
+  ];
+  return withPerf(`${causes.join(' ').trim()} perf samples in the interrupt itself, and records the code that ran.`);
+}
+
 const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
-  'no-stack': ({ profile }) => ({
-    summary:
-      profile.collector === 'linuxki'
-        ? 'The collector dropped too many frames, and these stacks lost all of theirs. Rebuild LinuxKI’s module for this kernel, and trace again.'
-        : 'These samples were recorded without a frame on their own side. Record again as root, with call chains.',
-    commands: [
-      profile.collector === 'linuxki' ? 'sudo /opt/linuxki/module_prep' : 'sudo perf record -a -g -- sleep 20',
-    ],
-  }),
+  'no-stack': missingLeafRemedy,
   'no-kallsyms': () => ({
     summary: 'No kernel symbols came with the trace. Attach /proc/kallsyms, read as root before the host reboots.',
     commands: [READ_KALLSYMS, READ_MODULES],
@@ -168,7 +205,7 @@ const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
       profile.collector === 'linuxki'
         ? 'These processes were gone when the maps were read, after the trace. Keep them alive to the end of the capture, or record with perf, which logs mappings as they are made.'
         : 'The recording has no mappings for these processes. Record again as root, so that perf can read the maps of processes that are already running.',
-    commands: ['sudo perf record -a -g -- sleep 20'],
+    commands: [RECORD_WITH_PERF],
   }),
   unmapped: () => ({
     summary:
@@ -219,7 +256,7 @@ const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
 };
 
 /** What to do about an UNKNOWN, for this host's distribution and paths. */
-export function remedyFor(reason: Reason, object: CodeObject | undefined, profile: Profile): Remedy {
+export function remedyFor(reason: Reason, object: CodeObject | undefined, profile: Profile, repairs?: Repairs): Remedy {
   const process = object && profile.processes[object.processes[0]];
-  return REMEDIES[reason]({ profile, object, process });
+  return REMEDIES[reason]({ profile, object, process, repairs });
 }

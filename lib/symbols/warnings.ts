@@ -1,12 +1,15 @@
 import { formatList, plural } from '@/lib/base/format';
+import { DOUBTS, type Doubt } from '@/lib/profile/doubts';
 import type { Profile } from '@/lib/profile/profile';
 import type { CodeObject, Names, Repairs } from '@/lib/profile/report';
 import type { Evidence } from './evidence';
+import { PUT_OFF_TICKS } from './remedies';
 import { pidOfJitMap } from './text/jit-map';
 
 const MOST_REFUSALS = 10;
 
-export function repairWarnings({ timerFrames, movedToUser, lostLeaves }: Repairs, profile: Profile): string[] {
+export function repairWarnings(repairs: Repairs, profile: Profile): string[] {
+  const { timerFrames, movedToUser, lostLeaves, putOffTicks } = repairs;
   const warnings: string[] = [];
   if (timerFrames > 0) {
     warnings.push(
@@ -14,10 +17,9 @@ export function repairWarnings({ timerFrames, movedToUser, lostLeaves }: Repairs
     );
   }
   if (lostLeaves > 0 && profile.collector === 'linuxki') {
-    warnings.push(
-      `${plural(lostLeaves, 'sample has', 'samples have')} no frame on their own side. If the collector drops too many frames, other kernel samples are charged to a caller of the function that ran.`,
-    );
+    warnings.push(`${plural(lostLeaves, 'sample has', 'samples have')} no frame on their own side.`);
   }
+  if (putOffTicks) warnings.push(`${plural(putOffTicks, 'tick has', 'ticks have')} no leaf. ${PUT_OFF_TICKS}`);
   return warnings;
 }
 
@@ -63,6 +65,9 @@ export function unusedFileWarnings(evidence: Evidence, profile: Profile): string
   return warnings;
 }
 
+/** Their remedy depends on the object and the input. Any other doubt says all that there is to say itself. */
+const DOUBTS_OF_FILES: Doubt[] = ['likely-file', 'guessed-maps', 'upstream-doubt', 'stretched'];
+
 /** Says which names are unverified, and how to prove them. */
 export function unverifiedWarnings(
   { functions, objects }: Pick<Names, 'functions' | 'objects'>,
@@ -74,10 +79,13 @@ export function unverifiedWarnings(
     gpu: new Set<string>(),
     upstream: new Set<string>(),
   };
-  for (const { unverified, object: index, name, space } of functions) {
-    if (!unverified) continue;
+  const byDoubt = new Map<Doubt, Set<string>>();
+  for (const { doubt, object: index, name, space } of functions) {
+    if (!doubt) continue;
     const object = objects[index] as CodeObject | undefined;
-    if (!object?.path || !object.candidates.some(({ status, match }) => status === 'used' && match !== 'upstream'))
+    if (!DOUBTS_OF_FILES.includes(doubt))
+      byDoubt.set(doubt, (byDoubt.get(doubt) ?? new Set<string>()).add(object?.path ?? name));
+    else if (!object?.path || !object.candidates.some(({ status, match }) => status === 'used' && match !== 'upstream'))
       groups.upstream.add(name);
     else groups[space === 'user' ? 'files' : space].add(object.path);
   }
@@ -95,5 +103,8 @@ export function unverifiedWarnings(
       `Names in ${gpu} are unverified. GPU code has no build ids, so the match cannot be proved: make sure that the file is from the build that was debugged.`,
     upstream &&
       `These names are unverified, because the tool that wrote the input could not prove them or stretched them over other code: ${upstream}. Upload the raw recording to prove them.`,
+    ...[...byDoubt].map(
+      ([doubt, places]) => `Some names are unverified, in ${formatList([...places])}. ${DOUBTS[doubt]}`,
+    ),
   ].filter(Boolean);
 }

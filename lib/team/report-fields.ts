@@ -186,7 +186,7 @@ const NAMES: Fields<Names> = {
     buildId,
     candidates: { status: harmless, match: harmless, file: (file, mask) => mask.alias('symbols', file), detail: blank },
   },
-  repairs: allHarmless('timerFrames', 'movedToUser', 'lostLeaves'),
+  repairs: allHarmless('timerFrames', 'movedToUser', 'lostLeaves', 'putOffTicks', 'cutLeaves'),
   warnings: none,
 };
 

@@ -27,7 +27,7 @@ test('from a dropped archive to its flame graph', async ({ page }) => {
 
   const card = await flame.hover(0.5, 1);
   await expect(card).toContainText('UNKNOWN in libc.so.6');
-  await expect(card).toContainText('The file has no symbol table');
+  await expect(card).toContainText('No symbol table for the file came with the trace');
   await expectAccessible(page);
 
   await page.getByLabel('Grouping').selectOption('By process');

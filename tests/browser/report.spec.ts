@@ -24,7 +24,7 @@ test('the overview leads with findings, and a click on it filters every view', a
   const split = region(page, 'Where the CPU went');
   await expect(region(page, 'Findings')).toContainText('has no name');
   await expect(split.getByRole('button')).toContainText(['44.1%1,953', '27.9%1,237', '0.0%0', '28.0%1,243']);
-  await expect(region(page, 'Names')).toContainText('59.7% of busy samples have a name');
+  await expect(region(page, 'Names')).toContainText('55.8% of busy samples have a name');
   await expect(region(page, 'Host and recording')).toContainText('shop1');
   await expectAccessible(page);
 

@@ -6,7 +6,7 @@ import { expect, expectAccessible, test } from './support/test';
 test('from an UNKNOWN to its reason, its remedy, and its name', async ({ page, server }) => {
   await page.goto(`/reports/${await server.upload(mixedArchive)}/resolution`);
   const coverage = page.getByRole('region', { name: 'Coverage' });
-  await expect(coverage).toContainText('Leaf UNKNOWN40.3%');
+  await expect(coverage).toContainText('Leaf UNKNOWN44.2%');
   await expect(page.getByRole('table', { name: 'Ranges of unknown kernel addresses' })).toContainText(
     'perhaps acmeguard',
   );
@@ -27,7 +27,7 @@ test('from an UNKNOWN to its reason, its remedy, and its name', async ({ page, s
     .getByLabel('Symbol files', { exact: true })
     .setInputFiles([fixture('acme/perf-150.map'), fixture('acme/billing.debug')]);
   await expect(page.getByText('210 more samples have names')).toBeVisible();
-  await expect(coverage).toContainText('Leaf UNKNOWN33.8%');
+  await expect(coverage).toContainText('Leaf UNKNOWN37.6%');
   await page.getByRole('button', { name: '/opt/acme/billing' }).click();
   await expect(page.getByRole('region', { name: 'Objects' })).toContainText(/used\s*\S*billing.debug/);
   await expectAccessible(page);

@@ -102,7 +102,7 @@ describe.skipIf(!canRunDebuginfod())('the real debuginfod', () => {
     const { url, asked } = await listen(relay);
     const env = { DEBUGINFOD_URLS: `ima:enforcing ${url}` };
     expect(await printed(env)).toMatch(/TICKSCOPE_DEBUGINFOD_URLS,\s+or\s+pass\s+--debuginfod/);
-    expect((await reportWith(env)).status).toMatchObject({ namedSamples: 1903, debuginfodMisses: null });
+    expect((await reportWith(env)).status).toMatchObject({ namedSamples: 1781, debuginfodMisses: null });
     expect(asked).toEqual([]);
 
     expect(await printed(env, '--debuginfod')).toContain('compute_tax');
@@ -199,5 +199,5 @@ it.each<[string, RequestListener, string]>([
     DEBUGINFOD_TIMEOUT: '1',
     DEBUGINFOD_MAXSIZE: '100K',
   });
-  expect(status).toMatchObject({ namedSamples: 1903, debuginfodMisses: [{ cause: expect.stringContaining(cause) }] });
+  expect(status).toMatchObject({ namedSamples: 1781, debuginfodMisses: [{ cause: expect.stringContaining(cause) }] });
 });

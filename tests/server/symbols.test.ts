@@ -50,11 +50,11 @@ for (const { name, start, isMissing } of BACKENDS) {
       const before = await exported(first);
       const answer = await attach(first, 'billing.debug', acme('billing.debug'));
       expect(answer).toMatchObject({ busySamples: 3190, unverifiedSamples: 107, isPending: false });
-      expect(answer.attachment).toMatchObject({ name: 'billing.debug', namedBefore: 1903, namedAfter: 2010 });
+      expect(answer.attachment).toMatchObject({ name: 'billing.debug', namedBefore: 1781, namedAfter: 1888 });
       expect(await computeTax(first)).toMatchObject({ object: '/opt/acme/billing', unverified: true });
 
       const removed = await server.json(`${base(first)}/symbols/${answer.attachment.id}`, { method: 'DELETE' });
-      expect(removed).toMatchObject({ namedSamples: 1903, attachments: [] });
+      expect(removed).toMatchObject({ namedSamples: 1781, attachments: [] });
       expect(await exported(first)).toEqual(before);
       expect(await stored()).toEqual([]);
     });
@@ -72,14 +72,14 @@ for (const { name, start, isMissing } of BACKENDS) {
         attach(first, 'billing.debug', acme('billing.debug')),
         attach(first, 'perf-150.map', acme('perf-150.map')),
       ]);
-      expect((await settledStatus(first)).namedSamples).toBe(1903 + 107 + 103);
+      expect((await settledStatus(first)).namedSamples).toBe(1781 + 107 + 103);
     });
 
     it('applies an attachment that arrives while the upload is being read', async () => {
       const id = await server.send(mixedArchive);
       const { attachment } = await attach(id, 'perf-150.map', acme('perf-150.map'));
       await server.settled(id);
-      expect((await settledStatus(id)).namedSamples).toBe(1903 + 103);
+      expect((await settledStatus(id)).namedSamples).toBe(1781 + 103);
       await server.json(`${base(id)}/symbols/${attachment.id}`, { method: 'DELETE' });
     });
 

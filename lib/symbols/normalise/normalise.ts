@@ -1,6 +1,11 @@
+import type { Doubt } from '@/lib/profile/doubts';
+import { mapTables, type EventTables } from '@/lib/profile/event-kinds';
+import { withStacks } from '@/lib/profile/event-table';
 import { FrameFlag, NONE, Space, State, type Profile, type SampleTable } from '@/lib/profile/profile';
 import type { Repairs } from '@/lib/profile/report';
+import { habitsOf } from './collector-habits';
 import { Role } from './kernel-roles';
+import { isPowerPc, trueCallers } from './link-register';
 import { StackEditor } from './stack-editor';
 
 export interface Normalised {
@@ -8,11 +13,28 @@ export interface Normalised {
   repairs: Repairs;
   /** The added frames that stand for a function and the calls inlined into it: its frame, then theirs, inwards. */
   inlineChains: Map<number, number[]>;
+  /** The added frames whose function may not be the one that ran, or called, there. */
+  doubts: Map<number, Doubt>;
 }
 
-/** Repairs stacks and settles states. `roles` has the Role bits of each of the profile's frames. */
-export function normalise(profile: Profile, roles: Uint8Array): Normalised {
-  return new Normaliser(profile, roles).run();
+/** What naming has found, with a row for each of the profile's frames. */
+export interface FrameFacts {
+  /** Role bits. */
+  roles: Uint16Array;
+  /** A number that the frames of one function share; NONE for a frame without a name. */
+  functions: Int32Array;
+}
+
+/** Repairs stacks and settles states. */
+export function normalise(profile: Profile, { roles, functions }: FrameFacts): Normalised {
+  return new Normaliser(profile, roles, functions).run();
+}
+
+/** What a stack holds besides the collector's timer. */
+interface UnderTimer {
+  stack: number;
+  /** Otherwise the timer was put off and run later, and the stack has only its callers. */
+  wasInterrupted: boolean;
 }
 
 class Normaliser {
@@ -22,11 +44,12 @@ class Normaliser {
   /** What each of the profile's stacks becomes, whatever the sample's state. Null where all stay as they are. */
   private readonly rewritten: Int32Array | null;
   private readonly inInterrupt: Uint8Array | null;
-  private readonly belowTimer = new Map<number, number | undefined>();
+  private readonly belowTimer = new Map<number, UnderTimer>();
 
   constructor(
     private readonly profile: Profile,
-    private readonly roles: Uint8Array,
+    private readonly roles: Uint16Array,
+    private readonly functions: Int32Array,
   ) {
     this.editor = new StackEditor(profile);
     this.rewritten = this.rewriteStacks();
@@ -37,15 +60,28 @@ class Normaliser {
     const settled = this.profile.events.map((event) => ({ event, ...this.settle(event.samples) }));
     const events = settled.map(({ event, samples }) => (samples === event.samples ? event : { ...event, samples }));
     const { repairs } = settled.find(({ samples }) => samples.length > 0) ?? settled[0];
-    return { profile: { ...this.profile, ...this.editor.finish(), events }, repairs, inlineChains: this.inlineChains };
+    const profile = { ...this.profile, ...this.editor.finish(), events, tables: this.rewriteTables() };
+    return { profile, repairs, inlineChains: this.inlineChains, doubts: this.editor.doubts };
   }
 
-  /** Folds inlined frames into their function's, and makes exact each address that a fault or an interrupt stopped at. */
+  private rewriteTables(): EventTables {
+    const { rewritten, profile } = this;
+    if (!rewritten) return profile.tables;
+    const replace = (stack: number): number => (stack === NONE ? NONE : rewritten[stack]);
+    return mapTables(profile.tables, (table, kind) => withStacks(table, kind, replace)) as EventTables;
+  }
+
+  /**
+   * Folds inlined frames into their function's, makes exact each address that a fault or an interrupt stopped at, and
+   * drops stale callers.
+   */
   private rewriteStacks(): Int32Array | null {
     const { editor, roles } = this;
     const { stacks, frames, labels } = this.profile;
     const hasInlined = labels.some(({ inlined }) => inlined);
-    if (!hasInlined && !roles.some((role) => role & Role.INTERRUPTS_CALLER)) return null;
+    // perf script has already chosen among them.
+    const hasStaleCallers = this.profile.format === 'perf-data' && isPowerPc(this.profile);
+    if (!hasInlined && !hasStaleCallers && !roles.some((role) => role & Role.INTERRUPTS_CALLER)) return null;
     const rewritten = new Int32Array(stacks.length);
     for (let stack = 0; stack < stacks.length; stack++) {
       const frame = stacks.frame[stack];
@@ -57,6 +93,7 @@ class Normaliser {
           continue;
         }
       }
+      if (hasStaleCallers) parent = trueCallers(this.profile, stack, this.functions, rewritten, editor) ?? parent;
       if (roles[frame] & Role.INTERRUPTS_CALLER) parent = editor.withExactLeaf(parent);
       rewritten[stack] = parent === recordedParent ? stack : editor.stack(parent, frame);
     }
@@ -92,25 +129,39 @@ class Normaliser {
     return inInterrupt;
   }
 
-  /** The recorded stack that the collector's timer interrupted; undefined if its entry is not in the stack. */
-  private interruptedBy(timer: number): number | undefined {
-    if (!this.belowTimer.has(timer)) {
-      const { stacks } = this.profile;
+  private underTimer(timer: number): UnderTimer {
+    let found = this.belowTimer.get(timer);
+    if (!found) {
+      const { parent, frame } = this.profile.stacks;
+      const has = (stack: number, role: number): boolean => stack !== NONE && (this.roles[frame[stack]] & role) !== 0;
       let at = timer;
-      while (at !== NONE && !(this.roles[stacks.frame[at]] & Role.INTERRUPT_ENTRY)) at = stacks.parent[at];
-      this.belowTimer.set(timer, at === NONE ? undefined : stacks.parent[at]);
+      while (at !== NONE && !has(at, Role.INTERRUPT_ENTRY | Role.RUNS_PUT_OFF_WORK)) at = parent[at];
+      const wasInterrupted = has(at, Role.INTERRUPT_ENTRY);
+      if (at === NONE) for (at = timer; has(at, Role.TIMER | Role.TIMER_PATH);) at = parent[at];
+      this.belowTimer.set(timer, (found = { stack: wasInterrupted ? parent[at] : at, wasInterrupted }));
     }
-    return this.belowTimer.get(timer);
+    return found;
+  }
+
+  /** Whether the stack is no more than the root that every kernel thread has. */
+  private isThreadStart(stack: number): boolean {
+    const { parent, frame } = this.profile.stacks;
+    let at = stack;
+    while (at !== NONE && this.roles[frame[at]] & Role.THREAD_START) at = parent[at];
+    return at === NONE && stack !== NONE;
   }
 
   private settle(recorded: SampleTable): { samples: SampleTable; repairs: Repairs } {
     const { editor, roles, rewritten, inInterrupt } = this;
-    const { stacks, frames, collector, stateRule } = this.profile;
+    const { stacks, frames, threads, collector, stateRule } = this.profile;
     const isLinuxKi = collector === 'linuxki';
     // A sample's state can be trusted to have a side only where the collector logged it.
     const sidesMatter = stateRule === 'logged' || stateRule === 'from-stack';
     const spaceOf = (stack: number): number => (stack === NONE ? NONE : frames.space[stacks.frame[stack]]);
-    const repairs: Repairs = { timerFrames: 0, movedToUser: 0, lostLeaves: 0 };
+    const { ownRoles = 0, cutsLeaves = false } = isLinuxKi ? habitsOf(this.profile, recorded, roles) : {};
+    const startsAtLinkRegister = isLinuxKi && isPowerPc(this.profile);
+    const isKsoftirqd = threads.map(({ name }) => name.startsWith('ksoftirqd/'));
+    const repairs = { timerFrames: 0, movedToUser: 0, lostLeaves: 0, putOffTicks: 0, cutLeaves: 0 };
     let { state: states, stack: leaves } = recorded;
 
     for (let row = 0; row < recorded.length; row++) {
@@ -118,16 +169,17 @@ class Normaliser {
       let state = recorded.state[row];
       let stack = recorded.stack[row];
       let interrupted = false;
-      if (isLinuxKi && stack !== NONE && roles[stacks.frame[stack]] & Role.TIMER) {
-        const below = this.interruptedBy(stack);
-        if (below !== undefined) {
-          [stack, interrupted] = [below, true];
-          repairs.timerFrames += count;
-          if (state !== State.USER && spaceOf(stack) === Space.USER) {
-            state = State.USER;
-            repairs.movedToUser += count;
-          }
+      let wasPutOff = false;
+      if (stack !== NONE && roles[stacks.frame[stack]] & ownRoles) {
+        ({ stack, wasInterrupted: interrupted } = this.underTimer(stack));
+        wasPutOff = !interrupted;
+        repairs.timerFrames += count;
+        if (interrupted && state !== State.USER && spaceOf(stack) === Space.USER) {
+          state = State.USER;
+          repairs.movedToUser += count;
         }
+      } else if (isLinuxKi && !cutsLeaves) {
+        wasPutOff = stack === NONE ? isKsoftirqd[recorded.thread[row]] : this.isThreadStart(stack);
       }
       if (inInterrupt && state !== State.USER && stack !== NONE && inInterrupt[stack]) state = State.INTR;
       if (isLinuxKi && state === State.USER && spaceOf(stack) === Space.KERNEL) {
@@ -141,9 +193,14 @@ class Normaliser {
         stack === NONE || (sidesMatter && (spaceOf(stack) === Space.KERNEL) !== (side === Space.KERNEL));
       if (rewritten && stack !== NONE) stack = rewritten[stack];
       if (interrupted) stack = editor.withExactLeaf(stack);
-      if (lacksLeaf) {
+      if (lacksLeaf || wasPutOff) {
         stack = editor.withMissingLeaf(stack, side);
-        if (state !== State.IDLE) repairs.lostLeaves += count;
+        if (state !== State.IDLE) repairs[wasPutOff ? 'putOffTicks' : 'lostLeaves'] += count;
+      } else if (cutsLeaves && side === Space.KERNEL) {
+        stack = editor.withDoubts(stack, ['cut-leaf']);
+        if (state !== State.IDLE) repairs.cutLeaves += count;
+      } else if (startsAtLinkRegister && side === Space.USER) {
+        stack = editor.withDoubts(stack, ['link-register', 'stale-slot']);
       }
 
       if (state !== recorded.state[row]) {

@@ -1,5 +1,6 @@
 import { grown, mapColumns } from '@/lib/base/columns';
 import { TripleInterner } from '@/lib/base/triple-interner';
+import type { Doubt } from '@/lib/profile/doubts';
 import {
   FrameFlag,
   NONE,
@@ -22,6 +23,9 @@ export class StackEditor {
   stacks: StackTable;
   frames: FrameTable;
   labels: FrameLabel[];
+  /** The added frames whose place in their stack is in doubt. */
+  readonly doubts = new Map<number, Doubt>();
+  private readonly doubtedFrames = new Map<string, number>();
   private readonly addedStacks = new TripleInterner();
   private readonly exactFrames = new Map<number, number>();
   private readonly missingFrames = new Map<number, number>();
@@ -60,6 +64,25 @@ export class StackEditor {
       this.frames.flags[exact] &= ~FrameFlag.RETURN_ADDRESS;
     }
     return this.stack(this.stacks.parent[stack], exact);
+  }
+
+  /** A frame like this one, taken as a return address, whose name is to be marked. */
+  doubted(frame: number, doubt: Doubt): number {
+    const key = `${frame} ${doubt}`;
+    let copy = this.doubtedFrames.get(key);
+    if (copy === undefined) {
+      this.doubtedFrames.set(key, (copy = this.copyFrame(frame)));
+      if (!(this.frames.flags[copy] & FrameFlag.NO_ADDRESS)) this.frames.flags[copy] |= FrameFlag.RETURN_ADDRESS;
+      this.doubts.set(copy, doubt);
+    }
+    return copy;
+  }
+
+  /** The stack with its leaf, and the callers after that, each under one of the doubts. */
+  withDoubts(stack: number, [doubt, ...ofCallers]: Doubt[]): number {
+    if (stack === NONE || !doubt) return stack;
+    const callers = this.withDoubts(this.stacks.parent[stack], ofCallers);
+    return this.stack(callers, this.doubted(this.stacks.frame[stack], doubt));
   }
 
   /** The stack with a leaf that stands for the frames that were not recorded. */

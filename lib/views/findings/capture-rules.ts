@@ -8,6 +8,8 @@ import { PLAIN_SHAPE } from '@/lib/query/shape';
 import { sumOf } from '@/lib/query/state-sums';
 import { ROOT } from '@/lib/query/tree-builder';
 import { markLabels, weighTree } from '@/lib/query/weighed-tree';
+import { LOWER_THE_SKIP } from '@/lib/symbols/remedies';
+import { isStackRoot } from '@/lib/symbols/unwind/stack-roots';
 import { namingOf } from '../overview/overview';
 import { COLLECTOR_MODULE } from './module-rule';
 import { add, functionLink, LEAST_HITS, LEAST_SAMPLES, type Trace, type Verdict } from './trace';
@@ -81,19 +83,17 @@ export function timerFrames({ report, counts }: Trace): Verdict {
 }
 
 export function lostLeaves({ report, counts }: Trace): Verdict {
-  const { lostLeaves } = report.names.repairs;
-  if (report.profile.collector !== 'linuxki' || counts.total < LEAST_SAMPLES) return null;
-  if (lostLeaves < Math.max(LEAST_HITS, counts.total * 0.02)) return null;
+  const { cutLeaves = 0, lostLeaves } = report.names.repairs;
+  if (counts.total < LEAST_SAMPLES || cutLeaves < LEAST_HITS) return null;
+  const empty = lostLeaves > 0 ? `, and ${plural(lostLeaves, 'sample has', 'samples have')} no frame left` : '';
   return {
     severity: 'warning',
     title: 'The collector cut the leaves off the stacks',
     evidence:
-      `${plural(lostLeaves, 'sample has', 'samples have')} no frame where the CPU was, which happens when the collector ` +
-      'drops more frames than its own. The other kernel stacks then end in a caller of the function that ran.',
-    remedy:
-      'This cannot be repaired: trust total times and the state split, but not kernel functions’ self times. ' +
-      'Record again with a LinuxKI release that knows this kernel, or with perf.',
-    link: { tab: 'resolution', query: { reason: 'no-stack' } },
+      `It dropped more frames than its own. ${plural(cutLeaves, 'kernel stack')} end in a caller of the function ` +
+      `that ran, which is marked unverified${empty}.`,
+    remedy: `Trust total times and the state split, but not kernel functions’ self times. ${LOWER_THE_SKIP}`,
+    link: { tab: 'resolution', query: lostLeaves > 0 ? { reason: 'no-stack' } : {} },
   };
 }
 
@@ -113,8 +113,9 @@ export function missingFramePointers(trace: Trace): Verdict {
     hasCallers ||= parent[node] !== ROOT;
     if (slot[node + 1] === slot[node] || (parent[node] !== ROOT && !isGarbage[functionOfLabel(label[parent[node]])]))
       continue;
-    const { space, reason, object } = infos[functionOfLabel(label[node])];
-    if (space === 'user' && reason !== 'no-stack') add(cutByObject, object, weighed.selfIn(State.USER, node));
+    const { name, space, reason, object } = infos[functionOfLabel(label[node])];
+    if (space === 'user' && reason !== 'no-stack' && !isStackRoot(name))
+      add(cutByObject, object, weighed.selfIn(State.USER, node));
   }
   const cut = [...cutByObject.values()].reduce((a, b) => a + b, 0);
   const user = trace.selection.states.USER;

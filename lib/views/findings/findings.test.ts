@@ -136,15 +136,16 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
     silent: [['1000 USER: f', { ...linuxki, repairs: { timerFrames: 3 } }]],
   },
   'lost-leaf': {
-    fires: [['1000 USER: f', { ...linuxki, repairs: { lostLeaves: 70 } }]],
-    evidence: /70 samples have no frame/,
-    silent: [['1000 USER: f', { ...linuxki, repairs: { lostLeaves: 5 } }]],
+    fires: [['1000 USER: f', { ...linuxki, repairs: { lostLeaves: 70, cutLeaves: 300 } }]],
+    evidence: /300 kernel stacks.*70 samples have no frame/,
+    silent: [['1000 USER: f', { ...linuxki, repairs: { lostLeaves: 900, putOffTicks: 90 } }]],
   },
   'missing-frame-pointers': {
     fires: [[`${busy(200, '/lib/z.so`inflate', 'USER')}\n200 USER: ?unmapped > /lib/z.so\`crc`, linuxki]],
     evidence: /33.3% of USER time.*z.so/,
     silent: [
       [busy(50, '/lib/z.so`inflate', 'USER'), linuxki],
+      [`${busy(50, '/lib/z.so`inflate', 'USER')}\n400 USER: /lib/libc.so.6\`__clone`, linuxki],
       // Recorded without call chains.
       ['1000 USER: f', { stateRule: 'from-stack' }],
     ],

@@ -10,18 +10,19 @@ beforeAll(async () => void (mixed = await loadReport(mixedArchive)));
 
 test('every busy sample flows to a name or to one reason', () => {
   const { flows, leaves, reasons } = view(mixed);
-  expect(leaves).toEqual({ total: 3190, named: 1903, unverified: 0 });
+  expect(leaves).toEqual({ total: 3190, named: 1781, unverified: 0 });
   expect(flows.map(({ state, space, outcome, value }) => `${state} ${space} ${outcome} ${value}`)).toEqual([
-    'SYS kernel named 1135',
+    'SYS kernel named 1013',
     'USER user named 768',
     'USER user no-symbols 669',
     'USER user process-exited 292',
+    'SYS kernel no-stack 122',
     'USER user deleted-file 116',
     'USER user jit 103',
     'SYS kernel not-in-kallsyms 102',
     'USER user symbol-gap 5',
   ]);
-  expect(reasons.reduce((sum, { self }) => sum + self, 0)).toBe(3190 - 1903);
+  expect(reasons.reduce((sum, { self }) => sum + self, 0)).toBe(3190 - 1781);
 });
 
 test('objects are ordered by what attaching each would name', () => {

@@ -1,0 +1,43 @@
+// LinuxKI's module drops a fixed number of frames from every kernel stack, to hide its own timer. One stack cannot show
+// whether that number suits the kernel; all of them together can.
+import { NONE, Space, State, type Profile, type SampleTable } from '@/lib/profile/profile';
+import { Role } from './kernel-roles';
+
+export interface Habits {
+  /** The Role bits that mark a leaf as the collector's own. More than the timer itself where it drops too few frames. */
+  ownRoles: number;
+  /** It drops too many, so a kernel stack starts at a caller of the function that ran. */
+  cutsLeaves: boolean;
+}
+
+/** Fewer samples than this show no habit. */
+const LEAST_SAMPLES = 20;
+
+export function habitsOf({ stacks, frames }: Profile, samples: SampleTable, roles: Uint16Array): Habits {
+  const byRoles = new Map<number, number>();
+  const counts = { busy: 0, empty: 0, idleStacks: 0 };
+  for (let row = 0; row < samples.length; row++) {
+    const count = samples.count ? samples.count[row] : 1;
+    const state = samples.state[row];
+    const leaf = samples.stack[row] === NONE ? NONE : stacks.frame[samples.stack[row]];
+    if (state !== State.IDLE) counts.busy += count;
+    if (leaf !== NONE && frames.space[leaf] === Space.KERNEL) {
+      byRoles.set(roles[leaf], (byRoles.get(roles[leaf]) ?? 0) + count);
+      if (state === State.IDLE) counts.idleStacks += count;
+    } else if (state === State.SYS || state === State.INTR) counts.empty += count;
+  }
+
+  const kernelLeaves = [...byRoles.values()].reduce((sum, count) => sum + count, 0);
+  const leavesIn = (role: number): number =>
+    [...byRoles].reduce((sum, [held, count]) => (held & role ? sum + count : sum), 0);
+  const isMostOf = (all: number, role: number): boolean => leavesIn(role) >= Math.max(LEAST_SAMPLES, (all + 1) / 2);
+
+  let ownRoles: number = Role.TIMER;
+  if (isMostOf(kernelLeaves, Role.TIMER | Role.TIMER_PATH)) ownRoles |= Role.TIMER_PATH;
+  else if (isMostOf(kernelLeaves, Role.INTERRUPT_ENTRY)) ownRoles |= Role.INTERRUPT_ENTRY;
+
+  const looksCut =
+    counts.empty >= Math.max(LEAST_SAMPLES, counts.busy * 0.02) || isMostOf(counts.idleStacks, Role.IDLE_LOOP);
+  const hasTrueLeaves = leavesIn(Role.CALLS_NOTHING) >= kernelLeaves * 0.05;
+  return { ownRoles, cutsLeaves: looksCut && !hasTrueLeaves && !isMostOf(kernelLeaves, ownRoles) };
+}
