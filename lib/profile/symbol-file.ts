@@ -22,6 +22,9 @@ export interface SymbolFile {
   source: ByteSource;
 }
 
+/** `perf inject --jit` writes each generated function to such a file. Some versions drop the `.so` when code moves. */
+export const isInjectedCode = (path: string): boolean => /(^|\/)jitted-\d+-\d+(\.so)?$/.test(path);
+
 export interface TextFile {
   path: string;
   source: ByteSource;

@@ -24,7 +24,7 @@ export function gatherScript({ profile, names }: Report): string {
   if (names.objects.some(({ kind }, index) => kind === 'vdso' && wanted.has(index))) steps.push(['gather_vdso']);
   names.objects.forEach(({ kind, path, deleted, device = '-', inode = '-', processes }, index) => {
     const pids = [...new Set(processes.flatMap((process) => profile.processes[process].pid ?? []))].map(String);
-    if (kind === 'jit' && wanted.has(index)) for (const pid of pids) steps.push(['gather_jit_map', pid]);
+    if (kind === 'jit' && wanted.has(index)) for (const pid of pids) steps.push(['gather_jit', pid]);
     if (kind !== 'file' || !path?.startsWith('/') || path.includes('\0')) return;
     // What the host now has at the path of a deleted file, or of a container's, is some other file.
     const onlyInProcess =

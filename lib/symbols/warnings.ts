@@ -91,7 +91,7 @@ export function unverifiedWarnings(
   }
   const again =
     profile.format === 'perf-data'
-      ? 'record with `perf record --buildid-all`'
+      ? 'record with `perf record --buildid-mmap`'
       : 'upload a perf.data, which keeps build ids';
   const [files, kernel, gpu, upstream] = Object.values(groups).map((group) => formatList([...group]));
   return [

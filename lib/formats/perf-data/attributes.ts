@@ -35,14 +35,17 @@ export interface EventAttributes {
   /** Comm records say whether an exec caused them (Linux 3.16 and later). */
   marksExec: boolean;
   excludesKernel: boolean;
+  /** Times are of CLOCK_MONOTONIC (`perf record -k mono`), not of perf's own clock. */
+  isMonotonic: boolean;
   branchType: number;
   /** The numbers of the user registers in a sample, in order. */
   userRegisters: number[];
 }
 
 const SMALLEST_BYTES = 64;
-const KNOWN_BYTES = 88;
-const FlagBit = { EXCLUDE_KERNEL: 5, FREQUENCY: 10, SAMPLE_ID_ALL: 18, COMM_EXEC: 24 } as const;
+const KNOWN_BYTES = 96;
+const CLOCK_MONOTONIC = 1;
+const FlagBit = { EXCLUDE_KERNEL: 5, FREQUENCY: 10, SAMPLE_ID_ALL: 18, COMM_EXEC: 24, USE_CLOCK: 25 } as const;
 
 /** Names by type and config, for recordings that do not name their events. */
 const GENERIC_NAMES: Record<number, string[] | undefined> = {
@@ -67,6 +70,8 @@ export function readAttributes(cursor: Cursor): EventAttributes {
   const rate = fields.u64At(16);
   fields.at = 80;
   const registerMask = fields.big();
+  fields.skip(4);
+  const clock = fields.i32();
   return {
     name: GENERIC_NAMES[type]?.[config] ?? `event ${type}:0x${config.toString(16)}`,
     ids: [],
@@ -78,6 +83,7 @@ export function readAttributes(cursor: Cursor): EventAttributes {
     hasTrailer: flag(FlagBit.SAMPLE_ID_ALL),
     marksExec: flag(FlagBit.COMM_EXEC),
     excludesKernel: flag(FlagBit.EXCLUDE_KERNEL),
+    isMonotonic: flag(FlagBit.USE_CLOCK) && clock === CLOCK_MONOTONIC,
     branchType: fields.lowAt(72),
     userRegisters: Array.from({ length: 64 }, (_, bit) => bit).filter((bit) => (registerMask >> BigInt(bit)) & 1n),
   };

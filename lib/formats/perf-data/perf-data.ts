@@ -87,6 +87,9 @@ export async function readPerfData(source: ByteSource, path: string, name: strin
     const { wallNs, sampleNs } = file.features.clock;
     recording.startedAtMs = Math.round((wallNs + clock.baseNs + reader.firstTime - sampleNs) / 1e6);
   }
+  const isTimed = clock.timed && recording.durationNs !== null;
+  if (isTimed && shown.isMonotonic) recording.monotonicStartNs = clock.baseNs + reader.firstTime;
+  side.describeFiles(isTimed ? reader.firstTime : null);
   return createProfile({
     format: 'perf-data',
     name,

@@ -1,9 +1,11 @@
 import type { KernelLayout, KernelModule, Mapping } from '@/lib/profile/profile';
+import { isInjectedCode } from '@/lib/profile/symbol-file';
 import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
 import { readAttributes, readIds } from './attributes';
-import type { Clock } from './clock';
+import { BEFORE_RECORDING, type Clock } from './clock';
 import type { Cursor } from '@/lib/base/cursor';
 import type { PerfFile } from './header';
+import { MappedFiles } from './mapped-files';
 import { MemoryHistory } from './memory-history';
 import { CpuMode, RecordType } from './records';
 import { ProcessHistory, type TaskChange } from './process-history';
@@ -32,6 +34,7 @@ export class SideRecords {
   deferredCallchains = 0;
   private readonly changes: TaskChange[] = [];
   private readonly mappings = new Map<string, Mapping>();
+  private readonly generations = new Map<Mapping, number>();
   private readonly kernelMappings: Mapping[] = [];
   private readonly bpfChanges: { time: number; bytes: number; program: BpfProgram; removed: boolean }[] = [];
 
@@ -85,11 +88,24 @@ export class SideRecords {
   }
 
   tasks(): ProcessHistory {
-    for (const mapping of this.mappings.values()) {
-      const buildId = mapping.buildId ?? this.file.features.buildIdOf(mapping.path + (mapping.deleted ? DELETED : ''));
-      if (buildId) mapping.buildId = buildId;
-    }
     return new ProcessHistory(this.changes);
+  }
+
+  /** Gives each mapping what the whole recording says of its file. `startNs` is the time that becomes 0. */
+  describeFiles(startNs: number | null): void {
+    const files = new MappedFiles(
+      this.changes.sort((a, b) => a.time - b.time),
+      this.generations,
+    );
+    for (const mapping of this.mappings.values()) {
+      const mappedAt = files.firstMappedAt(mapping);
+      if (startNs !== null && mappedAt !== undefined && mappedAt > BEFORE_RECORDING)
+        mapping.firstMappedNs = mappedAt - startNs;
+      const buildId = this.file.features.buildIdOf(mapping.path + (mapping.deleted ? DELETED : ''));
+      if (mapping.buildId || !buildId) continue;
+      mapping.buildId = buildId;
+      if (mapping.inode !== undefined) mapping.buildIdFrom = files.isContested(mapping) ? 'contested-path' : 'path';
+    }
   }
 
   /** By the lower half of the address. Null where a program was unloaded. */
@@ -145,15 +161,19 @@ export class SideRecords {
       this.changes.push({ kind: 'comm', time, pid, tid, name: body.text(), exec });
       return;
     }
-    const mapping = readMapping(type, misc, body);
+    const { generation, ...mapping } = readMapping(type, misc, body);
     if ((misc & CpuMode.MASK) === CpuMode.KERNEL) this.kernelMappings.push(mapping);
-    else if (mapping.executable) this.changes.push({ kind: 'mmap', time, pid, tid, mapping: this.shared(mapping) });
+    else if (mapping.executable)
+      this.changes.push({ kind: 'mmap', time, pid, tid, mapping: this.shared(mapping, generation) });
   }
 
   /** One object for equal mappings, so that mapping the same thing again changes nothing. */
-  private shared(mapping: Mapping): Mapping {
-    const key = Object.values(mapping).join('\0');
-    if (!this.mappings.has(key)) this.mappings.set(key, mapping);
+  private shared(mapping: Mapping, generation = 0): Mapping {
+    const key = [...Object.values(mapping), generation].join('\0');
+    if (!this.mappings.has(key)) {
+      this.mappings.set(key, mapping);
+      this.generations.set(mapping, generation);
+    }
     return this.mappings.get(key)!;
   }
 
@@ -167,7 +187,7 @@ export class SideRecords {
   }
 }
 
-function readMapping(type: number, misc: number, body: Cursor): Mapping {
+function readMapping(type: number, misc: number, body: Cursor): Mapping & { generation?: number } {
   const start = body.big();
   const executable = !(misc & Misc.MMAP_IS_DATA);
   const mapping: Mapping = { start, end: start + body.big(), offset: body.big(), executable, path: '' };
@@ -180,7 +200,7 @@ function readMapping(type: number, misc: number, body: Cursor): Mapping {
     } else {
       const device = [identity.u32(), identity.u32()].map((part) => part.toString(16).padStart(2, '0')).join(':');
       const inode = identity.big();
-      if (inode !== 0n) Object.assign(mapping, { device, inode: String(inode) });
+      if (inode !== 0n) Object.assign(mapping, { device, inode: String(inode), generation: identity.u64() });
     }
     // Some versions of perf leave the protection out of the records that they make up.
     const protection = body.u32();
@@ -188,6 +208,8 @@ function readMapping(type: number, misc: number, body: Cursor): Mapping {
     body.skip(4);
   }
   const path = body.text();
+  // perf inject gives the file's mode for the protection.
+  if (isInjectedCode(path)) mapping.executable = true;
   if (isAnonymousMemory(path)) return { start, end: mapping.end, offset: 0n, executable: mapping.executable, path: '' };
   return path.endsWith(DELETED)
     ? { ...mapping, path: path.slice(0, -DELETED.length), deleted: true }

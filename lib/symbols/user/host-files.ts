@@ -1,22 +1,9 @@
 import type { Profile } from '@/lib/profile/profile';
 import type { CodeObject } from '@/lib/profile/report';
 import type { Evidence } from '../evidence';
-import type { ManifestEntry } from '../text/manifest';
 
-export interface GatheredFile extends ManifestEntry {
-  /** False where it may be another build than the traced one: it changed after the trace, or was gathered before. */
-  isProof: boolean;
-}
-
-const shortName = (hostname: string): string => hostname.split('.')[0].toLowerCase();
-const deviceKey = (device = ''): string => device.replace(/\b0+(?=\w)/g, '');
-const fileKey = ({ path, device, inode }: Pick<CodeObject, 'path' | 'device' | 'inode'>): string => {
-  return `${deviceKey(device)} ${inode} ${path}`;
-};
-
-/** What maps and manifests say of the traced host's own files, as against those of its containers. */
+/** What maps say of the traced host's own files, as against those of its containers. */
 export class HostFiles {
-  private readonly gathered = new Map<string, GatheredFile>();
   private readonly containerPids = new Set<number | null>();
   private rootDevices: Set<string> | undefined;
   private byPath: Map<string, Set<string>> | undefined;
@@ -26,24 +13,6 @@ export class HostFiles {
     private readonly evidence: Evidence,
   ) {
     for (const { pid, container } of profile.processes) if (container) this.containerPids.add(pid);
-    const { hostname } = profile.host;
-    for (const { file, content } of evidence.all('manifest')) {
-      if (hostname && content.host && shortName(hostname) !== shortName(content.host)) {
-        if (file.origin !== 'store')
-          evidence.warn(`${file.name} was refused: it is from ${content.host}, and the trace is from ${hostname}.`);
-        continue;
-      }
-      for (const entry of content.entries) {
-        const isProof = this.spansTrace(entry.changedAt ?? -Infinity, content.gatheredAt ?? Infinity);
-        if (isProof || !this.gathered.get(fileKey(entry))?.isProof)
-          this.gathered.set(fileKey(entry), { ...entry, isProof });
-      }
-    }
-  }
-
-  /** The manifest's line for this very file: the same path, device and inode. */
-  manifestEntry(object: CodeObject): GatheredFile | undefined {
-    return this.gathered.get(fileKey(object));
   }
 
   /** Whether the object is the file that the host has at its path. `process` is one that maps it. */
@@ -61,13 +30,6 @@ export class HostFiles {
       outside,
     ].find((identities) => identities.length > 0)!;
     return !narrowed.some(isThis) ? 'no' : narrowed.length === 1 ? 'yes' : 'unknown';
-  }
-
-  /** Files are overwritten in place and inode numbers reused, so one has to be seen unchanged across the trace. */
-  private spansTrace(unchangedSince: number, seenAt: number): boolean {
-    const { startedAtMs, durationNs } = this.profile.recording;
-    if (startedAtMs === undefined) return true;
-    return unchangedSince * 1000 <= startedAtMs + (durationNs ?? 0) / 1e6 && (seenAt + 1) * 1000 >= startedAtMs;
   }
 
   /** Process 1 runs from the host's own root. A device without a major can be many file systems, and says less. */

@@ -4,17 +4,14 @@ import type { AcceptedFile } from '../code-symbols';
 import { isKernelImage, otherBuildId, refusal, sameBuildId, type ElfCatalog, type SuppliedElf } from '../elf-catalog';
 import { ElfType, isCode, Machine, type ElfFile } from '../elf/elf-file';
 import { symbolDataOf } from '../elf/symbol-data';
+import type { FileProof } from './file-proofs';
 import { loadBias, showsWholeFile, type Sighting } from './layout';
 
 /** What is known of the file that ran, besides its path. */
-export interface Clues {
+export interface Clues extends FileProof {
   /** Absent where the input names an object, but has no mappings. */
   sighting?: Sighting;
   architecture?: string;
-  /** The object's build id, unless that is only likely to be the one that ran. */
-  provedBuildId?: string;
-  /** The name of the copy that the gathering script made of this very file. */
-  gatheredAs?: string;
   /** Whether the file at this path on the host, from which skeletons are read, is this one. */
   isHostFile(): 'yes' | 'no' | 'unknown';
 }
@@ -126,6 +123,9 @@ class Matcher {
     const { content } = supplied;
     const { sighting, provedBuildId, architecture = '' } = this.clues;
     if (provedBuildId && content.buildId) return this.refuse(supplied, otherBuildId(content, provedBuildId));
+    if (this.clues.isOtherFile(supplied)) {
+      return this.refuse(supplied, 'it is a copy of another file than the one that ran: its inode differs', false);
+    }
     if (content.loadSegments.length === 0) return this.refuse(supplied, 'it has no segments to load', false);
     if (MACHINES.find(([name]) => name.test(architecture))?.[1].includes(content.machine) === false) {
       return this.refuse(supplied, `it is for another processor than the host’s ${architecture}`);
@@ -146,6 +146,7 @@ class Matcher {
     };
     const score = (supplied: SuppliedElf): number =>
       (isProved(supplied) ? 4096 : 0) +
+      (this.clues.isSuspect && sameBuildId(supplied.content.buildId, this.clues.buildId) ? 0 : 2048) +
       (supplied.content.isDebugFile ? 0 : 1024) +
       sharedTail(supplied.file.name, this.path);
     const ranked = fitting.map((supplied) => ({ supplied, score: score(supplied) })).sort((a, b) => a.score - b.score);

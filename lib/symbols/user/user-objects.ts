@@ -1,4 +1,3 @@
-import { baseName } from '@/lib/base/format';
 import type { Mapping, Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
@@ -6,12 +5,15 @@ import { CodeSymbols } from '../code-symbols';
 import { newObject, type ElfCatalog } from '../elf-catalog';
 import { ElfType } from '../elf/elf-file';
 import type { Evidence } from '../evidence';
+import { FileProofs, type FileIdentity } from './file-proofs';
 import { HostFiles } from './host-files';
 import { addressAtOffset, loadBias, showsWholeFile, type Sighting } from './layout';
 import { identityOf, isVdso } from './mapping-index';
 import { matchFiles } from './match';
 
-type FileIdentity = Pick<Mapping, 'path' | 'deleted' | 'device' | 'inode' | 'buildId'>;
+/** A 32-bit process has another vDSO under the same name. */
+const isNarrowVdso = (path: string, sighting: Sighting | undefined): boolean =>
+  isVdso(path) && sighting !== undefined && sighting.mapping.start < 2n ** 32n;
 
 /** A binary or library that frames fall in, with the files that were accepted for it. */
 export class UserObject {
@@ -63,6 +65,7 @@ export class UserObjects {
   private readonly byIdentity = new Map<string, UserObject>();
   private readonly byMapping = new Map<FileIdentity, UserObject>();
   private readonly hostFiles: HostFiles;
+  private readonly proofs: FileProofs;
   private wholeSightings: Map<string, Sighting> | undefined;
 
   constructor(
@@ -71,6 +74,7 @@ export class UserObjects {
     private readonly catalog: ElfCatalog,
   ) {
     this.hostFiles = new HostFiles(profile, evidence);
+    this.proofs = new FileProofs(profile, evidence, catalog);
   }
 
   mappedBy(mapping: Mapping, mappings: Mapping[], process: number): UserObject {
@@ -80,10 +84,12 @@ export class UserObjects {
   }
 
   identifiedBy(identity: FileIdentity, sighting?: Sighting, process?: number): UserObject {
-    const { path, buildId } = identity;
-    // A 32-bit process has another vDSO under the same name.
-    const narrow = isVdso(path) && sighting !== undefined && sighting.mapping.start < 2n ** 32n;
-    const key = buildId === undefined ? `${narrow} ${identityOf(identity)}` : `${buildId} ${path}`;
+    const { path, buildId, buildIdFrom, firstMappedNs } = identity;
+    const narrow = isNarrowVdso(path, sighting);
+    const key =
+      buildId === undefined || buildIdFrom
+        ? `${narrow} ${firstMappedNs} ${identityOf(identity)}`
+        : `${buildId} ${path}`;
     let object = this.byIdentity.get(key);
     if (!object) this.byIdentity.set(key, (object = this.create(identity, sighting, process)));
     return object;
@@ -111,9 +117,9 @@ export class UserObjects {
     const description = isVdso(path) ? newObject('vdso', '[vdso]') : newObject('file', path);
     if (deleted) description.deleted = true;
     if (inode !== undefined) Object.assign(description, { device, inode });
-    const entry = this.hostFiles.manifestEntry(description);
-    const buildId = identity.buildId ?? entry?.buildId;
-    if (buildId) description.buildId = buildId;
+    // A manifest lists the vDSO of 64-bit processes.
+    const proof = this.proofs.of(isNarrowVdso(path, sighting) ? { ...identity, path: '[vdso32]' } : identity);
+    if (proof.buildId) description.buildId = proof.buildId;
     // The fixed page of old system calls is not in the vDSO's image.
     if (isVdso(path) && !path.includes('vdso') && !path.includes('gate')) {
       return new UserObject(description, new CodeSymbols([], this.catalog.supplement), false);
@@ -122,8 +128,7 @@ export class UserObjects {
     const clues = {
       sighting: sighting && this.fullest(sighting),
       architecture: this.profile.host.architecture,
-      provedBuildId: identity.buildId ?? (entry?.isProof ? description.buildId : undefined),
-      gatheredAs: entry?.isProof && entry.folder ? `${entry.folder}/${baseName(path)}` : undefined,
+      ...proof,
       isHostFile: () => this.hostFiles.isHostFile(description, process),
     };
     const { accepted, refused, mismatched, ambiguous } = matchFiles(description, clues, this.catalog);
