@@ -119,7 +119,7 @@ function copyCommands({ object, process }: Situation): string[] {
 function fullerSymbols(situation: Situation, problem: string): Remedy {
   const fromPackage = debugPackage(situation);
   const path = situation.object?.path ?? 'the file';
-  const orFetch = ` ${FETCH_BY_BUILD_ID}${situation.object?.buildId ? '' : ' The gathering script supplies the id.'}`;
+  const orFetch = ` ${FETCH_BY_BUILD_ID}${situation.object?.buildId || situation.object?.inode === undefined ? '' : ' The gathering script supplies the id.'}`;
   if (fromPackage) {
     const summary = `${problem} Attach ${path} together with ${fromPackage.name}.${orFetch}`;
     return { summary, commands: [...copyCommands(situation), ...fromPackage.commands] };

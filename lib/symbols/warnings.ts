@@ -5,6 +5,7 @@ import type { CodeObject, Names, Repairs } from '@/lib/profile/report';
 import type { Evidence } from './evidence';
 import { PUT_OFF_TICKS } from './remedies';
 import { pidOfJitMap } from './text/jit-map';
+import { howToProve } from './user/file-proofs';
 
 const MOST_REFUSALS = 10;
 
@@ -89,14 +90,13 @@ export function unverifiedWarnings(
       groups.upstream.add(name);
     else groups[space === 'user' ? 'files' : space].add(object.path);
   }
-  const again =
-    profile.format === 'perf-data'
-      ? 'record with `perf record --buildid-mmap`'
-      : 'upload a perf.data, which keeps build ids';
   const [files, kernel, gpu, upstream] = Object.values(groups).map((group) => formatList([...group]));
   return [
     files &&
-      `Names in ${files} are unverified: the files fit by name and layout, which cannot tell two builds of one size apart. To prove the match, run the gathering script on the traced host and attach its archive or manifest, or ${again}.`,
+      `Names in ${files} are unverified: the files fit by name and layout, which cannot tell two builds of one size apart. ${howToProve(
+        profile,
+        objects.filter(({ path }) => groups.files.has(path ?? '')),
+      )}`,
     kernel &&
       `Names in ${kernel} are unverified: nothing in the trace ties those symbols to the boot and build that ran. To prove them, attach /proc/kallsyms from that boot. If the trace has no kernel symbols of its own to check that against, trace again as root.`,
     gpu &&

@@ -35,9 +35,16 @@ const deviceKey = (device = ''): string => device.replace(/\b0+(?=\w)/g, '');
 const inodeOfCopy = ({ file }: SuppliedElf): string | undefined =>
   /(?:^|\/)files\/[0-9a-f-]+-(\d+)\/[^/]+$/.exec(file.name)?.[1];
 
-/** Whether a manifest can prove an object's file: it has to show that very inode unchanged since the trace. */
-export function manifestCanProve({ recording }: Profile, object: CodeObject): boolean {
-  return recording.startedAtMs !== undefined && object.inode !== undefined;
+/** A manifest has to show the very inode unchanged since the trace began, so the trace must give both. */
+export function howToProve(profile: Profile, objects: CodeObject[]): string {
+  if (profile.debugger) {
+    return 'A debugger’s log has no build ids, so the match cannot be proved: make sure that the files are from the build that was debugged.';
+  }
+  const again = 'record with Tickscope’s collector, or with `perf record --buildid-mmap`';
+  if (profile.recording.startedAtMs !== undefined && objects.some(({ inode }) => inode !== undefined)) {
+    return `To prove the match, run the gathering script on the traced host and attach its archive or manifest. If the files have changed since, ${again}.`;
+  }
+  return `This input does not say enough for any file to be proved. To have proof, ${again}, and upload the recording itself.`;
 }
 
 /** Weighs the recording's build ids against what was found on the host afterwards. */

@@ -44,8 +44,18 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-nm', 'llvm-readelf'))('matchin
   test('name and layout prove nothing, and the warning says how to', () => {
     const alone = report(shop.attach('ran/app.debug'));
     expect(leaves(alone)).toEqual(['beta?']);
-    expect(alone.names.warnings).toEqual([expect.stringMatching(/\/usr\/bin\/app are unverified.*gathering script/)]);
+    expect(alone.names.warnings).toEqual([expect.stringMatching(/\/usr\/bin\/app are unverified.*--buildid-mmap/)]);
     expect(leaves(report(shop.attach('ran/full', 'usr/bin/app', 'capture')))).toEqual(['beta?']);
+  });
+
+  test('the warning offers the gathering script only where that can prove something', () => {
+    const warning = (parts: object) =>
+      named([{ user }], [mapsFile({ 10: lines }), shop.attach('ran/app.debug')], parts).names.warnings.join();
+    const recording = { durationNs: 1e9, startedAtMs: 1e6 };
+    const log = { tool: 'gdb', backtraces: [], faults: [], messages: [] };
+    expect(warning({ recording })).toContain('gathering script');
+    expect(warning({})).not.toContain('gathering script');
+    expect(warning({ debugger: log })).toMatch(/apart\. A debugger’s log has no build ids[^.]*\.$/);
   });
 
   test.each(['large/app', 'large/app.debug'])('%s does not fit the mappings', (name) => {
@@ -190,6 +200,7 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-nm', 'llvm-readelf'))('matchin
 
     test('proves nothing where the file could have changed between it and the trace', () => {
       expect(leaves(withManifest({ changed: TRACED_AT + 60 }, stored()))).toEqual(['beta?']);
+      expect(leaves(withManifest({ changed: TRACED_AT + 0.5 }, stored()))).toEqual(['beta?']);
       expect(leaves(withManifest({ time: TRACED_AT - 60 }, stored()))).toEqual(['beta?']);
     });
   });
