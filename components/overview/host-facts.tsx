@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatMoment, formatSeconds } from '@/components/charts/format';
 import { Card, Facts } from '@/components/ui';
-import { formatCount, plural } from '@/lib/base/format';
+import { formatCount, formatRate, plural } from '@/lib/base/format';
 import { isProfile } from '@/lib/views/capabilities';
 import type { About } from '@/lib/views/overview/about';
 
@@ -31,10 +31,7 @@ export function HostFacts({ about }: { about: About }): ReactNode {
           ['Capture', about.name],
           ['Started', recording.startedAtMs ? formatMoment(recording.startedAtMs) : null],
           ['Duration', recording.durationNs ? formatSeconds(recording.durationNs / 1e9) : null],
-          [
-            'Event',
-            isProfile(has) && joined(about.event, recording.frequencyHz && `${formatCount(recording.frequencyHz)} Hz`),
-          ],
+          ['Event', isProfile(has) && joined(about.event, recording.frequencyHz && formatRate(recording.frequencyHz))],
           ['Samples', isProfile(has) && formatCount(heldSamples) + expected],
           [
             'Records',

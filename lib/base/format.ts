@@ -3,6 +3,11 @@ export function formatCount(count: number): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
+/** "62.5 Hz", "4,000 Hz". */
+export function formatRate(hertz: number): string {
+  return `${hertz < 1000 ? Number(hertz.toPrecision(3)) : formatCount(hertz)} Hz`;
+}
+
 /** "1 sample", "2,048 samples". */
 export function plural(count: number, noun: string, pluralNoun = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : pluralNoun}`;

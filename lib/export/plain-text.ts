@@ -1,4 +1,4 @@
-import { formatCount, formatDuration, plural } from '@/lib/base/format';
+import { formatCount, formatDuration, formatRate, plural } from '@/lib/base/format';
 import type { FunctionInfo } from '@/lib/query/function-index';
 import type { About } from '@/lib/views/overview/about';
 
@@ -68,7 +68,7 @@ export function factsOf({
       joined(
         Number.isFinite(started.getTime()) && `${started.toISOString().slice(0, 19).replace('T', ' ')} UTC`,
         recording.durationNs && formatDuration(recording.durationNs),
-        recording.frequencyHz && `${recording.frequencyHz} Hz`,
+        recording.frequencyHz && formatRate(recording.frequencyHz),
       ),
     ],
     [has.debugger ? 'Backtraces' : 'Samples', heldSamples > 0 ? formatCount(heldSamples) + implied : ''],

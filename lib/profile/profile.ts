@@ -86,6 +86,10 @@ export interface Recording {
   monotonicStartNs?: number;
   /** Samples a second on each CPU. */
   frequencyHz?: number;
+  /** For how long samples were taken, where the collector logged other events before it began. */
+  sampledNs?: number;
+  /** Set where the collector was told to log only some of them. */
+  limitedTo?: 'threads' | 'cpus';
   records?: number;
   lostRecords?: number;
   /** When system calls may have gone unlogged. Absent where the input does not log them at all. */

@@ -6,8 +6,9 @@ import type { Evidence, Supplied } from './evidence';
 
 export type SuppliedElf = Supplied<'elf'>;
 
-/** perf cuts build ids to 20 bytes, and has padded shorter ones with zeros. */
-const buildIdKey = (buildId: string): string => buildId.slice(0, 40).replace(/0+$/, '');
+/** perf cuts build ids to 20 bytes, and has padded shorter ones with zeros. It never records Go's, which are over 40. */
+const buildIdKey = (buildId: string): string =>
+  buildId.length > 80 ? buildId : buildId.slice(0, 40).replace(/0+$/, '');
 
 export function sameBuildId(a: string | undefined, b: string | undefined): boolean {
   return a !== undefined && b !== undefined && buildIdKey(a) === buildIdKey(b);
@@ -49,7 +50,8 @@ export class ElfCatalog {
     this.all = evidence.all('elf');
     for (const supplied of this.all) {
       const { file, content } = supplied;
-      if (content.buildId) add(this.byBuildId, buildIdKey(content.buildId), supplied);
+      for (const id of new Set([content.buildId, content.goBuildId]))
+        if (id) add(this.byBuildId, buildIdKey(id), supplied);
       if (isSkeleton(supplied)) add(this.skeletons, skeletonKey(baseName(file.name)), supplied);
       // Nobody chose a stored or fetched file for this report, so only its build id may bring it in.
       else if (file.origin === 'capture' || file.origin === 'attached') {

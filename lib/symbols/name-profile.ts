@@ -1,3 +1,4 @@
+import { HALF } from '@/lib/base/cursor';
 import type { Doubt } from '@/lib/profile/doubts';
 import { NONE, Space, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
@@ -15,7 +16,14 @@ import { refusalWarnings, repairWarnings, unusedFileWarnings, unverifiedWarnings
 export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
   const resolver = new FrameResolver(recorded, files);
   const { evidence, kernel, user } = resolver;
-  const unwound = unwindSavedStacks(resolver.profile, (mapping, addressSpace) => user.filesOf(mapping, addressSpace));
+  const unwound = unwindSavedStacks(
+    resolver.profile,
+    (mapping, addressSpace) => user.filesOf(mapping, addressSpace),
+    (address, addressSpace) => {
+      const resolved = user.resolve({ high: Math.floor(address / HALF), low: address % HALF, back: 0, addressSpace });
+      return resolved.status === 'named' ? resolved.name : undefined;
+    },
+  );
   const raw = unwound.profile;
   const table = new NameTable(raw.frames.length);
   const name = ({ frames }: Profile, frame: number, resolved: ResolvedFrame): void => {

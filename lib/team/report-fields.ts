@@ -104,7 +104,16 @@ const PROFILE: Fields<Profile> = {
   name: (name, mask) => mask.alias('capture', name),
   host: HOST,
   recording: {
-    ...allHarmless('durationNs', 'startedAtMs', 'monotonicStartNs', 'frequencyHz', 'records', 'lostRecords'),
+    ...allHarmless(
+      'durationNs',
+      'startedAtMs',
+      'monotonicStartNs',
+      'frequencyHz',
+      'sampledNs',
+      'limitedTo',
+      'records',
+      'lostRecords',
+    ),
     callGaps: allHarmless('fromNs', 'toNs', 'pid'),
     command: removed,
     comment: removed,

@@ -25,7 +25,7 @@ test('the overview leads with findings, and a click on it filters every view', a
   await expect(region(page, 'Findings')).toContainText('has no name');
   await expect(split.getByRole('button')).toContainText(['44.1%1,953', '27.9%1,237', '0.0%0', '28.0%1,243']);
   await expect(region(page, 'Names')).toContainText('55.8% of busy samples have a name');
-  await expect(region(page, 'Host and recording')).toContainText('shop1');
+  await expect(region(page, 'Host and recording')).toContainText(/shop1.*62\.5 Hz/);
   await expectAccessible(page);
 
   await split.getByRole('button', { name: /SYS/ }).click();

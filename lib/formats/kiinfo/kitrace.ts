@@ -4,9 +4,11 @@ import { forEachLine, UnreadLines } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
 import { EVENT_KINDS, SchedulerKind } from '@/lib/profile/event-kinds';
 import { EventBuilder } from '@/lib/profile/event-table';
-import { NONE, State, STATE_NAMES, type Profile, type StateName } from '@/lib/profile/profile';
+import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
+import { NONE, State, STATE_NAMES, type Profile, type Recording, type StateName } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { opensWith } from '../common/head';
+import { measuredRateHz } from '../common/tick-rate';
 import { singleMemberImporter } from '../importer';
 import { MOST_CPUS, syscallOrNone } from '../linuxki/layout';
 import { readProcessList } from '../linuxki/process-list';
@@ -28,12 +30,21 @@ const SWITCH =
 
 const LARGEST_DISORDER_NS = 50e6;
 
-/** kiinfo spells the state's bits as Linux 3 meant them: `WAKEKILL` alone is the exit of later kernels. */
-function switchKind(state: string): number {
+/**
+ * kiinfo spells the state's bits as Linux 3 meant them. Since 4.14, `WAKEKILL` alone is an exit, and `DEAD` a thread
+ * that is parked.
+ */
+function switchKind(state: string, deadMeansParked: boolean): number {
   const bits = state.split('|').filter(Boolean);
-  if (bits.length === 1 && /^(WAKEKILL|DEAD|TASK_DEAD|ZOMBIE)$/.test(bits[0])) return SchedulerKind.EXIT;
+  if (deadMeansParked && bits.includes('DEAD')) return SchedulerKind.SLEEP;
+  if (bits.length > 0 && bits.every((bit) => /^(WAKEKILL|DEAD|TASK_DEAD|ZOMBIE)$/.test(bit))) return SchedulerKind.EXIT;
   if (state === 'RUN' || state === 'n/a') return SchedulerKind.PREEMPTED;
   return bits.includes('SSLEEP') ? SchedulerKind.UNINTERRUPTIBLE : SchedulerKind.SLEEP;
+}
+
+function limitOf(command = ''): Recording['limitedTo'] {
+  if (/\b(pid|tgid)=/.test(command)) return 'threads';
+  return /\bcpu=/.test(command) ? 'cpus' : undefined;
 }
 
 /** Where a line's event happened. */
@@ -51,8 +62,10 @@ class TraceText {
   readonly stacks: TraceStacks;
   firstNs = Infinity;
   lastNs = -Infinity;
+  deadMeansParked = false;
   private baseSeconds: number | null = null;
-  private restartedAtNs = 0;
+  /** Where the full trace, and with it sampling, began. */
+  restartedAtNs = 0;
   /** A switch names its system call; the lines of the calls themselves give the numbers. */
   private readonly syscallNumbers = new Map<string, number>();
 
@@ -109,7 +122,7 @@ class TraceText {
     const syscall = this.syscallNumbers.get(call) ?? Number(/^\[(\d+)\]$/.exec(call)?.[1] ?? NONE);
     const row = this.scheduler.add(timeNs, cpu, thread, stack ?? NONE);
     const { columns } = this.scheduler;
-    columns.kind[row] = switchKind(state);
+    columns.kind[row] = switchKind(state, this.deadMeansParked);
     columns.target[row] = next;
     columns.syscall[row] = syscallOrNone(syscall);
     return stack !== null;
@@ -134,7 +147,9 @@ async function readKitrace(member: Member): Promise<Profile> {
   const banner = new Banner();
   const unread = new UnreadLines(path);
   await forEachLine(member.chunks(), path, (line, lineNumber) => {
-    if (!trace.read(line) && !banner.read(line)) unread.add(line, lineNumber);
+    if (trace.read(line)) return;
+    if (banner.read(line)) trace.deadMeansParked = isLinuxAtLeast(banner.host, 4, 14) === true;
+    else unread.add(line, lineNumber);
   });
 
   const hasTimes = trace.lastNs >= trace.firstNs;
@@ -153,13 +168,22 @@ async function readKitrace(member: Member): Promise<Profile> {
   if (trace.samples.length === 0)
     warnings.push(`${path} has no hardclock lines. Run kiinfo -kitrace without an event filter.`);
   if (lostRecords) warnings.push(`${path}: ${plural(lostRecords, 'record')} were missed, so counts and times are low.`);
+  const samples = trace.samples.finish(startNs);
   return createProfile({
     format: 'kitrace',
     name: member.name,
     host: banner.host,
-    recording: { durationNs: hasTimes ? trace.lastNs - startNs : null, records, lostRecords, command },
+    recording: {
+      durationNs: hasTimes ? trace.lastNs - startNs : null,
+      frequencyHz: measuredRateHz(samples),
+      sampledNs: trace.restartedAtNs > 0 ? trace.lastNs - trace.restartedAtNs : undefined,
+      limitedTo: limitOf(command),
+      records,
+      lostRecords,
+      command,
+    },
     warnings,
-    events: [{ name: 'hardclock', weightUnit: null, samples: trace.samples.finish(startNs) }],
+    events: [{ name: 'hardclock', weightUnit: null, samples }],
     collector: 'linuxki',
     stateRule: 'logged',
     ...trace.stacks.builder.finish(),

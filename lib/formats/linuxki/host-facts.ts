@@ -98,10 +98,11 @@ export function readHostFacts(linesOf: LinesOf): HostFacts {
 }
 
 /** What runki's own log says of the run. */
-export function readRunFacts(linesOf: LinesOf): Pick<Recording, 'command' | 'comment' | 'frequencyHz'> {
+export function readRunFacts(linesOf: LinesOf): Pick<Recording, 'command' | 'comment' | 'frequencyHz' | 'sampledNs'> {
   const log = linesOf('ki.err');
   const command = firstMatch(log, /trace invocation:(.*)/);
   const frequency = firstMatch([command ?? ''], /\s-[a-zA-Z]*F\s*(\d+)/);
+  const seconds = firstMatch([command ?? ''], /\s-[a-zA-Z]*d\s*(\d+)/);
   // The comment file keeps only the first word of a comment with spaces; the log has all of it.
   const filed = firstMatch(linesOf('comment'), /^(?:===)?(.*)/);
   const logged = firstMatch([command ?? ''], /\s-c\s+(.*?)(?:\s-[a-zA-Z](?:\s.*)?)?$/);
@@ -109,5 +110,6 @@ export function readRunFacts(linesOf: LinesOf): Pick<Recording, 'command' | 'com
     command,
     comment: logged?.startsWith(filed ?? '') ? logged : filed,
     frequencyHz: Number(frequency) || DEFAULT_FREQUENCY_HZ,
+    sampledNs: Number(seconds) * 1e9 || undefined,
   });
 }

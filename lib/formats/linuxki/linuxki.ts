@@ -3,7 +3,9 @@ import { InputError } from '@/lib/base/errors';
 import { formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
 import { createProfile } from '@/lib/profile/create';
 import { SchedulerKind, type SchedulerEvents } from '@/lib/profile/event-kinds';
-import { type CallGap, type HostFacts, type Profile } from '@/lib/profile/profile';
+import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
+import { type CallGap, type HostFacts, type Profile, type Recording } from '@/lib/profile/profile';
+import { measuredRateHz } from '../common/tick-rate';
 import type { Importer, Reader } from '../importer';
 import { folderOf, isTraceName, tagOf } from '../tags';
 import { linesIn, readHostFacts, readRunFacts, type LinesOf } from './host-facts';
@@ -29,15 +31,19 @@ function isFtrace({ head, name }: Member): boolean {
   return startsLikeFtrace(head, isTraceName(name) ? 1 : 3);
 }
 
-function settleExits({ columns: { kind } }: SchedulerEvents, { kernelRelease }: HostFacts): void {
-  const [major, minor] = (kernelRelease ?? '').split('.').map((part) => parseInt(part));
-  const meaning = major < 4 || (major === 4 && minor < 14) ? SchedulerKind.EXIT : SchedulerKind.SLEEP;
+function settleExits({ columns: { kind } }: SchedulerEvents, host: HostFacts): void {
+  const meaning = isLinuxAtLeast(host, 4, 14) === false ? SchedulerKind.EXIT : SchedulerKind.SLEEP;
   for (let at = kind.indexOf(EXIT_ON_OLD_KERNELS); at >= 0; at = kind.indexOf(EXIT_ON_OLD_KERNELS, at))
     kind[at] = meaning;
 }
 
 function filtersOf({ features }: Records): string[] {
   return Object.entries(FILTERS).flatMap(([subject, bits]) => (features & bits ? [subject] : []));
+}
+
+function limitOf({ features }: Records): Recording['limitedTo'] {
+  if (features & (FILTERS.threads | FILTERS.processes)) return 'threads';
+  return features & FILTERS.CPUs ? 'cpus' : undefined;
 }
 
 /** In order of time, counted from `startNs`. `isWhole` is false where calls can be missing at any time. */
@@ -112,6 +118,7 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
         `By the trace’s own system call records, ${plural(movedToSys, 'sample')} moved from USER to SYS.`,
     );
   }
+  const asked = readRunFacts(linesOf);
   return createProfile({
     format: 'linuxki',
     name: [host.hostname, run.tag].filter(Boolean).join('.') || 'ki.bin',
@@ -121,7 +128,9 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
       ...(records.wallClockMs ? { startedAtMs: Math.round(records.wallClockMs + startNs / 1e6) } : {}),
       ...(records.count > 0 ? { records: records.count, lostRecords } : {}),
       ...(architecture && records.hasCalls ? { callGaps: gaps } : {}),
-      ...readRunFacts(linesOf),
+      ...asked,
+      frequencyHz: measuredRateHz(samples) ?? asked.frequencyHz,
+      limitedTo: limitOf(records),
     },
     warnings,
     events: [{ name: 'hardclock', weightUnit: null, samples }],

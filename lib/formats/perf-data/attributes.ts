@@ -37,6 +37,8 @@ export interface EventAttributes {
   excludesKernel: boolean;
   /** Times are of CLOCK_MONOTONIC (`perf record -k mono`), not of perf's own clock. */
   isMonotonic: boolean;
+  /** Each new thread gets a counter of its own, under the same id. */
+  isInherited: boolean;
   branchType: number;
   /** The numbers of the user registers in a sample, in order. */
   userRegisters: number[];
@@ -45,7 +47,14 @@ export interface EventAttributes {
 const SMALLEST_BYTES = 64;
 const KNOWN_BYTES = 96;
 const CLOCK_MONOTONIC = 1;
-const FlagBit = { EXCLUDE_KERNEL: 5, FREQUENCY: 10, SAMPLE_ID_ALL: 18, COMM_EXEC: 24, USE_CLOCK: 25 } as const;
+const FlagBit = {
+  INHERIT: 1,
+  EXCLUDE_KERNEL: 5,
+  FREQUENCY: 10,
+  SAMPLE_ID_ALL: 18,
+  COMM_EXEC: 24,
+  USE_CLOCK: 25,
+} as const;
 
 /** Names by type and config, for recordings that do not name their events. */
 const GENERIC_NAMES: Record<number, string[] | undefined> = {
@@ -84,6 +93,7 @@ export function readAttributes(cursor: Cursor): EventAttributes {
     marksExec: flag(FlagBit.COMM_EXEC),
     excludesKernel: flag(FlagBit.EXCLUDE_KERNEL),
     isMonotonic: flag(FlagBit.USE_CLOCK) && clock === CLOCK_MONOTONIC,
+    isInherited: flag(FlagBit.INHERIT),
     branchType: fields.lowAt(72),
     userRegisters: Array.from({ length: 64 }, (_, bit) => bit).filter((bit) => (registerMask >> BigInt(bit)) & 1n),
   };

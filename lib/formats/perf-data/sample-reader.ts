@@ -28,7 +28,8 @@ export class SampleReader {
   lastTime = -Infinity;
   private readonly tables = new Map<EventAttributes, EventTable>();
   private readonly sample = new Sample();
-  private readonly counterTotals = new Map<number, number>();
+  /** The last value of each counter, by thread id (NONE where threads share it) and the counter's id. */
+  private readonly counterTotals = new Map<number, Map<number, number>>();
   private recordNumber = 0;
 
   constructor(
@@ -74,8 +75,7 @@ export class SampleReader {
     // Where a leader samples for its group, each member weighs what it has counted since the last sample.
     for (const { id, value } of sample.counters) {
       const member = this.file.events.withId(id);
-      const increase = value - (this.counterTotals.get(id) ?? 0);
-      this.counterTotals.set(id, value);
+      const increase = this.increaseOf(event.isInherited ? sample.tid : NONE, id, value);
       if (member && !member.isDummy && increase > 0) addRow(member, increase);
     }
   }
@@ -91,6 +91,15 @@ export class SampleReader {
       const name = use === 1 ? event.name : `${event.name} #${use}`;
       return { name, weightUnit: samples.weight && unitOfEvent(event.name), samples };
     });
+  }
+
+  private increaseOf(tid: number, id: number, value: number): number {
+    let totals = this.counterTotals.get(tid);
+    if (!totals) this.counterTotals.set(tid, (totals = new Map<number, number>()));
+    const before = totals.get(id) ?? 0;
+    totals.set(id, value);
+    // A thread's counter falls only when a new thread has taken its id.
+    return value < before && tid !== NONE ? value : value - before;
   }
 
   /** `sampler` is the event whose records hold the samples: the same, or the leader of its group. */

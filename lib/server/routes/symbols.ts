@@ -26,7 +26,7 @@ function sentFile(c: AppContext): Sent {
 
 /** A parameter that is looked up as it is; anything that no id looks like is simply not found. */
 function idParameter(c: AppContext, name: string): string {
-  return /^\w{1,128}$/.exec(pathParameter(c, name))?.[0] ?? '';
+  return /^\w{1,256}$/.exec(pathParameter(c, name))?.[0] ?? '';
 }
 
 async function answerAttached(c: AppContext, reportId: string, attachmentId: string): Promise<Response> {

@@ -40,7 +40,9 @@ export interface Section {
 export const INIT_CODE = 2 ** 31;
 
 const EXTENDED_NUMBER = 0xffff;
-const NOTE_BUILD_ID = 3;
+const NoteType = { GNU_BUILD_ID: 3, GO_BUILD_ID: 4 } as const;
+/** Hashes between slashes. Build systems put words such as `redacted` there, which every build shares. */
+const GO_BUILD_ID = /^[\w-]{20,}(\/[\w-]{20,})+$/;
 const LARGEST_NOTES = 2 ** 16;
 const NO_BYTES = memorySource(new Uint8Array(0));
 
@@ -64,8 +66,10 @@ export class ElfFile {
   readonly addressOrigin: bigint = 0n;
   readonly segments: Segment[];
   readonly sections: Section[];
-  /** Lower-case hex. */
+  /** Lower-case hex: the GNU build id, or without one, Go's. */
   readonly buildId: string | undefined;
+  /** The hex of Go's own id, by which some profilers know a file even where it has both. */
+  readonly goBuildId: string | undefined;
   /** What was found damaged and left out, as clauses. It grows as more of the file is read. */
   readonly problems = new Set<string>();
   private readonly originHigh: number = 0;
@@ -99,7 +103,9 @@ export class ElfFile {
     this.segments = this.readSegments(segmentsAt, segmentCount);
     this.sections = this.readSections(sectionsAt, sectionCount, namesIndex);
     if (this.type === ElfType.REL) layOutAsModule(this.sections);
-    this.buildId = this.readBuildId();
+    const goId = this.readNote('Go', NoteType.GO_BUILD_ID)?.toString('latin1') ?? '';
+    this.goBuildId = GO_BUILD_ID.test(goId) ? Buffer.from(goId).toString('hex') : undefined;
+    this.buildId = this.readNote('GNU', NoteType.GNU_BUILD_ID)?.toString('hex') ?? this.goBuildId;
   }
 
   cursor(bytes: Uint8Array, at = 0): Cursor {
@@ -225,7 +231,8 @@ export class ElfFile {
     return sections;
   }
 
-  private readBuildId(): string | undefined {
+  /** A value of zeros, as in a skeleton, is none. */
+  private readNote(owner: string, wanted: number): Buffer | undefined {
     const sections = this.sections.filter((section) => section.type === SectionType.NOTE);
     const segments = this.segments.filter((segment) => segment.type === SegmentType.NOTE);
     const extents =
@@ -236,9 +243,9 @@ export class ElfFile {
         const [nameSize, valueSize, type] = [notes.u32(), notes.u32(), notes.u32()];
         const valueAt = notes.at + alignUp(nameSize, 4);
         if (nameSize === 0 || valueAt + valueSize > notes.bytes.length) break;
-        const isGnu = notes.bytes.toString('latin1', notes.at, notes.at + nameSize) === 'GNU\0';
+        const [name] = notes.bytes.toString('latin1', notes.at, notes.at + nameSize).split('\0');
         const value = notes.bytes.subarray(valueAt, valueAt + valueSize);
-        if (isGnu && type === NOTE_BUILD_ID && value.some(Boolean)) return value.toString('hex');
+        if (name === owner && type === wanted && value.some(Boolean)) return value;
         notes.at = valueAt + alignUp(valueSize, 4);
       }
     }

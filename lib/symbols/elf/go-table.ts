@@ -2,6 +2,7 @@ import { InputError } from '@/lib/base/errors';
 import { lastAtOrBelow } from '@/lib/base/sorted';
 import type { Cursor } from '@/lib/base/cursor';
 import type { ElfFile, Section } from './elf-file';
+import { goTextStart } from './go-text';
 
 /** The first Go release of each layout, by its magic number. */
 const VERSIONS: Record<number, number | undefined> = { 0xfffffffb: 2, 0xfffffffa: 16, 0xfffffff0: 18, 0xfffffff1: 20 };
@@ -41,12 +42,12 @@ export class GoTable {
     const count = data.unsigned(wordSize);
     let text = 0;
     if (version >= 16) {
-      data.skip(wordSize);
-      // In a position-independent file this can be left to a relocation.
-      if (version >= 18) text = data.unsigned(wordSize) || (elf.section('.text')?.address ?? 0);
+      data.skip(version >= 18 ? 2 * wordSize : wordSize);
       for (const table of ['names', 'units', 'files', 'values', 'functions'] as const) {
         this.at[table] = data.unsigned(wordSize);
       }
+      data.at = this.at.functions;
+      if (version >= 18) text = goTextStart(elf, goTableSection(elf)!, data.u32());
       data.at = this.at.functions;
     }
     for (let index = 0; index < count; index++) {

@@ -91,7 +91,9 @@ describe('kallsyms', () => {
 
   test('a module’s last symbol ends with the module, and the remedy names those without symbols', () => {
     const lsmod = symbolFile('lsmod', 'Module Size Used by\nguard 16384 0\nm 16384 0\n');
-    const report = named(at(0xffffffffc0004fffn, 0xffffffffc0006010n), [kallsyms(CORE + MODULE), lsmod]);
+    const report = named(at(0xffffffffc0004fffn, 0xffffffffc0006010n), [kallsyms(CORE + MODULE), lsmod], {
+      host: { kernelRelease: '6.3.13' },
+    });
     expect(leaves(report)).toEqual(['cleanup_module', '(not-in-kallsyms)']);
     expect(leafFunction(report, 1).unknown?.remedy.summary).toContain('no symbols for guard,');
     expect(report.profile.kernel.modules).toEqual([
@@ -99,6 +101,17 @@ describe('kallsyms', () => {
       { name: 'm', size: 16384 },
     ]);
   });
+
+  test.each(['6.4.0-1-amd64', '7.0.1', undefined])(
+    'on Linux %s, a module’s size and data do not bound its code',
+    (kernelRelease) => {
+      for (const data of ['', 'ffffffffc0009000 d settings\t[m]\n']) {
+        const files = [kallsyms(CORE + MODULE + data), symbolFile('lsmod', 'm 65536 0\n')];
+        const report = named(at(0xffffffffc00020ffn, 0xffffffffc0002100n), files, { host: { kernelRelease } });
+        expect(leaves(report)).toEqual(['cleanup_module', '(not-in-kallsyms)']);
+      }
+    },
+  );
 
   test('code does not reach over another module to its own module’s data', () => {
     const split = kallsyms(`${CORE}${MODULE}ffffffffc0900000 d settings\t[m]\n`);

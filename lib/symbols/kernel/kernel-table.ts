@@ -54,13 +54,15 @@ export class KernelTable {
     const next = position + 1 < symbols.length && symbols.moduleAt(position + 1) === module ? position + 1 : undefined;
     let end = next === undefined ? undefined : symbols.addressAt(next);
     if (end !== undefined && SCATTERED.test(module) && end - start > LARGEST_GENERATED) end = undefined;
-    // Since Linux 6.4 a module's code and data lie apart, with room for other modules between them.
+    // Where a module's code and data lie apart, there is room for other modules between them.
     if (end !== undefined && size !== undefined && end - start > size) end = undefined;
     else if (end === undefined && size !== undefined) {
       const bases = [listed?.base, symbols.moduleStartAt(position)];
       const base = bases.find((held) => held !== undefined && held <= start && start < held + size);
       if (base !== undefined) end = base + size;
     }
+    const isLastCode = module !== '' && (next === undefined || symbols.textNamesAt(next).length === 0);
+    if (isLastCode && !modules?.areContiguous && end !== undefined && end > start + UNKNOWN_SIZE) end = undefined;
     if (address >= (end ?? start + UNKNOWN_SIZE)) return null;
     if (module && modules?.startsBetween(start, address, module)) return null;
     return { name: bestAlias(aliases).name, module, offset: Number(address - start), openEnded: end === undefined };

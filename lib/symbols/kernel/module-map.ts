@@ -1,3 +1,4 @@
+import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
 import type { KernelModule, Profile } from '@/lib/profile/profile';
 import type { Evidence } from '../evidence';
 import type { Kallsyms } from '../text/kallsyms';
@@ -8,12 +9,15 @@ type ListedSymbols = { symbols: Kallsyms; unverified: boolean };
 
 /** The modules that were loaded: from the recording, lsmod and /proc/modules together. */
 export class ModuleMap {
+  /** Before Linux 6.4 a module's code and data are one block. Since then its size adds up parts that lie apart. */
+  readonly areContiguous: boolean;
   private readonly byName = new Map<string, KernelModule>();
   /** Modules whose base comes from a later list that nothing ties to the traced boot. */
   private readonly unproved = new Set<string>();
   private readonly placed: (KernelModule & { base: bigint })[];
 
   constructor(profile: Profile, evidence: Evidence, table: ListedSymbols | undefined) {
+    this.areContiguous = isLinuxAtLeast(profile.host, 6, 4) === false;
     for (const module of profile.kernel.modules) this.byName.set(moduleNameOf(module.name), module);
     for (const { file, content } of evidence.all('modules')) {
       const { agreeing, differing } = this.compare(content.modules, table);

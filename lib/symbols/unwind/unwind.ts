@@ -7,16 +7,27 @@ import { CallFrames } from './call-frames';
 import { EarlyEnds, type EarlyEnd } from './early-ends';
 import type { FrameRules } from './frame-rules';
 import { SavedThread } from './saved-thread';
+import { isStackRoot } from './stack-roots';
 
 /** The files that were accepted for a mapping: its binary, its debug file, both or neither. */
 type FilesOfMapping = (mapping: Mapping, addressSpace: number) => ElfFile[];
+
+/** The name of the function at a run-time address, if it has one. */
+type NameAt = (address: number, addressSpace: number) => string | undefined;
 
 /** How to leave the code at one address, and what to say if that fails. */
 interface Way {
   rules: FrameRules | null;
   cause: EarlyEnd;
   object: string;
+  /** A thread starts here, so a stack that goes no further is whole. Worked out when first needed. */
+  isRoot?: boolean;
 }
+
+/** glibc's clone has no rules from its system call to the new thread's first instruction, this far on at most. */
+const CLONE_GAP_BYTES = 16;
+
+const hasNoCaller = (rules: FrameRules | null): boolean => rules?.registers[rules.returnRegister]?.kind === 'undefined';
 
 const FRAME_POINTER_RULES: FrameRules = {
   frame: { kind: 'register', register: Register.RBP, offset: 16 },
@@ -36,6 +47,7 @@ class Ways {
   constructor(
     private readonly profile: Profile,
     private readonly filesOf: FilesOfMapping,
+    private readonly nameAt: NameAt,
   ) {}
 
   at(addressSpace: number, address: number): Way {
@@ -43,6 +55,13 @@ class Ways {
     let way = known.get(address);
     if (!way) known.set(address, (way = this.find(addressSpace, address)));
     return way;
+  }
+
+  isRoot(addressSpace: number, address: number): boolean {
+    const way = this.at(addressSpace, address);
+    return (way.isRoot ??=
+      isStackRoot(this.nameAt(address, addressSpace) ?? '') ||
+      (!way.rules && hasNoCaller(this.find(addressSpace, address + CLONE_GAP_BYTES).rules)));
   }
 
   private find(addressSpace: number, address: number): Way {
@@ -77,7 +96,11 @@ class Ways {
 }
 
 /** Adds the user callers of every sample that has a saved stack. The warnings say why stacks end early. */
-export function unwindSavedStacks(profile: Profile, filesOf: FilesOfMapping): { profile: Profile; warnings: string[] } {
+export function unwindSavedStacks(
+  profile: Profile,
+  filesOf: FilesOfMapping,
+  nameAt: NameAt,
+): { profile: Profile; warnings: string[] } {
   const { savedStacks: saved, stacks, frames } = profile;
   if (!saved) return { profile, warnings: [] };
   const builder = StackBuilder.extending(profile);
@@ -85,7 +108,7 @@ export function unwindSavedStacks(profile: Profile, filesOf: FilesOfMapping): { 
     ...event,
     samples: { ...event.samples, stack: event.samples.stack.slice() },
   }));
-  const ways = new Ways(profile, filesOf);
+  const ways = new Ways(profile, filesOf, nameAt);
   const earlyEnds = new EarlyEnds();
   const thread = new SavedThread(saved);
   const deepest = limit('stackDepth');
@@ -93,11 +116,14 @@ export function unwindSavedStacks(profile: Profile, filesOf: FilesOfMapping): { 
   /** Appends to `chain`, which is leaf first. */
   const addCallers = (chain: number[]): void => {
     for (let isReturn = false; chain.length < deepest;) {
-      const { rules, cause, object } = ways.at(thread.addressSpace, thread.registers[Register.RIP] - Number(isReturn));
-      if (!rules) return earlyEnds.add(cause, object);
-      if (rules.registers[rules.returnRegister]?.kind === 'undefined') return;
-      if (!thread.step(rules))
-        return earlyEnds.add(thread.ranOffEnd && cause === 'lost-track' ? 'stack-cut' : cause, object);
+      const inCode = thread.registers[Register.RIP] - Number(isReturn);
+      const { rules, cause, object } = ways.at(thread.addressSpace, inCode);
+      if (hasNoCaller(rules)) return;
+      if (!rules || !thread.step(rules)) {
+        const isCut = rules && thread.ranOffEnd && cause === 'lost-track';
+        if (!ways.isRoot(thread.addressSpace, inCode)) earlyEnds.add(isCut ? 'stack-cut' : cause, object);
+        return;
+      }
       isReturn = !rules.isSignal;
       const address = thread.registers[Register.RIP];
       const context = builder.context(Space.USER, isReturn ? FrameFlag.RETURN_ADDRESS : 0, thread.addressSpace);

@@ -97,7 +97,7 @@ function missingDebugPackages({ subjects }: Circumstances): Explanation {
   const packages = subjects.filter((subject) => !isBuildId(subject)).join(' ');
   const buildIds = subjects.filter(isBuildId).map((subject) => subject.replace('/', ''));
   const wanted = [
-    packages && `"dnf debuginfo-install ${packages}"`,
+    packages && `"${/\.(el[5-7]|amzn[12])(?!\d)/.test(packages) ? '' : 'dnf '}debuginfo-install ${packages}"`,
     buildIds.length > 0 && `build id ${formatList(buildIds)}`,
   ];
   return {
