@@ -8,7 +8,8 @@ export type SymbolFileKind =
   | 'modules'
   | 'maps'
   | 'jit-map'
-  /** The gathering script's list of files and their build ids. */
+  | 'jitdump'
+  /** The gathering script's or the collector's list of files and their build ids. */
   | 'manifest';
 
 /** Evidence for naming addresses, kept beside a profile so that naming can be redone without the upload. */

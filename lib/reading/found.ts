@@ -9,6 +9,7 @@ const SYMBOL_FILES: Record<SymbolFileKind, string> = {
   modules: 'a list of kernel modules',
   maps: 'a list of process maps',
   'jit-map': 'a JIT map',
+  jitdump: 'a jitdump',
   manifest: 'a manifest of build ids',
 };
 const EXAMPLES = 4;

@@ -13,7 +13,7 @@ export interface SymbolFiles {
 }
 
 const NEEDED =
-  'Symbols come from binaries, debug files and packages, vmlinux, System.map, kallsyms, modules, maps and JIT maps.';
+  'Symbols come from binaries, debug files and packages, vmlinux, System.map, kallsyms, modules, maps, JIT maps and jitdumps.';
 
 /** Finds the symbol files in a search path: files, folders and archives. */
 export async function readSymbolFiles(inputs: Input[]): Promise<SymbolFiles> {

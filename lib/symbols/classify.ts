@@ -1,6 +1,7 @@
 import { asBuffer } from '@/lib/base/byte-source';
 import type { SymbolFileKind } from '@/lib/profile/symbol-file';
 import { isElf } from './elf/elf-file';
+import { isJitdump } from './jit/jitdump';
 import {
   JIT_LINE,
   KALLSYMS_LINE,
@@ -30,6 +31,7 @@ export function classifySymbolFile(name: string, head: Uint8Array): SymbolFileKi
   if (isElf(head)) return head[16] + head[17] === ELF_CORE ? null : 'elf';
   const bytes = asBuffer(head).subarray(0, HEAD_BYTES);
   if (isGpuBundle(bytes)) return 'elf';
+  if (isJitdump(bytes)) return 'jitdump';
   if (bytes.subarray(0, 1024).includes(0)) return null;
 
   const lines: string[] = [];

@@ -4,6 +4,7 @@ import { formatBytes } from '@/lib/base/format';
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
 import { isGpuBundle } from './classify';
 import { ElfFile } from './elf/elf-file';
+import { Jitdump } from './jit/jitdump';
 import { parseManifest, type Manifest } from './text/manifest';
 import { JitMap } from './text/jit-map';
 import { Kallsyms } from './text/kallsyms';
@@ -16,6 +17,7 @@ interface Contents {
   modules: ModuleList;
   maps: MapsFile;
   'jit-map': JitMap;
+  jitdump: Jitdump;
   manifest: Manifest;
 }
 
@@ -31,6 +33,7 @@ const READERS: { [Kind in SymbolFileKind]: (file: SymbolFile) => Contents[Kind] 
   modules: parseModules,
   maps: (file) => new MapsFile(file),
   'jit-map': (file) => new JitMap(file),
+  jitdump: (file) => new Jitdump(file),
   manifest: ({ source, name }) => parseManifest(source, name),
 };
 
@@ -43,7 +46,7 @@ function read(file: SymbolFile): Contents[SymbolFileKind] | InputError {
   let content = parsed.get(file.source);
   if (content) return content;
   try {
-    if (file.kind !== 'elf' && file.source.size > LARGEST_TEXT) {
+    if (file.kind !== 'elf' && file.kind !== 'jitdump' && file.source.size > LARGEST_TEXT) {
       throw new InputError(`it is larger than ${formatBytes(LARGEST_TEXT)}`);
     }
     content = READERS[file.kind](file);

@@ -55,6 +55,7 @@ export class FrameResolver {
           low: frames.addressLow[frame],
           back,
           addressSpace: frames.addressSpace[frame],
+          monotonicNs: label?.monotonicNs,
         }
       : null;
 

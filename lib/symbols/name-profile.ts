@@ -4,6 +4,7 @@ import { NONE, Space, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { FrameResolver } from './frame-resolver';
+import { dateGeneratedFrames } from './jit/date-frames';
 import { NameTable } from './name-table';
 import { rolesOf } from './normalise/kernel-roles';
 import { normalise, type FrameFacts } from './normalise/normalise';
@@ -24,7 +25,9 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
       return resolved.status === 'named' ? resolved.name : undefined;
     },
   );
-  const raw = unwound.profile;
+  const raw = user.jit.hasDumps
+    ? dateGeneratedFrames(unwound.profile, (address, addressSpace) => user.jit.changesAt(address, addressSpace))
+    : unwound.profile;
   const table = new NameTable(raw.frames.length);
   const name = ({ frames }: Profile, frame: number, resolved: ResolvedFrame): void => {
     const addressSpace = frames.addressSpace[frame];

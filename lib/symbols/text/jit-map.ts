@@ -26,9 +26,9 @@ export class JitMap {
     this.ranges = new Intervals(this.starts, ends);
   }
 
-  /** Where space was reused, the last line wins. */
-  find(address: number): { name: string; offset: number } | null {
-    const last = this.ranges.covering(address).reduce((a, b) => Math.max(a, b), -1);
-    return last < 0 ? null : { name: this.names[last], offset: address - this.starts[last] };
+  /** The lines for an address, the last first. There are several where its space was reused. */
+  covering(address: number): { name: string; offset: number }[] {
+    const lines = this.ranges.covering(address).sort((a, b) => b - a);
+    return lines.map((line) => ({ name: this.names[line], offset: address - this.starts[line] }));
   }
 }

@@ -82,7 +82,7 @@ class Ways {
       if (rules) return { rules, cause: 'lost-track', object };
     }
     // Generated code and the vDSO keep frame pointers as a rule. Elsewhere, a guess could skip callers unnoticed.
-    if (/^(|\[vdso\]|\/memfd:.*)$/.test(mapping.path))
+    if (/^(|\[vdso\]|\/memfd:.*|.*\/jitted-\d+-\d+\.so)$/.test(mapping.path))
       return { rules: FRAME_POINTER_RULES, cause: 'no-frame-pointer', object };
     // A LinuxKI skeleton has the headers of a binary and none of its contents, not even its build id.
     const hasContents = binary && (tables.length > 0 || binary.buildId !== undefined);

@@ -1,11 +1,16 @@
-import { NONE, type FrameLabel, type Profile } from '@/lib/profile/profile';
-import type { CodeObject } from '@/lib/profile/report';
-import { newObject } from '../elf-catalog';
+import { baseName } from '@/lib/base/format';
+import { NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile/profile';
+import type { Candidate, CodeObject } from '@/lib/profile/report';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
+import { newObject, type ElfCatalog } from '../elf-catalog';
 import type { Evidence, Supplied } from '../evidence';
-import { named, type ResolvedFrame } from '../resolved-frame';
+import { injectedFile, injectedSymbol } from '../jit/injected';
+import { named, unknown, type FoundSymbol, type ResolvedFrame } from '../resolved-frame';
 import { pidOfJitMap } from '../text/jit-map';
 import { splitDeleted } from '../text/maps';
 import { isAnonymous } from './mapping-index';
+
+type Pid = number | null | undefined;
 
 export const isJitLabel = (label: FrameLabel): boolean => {
   const path = splitDeleted(label.object ?? '').path;
@@ -16,52 +21,121 @@ export const isJitLabel = (label: FrameLabel): boolean => {
   );
 };
 
-/** Names the code that a runtime generated. */
+/** Names the code that a runtime generated: from its jitdump, its map, or the files of `perf inject`. */
 export class JitResolver {
-  private readonly jitMaps = new Map<number | null | undefined, Supplied<'jit-map'>[]>();
-  private readonly jitObjects = new Map<number, CodeObject>();
+  /** The one supplied last comes first: these files only grow, so it knows most. */
+  private readonly maps = new Map<Pid, Supplied<'jit-map'>[]>();
+  private readonly dumps = new Map<Pid, Supplied<'jitdump'>>();
+  private readonly objects = new Map<number, CodeObject>();
+  private readonly listed = new Map<CodeObject, Set<SymbolFile>>();
 
   constructor(
     private readonly profile: Profile,
     private readonly evidence: Evidence,
+    private readonly catalog: ElfCatalog,
   ) {
     for (const supplied of evidence.all('jit-map')) {
       const pid = pidOfJitMap(supplied.file.name);
-      // A map only grows, so the one attached last knows most.
-      this.jitMaps.set(pid, [supplied, ...(this.jitMaps.get(pid) ?? [])]);
+      this.maps.set(pid, [supplied, ...(this.maps.get(pid) ?? [])]);
     }
+    for (const supplied of evidence.all('jitdump')) this.dumps.set(this.pidOfDump(supplied), supplied);
   }
 
-  resolve(address: number, addressSpace: number): ResolvedFrame | undefined {
-    if (this.jitMaps.size === 0) return undefined;
-    for (const { file, content } of this.jitMapsOf(addressSpace)) {
-      const found = content.find(address);
-      if (!found) continue;
-      const symbol = { ...found, symbolSource: { file: file.name, table: 'JIT map' } };
-      return named(this.objectOf(addressSpace), symbol, {
-        file: 'same-build',
-        mapping: 'not-needed',
-        symbol: 'covers',
-      });
-    }
-    return undefined;
+  get hasDumps(): boolean {
+    return this.dumps.size > 0;
   }
 
-  private jitMapsOf(addressSpace: number): Supplied<'jit-map'>[] {
-    if (addressSpace === NONE) return [];
-    return this.jitMaps.get(this.profile.processes[this.profile.addressSpaces[addressSpace].process].pid) ?? [];
+  /** The CLOCK_MONOTONIC times at which code was put at an address, ascending. */
+  changesAt(address: number, addressSpace: number): number[] {
+    const dump = this.dumps.get(this.pidOf(addressSpace))?.content;
+    return dump?.isMonotonic ? dump.history(address).map(({ sinceNs }) => sinceNs) : [];
+  }
+
+  resolve(address: number, addressSpace: number, monotonicNs?: number): ResolvedFrame | undefined {
+    const pid = this.pidOf(addressSpace);
+    const dump = this.dumps.get(pid)?.content;
+    const history = dump?.history(address) ?? [];
+    if (dump && history.length > 0) {
+      const isDated = monotonicNs !== undefined && dump.isMonotonic;
+      const placement = history.findLast(({ sinceNs }) => !isDated || sinceNs <= monotonicNs);
+      if (!placement) return undefined;
+      const symbol = dump.symbolAt(placement, address);
+      return this.named(addressSpace, symbol, !isDated && history.some((other) => dump.nameOf(other) !== symbol.name));
+    }
+    const lines = (this.maps.get(pid) ?? []).flatMap(({ file, content }) =>
+      content.covering(address).map((line) => ({ ...line, symbolSource: { file: file.name, table: 'JIT map' } })),
+    );
+    if (lines.length === 0) return undefined;
+    return this.named(
+      addressSpace,
+      lines[0],
+      lines.some(({ name }) => name !== lines[0].name),
+    );
+  }
+
+  /** For an address in a mapping that `perf inject` made up. */
+  resolveInjected(address: number, mapping: Mapping, addressSpace: number): ResolvedFrame {
+    const object = this.objectOf(addressSpace);
+    const file = injectedFile(mapping, this.catalog);
+    const symbol = file && injectedSymbol(file.supplied, address - Number(mapping.start));
+    if (!symbol) {
+      const summary = 'perf inject moved this generated code into files. Attach the jitted-*.so that it wrote.';
+      return { ...(this.resolve(address, addressSpace) ?? unknown(object, 'jit', { summary, commands: [] })), mapping };
+    }
+    this.list(object, file.supplied.file, file.isProved ? 'build-id' : 'path', '.symtab');
+    const grounds = {
+      file: file.isProved ? 'same-build' : 'likely-file',
+      mapping: 'recorded',
+      symbol: 'covers',
+    } as const;
+    return { ...named(object, symbol, grounds), mapping };
   }
 
   objectOf(addressSpace: number): CodeObject {
     const process = addressSpace === NONE ? NONE : this.profile.addressSpaces[addressSpace].process;
-    let object = this.jitObjects.get(process);
+    let object = this.objects.get(process);
     if (!object) {
-      this.jitObjects.set(process, (object = newObject('jit', null)));
-      for (const { file } of this.jitMapsOf(addressSpace)) {
-        this.evidence.markTried(file);
-        object.candidates.push({ file: file.name, status: 'used', match: 'process-id', detail: 'JIT map' });
-      }
+      this.objects.set(process, (object = newObject('jit', null)));
+      const pid = this.pidOf(addressSpace);
+      const dump = this.dumps.get(pid);
+      if (dump) this.list(object, dump.file, 'process-id', 'jitdump');
+      for (const { file } of this.maps.get(pid) ?? []) this.list(object, file, 'process-id', 'JIT map');
     }
     return object;
+  }
+
+  private named(addressSpace: number, symbol: FoundSymbol, isGuess: boolean): ResolvedFrame {
+    return named(this.objectOf(addressSpace), symbol, {
+      file: 'same-build',
+      mapping: 'not-needed',
+      symbol: isGuess ? 'reused-jit-space' : 'covers',
+    });
+  }
+
+  private list(object: CodeObject, file: SymbolFile, match: Candidate['match'], detail: string): void {
+    const listed = this.listed.get(object) ?? new Set();
+    if (listed.has(file)) return;
+    this.listed.set(object, listed.add(file));
+    this.evidence.markTried(file);
+    object.candidates.push({ file: file.name, status: 'used', match, detail });
+  }
+
+  /** Null without a process, where undefined is the key of files that name none. */
+  private pidOf(addressSpace: number): Pid {
+    return addressSpace === NONE ? null : this.profile.processes[this.profile.addressSpaces[addressSpace].process].pid;
+  }
+
+  /**
+   * A runtime maps its dump so that the recording shows whose it is. A dump that is named after another process than
+   * its header gives was renamed to the id that the host knows, as the collector does.
+   */
+  private pidOfDump({ file, content }: Supplied<'jitdump'>): Pid {
+    const inName = Number(/jit-(\d+)/.exec(baseName(file.name))?.[1] ?? content.pid);
+    if (inName !== content.pid) return inName;
+    const owners = new Set<Pid>();
+    this.profile.addressSpaces.forEach(({ mappings }, addressSpace) => {
+      if (mappings?.some(({ path }) => path.endsWith(`/jit-${inName}.dump`))) owners.add(this.pidOf(addressSpace));
+    });
+    return owners.size === 1 ? [...owners][0] : inName;
   }
 }

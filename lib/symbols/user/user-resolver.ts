@@ -2,6 +2,7 @@ import { HALF } from '@/lib/base/cursor';
 import { NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
+import { isInjectedCode } from '@/lib/profile/symbol-file';
 import { groundsOf } from '../code-symbols';
 import type { ElfCatalog } from '../elf-catalog';
 import type { ElfFile } from '../elf/elf-file';
@@ -20,6 +21,8 @@ export interface UserAddress {
   /** 1 for a return address, else 0: what to take off before the look-up. */
   back: number;
   addressSpace: number;
+  /** For generated code: see `FrameLabel`. */
+  monotonicNs?: number;
 }
 
 /** Names user addresses: through the process's mappings to a file's symbols, or through its JIT map. */
@@ -27,7 +30,7 @@ export class UserResolver {
   private readonly objects: UserObjects;
   private readonly indexes: (MappingIndex | undefined)[] = [];
   private readonly replaced = new Map<Mapping, Mapping | undefined>();
-  private readonly jit: JitResolver;
+  readonly jit: JitResolver;
   private readonly signsPointers: boolean;
   private readonly reasonWithoutMaps: Reason;
 
@@ -39,7 +42,7 @@ export class UserResolver {
     private readonly guessed: Set<number>,
   ) {
     this.objects = new UserObjects(profile, evidence, catalog);
-    this.jit = new JitResolver(profile, evidence);
+    this.jit = new JitResolver(profile, evidence, catalog);
     this.signsPointers = /^(aarch64|arm64|$)/.test(profile.host.architecture ?? '');
     const hasMaps =
       profile.addressSpaces.some(({ mappings }) => mappings) ||
@@ -50,19 +53,21 @@ export class UserResolver {
   resolve(at: UserAddress): ResolvedFrame {
     const index = this.indexOf(at.addressSpace);
     let address = at.high * HALF + at.low - at.back;
-    if (!index) return this.jit.resolve(address, at.addressSpace) ?? unknown(null, this.reasonWithoutMaps);
+    if (!index)
+      return this.jit.resolve(address, at.addressSpace, at.monotonicNs) ?? unknown(null, this.reasonWithoutMaps);
     let mapping = index.find(address);
     if (!mapping && this.signsPointers && at.high !== index.withoutSignature(at.high) && !(at.high & 0x800000)) {
       address = index.withoutSignature(at.high) * HALF + at.low - at.back;
       mapping = index.find(address);
     }
-    if (!mapping) return this.jit.resolve(address, at.addressSpace) ?? unknown(null, 'unmapped');
+    if (!mapping) return this.jit.resolve(address, at.addressSpace, at.monotonicNs) ?? unknown(null, 'unmapped');
+    if (isInjectedCode(mapping.path)) return this.jit.resolveInjected(address, mapping, at.addressSpace);
     const inFile =
       !isAnonymous(mapping.path) || isVdso(mapping.path) ? this.inFile(address, mapping, at.addressSpace) : null;
     if (inFile?.status === 'named') return inFile;
 
     // Some runtimes generate their code into a temporary file.
-    const generated = this.jit.resolve(address, at.addressSpace);
+    const generated = this.jit.resolve(address, at.addressSpace, at.monotonicNs);
     if (generated) return { ...generated, mapping };
     if (inFile) return inFile;
     if (!this.replaced.has(mapping)) this.replaced.set(mapping, index.replacedBy(mapping));
@@ -108,7 +113,7 @@ export class UserResolver {
 
   /** The files that are accepted for a mapping. */
   filesOf(mapping: Mapping, addressSpace: number): ElfFile[] {
-    if (isAnonymous(mapping.path) && !isVdso(mapping.path)) return [];
+    if ((isAnonymous(mapping.path) && !isVdso(mapping.path)) || isInjectedCode(mapping.path)) return [];
     return this.mappedBy(mapping, addressSpace).symbols.elfFiles;
   }
 

@@ -1,0 +1,155 @@
+// The format is in Linux's tools/perf/Documentation/jitdump-specification.txt.
+import { asBuffer } from '@/lib/base/byte-source';
+import { Cursor, readsWhole } from '@/lib/base/cursor';
+import { InputError } from '@/lib/base/errors';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
+import { Intervals } from '../intervals';
+import type { FoundSymbol, SourcePlace } from '../resolved-frame';
+import { isV8Baseline, V8_LINE_SHIFT } from './v8';
+
+const RecordType = { LOAD: 0, MOVE: 1, LINES: 2 } as const;
+const FILE_HEADER_BYTES = 40;
+const RECORD_HEADER_BYTES = 16;
+/** Up to the name. */
+const LOAD_BYTES = 56;
+const MOVE_BYTES = 64;
+const LONGEST_NAME = 2 ** 16;
+const LARGEST_LINES = 2 ** 24;
+const TIMES_ARE_CYCLES = 1;
+/** What V8 puts in the header's padding. */
+const V8_PADDING = 0xdeadbeef;
+
+interface Extent {
+  at: number;
+  bytes: number;
+}
+
+/** One function at one address, from a time on. Its name and lines stay in the file until they are needed. */
+export interface Placement {
+  start: number;
+  size: number;
+  sinceNs: number;
+  name: Extent;
+  /** The entries give addresses from where the function was first loaded. */
+  lines?: Extent & { loadedAt: number };
+}
+
+export function isJitdump(head: Uint8Array): boolean {
+  return /^(DTiJ[\x01\x02]\0\0\0|JiTD\0\0\0[\x01\x02])/.test(asBuffer(head).toString('latin1', 0, 8));
+}
+
+/** The functions that a runtime generated, each with its time and source lines. */
+export class Jitdump {
+  readonly warnings: string[] = [];
+  /** As the process knew itself, which in a container is not as the host does. */
+  readonly pid: number;
+  /** Otherwise its times are a processor's cycles, which cannot be compared with those of samples. */
+  readonly isMonotonic: boolean;
+  private readonly littleEndian: boolean;
+  private readonly isFromV8: boolean;
+  private readonly placements: Placement[] = [];
+  private readonly ranges: Intervals;
+
+  constructor(private readonly file: Pick<SymbolFile, 'name' | 'source'>) {
+    const head = file.source.read(0, FILE_HEADER_BYTES);
+    if (!isJitdump(head) || head.length < FILE_HEADER_BYTES) throw new InputError('its jitdump header is damaged');
+    this.littleEndian = asBuffer(head).toString('latin1', 0, 1) === 'D';
+    const header = new Cursor(head, this.littleEndian, 8);
+    const headerBytes = header.u32();
+    if (headerBytes < FILE_HEADER_BYTES) throw new InputError('its jitdump header is damaged');
+    header.skip(4);
+    this.isFromV8 = header.u32() === V8_PADDING;
+    this.pid = header.u32();
+    header.skip(8);
+    this.isMonotonic = (header.lowAt(header.at) & TIMES_ARE_CYCLES) === 0;
+
+    this.readRecords(headerBytes);
+    this.placements.sort((a, b) => a.sinceNs - b.sinceNs);
+    this.ranges = new Intervals(
+      this.placements.map(({ start }) => start),
+      this.placements.map(({ start, size }) => start + size),
+    );
+  }
+
+  /** Everything that was ever at the address, in order of time. */
+  history(address: number): Placement[] {
+    const indexes = this.ranges.covering(address).sort((a, b) => a - b);
+    return indexes.map((index) => this.placements[index]);
+  }
+
+  nameOf({ name }: Placement): string {
+    return this.cursorOver(name).text();
+  }
+
+  symbolAt(placement: Placement, address: number): FoundSymbol {
+    const name = this.nameOf(placement);
+    const offset = address - placement.start;
+    const place = this.isFromV8 && isV8Baseline(name) ? undefined : this.placeAt(placement, offset);
+    return { name, offset, place, symbolSource: { file: this.file.name, table: 'jitdump' } };
+  }
+
+  private cursorOver({ at, bytes }: Extent): Cursor {
+    return new Cursor(this.file.source.read(at, bytes), this.littleEndian);
+  }
+
+  private readRecords(from: number): void {
+    const { name, source } = this.file;
+    const byCodeIndex = new Map<number, Placement>();
+    // A function's lines come before it, but another thread's records may lie in between.
+    const linesByAddress = new Map<number, Placement['lines']>();
+    let at = from;
+    const readRecord = (): boolean => {
+      const record = this.cursorOver({ at, bytes: MOVE_BYTES });
+      const [type, bytes, sinceNs] = [record.u32(), record.u32(), record.u64()];
+      if (bytes < RECORD_HEADER_BYTES || at + bytes > source.size) return false;
+      record.end = Math.min(record.end, bytes);
+      if (type === RecordType.LINES) {
+        const loadedAt = record.u64();
+        if (bytes <= LARGEST_LINES)
+          linesByAddress.set(loadedAt, { at: at + record.at, bytes: bytes - record.at, loadedAt });
+      } else if (type === RecordType.LOAD) {
+        record.skip(16);
+        const [start, size, index] = [record.u64(), record.u64(), record.u64()];
+        const name = { at: at + LOAD_BYTES, bytes: Math.min(bytes - LOAD_BYTES, LONGEST_NAME) };
+        const placement = { start, size, sinceNs, name, lines: linesByAddress.get(start) };
+        linesByAddress.delete(start);
+        byCodeIndex.set(index, placement);
+        this.placements.push(placement);
+      } else if (type === RecordType.MOVE) {
+        record.skip(24);
+        const [start, , index] = [record.u64(), record.u64(), record.u64()];
+        const moved = byCodeIndex.get(index);
+        if (moved) this.placements.push({ ...moved, start, sinceNs });
+      }
+      at += bytes;
+      return true;
+    };
+    let isSound = true;
+    while (isSound && at < source.size) isSound = readsWhole(() => (isSound = readRecord())) && isSound;
+    if (at === source.size) return;
+    this.warnings.push(`${name} is cut short or damaged at byte ${at}, and was read up to there.`);
+  }
+
+  /** Undefined also where the entries make no sense: some versions of V8 write stray memory for a file's name. */
+  private placeAt({ lines, size }: Placement, offset: number): SourcePlace | undefined {
+    if (!lines) return undefined;
+    const entries = this.cursorOver(lines);
+    const shift = this.isFromV8 ? V8_LINE_SHIFT : 0;
+    let found: SourcePlace | undefined;
+    let foundFrom = 0;
+    let isSound = true;
+    const isWhole = readsWhole(() => {
+      for (let left = entries.u64(); left > 0 && isSound; left--) {
+        const from = entries.u64() - lines.loadedAt - shift;
+        const line = entries.i32();
+        entries.skip(4);
+        const file = entries.string();
+        isSound = from >= 0 && from <= size && line >= 0 && !/[\0-\x1f\ufffd]/.test(file);
+        if (from > offset || from < foundFrom) continue;
+        found = { file: file || null, line, inlined: [] };
+        foundFrom = from;
+      }
+    });
+    return isWhole && isSound ? found : undefined;
+  }
+}
