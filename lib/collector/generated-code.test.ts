@@ -46,7 +46,7 @@ describe.skipIf(!perfCanRecord())('Node, which puts one function after another a
   function expectNamesOfPerf(report: Report) {
     expect(new Set(perfs.flatMap((name) => name?.match(/phase\d+/) ?? [])).size).toBe(12);
     expect(ownNames(report)).toEqual(perfs);
-    expect(marked(report)).toEqual([]);
+    expect(marked(report).length).toBe(0);
     const optimised = leavesOf(report).filter(({ name }) => name.includes(':*phase'));
     expect(tally(optimised, ({ line }) => String(line))[5]).toBeGreaterThan(optimised.length * 0.9);
   }
@@ -70,6 +70,13 @@ describe.skipIf(!perfCanRecord())('Node, which puts one function after another a
     const report = await loadReport(path('injected.data'), files);
     expectNamesOfPerf(report);
     expect(report.names.warnings).toEqual([]);
+  });
+
+  it('a file of another function does not pass for the one that ran', async () => {
+    const bytes = readFileSync(path(injected()[0]));
+    const swapped = injected().map((name) => ({ name, bytes }));
+    const leaves = leavesOf(await loadReport(path('injected.data'), swapped)).filter((_, row) => perfs[row]);
+    expect(leaves.filter(({ unknown, unverified }) => !unknown && !unverified).length).toBe(0);
   });
 
   it('without those files, the remedy asks for them', async () => {

@@ -3,7 +3,10 @@ export const DOUBTS = {
   'likely-file': 'The file fits by its name and layout, and nothing proves it to be the build that ran.',
   'upstream-doubt': 'The tool that gave the name could not prove it.',
   'guessed-maps': 'The maps do not say which process they are of.',
-  'reused-jit-space': 'Several generated functions had this address, and nothing says when. The last one is shown.',
+  'reused-jit-space':
+    'Several generated functions had this address in turn, and the last is only a guess. A jitdump settles it: have the runtime write one, as with node --perf-prof, and record with the collector or perf record -k mono.',
+  'likely-injected-file':
+    'The file may be of another generated function. Attach the jitted-*.so that perf inject wrote for this recording, under their own names.',
   stretched: 'Another tool took the nearest symbol, and the address lies far past its start.',
   'cut-leaf':
     'The collector dropped too many frames, so this is a caller of the function that ran. Lower HARDCLOCK_STACK_SKIP in its module’s Makefile, rebuild it and trace again.',

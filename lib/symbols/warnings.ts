@@ -2,6 +2,7 @@ import { formatList, plural } from '@/lib/base/format';
 import { DOUBTS, type Doubt } from '@/lib/profile/doubts';
 import type { Profile } from '@/lib/profile/profile';
 import type { CodeObject, Names, Repairs } from '@/lib/profile/report';
+import { isInjectedCode } from '@/lib/profile/symbol-file';
 import type { Evidence } from './evidence';
 import { PUT_OFF_TICKS } from './remedies';
 import { pidOfJitMap } from './text/jit-map';
@@ -43,7 +44,9 @@ export function refusalWarnings(objects: CodeObject[], files: Evidence): string[
 export function unusedFileWarnings(evidence: Evidence, profile: Profile): string[] {
   const warnings: string[] = [];
   // A binary can be there for the GPU code inside it.
-  const binaries = evidence.untried('elf').filter(({ content }) => {
+  const binaries = evidence.untried('elf').filter(({ file, content }) => {
+    // perf inject writes a file for each function, sampled or not.
+    if (isInjectedCode(file.name)) return false;
     return !content.section('.nv_fatbin') && !content.section('.hip_fatbin');
   });
   const unused = [...binaries, ...evidence.untried('maps')].map(({ file }) => file.name);
@@ -54,6 +57,11 @@ export function unusedFileWarnings(evidence: Evidence, profile: Profile): string
     const verb =
       unused.length === 1 ? 'fits nothing that was sampled, and was' : 'fit nothing that was sampled, and were';
     warnings.push(`${formatList(unused)} ${verb} left out.${byIdAlone ? hint : ''}`);
+  }
+  for (const { file } of evidence.untried('jitdump')) {
+    warnings.push(
+      `${file.name} was left out: no generated code of its process was sampled. Its name must give the id that the host knows, as in jit-PID.dump.`,
+    );
   }
   for (const { file } of evidence.untried('jit-map')) {
     const pid = pidOfJitMap(file.name);
@@ -90,13 +98,11 @@ export function unverifiedWarnings(
       groups.upstream.add(name);
     else groups[space === 'user' ? 'files' : space].add(object.path);
   }
+  const doubted = objects.filter(({ path }) => groups.files.has(path ?? ''));
   const [files, kernel, gpu, upstream] = Object.values(groups).map((group) => formatList([...group]));
   return [
     files &&
-      `Names in ${files} are unverified: the files fit by name and layout, which cannot tell two builds of one size apart. ${howToProve(
-        profile,
-        objects.filter(({ path }) => groups.files.has(path ?? '')),
-      )}`,
+      `Names in ${files} are unverified: the files fit by name and layout, which cannot tell two builds of one size apart. ${howToProve(profile, doubted)}`,
     kernel &&
       `Names in ${kernel} are unverified: nothing in the trace ties those symbols to the boot and build that ran. To prove them, attach /proc/kallsyms from that boot. If the trace has no kernel symbols of its own to check that against, trace again as root.`,
     gpu &&

@@ -4,24 +4,34 @@ import { InputError } from '@/lib/base/errors';
 import type { Mapping } from '@/lib/profile/profile';
 import { LineTable } from '../dwarf/line-table';
 import { DebugSections } from '../dwarf/sections';
-import { sameBuildId, type ElfCatalog, type SuppliedElf } from '../elf-catalog';
-import type { ElfFile, Section } from '../elf/elf-file';
+import type { ElfCatalog, SuppliedElf } from '../elf-catalog';
+import { alignUp, type ElfFile, type Section } from '../elf/elf-file';
 import { symbolDataOf } from '../elf/symbol-data';
 import type { FoundSymbol, SourcePlace } from '../resolved-frame';
 import { isV8Baseline, isV8Name, V8_LINE_SHIFT } from './v8';
 
-/** The id is of the code alone, so functions that compile alike share it. Only with its name is a file proved. */
+/**
+ * A file is proved by its name, which holds the process's id, with its build id or else its size. The build id alone
+ * is of the code, which functions that compile alike share.
+ */
 export function injectedFile(
-  { path, buildId }: Mapping,
+  mapping: Mapping,
   catalog: ElfCatalog,
 ): { supplied: SuppliedElf; isProved: boolean } | undefined {
-  const name = `${baseName(path).replace(/\.so$/, '')}.so`;
-  const withId = catalog.withBuildId(buildId);
+  const name = `${baseName(mapping.path).replace(/\.so$/, '')}.so`;
+  const candidates = mapping.buildId ? catalog.withBuildId(mapping.buildId) : catalog.named(name);
   // perf's cache, and so `perf archive`, keeps a file as PATH/ID/elf.
-  const proved = withId.find(({ file }) => file.name.split('/').includes(name));
-  const likely = catalog.named(name).findLast(({ content }) => !buildId || sameBuildId(content.buildId, buildId));
-  const supplied = proved ?? likely ?? withId.at(0);
+  const proved = candidates.find(({ file, content }) => {
+    return file.name.split('/').includes(name) && (mapping.buildId || fills(content, mapping));
+  });
+  const supplied = proved ?? candidates.at(-1);
   return supplied && { supplied, isProved: supplied === proved };
+}
+
+/** The mapping holds the code, and after it the unwinding tables where the runtime kept them there. */
+function fills(elf: ElfFile, { start, end }: Mapping): boolean {
+  const [code, frames, index] = ['.text', '.eh_frame', '.eh_frame_hdr'].map((name) => elf.section(name)?.size ?? 0);
+  return [code, alignUp(code, 8) + frames + index].includes(Number(end - start));
 }
 
 /** `offset` is from the start of the code. Older files have no program headers, so only `.text` says where that is. */

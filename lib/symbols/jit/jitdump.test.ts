@@ -139,7 +139,7 @@ describe('a jitdump', () => {
     const guessed = nameProfile(timed(samples), [map]);
     expect(leaves(guessed)).toEqual(['new?', 'new?', 'alone']);
     expect(leafFunction(guessed).doubt).toBe('reused-jit-space');
-    expect(guessed.names.warnings).toEqual([expect.stringMatching(/guesses.*new.*jitdump/)]);
+    expect(guessed.names.warnings).toEqual([expect.stringMatching(/in new.*guess.*jitdump/)]);
 
     const settled = nameProfile(timed(samples), [map, file()]);
     expect([leaves(settled), settled.names.warnings]).toEqual([['old', 'new', 'alone'], []]);

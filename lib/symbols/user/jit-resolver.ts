@@ -82,9 +82,9 @@ export class JitResolver {
       const summary = 'perf inject moved this generated code into files. Attach the jitted-*.so that it wrote.';
       return { ...(this.resolve(address, addressSpace) ?? unknown(object, 'jit', { summary, commands: [] })), mapping };
     }
-    this.list(object, file.supplied.file, file.isProved ? 'build-id' : 'path', '.symtab');
+    this.list(object, file.supplied.file, file.isProved ? 'process-id' : 'path', '.symtab');
     const grounds = {
-      file: file.isProved ? 'same-build' : 'likely-file',
+      file: file.isProved ? 'same-build' : 'likely-injected-file',
       mapping: 'recorded',
       symbol: 'covers',
     } as const;

@@ -52,10 +52,10 @@ ffffffffff600000-ffffffffff601000 --xp 00000000 00:00 0 [vsyscall]
     expect(leaves(named(samples, [maps]))).toEqual(['(process-exited)', '(process-exited)']);
   });
 
-  test('reused JIT space takes the last name, whose spaces are kept', () => {
+  test('reused JIT space takes the last name as a guess, whose spaces are kept', () => {
     const map = symbolFile('perf-10.map', '5000 40 old\n5000 40 new fn\n5100 100 wide\n5180 10 late\n', 'attached');
     expect(symbolAt(0x5010, [maps, map])).toBe('new fn+0x10');
-    expect(leaves(named(at(0x5040, 0x5185, 0x5195), [maps, map]))).toEqual(['(jit)', 'late', 'wide']);
+    expect(leaves(named(at(0x5040, 0x5185, 0x5195), [maps, map]))).toEqual(['(jit)', 'late?', 'wide']);
   });
 
   test('a JIT map names code that was generated into a file', () => {
