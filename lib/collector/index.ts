@@ -19,7 +19,7 @@ if [ $# = 0 ]; then set -- sleep "$seconds"; elif [ "$target" = -a ]; then targe
 
 perf version >/dev/null 2>&1 || fail 'perf is not installed, or not for this kernel. Install it with one of:' \
   '  apt install linux-perf (Debian)    apt install linux-tools-$(uname -r) (Ubuntu)' \
-  '  dnf install perf                   zypper install perf'
+  '  dnf install perf (or yum)          zypper install perf'
 [ -w "$(dirname -- "$archive")" ] || fail "Cannot write $archive. Choose another place with -o."
 scratch=$(mktemp -d) && out=$scratch/tickscope && mkdir "$out" || exit 1
 trap 'rm -rf "$scratch"' EXIT

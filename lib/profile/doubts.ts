@@ -12,7 +12,8 @@ export const DOUBTS = {
     'The collector dropped too many frames, so this is a caller of the function that ran. Lower HARDCLOCK_STACK_SKIP in its module’s Makefile, rebuild it and trace again.',
   'link-register':
     'On POWER, LinuxKI logs where user code will return to, so the function that ran may be one that this called. Record with perf.',
-  'stale-slot': 'On POWER, this caller is read from a place on the stack that can still hold an earlier call.',
+  'stale-slot':
+    'On POWER, this caller is read from a place on the stack that can still hold an earlier call. In a perf.data, attaching the binary settles it for user code.',
 } as const;
 
 export type Doubt = keyof typeof DOUBTS;

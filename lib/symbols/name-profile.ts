@@ -1,8 +1,8 @@
-import { HALF } from '@/lib/base/cursor';
 import type { Doubt } from '@/lib/profile/doubts';
-import { NONE, Space, type Profile } from '@/lib/profile/profile';
+import { frameAddress, NONE, Space, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
+import { Machine } from './elf/elf-file';
 import { FrameResolver } from './frame-resolver';
 import { dateGeneratedFrames } from './jit/date-frames';
 import { NameTable } from './name-table';
@@ -10,21 +10,17 @@ import { rolesOf } from './normalise/kernel-roles';
 import { normalise, type FrameFacts } from './normalise/normalise';
 import { remedyFor } from './remedies';
 import type { ResolvedFrame } from './resolved-frame';
+import type { FrameRules } from './unwind/frame-rules';
 import { unwindSavedStacks } from './unwind/unwind';
+import { Ways } from './unwind/ways';
+import type { UserResolver } from './user/user-resolver';
 import { refusalWarnings, repairWarnings, unusedFileWarnings, unverifiedWarnings } from './warnings';
 
 /** Normalises a profile and names its frames. The profile is not changed, and the report shares its unchanged columns. */
 export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
   const resolver = new FrameResolver(recorded, files);
   const { evidence, kernel, user } = resolver;
-  const unwound = unwindSavedStacks(
-    resolver.profile,
-    (mapping, addressSpace) => user.filesOf(mapping, addressSpace),
-    (address, addressSpace) => {
-      const resolved = user.resolve({ high: Math.floor(address / HALF), low: address % HALF, back: 0, addressSpace });
-      return resolved.status === 'named' ? resolved.name : undefined;
-    },
-  );
+  const unwound = unwindSavedStacks(resolver.profile, user);
   const raw = user.jit.hasDumps
     ? dateGeneratedFrames(unwound.profile, (address, addressSpace) => user.jit.changesAt(address, addressSpace))
     : unwound.profile;
@@ -41,7 +37,7 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
 
   // Repairs depend on kernel names, and add frames that need names in turn.
   for (let frame = 0; frame < raw.frames.length; frame++) name(raw, frame, resolver.resolve(raw, frame));
-  const { profile, repairs, inlineChains, doubts } = normalise(raw, frameFacts(raw, table));
+  const { profile, repairs, inlineChains, doubts } = normalise(raw, frameFacts(raw, table, user));
   for (let frame = raw.frames.length; frame < profile.frames.length; frame++) {
     const chain = inlineChains.get(frame) ?? [frame];
     const resolved = chain.map((link) => resolver.resolve(profile, link)).reduce(withInlinedCall);
@@ -64,7 +60,8 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
   return { profile, names: { ...names, repairs, warnings } };
 }
 
-function frameFacts({ frames }: Profile, table: NameTable): FrameFacts {
+function frameFacts(profile: Profile, table: NameTable, user: UserResolver): FrameFacts {
+  const { frames } = profile;
   const ofFunction = table.functions.map(({ name, space }) => (space === 'kernel' ? rolesOf(name) : 0));
   const facts = { roles: new Uint16Array(frames.length), functions: new Int32Array(frames.length) };
   for (let frame = 0; frame < frames.length; frame++) {
@@ -72,7 +69,12 @@ function frameFacts({ frames }: Profile, table: NameTable): FrameFacts {
     facts.roles[frame] = ofFunction[func];
     facts.functions[frame] = table.functions[func].unknown ? NONE : func;
   }
-  return facts;
+  const ways = new Ways(profile, user, Machine.PPC64);
+  const rulesAt = (frame: number): FrameRules | null =>
+    frames.space[frame] === Space.USER
+      ? ways.at(frames.addressSpace[frame], Number(frameAddress(frames, frame))).rules
+      : null;
+  return { ...facts, rulesAt };
 }
 
 function withDoubt(resolved: ResolvedFrame, doubt: Doubt | undefined): ResolvedFrame {

@@ -2,7 +2,17 @@
 // kernel cannot tell which of the two holds at a sample, so a call chain has both: the instruction, the register, that
 // slot of the stack, and then the sure callers.
 import { FrameFlag, NONE, type Profile } from '@/lib/profile/profile';
+import type { FrameRules } from '../unwind/frame-rules';
 import type { StackEditor } from './stack-editor';
+
+export interface CodeFacts {
+  /** For each frame, a number that those of one function share; NONE without a name. */
+  functions: Int32Array;
+  /** POWER's call frame information at a frame's address, where its binary was supplied. */
+  rulesAt(frame: number): FrameRules | null;
+}
+
+const STACK_POINTER = 1;
 
 export function isPowerPc({ host }: Profile): boolean {
   return /^p(ower)?pc/.test(host.architecture ?? '');
@@ -10,12 +20,12 @@ export function isPowerPc({ host }: Profile): boolean {
 
 /**
  * The callers of a stack's leaf, without the stale ones. Undefined where the leaf is not followed by a link register.
- * `functions` numbers each frame's function, or has NONE; `rewritten` has what each shorter stack has become.
+ * `rewritten` has what each shorter stack has become.
  */
 export function trueCallers(
   { stacks, frames }: Profile,
   stack: number,
-  functions: Int32Array,
+  { functions, rulesAt }: CodeFacts,
   rewritten: Int32Array,
   editor: StackEditor,
 ): number | undefined {
@@ -36,11 +46,20 @@ export function trueCallers(
   const inOneFunction = (a: number, b: number): boolean =>
     a === b || (functions[a] !== NONE && functions[a] === functions[b]);
   // Once a call has returned, the register points back into the function that made it.
-  const keepsRegister = isAddress(register) && !inOneFunction(register, leaf);
+  let keepsRegister = isAddress(register) && !inOneFunction(register, leaf);
   // The slot repeats the register once that is saved. Until then it can hold an earlier call of the same caller.
-  const keepsSlot = isAddress(slot) && !(keepsRegister && inOneFunction(slot, register));
+  let keepsSlot = isAddress(slot) && !(keepsRegister && inOneFunction(slot, register));
+  const rules = rulesAt(leaf);
+  if (rules) {
+    const { frame } = rules;
+    const hasOwnFrame = frame.kind !== 'register' || frame.register !== STACK_POINTER || frame.offset !== 0;
+    const isSaved = rules.registers[rules.returnRegister]?.kind === 'frame';
+    if (hasOwnFrame) keepsRegister = !isSaved;
+    // Without a frame of the leaf's own, the slot is a level further up, and sure.
+    keepsSlot = isAddress(slot) && (isSaved || !hasOwnFrame);
+  }
 
   let callers = sure === NONE ? NONE : rewritten[sure];
-  if (keepsSlot) callers = editor.stack(callers, keepsRegister ? editor.doubted(slot, 'stale-slot') : slot);
+  if (keepsSlot) callers = editor.stack(callers, keepsRegister && !rules ? editor.doubted(slot, 'stale-slot') : slot);
   return keepsRegister ? editor.stack(callers, register) : callers;
 }

@@ -1,9 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { framesOfStack } from '@/lib/profile/profile';
+import { workshop } from '@/tests/support/binaries';
 import { KERNEL, runkiArchive, traceFile, USER } from '@/tests/support/linuxki';
 import { leafFunction, mapsFile, named, stacksOf, symbolFile, type TestSample } from '@/tests/support/naming';
 import { corpusArchive, loadReport } from '@/tests/support/reports';
 import { hasCorpus } from '@/tests/support/shared';
+import { hasTools } from '@/tests/support/tools';
 
 const inKernel = (names: string) => names.split(' ').map((name) => ({ name, object: 'vmlinux' }));
 const times = (count: number, names: string, more: TestSample = {}): TestSample[] =>
@@ -120,6 +122,29 @@ describe('on POWER', () => {
   ])('perf’s call chain is right where %s', (_, registerAndSlot, stack) => {
     const samples = [{ user: [0x5320, ...registerAndSlot, 0x5010] }];
     expect(stacksOf(named(samples, files, { host, format: 'perf-data', collector: null }))).toEqual([`USER ${stack}`]);
+  });
+
+  describe.skipIf(!hasTools('clang', 'ld.lld', 'llvm-readelf'))('with the binary', () => {
+    const shop = workshop();
+    const code = (name: string, body = '.skip 16') =>
+      `.type ${name},@function\n${name}:\n${body}\n.size ${name},.-${name}\n`;
+
+    test('call frame information decides between the register and the slot', () => {
+      const leaf =
+        '.cfi_startproc\nmflr 0\nstdu 1,-32(1)\n.cfi_def_cfa_offset 32\nstd 0,48(1)\n.cfi_offset 65,16\nnop\n.cfi_endproc';
+      shop.write('app.s', code('leaf', leaf) + ['in_register', 'in_slot', 'main'].map((name) => code(name)).join(''));
+      shop.run('clang --target=powerpc64le-linux-gnu -fuse-ld=lld -nostdlib -static -Wl,-e,0 app.s -o app');
+      const callers = ['in_register', 'in_slot', 'main'].map((name) => shop.addressOf('app', name) + 4);
+      const samples = [0, 8, 12].map((offset) => ({ user: [shop.addressOf('app', 'leaf') + offset, ...callers] }));
+      const supplied = [mapsFile({ 10: shop.maps('app', '/opt/app') }), shop.attach('app')];
+      const report = named(samples, supplied, { host, format: 'perf-data', collector: null });
+      expect(stacksOf(report).map((stack) => stack.replaceAll('?', ''))).toEqual([
+        'USER leaf < in_register < in_slot < main',
+        'USER leaf < in_register < main',
+        'USER leaf < in_slot < main',
+      ]);
+      expect(report.names.warnings.join()).not.toContain('POWER');
+    });
   });
 
   test('and nowhere else, a function that calls itself loses a frame', () => {

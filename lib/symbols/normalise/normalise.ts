@@ -5,7 +5,7 @@ import { FrameFlag, NONE, Space, State, type Profile, type SampleTable } from '@
 import type { Repairs } from '@/lib/profile/report';
 import { habitsOf } from './collector-habits';
 import { Role } from './kernel-roles';
-import { isPowerPc, trueCallers } from './link-register';
+import { isPowerPc, trueCallers, type CodeFacts } from './link-register';
 import { StackEditor } from './stack-editor';
 
 export interface Normalised {
@@ -17,17 +17,15 @@ export interface Normalised {
   doubts: Map<number, Doubt>;
 }
 
-/** What naming has found, with a row for each of the profile's frames. */
-export interface FrameFacts {
-  /** Role bits. */
+/** What naming has found of the profile's frames. */
+export interface FrameFacts extends CodeFacts {
+  /** The Role bits of each. */
   roles: Uint16Array;
-  /** A number that the frames of one function share; NONE for a frame without a name. */
-  functions: Int32Array;
 }
 
 /** Repairs stacks and settles states. */
-export function normalise(profile: Profile, { roles, functions }: FrameFacts): Normalised {
-  return new Normaliser(profile, roles, functions).run();
+export function normalise(profile: Profile, facts: FrameFacts): Normalised {
+  return new Normaliser(profile, facts.roles, facts).run();
 }
 
 /** What a stack holds besides the collector's timer. */
@@ -49,7 +47,7 @@ class Normaliser {
   constructor(
     private readonly profile: Profile,
     private readonly roles: Uint16Array,
-    private readonly functions: Int32Array,
+    private readonly code: CodeFacts,
   ) {
     this.editor = new StackEditor(profile);
     this.rewritten = this.rewriteStacks();
@@ -93,7 +91,7 @@ class Normaliser {
           continue;
         }
       }
-      if (hasStaleCallers) parent = trueCallers(this.profile, stack, this.functions, rewritten, editor) ?? parent;
+      if (hasStaleCallers) parent = trueCallers(this.profile, stack, this.code, rewritten, editor) ?? parent;
       if (roles[frame] & Role.INTERRUPTS_CALLER) parent = editor.withExactLeaf(parent);
       rewritten[stack] = parent === recordedParent ? stack : editor.stack(parent, frame);
     }

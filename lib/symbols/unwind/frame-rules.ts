@@ -165,7 +165,7 @@ class RuleMachine {
 
   /** Rules for vector registers are of no use here. */
   private set(register: number, rule: Rule | undefined): void {
-    if (register < REGISTER_COUNT) this.registers[register] = rule;
+    if (register < REGISTER_COUNT || register === this.common.returnRegister) this.registers[register] = rule;
   }
 
   private defineFrame(register: number, offset: number): void {

@@ -70,6 +70,11 @@ test.each([
   ['warning: File "/d/a.debug" has a different build-id, file skipped', 'binary-mismatch', /exact/],
   ['(No debugging symbols found in ./app)', 'no-debug-symbols', /unstripped/],
   ['Reading symbols from app...(no debugging symbols found)...done.', 'no-debug-symbols', /unstripped/],
+  [
+    'Missing separate debuginfos, use: debuginfo-install glibc-2.17-326.el7_9.x86_64',
+    'debuginfo-missing',
+    /"debuginfo-install glibc/,
+  ],
   ['No symbol table is loaded.  Use the "file" command.', 'no-debug-symbols', /unstripped/],
   [
     'warning: Target and debugger are in different PID namespaces; thread lists are likely unreliable.',
