@@ -97,17 +97,18 @@ perf script -i "$out/perf.data" -F pid,ip,dso --show-mmap-events 2>/dev/null | a
   / PERF_RECORD_MMAP/ {
     if (!match($0, /\]: (..x.|x) \//)) next
     path = plain(substr($0, RSTART + RLENGTH - 1)); count = split(substr($0, 1, RSTART - 1), words, " "); owner = $3 + 0
-    if (path ~ /\/jit-[0-9]+\.dump$/) { dumps[owner] = path; next }
     file = "- - -"
     if (words[count] ~ /^<.*>$/) file = "- - " substr(words[count], 2, length(words[count]) - 2)
     else if (words[count - 2] ~ /:/) file = words[count - 2] " " words[count - 1] " -"
-    file = file " " path; paths[file] = path; mapped[owner, path] = file
+    file = file " " path
+    if (path ~ /\/jit-[0-9]+\.dump$/) { dumps[owner] = file; next }
+    paths[file] = path; mapped[owner, path] = file
     next
   }
   /^ *-?[0-9]/ { pid = $1; if (!sampled[pid]++) print "process", pid }
   match($0, / \(\/.*\)$/) { hit[pid, plain(substr($0, RSTART + 2, RLENGTH - 3))] }
   END {
-    for (pid in dumps) if (pid in sampled) print "jitdump", pid, "- - -", dumps[pid]
+    for (pid in dumps) if (pid in sampled) print "jitdump", pid, dumps[pid]
     if (graph ~ /^dwarf/) for (key in mapped) { split(key, parts, SUBSEP); if (parts[1] in sampled) hit[key] }
     for (key in hit) {
       split(key, parts, SUBSEP); wanted[parts[2]]
@@ -124,7 +125,7 @@ while read -r kind pids device inode build path; do
       { echo "/proc/$pids/cgroup"; cat "/proc/$pids/cgroup"; } >>"$out/proc_cgroup" 2>/dev/null
       ask_jvm "$pids"
       copy_jit_map "$pids" ;;
-    jitdump) copy_jitdump "$pids" "$path" || say "Not found: $path" ;;
+    jitdump) copy_jitdump "$pids" "$path" "$inode" || say "Not found: $path" ;;
     inherited) [ ! -d "/proc/$pids" ] || gather_file recover "$path" - - "$pids" 2>/dev/null ;;
     file)
       alive=$(for pid in $(echo "$pids" | tr , ' '); do [ ! -d "/proc/$pid" ] || echo "$pid"; done)

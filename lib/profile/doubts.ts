@@ -5,6 +5,8 @@ export const DOUBTS = {
   'guessed-maps': 'The maps do not say which process they are of.',
   'reused-jit-space':
     'Several generated functions had this address in turn, and the last is only a guess. A jitdump settles it: have the runtime write one, as with node --perf-prof, and record with the collector or perf record -k mono.',
+  'cut-jitdump':
+    'The jitdump ends before these samples, so another function may have had this address by then. Attach it again once the process has exited.',
   'likely-injected-file':
     'The file may be of another generated function. Attach the jitted-*.so that perf inject wrote for this recording, under their own names.',
   stretched: 'Another tool took the nearest symbol, and the address lies far past its start.',

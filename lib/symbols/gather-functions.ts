@@ -36,9 +36,9 @@ build_id_of() {
 
 # Prints the range, device and inode with which process $1 maps $path, if it is still the traced file.
 mapping_in() {
-  WANTED=$path awk -v device="$device" -v inode="$inode" '{
+  WANTED=$path awk -v inode="$inode" '{
     name = $0; for (field = 0; field < 5; field++) sub(/^[^ ]+ +/, "", name); sub(/ \\(deleted\\)$/, "", name)
-    if (name == ENVIRON["WANTED"] && (inode == "-" || ($5 "" == inode "" && ($4 == device || $4 device ~ /^00:|00:[^:]*$/)))) { sub(/^0+/, "", $1); sub(/-0+/, "-", $1); print $1, $4, $5; exit }
+    if (name == ENVIRON["WANTED"] && (inode == "-" || $5 "" == inode "")) { sub(/^0+/, "", $1); sub(/-0+/, "-", $1); print $1, $4, $5; exit }
   }' "/proc/$1/maps" 2>/dev/null
 }
 
@@ -109,10 +109,12 @@ copy_jit_map() {
   done
 }
 
-# copy_jitdump PID PATH. The copy is named after the id that the process has on the host.
+# copy_jitdump PID PATH INODE. The copy is named after the id that the process has on the host.
 copy_jitdump() {
   for source in "/proc/$1/root$2" "$2"; do
     [ -f "$source" ] && [ ! -h "$source" ] || continue
+    # Containers all call their dumps jit-1.dump, and the host may have one of that name too.
+    [ "$source" != "$2" ] || [ "$(inode_of "$source")" = "$3" ] || continue
     case $(hex_of "$source" 4) in 4454694a | 4a695444) cat "$source" > "$out/jit-$1.dump" && return ;; esac
   done
   return 1
@@ -181,7 +183,7 @@ gather_process() {
 
 gather_jit() {
   dump=$(sed -n 's|^[^/]*\\(/.*jit-[0-9]*\\.dump\\)$|\\1|p' "/proc/$1/maps" 2>/dev/null | head -n 1)
-  copy_jitdump "$1" "$dump"
+  copy_jitdump "$1" "$dump" -
   copy_jit_map "$1" || [ -f "$out/jit-$1.dump" ] || say "No JIT map for process $1: its runtime has to be asked to write one."
 }
 

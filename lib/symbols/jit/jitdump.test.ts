@@ -151,9 +151,16 @@ describe('a jitdump', () => {
     expect(leaves(nameProfile(timed(samples), [file({ flags: 1 })]))).toEqual(['new?', 'new?', 'alone']);
   });
 
-  test('that is cut says so', () => {
-    const report = nameProfile(timed(samples), [symbolFile('jit-10.dump', dumpOf(reused).subarray(0, -3))]);
-    expect(leaves(report)).toEqual(['old', 'old', 'alone']);
+  test('that is cut proves nothing past its end, except what a map bears out', () => {
+    const cut = symbolFile('jit-10.dump', dumpOf(reused).subarray(0, -3));
+    const map = symbolFile('perf-10.map', '5000 40 old\n6000 40 alone\n5000 40 new\n');
+    expect(leaves(nameProfile(timed([{ time: 5000, user: [0x5010] }, ...samples.slice(1)]), [cut, map]))).toEqual([
+      'old',
+      'new?',
+      'alone',
+    ]);
+    const report = nameProfile(timed(samples), [cut]);
+    expect(leaves(report)).toEqual(['old?', 'old?', 'alone?']);
     expect(report.names.warnings).toContainEqual(expect.stringMatching(/^jit-10.dump is cut short or damaged at byte/));
   });
 

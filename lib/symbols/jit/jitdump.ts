@@ -1,6 +1,6 @@
 // The format is in Linux's tools/perf/Documentation/jitdump-specification.txt.
 import { asBuffer } from '@/lib/base/byte-source';
-import { Cursor, readsWhole } from '@/lib/base/cursor';
+import { Cursor, readsWhole, TOO_SHORT } from '@/lib/base/cursor';
 import { InputError } from '@/lib/base/errors';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { Intervals } from '../intervals';
@@ -34,8 +34,9 @@ export interface Placement {
   lines?: Extent & { loadedAt: number };
 }
 
+/** `JiTD` and a version, in either byte order. */
 export function isJitdump(head: Uint8Array): boolean {
-  return /^(DTiJ[\x01\x02]\0\0\0|JiTD\0\0\0[\x01\x02])/.test(asBuffer(head).toString('latin1', 0, 8));
+  return /^(4454694a0[12]000000|4a6954440000000[12])$/.test(asBuffer(head).toString('hex', 0, 8));
 }
 
 /** The functions that a runtime generated, each with its time and source lines. */
@@ -45,6 +46,8 @@ export class Jitdump {
   readonly pid: number;
   /** Otherwise its times are a processor's cycles, which cannot be compared with those of samples. */
   readonly isMonotonic: boolean;
+  /** Finite where the file ends inside a record, as that of a running V8 does: what came later is not in it. */
+  readonly completeUntilNs: number = Infinity;
   private readonly littleEndian: boolean;
   private readonly isFromV8: boolean;
   private readonly placements: Placement[] = [];
@@ -63,8 +66,14 @@ export class Jitdump {
     header.skip(8);
     this.isMonotonic = (header.lowAt(header.at) & TIMES_ARE_CYCLES) === 0;
 
-    this.readRecords(headerBytes);
+    const end = this.readRecords(headerBytes);
     this.placements.sort((a, b) => a.sinceNs - b.sinceNs);
+    if (end !== file.source.size) {
+      this.completeUntilNs = (this.placements.at(-1)?.sinceNs ?? 0) + 1;
+      this.warnings.push(
+        `${file.name} is cut short or damaged at byte ${end}, and was read up to there. Some runtimes write the rest only when they exit.`,
+      );
+    }
     this.ranges = new Intervals(
       this.placements.map(({ start }) => start),
       this.placements.map(({ start, size }) => start + size),
@@ -92,16 +101,17 @@ export class Jitdump {
     return new Cursor(this.file.source.read(at, bytes), this.littleEndian);
   }
 
-  private readRecords(from: number): void {
-    const { name, source } = this.file;
+  /** Returns where the sound records end. */
+  private readRecords(from: number): number {
+    const { source } = this.file;
     const byCodeIndex = new Map<number, Placement>();
     // A function's lines come before it, but another thread's records may lie in between.
     const linesByAddress = new Map<number, Placement['lines']>();
     let at = from;
-    const readRecord = (): boolean => {
+    const readRecord = (): void => {
       const record = this.cursorOver({ at, bytes: MOVE_BYTES });
       const [type, bytes, sinceNs] = [record.u32(), record.u32(), record.u64()];
-      if (bytes < RECORD_HEADER_BYTES || at + bytes > source.size) return false;
+      if (bytes < RECORD_HEADER_BYTES || at + bytes > source.size) throw TOO_SHORT;
       record.end = Math.min(record.end, bytes);
       if (type === RecordType.LINES) {
         const loadedAt = record.u64();
@@ -122,12 +132,11 @@ export class Jitdump {
         if (moved) this.placements.push({ ...moved, start, sinceNs });
       }
       at += bytes;
-      return true;
     };
-    let isSound = true;
-    while (isSound && at < source.size) isSound = readsWhole(() => (isSound = readRecord())) && isSound;
-    if (at === source.size) return;
-    this.warnings.push(`${name} is cut short or damaged at byte ${at}, and was read up to there.`);
+    readsWhole(() => {
+      while (at < source.size) readRecord();
+    });
+    return at;
   }
 
   /** Undefined also where the entries make no sense: some versions of V8 write stray memory for a file's name. */
@@ -144,7 +153,7 @@ export class Jitdump {
         const line = entries.i32();
         entries.skip(4);
         const file = entries.string();
-        isSound = from >= 0 && from <= size && line >= 0 && !/[\0-\x1f\ufffd]/.test(file);
+        isSound = from >= 0 && from <= size && line >= 0 && !/[\p{Cc}\ufffd]/u.test(file);
         if (from > offset || from < foundFrom) continue;
         found = { file: file || null, line, inlined: [] };
         foundFrom = from;

@@ -28,6 +28,9 @@ interface Listed extends ManifestEntry {
   seenAt: number;
 }
 
+/** perf reads the build ids for its header after the last sample, which takes a while for a large recording. */
+const SECONDS_TO_FINISH = 600;
+
 const shortName = (hostname: string): string => hostname.split('.')[0].toLowerCase();
 const deviceKey = (device = ''): string => device.replace(/\b0+(?=\w)/g, '');
 
@@ -91,7 +94,7 @@ export class FileProofs {
       path === '[vdso]' || (line.inode === inode && deviceKey(line.device) === deviceKey(device));
     const hasChanged = (line: Listed): boolean => (line.changedAt ?? -Infinity) > mappedAt;
     const own = atPath.filter(isThis);
-    const proof = own.findLast((line) => line.seenAt >= mappedAt && !hasChanged(line));
+    const proof = own.findLast((line) => line.seenAt >= mappedAt && !hasChanged(line) && (line.buildId ?? line.folder));
     if (proof) {
       const provedBuildId = proof.buildId ?? undefined;
       const gatheredAs = proof.folder ? `${proof.folder}/${baseName(path)}` : undefined;
@@ -103,8 +106,10 @@ export class FileProofs {
     }
 
     // The id was read from the path afterwards. Was it found to be that of a successor, or of a stranger?
+    const readBy = (this.startedAt ?? NaN) + (this.profile.recording.durationNs ?? 0) / 1e9 + SECONDS_TO_FINISH;
+    const isFromAnotherTime = (line: Listed): boolean => line.seenAt < mappedAt || (line.changedAt ?? 0) > readBy;
     const holders = atPath.filter(
-      (line) => sameBuildId(line.buildId ?? undefined, buildId) && !(line.seenAt < mappedAt),
+      (line) => sameBuildId(line.buildId ?? undefined, buildId) && !isFromAnotherTime(line),
     );
     const copies = this.packedCopies(buildId, path);
     if (copies.length > 0 && copies.every(isOtherFile)) return { isOtherFile };

@@ -5,12 +5,14 @@ import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { newObject, type ElfCatalog } from '../elf-catalog';
 import type { Evidence, Supplied } from '../evidence';
 import { injectedFile, injectedSymbol } from '../jit/injected';
+import type { Grounds } from '../proof';
 import { named, unknown, type FoundSymbol, type ResolvedFrame } from '../resolved-frame';
 import { pidOfJitMap } from '../text/jit-map';
 import { splitDeleted } from '../text/maps';
 import { isAnonymous } from './mapping-index';
 
 type Pid = number | null | undefined;
+type Finding = [symbol: FoundSymbol, grounds: Grounds['symbol']];
 
 export const isJitLabel = (label: FrameLabel): boolean => {
   const path = splitDeleted(label.object ?? '').path;
@@ -48,29 +50,16 @@ export class JitResolver {
   /** The CLOCK_MONOTONIC times at which code was put at an address, ascending. */
   changesAt(address: number, addressSpace: number): number[] {
     const dump = this.dumps.get(this.pidOf(addressSpace))?.content;
-    return dump?.isMonotonic ? dump.history(address).map(({ sinceNs }) => sinceNs) : [];
+    const times = dump?.isMonotonic ? dump.history(address).map(({ sinceNs }) => sinceNs) : [];
+    return dump && times.length > 0 && dump.completeUntilNs < Infinity ? [...times, dump.completeUntilNs] : times;
   }
 
   resolve(address: number, addressSpace: number, monotonicNs?: number): ResolvedFrame | undefined {
     const pid = this.pidOf(addressSpace);
-    const dump = this.dumps.get(pid)?.content;
-    const history = dump?.history(address) ?? [];
-    if (dump && history.length > 0) {
-      const isDated = monotonicNs !== undefined && dump.isMonotonic;
-      const placement = history.findLast(({ sinceNs }) => !isDated || sinceNs <= monotonicNs);
-      if (!placement) return undefined;
-      const symbol = dump.symbolAt(placement, address);
-      return this.named(addressSpace, symbol, !isDated && history.some((other) => dump.nameOf(other) !== symbol.name));
-    }
-    const lines = (this.maps.get(pid) ?? []).flatMap(({ file, content }) =>
-      content.covering(address).map((line) => ({ ...line, symbolSource: { file: file.name, table: 'JIT map' } })),
-    );
-    if (lines.length === 0) return undefined;
-    return this.named(
-      addressSpace,
-      lines[0],
-      lines.some(({ name }) => name !== lines[0].name),
-    );
+    const found = this.find(pid, address, monotonicNs);
+    if (!found) return undefined;
+    const [symbol, grounds] = found;
+    return named(this.objectOf(addressSpace), symbol, { file: 'same-build', mapping: 'not-needed', symbol: grounds });
   }
 
   /** For an address in a mapping that `perf inject` made up. */
@@ -104,12 +93,30 @@ export class JitResolver {
     return object;
   }
 
-  private named(addressSpace: number, symbol: FoundSymbol, isGuess: boolean): ResolvedFrame {
-    return named(this.objectOf(addressSpace), symbol, {
-      file: 'same-build',
-      mapping: 'not-needed',
-      symbol: isGuess ? 'reused-jit-space' : 'covers',
-    });
+  private find(pid: Pid, address: number, monotonicNs = Infinity): Finding | undefined {
+    const dump = this.dumps.get(pid)?.content;
+    const history = dump?.history(address) ?? [];
+    if (!dump || history.length === 0) return this.inMaps(pid, address);
+    const time = dump.isMonotonic ? monotonicNs : Infinity;
+    const placement = history.findLast(({ sinceNs }) => sinceNs <= time);
+    if (!placement) return undefined;
+    const symbol = dump.symbolAt(placement, address);
+    if (time === Infinity && history.some((other) => dump.nameOf(other) !== symbol.name)) {
+      return [symbol, 'reused-jit-space'];
+    }
+    if (time < dump.completeUntilNs || dump.completeUntilNs === Infinity) return [symbol, 'covers'];
+    // A map is written line by line, so it shows whether anything came after the dump's end.
+    const last = this.inMaps(pid, address);
+    if (!last) return [symbol, 'cut-jitdump'];
+    return last[0].name === symbol.name ? [symbol, 'covers'] : [last[0], 'cut-jitdump'];
+  }
+
+  private inMaps(pid: Pid, address: number): Finding | undefined {
+    const lines = (this.maps.get(pid) ?? []).flatMap(({ file, content }) =>
+      content.covering(address).map((line) => ({ ...line, symbolSource: { file: file.name, table: 'JIT map' } })),
+    );
+    if (lines.length === 0) return undefined;
+    return [lines[0], lines.every(({ name }) => name === lines[0].name) ? 'covers' : 'reused-jit-space'];
   }
 
   private list(object: CodeObject, file: SymbolFile, match: Candidate['match'], detail: string): void {

@@ -176,9 +176,13 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-nm', 'llvm-readelf'))('matchin
 
   describe('a manifest', () => {
     const TRACED_AT = 2000;
-    const withManifest = ({ host = 'db1', inode = 100, changed = 1000, time = 3000 }, ...files: SymbolFile[]) => {
+    const withManifest = (
+      { host = 'db1', inode = 100, changed = 1000, time = 3000, ...parts }: Record<string, any>,
+      ...files: SymbolFile[]
+    ) => {
       const text = `# tickscope-manifest 1\nhost ${host}\ntime ${time}\nfile fe:00 ${inode} ${shop.buildId('ran/app')} ${changed} - - ${PATH}\n`;
       return named([{ user }], [mapsFile({ 10: lines }), symbolFile('manifest', text, 'attached'), ...files], {
+        ...parts,
         host: { hostname: 'db1.example.test' },
         recording: { durationNs: 1e9, startedAtMs: TRACED_AT * 1000 },
       });
@@ -189,6 +193,20 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-nm', 'llvm-readelf'))('matchin
       expect(withManifest({}).names.objects[0].buildId).toBe(shop.buildId('ran/app'));
       expect(leaves(withManifest({}, stored()))).toEqual(['beta']);
       expect(leaves(withManifest({}, shop.attach('other/app.debug')))).toEqual(['(symbols-mismatch)']);
+    });
+
+    test('speaks against an id that was read from the path only if the file changed about then', () => {
+      const mappings = new MapsFile(mapsFile({ 10: lines }))
+        .mappingsOf(10)!
+        .map((mapping) => ({ ...mapping, buildId: shop.buildId('ran/app'), buildIdFrom: 'path' as const }));
+      const after = (changed: number, inode = 100) =>
+        leaves(withManifest({ changed, inode, time: 9000, mappings }, stored()));
+      expect([after(1000), after(TRACED_AT + 1), after(1000, 101), after(8000, 101)].flat()).toEqual([
+        'beta',
+        'beta?',
+        'beta?',
+        'beta',
+      ]);
     });
 
     test('says nothing of another host or another inode', () => {
