@@ -27,6 +27,22 @@ function position(file: string | null, line: number): string {
   return `${file ?? 'an unknown file'}${line > 0 ? `:${line}` : ''}`;
 }
 
+function Basis({ basis: { calls, mapsOfPid } }: { basis: NonNullable<Inspection['basis']> }): ReactNode {
+  return (
+    <>
+      {calls.map(({ timeNs, pid, text }, at) => (
+        <div key={at}>
+          <code>{text}</code>
+          <Note>
+            by {pid} at {(timeNs / 1e9).toFixed(6)}&nbsp;s
+          </Note>
+        </div>
+      ))}
+      {mapsOfPid !== null && <div>The maps of process {mapsOfPid}, taken after the trace</div>}
+    </>
+  );
+}
+
 /** The steps that were reached, in order. */
 function stepsOf(inspection: Inspection): [name: string, value: ReactNode][] {
   const {
@@ -35,6 +51,7 @@ function stepsOf(inspection: Inspection): [name: string, value: ReactNode][] {
     returnAddress,
     process,
     mapping,
+    basis,
     object,
     fileOffset,
     elfAddress,
@@ -63,12 +80,20 @@ function stepsOf(inspection: Inspection): [name: string, value: ReactNode][] {
             {mapping.start}–{mapping.end}
           </code>
           <Note>
-            at offset <code>{mapping.offset}</code> of {mapping.path || 'anonymous memory'}
+            {mapping.offset ? (
+              <>
+                at offset <code>{mapping.offset}</code> of{' '}
+              </>
+            ) : (
+              'bounds the code of '
+            )}
+            {mapping.path || 'anonymous memory'}
             {mapping.deleted && ' (deleted)'}
           </Note>
         </>
       ),
     ],
+    ['Rests on', basis && (basis.calls.length > 0 || basis.mapsOfPid !== null) && <Basis basis={basis} />],
     [
       'Object',
       object?.path && (
@@ -98,6 +123,7 @@ function stepsOf(inspection: Inspection): [name: string, value: ReactNode][] {
         </>
       ),
     ],
+    ['In doubt', symbol?.doubt],
     ['Mangled name', symbol?.mangledName && <code>{symbol.mangledName}</code>],
     [
       'Named from',

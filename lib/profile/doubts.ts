@@ -3,6 +3,11 @@ export const DOUBTS = {
   'likely-file': 'The file fits by its name and layout, and nothing proves it to be the build that ran.',
   'upstream-doubt': 'The tool that gave the name could not prove it.',
   'guessed-maps': 'The maps do not say which process they are of.',
+  'trace-gap':
+    'The process may have changed its code by system calls that the input lacks. A whole, unfiltered runki archive has them.',
+  'path-only':
+    'The trace gives only the path that the process used, and another file may have been there at the time. The gathering script can show that it has not changed.',
+  'earlier-program': 'The process id passed to another program, and the JIT map may be that one’s.',
   'reused-jit-space':
     'Several generated functions had this address in turn, and the last is only a guess. A jitdump settles it: have the runtime write one, as with node --perf-prof, and record with the collector or perf record -k mono.',
   'cut-jitdump':

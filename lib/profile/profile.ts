@@ -1,4 +1,5 @@
 import type { DebuggerLog } from './debugger';
+import type { Doubt } from './doubts';
 import type { EventTables } from './event-kinds';
 import type { GpuRun } from './gpu';
 import type { SavedStacks } from './saved-stacks';
@@ -199,6 +200,12 @@ export interface AddressSpace {
   process: number;
   /** Sorted and not overlapping. Null when the recording has none; a maps file may then supply them. */
   mappings: Mapping[] | null;
+  /** Why these may not be the mappings of the time. */
+  doubt?: Doubt;
+  /** Why the process's own maps, taken after the trace, do not hold for it. `replaced`: by an exec, or a new process. */
+  past?: 'exited' | 'replaced' | 'unloaded';
+  /** Set where replay gave the mappings: the rows of `tables.syscalls`, and any maps, that they rest on. */
+  basis?: { calls: number[]; mapsOfPid?: number };
 }
 
 export interface Mapping {
@@ -223,6 +230,13 @@ export interface Mapping {
   firstMappedNs?: number;
   /** `start` is the run-time address of the file's `.text`, as gdb lists libraries, and `offset` is unknown. */
   startsAtText?: boolean;
+  /**
+   * `start` and `end` only bound the program's code, and `offset` is unknown. Its own headers place it: at the addresses
+   * that it was linked for, or so that its PT_GNU_RELRO, of this size in whole pages, starts at `end`.
+   */
+  bounds?: 'as-linked' | { relroBytes: number };
+  /** The path is of another mount namespace than the host's. */
+  isForeign?: boolean;
 }
 
 /** What the recording itself says of where the kernel was loaded. */

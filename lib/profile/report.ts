@@ -76,6 +76,8 @@ export interface CodeObject {
   /** The mapped path without " (deleted)", `vmlinux`, a module's name or `[vdso]`. Null for JIT code. */
   path: string | null;
   deleted?: boolean;
+  /** The path is of another mount namespace than the host's. */
+  isForeign?: boolean;
   device?: string;
   inode?: string;
   buildId?: string;

@@ -35,6 +35,13 @@ function namesServedBy(fileName: string): Set<string> {
   return new Set([name, withoutSuffix, withoutPackage]);
 }
 
+/** The usual links to a library: libz.so.1.2, libz.so.1 and libz.so for libz.so.1.2.13. */
+export function linksTo(name: string): string[] {
+  const links: string[] = [];
+  for (let link = name; /\.so(\.\d+)+$/.test(link);) links.push((link = link.replace(/\.\d+$/, '')));
+  return links;
+}
+
 function add(index: Map<string, SuppliedElf[]>, key: string, supplied: SuppliedElf): void {
   if (!index.get(key)?.push(supplied)) index.set(key, [supplied]);
 }
@@ -44,6 +51,7 @@ export class ElfCatalog {
   readonly all: SuppliedElf[];
   private readonly byBuildId = new Map<string, SuppliedElf[]>();
   private readonly byName = new Map<string, SuppliedElf[]>();
+  private readonly byLink = new Map<string, SuppliedElf[]>();
   private readonly skeletons = new Map<string, SuppliedElf[]>();
 
   constructor(private readonly evidence: Evidence) {
@@ -56,6 +64,7 @@ export class ElfCatalog {
       // Nobody chose a stored or fetched file for this report, so only its build id may bring it in.
       else if (file.origin === 'capture' || file.origin === 'attached') {
         for (const name of namesServedBy(file.name)) add(this.byName, name, supplied);
+        for (const link of [...namesServedBy(file.name)].flatMap(linksTo)) add(this.byLink, link, supplied);
       }
     }
   }
@@ -66,6 +75,11 @@ export class ElfCatalog {
 
   named(name: string): SuppliedElf[] {
     return this.byName.get(name) ?? [];
+  }
+
+  /** The libraries that a link of this name may lead to. */
+  linkedAs(name: string): SuppliedElf[] {
+    return this.byLink.get(name) ?? [];
   }
 
   skeletonsOf(path: string): SuppliedElf[] {

@@ -24,20 +24,22 @@ function looksStretched({ name, object, offset = 0 }: FrameLabel, space: number)
 
 /** Sends each frame to the resolver of its space, and keeps the names that the input already has. */
 export class FrameResolver {
-  readonly evidence: Evidence;
   readonly kernel: KernelResolver;
   readonly user: UserResolver;
   readonly gpu: GpuResolver;
   /** The profile, with mappings and modules filled in from the symbol files. */
   readonly profile: Profile;
 
-  constructor(recorded: Profile, files: SymbolFile[]) {
-    this.evidence = new Evidence(files);
+  constructor(
+    recorded: Profile,
+    files: SymbolFile[],
+    readonly evidence = new Evidence(files),
+  ) {
     const catalog = new ElfCatalog(this.evidence);
     this.kernel = new KernelResolver(recorded, this.evidence, catalog);
-    const { addressSpaces, guessed } = fillMappings(recorded, this.evidence);
+    const addressSpaces = fillMappings(recorded, this.evidence);
     this.profile = { ...recorded, addressSpaces, kernel: { ...recorded.kernel, modules: this.kernel.loadedModules } };
-    this.user = new UserResolver(this.profile, this.evidence, catalog, guessed);
+    this.user = new UserResolver(this.profile, this.evidence, catalog);
     this.gpu = new GpuResolver(this.profile, files);
   }
 
@@ -80,12 +82,15 @@ export class FrameResolver {
       });
     }
     const place = file !== null || line > 0 ? { file, line, inlined: [] } : undefined;
+    // kiinfo names user code by the maps taken after the trace, whatever ran there before.
+    const { collector, recording } = this.profile;
+    const isByLaterMaps = space === Space.USER && collector === 'linuxki' && !recording.callGaps;
     return named(
       object,
       { name: name!, offset, place },
       {
         file: label.unverified ? 'upstream-doubt' : 'named-by-recorder',
-        mapping: 'not-needed',
+        mapping: isByLaterMaps ? 'trace-gap' : 'not-needed',
         symbol: looksStretched(label, space) ? 'stretched' : 'covers',
       },
     );

@@ -22,13 +22,15 @@ export function gatherScript({ profile, names }: Report): string {
   }
   if (reasons.has('no-maps')) steps.push(['gather_maps']);
   if (names.objects.some(({ kind }, index) => kind === 'vdso' && wanted.has(index))) steps.push(['gather_vdso']);
-  names.objects.forEach(({ kind, path, deleted, device = '-', inode = '-', processes }, index) => {
+  names.objects.forEach(({ kind, path, deleted, isForeign, device = '-', inode = '-', processes }, index) => {
     const pids = [...new Set(processes.flatMap((process) => profile.processes[process].pid ?? []))].map(String);
     if (kind === 'jit' && wanted.has(index)) for (const pid of pids) steps.push(['gather_jit', pid]);
     if (kind !== 'file' || !path?.startsWith('/') || path.includes('\0')) return;
     // What the host now has at the path of a deleted file, or of a container's, is some other file.
     const onlyInProcess =
-      deleted || (processes.every((process) => profile.processes[process].container) && processes.length > 0);
+      deleted ||
+      isForeign ||
+      (processes.every((process) => profile.processes[process].container) && processes.length > 0);
     const action = !wanted.has(index) ? 'list' : onlyInProcess ? 'recover' : 'copy';
     steps.push(['gather_file', action, path, device, inode, ...pids.slice(0, MOST_PROCESSES)]);
   });

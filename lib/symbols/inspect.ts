@@ -1,6 +1,16 @@
 import { UsageError } from '@/lib/base/errors';
 import { formatAddress } from '@/lib/base/format';
-import { frameAddress, FrameFlag, NONE, Space, SPACE_NAMES, type Profile, type SpaceName } from '@/lib/profile/profile';
+import {
+  frameAddress,
+  FrameFlag,
+  NONE,
+  Space,
+  SPACE_NAMES,
+  type AddressSpace,
+  type Profile,
+  type SpaceName,
+} from '@/lib/profile/profile';
+import { DOUBTS } from '@/lib/profile/doubts';
 import { REASON_MEANINGS, type Reason, type Remedy } from '@/lib/profile/reasons';
 import type { CodeObject, Report } from '@/lib/profile/report';
 import { StackBuilder } from '@/lib/profile/stack-builder';
@@ -8,6 +18,7 @@ import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { demangle } from './demangle';
 import { FrameResolver } from './frame-resolver';
 import { locateGpuAddress } from './gpu/locate';
+import { describeCall, type DescribedCall } from './layouts/describe-call';
 import { doubtAbout, type Grounds } from './proof';
 import { remedyFor } from './remedies';
 import type { Named, ResolvedFrame, Unknown } from './resolved-frame';
@@ -30,7 +41,9 @@ export interface Inspection {
   /** A return address is looked up minus one, and the steps below are of that byte. */
   returnAddress: boolean;
   process: { pid: number | null; name: string } | null;
-  mapping: { start: string; end: string; offset: string; path: string; deleted: boolean } | null;
+  mapping: { start: string; end: string; offset: string | null; path: string; deleted: boolean } | null;
+  /** Where replay gave the mapping: the calls that it rests on, and the process whose maps were used, if any. */
+  basis: { calls: DescribedCall[]; mapsOfPid: number | null } | null;
   object: { kind: CodeObject['kind']; path: string | null; buildId: string | null } | null;
   fileOffset: string | null;
   elfAddress: string | null;
@@ -44,6 +57,8 @@ export interface Inspection {
     file: string | null;
     table: string | null;
     unverified: boolean;
+    /** Why it is unverified, in words. */
+    doubt: string | null;
     inferred: boolean;
   } | null;
   /** The innermost position. */
@@ -86,7 +101,7 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
   const resolved = tables === profile ? withReportsNames(report, frame, steps) : steps;
 
   const { flags, space, addressSpace } = tables.frames;
-  const processIndex = profile.addressSpaces[addressSpace[frame]]?.process;
+  const { process: processIndex, basis } = (profile.addressSpaces[addressSpace[frame]] ?? {}) as Partial<AddressSpace>;
   const process = processIndex === undefined ? undefined : profile.processes[processIndex];
   const { object, mapping, place } = resolved;
   const hex = (value: number | bigint | undefined): string | null =>
@@ -105,10 +120,13 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
       ? {
           start: formatAddress(mapping.start),
           end: formatAddress(mapping.end),
-          offset: formatAddress(mapping.offset),
+          offset: mapping.bounds ? null : formatAddress(mapping.offset),
           path: mapping.path,
           deleted: !!mapping.deleted,
         }
+      : null,
+    basis: basis
+      ? { calls: basis.calls.map((call) => describeCall(profile, call)), mapsOfPid: basis.mapsOfPid ?? null }
       : null,
     object: object && { kind: object.kind, path: object.path, buildId: object.buildId ?? null },
     fileOffset: hex(resolved.fileOffset),
@@ -125,13 +143,15 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
 
 function describeSymbol({ name: symbol, offset, symbolSource, grounds, inferred }: Named): Inspection['symbol'] {
   const name = demangle(symbol);
+  const doubt = doubtAbout(grounds);
   return {
     name,
     mangledName: name === symbol ? null : symbol,
     offset: offset === undefined ? null : formatAddress(offset),
     file: symbolSource?.file ?? null,
     table: symbolSource?.table ?? null,
-    unverified: doubtAbout(grounds) !== null,
+    unverified: doubt !== null,
+    doubt: doubt && DOUBTS[doubt],
     inferred: !!inferred,
   };
 }
@@ -174,7 +194,8 @@ function addressSpaceFor({ addressSpaces, processes }: Profile, address: bigint,
   });
   if (spaces.length === 0 && pid !== undefined)
     throw new UsageError(`The report has no user frames of process ${pid}.`);
-  const holding = spaces.find((space) => {
+  // Where several things were at the address in turn, the newest space is likeliest to hold the last.
+  const holding = (pid === undefined ? spaces : spaces.toReversed()).find((space) => {
     return addressSpaces[space].mappings?.some(
       ({ start, end, executable }) => executable && address >= start && address < end,
     );

@@ -3,8 +3,10 @@ import { frameAddress, NONE, Space, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { Machine } from './elf/elf-file';
+import { Evidence } from './evidence';
 import { FrameResolver } from './frame-resolver';
 import { dateGeneratedFrames } from './jit/date-frames';
+import { placeFrames } from './layouts/place-frames';
 import { NameTable } from './name-table';
 import { rolesOf } from './normalise/kernel-roles';
 import { normalise, type FrameFacts } from './normalise/normalise';
@@ -18,8 +20,9 @@ import { refusalWarnings, repairWarnings, unusedFileWarnings, unverifiedWarnings
 
 /** Normalises a profile and names its frames. The profile is not changed, and the report shares its unchanged columns. */
 export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
-  const resolver = new FrameResolver(recorded, files);
-  const { evidence, kernel, user } = resolver;
+  const evidence = new Evidence(files);
+  const resolver = new FrameResolver(placeFrames(recorded, evidence), files, evidence);
+  const { kernel, user } = resolver;
   const unwound = unwindSavedStacks(resolver.profile, user);
   const raw = user.jit.hasDumps
     ? dateGeneratedFrames(unwound.profile, (address, addressSpace) => user.jit.changesAt(address, addressSpace))

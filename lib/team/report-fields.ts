@@ -47,6 +47,8 @@ const HOST: Fields<HostFacts> = {
 };
 
 const MAPPING: Fields<Mapping> = {
+  isForeign: harmless,
+  bounds: (bounds) => bounds,
   ...allHarmless('start', 'end', 'offset', 'executable', 'deleted', 'startsAtText', 'buildIdFrom', 'firstMappedNs'),
   path,
   device: removed,
@@ -152,7 +154,8 @@ const PROFILE: Fields<Profile> = {
     container: { id: containerText, name: containerText },
   },
   addressSpaces: {
-    process: harmless,
+    ...allHarmless('process', 'doubt', 'past'),
+    basis: allHarmless('calls', 'mapsOfPid'),
     mappings: (mappings, mask) =>
       mask.hides('addresses') ? null : mappings.map((each) => redacted(each, MAPPING, mask)),
   },
@@ -188,7 +191,7 @@ const NAMES: Fields<Names> = {
   inlinedCalls: allHarmless('func', 'parent', 'callFile', 'callLine'),
   sourceFiles: (paths, mask) => paths.map((each) => mask.path(each)),
   objects: {
-    ...allHarmless('kind', 'deleted', 'processes'),
+    ...allHarmless('kind', 'deleted', 'isForeign', 'processes'),
     path: (text, mask, { kind }) => (kind === 'module' ? mask.moduleName(text) : mask.path(text)),
     device: removed,
     inode: removed,

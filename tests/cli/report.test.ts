@@ -148,6 +148,19 @@ describe.skipIf(!hasCorpus)('the reference captures', () => {
     expect(check.stdout).toMatch(/^0 differences/);
   });
 
+  test.each([
+    ['alone', [], []],
+    ['with its programs', ['--symbols', corpus('symbols/batch')], ['--named', '95']],
+  ])('short-lived %s has no wrong name, and its samples in their true files', (_, symbols, bars) => {
+    const { stdout: input } = run(['report', corpusArchive('short-lived'), ...symbols, '--format', 'json']);
+    const truth = corpus('linuxki/short-lived/truth.json');
+    const check = spawnSync('python3', [sharedTool('check-names'), truth, '--placed', '90', ...bars], {
+      input,
+      encoding: 'utf8',
+    });
+    expect([check.stdout, check.status]).toEqual([expect.stringMatching(/^0 wrong/), 0]);
+  });
+
   test('unknown-split has a row for each UNKNOWN', () => {
     const { stdout } = run(['report', corpusArchive('unknown-split')]);
     expect(stdout).toMatch(/26,853 +2\.36% +USER +UNKNOWN/);

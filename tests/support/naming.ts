@@ -87,6 +87,7 @@ export function profileOf(samples: TestSample[], { mappings, containers = [], ..
     })),
     addressSpaces: pids.map((_, process) => ({ process, mappings: mappings ?? null })),
     ...parts,
+    recording: { durationNs: null, callGaps: [], ...parts.recording },
   });
 }
 

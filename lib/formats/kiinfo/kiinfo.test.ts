@@ -34,7 +34,7 @@ const rowsOf = (json: any) =>
   json.functions.map((row: any) => `${row.state} ${row.name} ${row.self}${row.unverified ? '?' : ''}`);
 
 describe('kiinfo -kitrace', () => {
-  it('gives stacks and states, and marks a stretched name', async () => {
+  it('gives stacks and states, and marks a stretched name and those that rest on later maps', async () => {
     const report = await importChecked('kitrace', TRACE);
     expect(stacksOf(report)).toEqual({
       'SYS main > ?no-symbols > vfs_read > acme_read > cleanup_module': 1,
@@ -45,6 +45,8 @@ describe('kiinfo -kitrace', () => {
     const json = await jsonOf(report);
     expect(json.functions.filter((row: any) => row.unverified)).toMatchObject([
       { name: 'cleanup_module', object: 'acme' },
+      { name: 'operator new', space: 'user' },
+      { name: 'main', space: 'user' },
     ]);
     expect(json).toMatchObject({ durationSeconds: 1, host: { hostname: 'db1', architecture: 'x86_64' } });
     expect(report.profile.warnings).toEqual([]);

@@ -108,6 +108,9 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
   if (architecture) host.architecture = architecture;
   const isWhole = records.hasCalls && filtersOf(records).length === 0 && lostByCpu.size >= (host.cpuCount ?? 0);
   const gaps = callGaps(records, startNs, isWhole);
+  const list = readProcessList(linesOf);
+  const endNs = records.lastNs - startNs;
+  for (const pid of records.tasks.renamedPids(list)) gaps.push({ fromNs: endNs, toNs: endNs, pid });
 
   const samples = records.samples.finish(startNs);
   const warnings = [...new Set(run.warnings), ...coverageWarnings(run, host, lostRecords, lostByCpu.size)];
@@ -137,7 +140,7 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
     collector: 'linuxki',
     stateRule: 'logged',
     ...records.stacks.builder.finish(),
-    ...records.tasks.finish(readProcessList(linesOf)),
+    ...records.tasks.finish(list),
     tables: { scheduler, syscalls },
   });
 }

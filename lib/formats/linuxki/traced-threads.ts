@@ -61,6 +61,20 @@ export class TracedThreads {
     }
   }
 
+  /** The processes that `ps` knows by another name than their last switch does: an exec may have followed the trace. */
+  renamedPids(list: ProcessList): number[] {
+    const pids: number[] = [];
+    for (let thread = 0; thread < this.known; thread++) {
+      const tid = this.threads.first[thread];
+      const [last, listed] = [this.recordedName(thread), list.threadNames.get(tid)];
+      // ps adds to a kernel worker's name, and may cut any other.
+      if (tid === this.threads.second[thread] && listed && !listed.startsWith(last) && !last.startsWith(listed)) {
+        pids.push(tid);
+      }
+    }
+    return pids;
+  }
+
   finish(list: ProcessList): TaskTables {
     const table = new TaskTable();
     const { threads, processes } = table;

@@ -1,8 +1,8 @@
 import { limit, limitExceeded } from '@/lib/base/limits';
+import type { MemoryHistory } from '@/lib/base/memory-history';
 import { FrameFlag, NONE, Space, type Mapping } from '@/lib/profile/profile';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 import type { Cursor } from '@/lib/base/cursor';
-import type { MemoryHistory } from './memory-history';
 import { CpuMode } from './records';
 import { BRANCH_BYTES, type Sample } from './sample';
 import type { BpfProgram } from './side-records';

@@ -1,7 +1,7 @@
+import { MemoryHistory } from '@/lib/base/memory-history';
 import { firstNotBefore } from '@/lib/base/sorted';
 import { NONE, type Mapping } from '@/lib/profile/profile';
 import { TaskTable, type TaskTables } from '../common/task-table';
-import { MemoryHistory } from './memory-history';
 
 /** An mmap, comm, fork or exit record. */
 export type TaskChange = { time: number; pid: number; tid: number } & (
@@ -48,6 +48,17 @@ const EXITING_NS = 5e9;
 
 function lifeAt<T extends { since: number }>(lives: T[] | undefined, time: number): T | undefined {
   return lives?.[firstNotBefore(lives.length, (at) => lives[at].since <= time) - 1];
+}
+
+/** Enough for the other segments of one file. */
+const NEIGHBOURS = 4;
+
+/** The mappings that run on from this one on each side. A child takes only these of its parent's, which may be thousands. */
+function* adjoining(memory: MemoryHistory<Mapping>, mapping: Mapping): Generator<Mapping> {
+  for (const beyond of [({ start }: Mapping) => Number(start) - 1, ({ end }: Mapping) => Number(end)]) {
+    let next = memory.find(beyond(mapping), Infinity);
+    for (let taken = 0; next && taken < NEIGHBOURS; taken++, next = memory.find(beyond(next), Infinity)) yield next;
+  }
 }
 
 function insertLife<T extends { since: number }>(lives: Map<number, T[]>, id: number, life: T): T {
@@ -101,6 +112,7 @@ export class ProcessHistory {
     }
     // Neighbours help to name code, as when part of a binary's text has been moved to huge pages.
     if (isFirst) for (const other of process.memory.latest()) this.addToOpenSpace(process, other);
+    for (const other of adjoining(process.memory, mapping)) this.addToOpenSpace(process, other);
     return process.spaceOfMapping.get(mapping)!;
   }
 
@@ -167,7 +179,7 @@ export class ProcessHistory {
 
   private addToOpenSpace({ openSpace, spaceOfMapping }: ProcessLife, mapping: Mapping): boolean {
     const [start, end] = [Number(mapping.start), Number(mapping.end)];
-    if (!openSpace || openSpace.taken.overlaps(start, end)) return false;
+    if (!openSpace || spaceOfMapping.has(mapping) || openSpace.taken.overlaps(start, end)) return false;
     openSpace.taken.add(start, end, mapping, 0);
     this.table.addressSpaces[openSpace.index].mappings!.push(mapping);
     spaceOfMapping.set(mapping, openSpace.index);

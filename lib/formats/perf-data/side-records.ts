@@ -1,3 +1,4 @@
+import { MemoryHistory } from '@/lib/base/memory-history';
 import type { KernelLayout, KernelModule, Mapping } from '@/lib/profile/profile';
 import { isInjectedCode } from '@/lib/profile/symbol-file';
 import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
@@ -6,7 +7,6 @@ import { BEFORE_RECORDING, type Clock } from './clock';
 import type { Cursor } from '@/lib/base/cursor';
 import type { PerfFile } from './header';
 import { MappedFiles } from './mapped-files';
-import { MemoryHistory } from './memory-history';
 import { CpuMode, RecordType } from './records';
 import { ProcessHistory, type TaskChange } from './process-history';
 

@@ -8,7 +8,7 @@ export const ElfType = { REL: 1, EXEC: 2, DYN: 3, CORE: 4 } as const;
 export const Machine = { I386: 3, PPC64: 21, S390: 22, ARM: 40, X86_64: 62, AARCH64: 183, RISCV: 243 } as const;
 export const SectionType = { SYMTAB: 2, RELA: 4, DYNAMIC: 6, NOTE: 7, NOBITS: 8, REL: 9, DYNSYM: 11 } as const;
 const SectionFlag = { ALLOC: 2, EXECUTABLE: 4, COMPRESSED: 0x800 } as const;
-export const SegmentType = { LOAD: 1, NOTE: 4 } as const;
+export const SegmentType = { LOAD: 1, NOTE: 4, GNU_RELRO: 0x6474e552 } as const;
 export const SegmentFlag = { EXECUTABLE: 1, WRITABLE: 2 } as const;
 
 export interface Segment {

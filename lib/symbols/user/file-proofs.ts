@@ -7,7 +7,7 @@ import type { ManifestEntry } from '../text/manifest';
 
 export type FileIdentity = Pick<
   Mapping,
-  'path' | 'deleted' | 'device' | 'inode' | 'buildId' | 'buildIdFrom' | 'firstMappedNs'
+  'path' | 'deleted' | 'device' | 'inode' | 'isForeign' | 'buildId' | 'buildIdFrom' | 'firstMappedNs'
 >;
 
 /** What ties supplied files to one that was mapped. */
@@ -44,7 +44,10 @@ export function howToProve(profile: Profile, objects: CodeObject[]): string {
     return 'A debugger’s log has no build ids, so the match cannot be proved: make sure that the files are from the build that was debugged.';
   }
   const again = 'record with Tickscope’s collector, or with `perf record --buildid-mmap`';
-  if (profile.recording.startedAtMs !== undefined && objects.some(({ inode }) => inode !== undefined)) {
+  const { startedAtMs, callGaps } = profile.recording;
+  // A trace of system calls shows which path on the host was opened, and when.
+  const isFindable = ({ inode, isForeign }: CodeObject): boolean => inode !== undefined || (!!callGaps && !isForeign);
+  if (startedAtMs !== undefined && objects.some(isFindable)) {
     return `To prove the match, run the gathering script on the traced host and attach its archive or manifest. If the files have changed since, ${again}.`;
   }
   return `This input does not say enough for any file to be proved. To have proof, ${again}, and upload the recording itself.`;

@@ -3,20 +3,13 @@ import { HALF } from '@/lib/base/cursor';
 import type { Evidence, Supplied } from '../evidence';
 import { identityOf, isAnonymous, isVdso, MappingIndex } from './mapping-index';
 
-export interface FilledSpaces {
-  addressSpaces: AddressSpace[];
-  /** The address spaces given a maps file that names no process, because their addresses fall in it. */
-  guessed: Set<number>;
-}
-
 /** Enough of a process's addresses to tell whether some mappings are its own. */
 const ADDRESSES_TO_TRY = 200;
 
 /** Gives mappings from maps files to the address spaces that have frames and were recorded without any. */
-export function fillMappings(profile: Profile, evidence: Evidence): FilledSpaces {
+export function fillMappings(profile: Profile, evidence: Evidence): AddressSpace[] {
   const files = evidence.all('maps');
-  const guessed = new Set<number>();
-  if (files.length === 0) return { addressSpaces: profile.addressSpaces, guessed };
+  if (files.length === 0) return profile.addressSpaces;
 
   const addresses = addressesBySpace(profile);
   const shareIn = (mappings: Mapping[], space: number): number => {
@@ -41,20 +34,19 @@ export function fillMappings(profile: Profile, evidence: Evidence): FilledSpaces
     return undefined;
   };
 
-  const addressSpaces = profile.addressSpaces.map((addressSpace, space) => {
-    if (addressSpace.mappings || !addresses[space]) return addressSpace;
+  return profile.addressSpaces.map((addressSpace, space): AddressSpace => {
+    if (addressSpace.mappings || addressSpace.past || !addresses[space]) return addressSpace;
     const { pid } = profile.processes[addressSpace.process];
     for (const owner of pid === null ? [null] : [pid, null]) {
       for (const supplied of files) {
         const mappings = take(supplied, owner, space);
         if (!mappings) continue;
-        if (owner === null) guessed.add(space);
-        return { ...addressSpace, mappings };
+        // A file that names no process is taken only because the addresses fall in it.
+        return owner === null ? { ...addressSpace, mappings, doubt: 'guessed-maps' } : { ...addressSpace, mappings };
       }
     }
     return addressSpace;
   });
-  return { addressSpaces, guessed };
 }
 
 function addressesBySpace({ frames, addressSpaces }: Profile): (number[] | undefined)[] {

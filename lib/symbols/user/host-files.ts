@@ -47,7 +47,9 @@ export class HostFiles {
     if (this.byPath) return this.byPath;
     const byPath = (this.byPath = new Map<string, Set<string>>());
     const { processes, addressSpaces } = this.profile;
-    const lists = addressSpaces.filter(({ process }) => !processes[process].container).map(({ mappings }) => mappings);
+    const lists = addressSpaces
+      .filter(({ process, basis }) => !basis && !processes[process].container)
+      .map(({ mappings }) => mappings);
     for (const { content } of this.evidence.all('maps')) {
       for (const pid of content.pids) if (!this.containerPids.has(pid)) lists.push(content.codeOf(pid)!);
     }

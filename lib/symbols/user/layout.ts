@@ -55,6 +55,7 @@ export function showsWholeFile({ mapping, mappings }: Sighting): boolean {
 export function loadBias(elf: ElfFile, sighting: Sighting): number | undefined {
   const { mapping, mappings } = sighting;
   if (mapping.startsAtText) return biasFromText(elf, extentOf(mapping));
+  if (mapping.bounds) return biasFromBounds(elf, mapping.bounds, Number(mapping.end));
   const segments = segmentsAsLinked(elf).filter((segment) => segment.memorySize > 0);
   const seen = extentOf(mapping);
   const own = mappings.filter(({ path, inode }) => path === mapping.path && inode === mapping.inode).map(extentOf);
@@ -116,6 +117,26 @@ function fits({ segments, seen, own, moved, whole, exact }: Layout, bias: number
     if (!exact && segment.flags & SegmentFlag.WRITABLE) return segment === last || !!first;
     return !!first && !!final && (segment !== last || final.end === alignUp(lastByte + 1, page) + bias);
   });
+}
+
+/** A loader rounds both ends of PT_GNU_RELRO down to pages, and makes what lies between read-only. */
+function biasFromBounds(elf: ElfFile, bounds: NonNullable<Mapping['bounds']>, end: number): number | undefined {
+  if (bounds === 'as-linked') return elf.type === ElfType.EXEC ? 0 : undefined;
+  const relro = elf.segments.find(({ type }) => type === SegmentType.GNU_RELRO);
+  if (!relro) return undefined;
+  for (const page of PAGE_SIZES) {
+    const start = alignDown(relro.address, page);
+    const isSameSize = alignDown(relro.address + relro.memorySize, page) - start === bounds.relroBytes;
+    if (isSameSize && end % page === 0 && (elf.type !== ElfType.EXEC || end === start)) return end - start;
+  }
+  return undefined;
+}
+
+/** Whether an address as linked lies in one of the file's executable segments. */
+export function isInCode({ loadSegments }: ElfFile, address: number): boolean {
+  return loadSegments.some(
+    (segment) => isExecutable(segment) && address >= segment.address && address < segment.address + segment.memorySize,
+  );
 }
 
 /** gdb lists a library by its `.text`; newer versions list the whole of it. */

@@ -24,6 +24,11 @@ export function identityOf({
   return `${device} ${inode} ${deleted} ${path}`;
 }
 
+/** Whether the mapping says where in its file it starts. */
+export function hasOffset({ startsAtText, bounds }: Mapping): boolean {
+  return !startsAtText && !bounds;
+}
+
 /** The executable mappings of one address space, by address. */
 export class MappingIndex {
   private readonly code: Mapping[];

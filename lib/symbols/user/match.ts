@@ -1,7 +1,15 @@
 import { baseName } from '@/lib/base/format';
 import type { Candidate, CodeObject, MatchKind } from '@/lib/profile/report';
 import type { AcceptedFile } from '../code-symbols';
-import { isKernelImage, otherBuildId, refusal, sameBuildId, type ElfCatalog, type SuppliedElf } from '../elf-catalog';
+import {
+  isKernelImage,
+  linksTo,
+  otherBuildId,
+  refusal,
+  sameBuildId,
+  type ElfCatalog,
+  type SuppliedElf,
+} from '../elf-catalog';
 import { ElfType, isCode, Machine, type ElfFile } from '../elf/elf-file';
 import { symbolDataOf } from '../elf/symbol-data';
 import type { FileProof } from './file-proofs';
@@ -87,8 +95,9 @@ class Matcher {
     const name = baseName(this.path);
     const names = this.object.kind === 'vdso' ? [...VDSO_NAMES] : [name];
     // A library is often copied by the name of its link: libz.so.1 for libz.so.1.2.13.
-    for (let link = name; /\.so(\.\d+)+$/.test(link);) names.push((link = link.replace(/\.\d+$/, '')));
-    const files = names.flatMap((each) => this.catalog.named(each));
+    const files = [...names, ...linksTo(name)].flatMap((each) => this.catalog.named(each));
+    // A path without an inode can be the link itself, as a process opened it.
+    if (this.object.inode === undefined) files.push(...this.catalog.linkedAs(name));
     const foreignSkeletons = this.catalog.skeletonsOf(this.path).filter(({ file }) => file.origin === 'attached');
     return [...new Set([...this.catalog.withBuildId(this.object.buildId), ...files, ...foreignSkeletons])].filter(
       ({ content }) => {

@@ -8,7 +8,7 @@ import type { Evidence } from '../evidence';
 import { FileProofs, type FileIdentity } from './file-proofs';
 import { HostFiles } from './host-files';
 import { addressAtOffset, loadBias, showsWholeFile, type Sighting } from './layout';
-import { identityOf, isVdso } from './mapping-index';
+import { hasOffset, identityOf, isVdso } from './mapping-index';
 import { matchFiles } from './match';
 
 /** A 32-bit process has another vDSO under the same name. */
@@ -49,14 +49,14 @@ export class UserObject {
   /** The address as linked of one in a process. */
   addressAsLinked(address: number, fileOffset: number, mapping: Mapping, mappings: Mapping[]): number | undefined {
     const { binary } = this.symbols;
-    if (binary && !mapping.startsAtText) return addressAtOffset(binary, fileOffset);
+    if (binary && hasOffset(mapping)) return addressAtOffset(binary, fileOffset);
     if (!this.biases.has(mapping)) {
       const elf = binary ?? this.symbols.elfFiles.at(0);
       this.biases.set(mapping, elf && loadBias(elf, { mapping, mappings }));
     }
     const bias = this.biases.get(mapping);
     if (bias !== undefined) return address - bias;
-    return mapping.startsAtText ? undefined : this.addressAtOffset(fileOffset);
+    return hasOffset(mapping) ? this.addressAtOffset(fileOffset) : undefined;
   }
 }
 
@@ -86,9 +86,11 @@ export class UserObjects {
   identifiedBy(identity: FileIdentity, sighting?: Sighting, process?: number): UserObject {
     const { path, buildId, buildIdFrom, firstMappedNs } = identity;
     const narrow = isNarrowVdso(path, sighting);
+    // Without an inode, only the namespace tells a container's file from the host's.
+    const isApart = !!identity.isForeign && identity.inode === undefined;
     const key =
       buildId === undefined || buildIdFrom
-        ? `${narrow} ${firstMappedNs} ${identityOf(identity)}`
+        ? `${narrow} ${isApart} ${firstMappedNs} ${identityOf(identity)}`
         : `${buildId} ${path}`;
     let object = this.byIdentity.get(key);
     if (!object) this.byIdentity.set(key, (object = this.create(identity, sighting, process)));
@@ -112,10 +114,17 @@ export class UserObjects {
     return whole && whole.mapping.buildId === sighting.mapping.buildId && showsWholeFile(whole) ? whole : sighting;
   }
 
+  private isHostFile(object: CodeObject, process: number | undefined): 'yes' | 'no' | 'unknown' {
+    if (object.isForeign && object.inode === undefined) return 'no';
+    const answer = this.hostFiles.isHostFile(object, process);
+    return object.isForeign && answer === 'yes' ? 'unknown' : answer;
+  }
+
   private create(identity: FileIdentity, sighting: Sighting | undefined, process: number | undefined): UserObject {
     const { path, deleted, device, inode } = identity;
     const description = isVdso(path) ? newObject('vdso', '[vdso]') : newObject('file', path);
     if (deleted) description.deleted = true;
+    if (identity.isForeign) description.isForeign = true;
     if (inode !== undefined) Object.assign(description, { device, inode });
     // A manifest lists the vDSO of 64-bit processes.
     const proof = this.proofs.of(isNarrowVdso(path, sighting) ? { ...identity, path: '[vdso32]' } : identity);
@@ -129,7 +138,7 @@ export class UserObjects {
       sighting: sighting && this.fullest(sighting),
       architecture: this.profile.host.architecture,
       ...proof,
-      isHostFile: () => this.hostFiles.isHostFile(description, process),
+      isHostFile: () => this.isHostFile(description, process),
     };
     const { accepted, refused, mismatched, ambiguous } = matchFiles(description, clues, this.catalog);
     const symbols = new CodeSymbols(accepted, this.catalog.supplement);

@@ -1,6 +1,6 @@
 import { HALF } from '@/lib/base/cursor';
 import { NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile/profile';
-import type { Reason } from '@/lib/profile/reasons';
+import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import { isInjectedCode } from '@/lib/profile/symbol-file';
 import { groundsOf } from '../code-symbols';
@@ -11,7 +11,8 @@ import type { Grounds } from '../proof';
 import { named, unknown, type ResolvedFrame } from '../resolved-frame';
 import { splitDeleted } from '../text/maps';
 import { isJitLabel, JitResolver } from './jit-resolver';
-import { isAnonymous, isVdso, MappingIndex } from './mapping-index';
+import { isInCode } from './layout';
+import { hasOffset, isAnonymous, isVdso, MappingIndex } from './mapping-index';
 import { UserObjects, type UserObject } from './user-objects';
 
 /** A user address to name. */
@@ -25,6 +26,13 @@ export interface UserAddress {
   monotonicNs?: number;
 }
 
+const UNLOADED: Remedy = {
+  summary:
+    'The code at this address was gone before the maps were read, or the trace does not show it being mapped. ' +
+    'Start the trace before the process, or record with perf, which logs every mapping.',
+  commands: ['sudo perf record -a -g -- sleep 20'],
+};
+
 /** Names user addresses: through the process's mappings to a file's symbols, or through its JIT map. */
 export class UserResolver {
   private readonly objects: UserObjects;
@@ -34,18 +42,16 @@ export class UserResolver {
   private readonly signsPointers: boolean;
   private readonly reasonWithoutMaps: Reason;
 
-  /** `guessed` holds the address spaces whose mappings are not surely their own. */
   constructor(
     private readonly profile: Profile,
     evidence: Evidence,
     catalog: ElfCatalog,
-    private readonly guessed: Set<number>,
   ) {
     this.objects = new UserObjects(profile, evidence, catalog);
     this.jit = new JitResolver(profile, evidence, catalog);
     this.signsPointers = /^(aarch64|arm64|$)/.test(profile.host.architecture ?? '');
     const hasMaps =
-      profile.addressSpaces.some(({ mappings }) => mappings) ||
+      profile.addressSpaces.some(({ mappings, basis }) => mappings && (!basis || basis.mapsOfPid)) ||
       evidence.all('maps').some(({ file, content }) => file.origin === 'capture' && content.pids.length > 0);
     this.reasonWithoutMaps = hasMaps && !profile.debugger ? 'process-exited' : 'no-maps';
   }
@@ -53,21 +59,20 @@ export class UserResolver {
   resolve(at: UserAddress): ResolvedFrame {
     const index = this.indexOf(at.addressSpace);
     let address = at.high * HALF + at.low - at.back;
-    if (!index)
-      return this.jit.resolve(address, at.addressSpace, at.monotonicNs) ?? unknown(null, this.reasonWithoutMaps);
+    if (!index) return this.generated(address, at) ?? this.withoutMappings(at.addressSpace);
     let mapping = index.find(address);
     if (!mapping && this.signsPointers && at.high !== index.withoutSignature(at.high) && !(at.high & 0x800000)) {
       address = index.withoutSignature(at.high) * HALF + at.low - at.back;
       mapping = index.find(address);
     }
-    if (!mapping) return this.jit.resolve(address, at.addressSpace, at.monotonicNs) ?? unknown(null, 'unmapped');
+    if (!mapping) return this.generated(address, at) ?? unknown(null, 'unmapped');
     if (isInjectedCode(mapping.path)) return this.jit.resolveInjected(address, mapping, at.addressSpace);
     const inFile =
       !isAnonymous(mapping.path) || isVdso(mapping.path) ? this.inFile(address, mapping, at.addressSpace) : null;
     if (inFile?.status === 'named') return inFile;
 
     // Some runtimes generate their code into a temporary file.
-    const generated = this.jit.resolve(address, at.addressSpace, at.monotonicNs);
+    const generated = this.generated(address, at);
     if (generated) return { ...generated, mapping };
     if (inFile) return inFile;
     if (!this.replaced.has(mapping)) this.replaced.set(mapping, index.replacedBy(mapping));
@@ -117,6 +122,19 @@ export class UserResolver {
     return this.mappedBy(mapping, addressSpace).symbols.elfFiles;
   }
 
+  private generated(address: number, { addressSpace, monotonicNs }: UserAddress): ResolvedFrame | undefined {
+    const resolved = this.jit.resolve(address, addressSpace, monotonicNs);
+    if (resolved?.status !== 'named' || this.profile.addressSpaces[addressSpace]?.past !== 'replaced') return resolved;
+    return { ...resolved, grounds: { ...resolved.grounds, mapping: 'earlier-program' } };
+  }
+
+  private withoutMappings(addressSpace: number): ResolvedFrame {
+    const past = this.profile.addressSpaces[addressSpace]?.past;
+    return past === 'unloaded'
+      ? unknown(null, this.reasonWithoutMaps, UNLOADED)
+      : unknown(null, this.reasonWithoutMaps);
+  }
+
   private indexOf(addressSpace: number): MappingIndex | undefined {
     if (addressSpace === NONE) return undefined;
     const { mappings } = this.profile.addressSpaces[addressSpace];
@@ -134,9 +152,11 @@ export class UserResolver {
     const offset = object.description.kind === 'vdso' ? 0 : Number(mapping.offset);
     const fileOffset = address - Number(mapping.start) + offset;
     const linked = object.addressAsLinked(address, fileOffset, mapping, this.indexOf(addressSpace)!.mappings);
-    const resolved = this.lookUp(object, linked, this.guessed.has(addressSpace) ? 'guessed-maps' : 'recorded');
+    const elf = object.symbols.elfFiles.at(0);
+    if (mapping.bounds && elf && linked !== undefined && !isInCode(elf, linked)) return unknown(null, 'unmapped');
+    const resolved = this.lookUp(object, linked, this.profile.addressSpaces[addressSpace].doubt ?? 'recorded');
     resolved.mapping = mapping;
-    if (!mapping.startsAtText) resolved.fileOffset = fileOffset;
+    if (hasOffset(mapping)) resolved.fileOffset = fileOffset;
     return resolved;
   }
 

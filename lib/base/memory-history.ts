@@ -1,5 +1,6 @@
-import { firstNotBefore } from '@/lib/base/sorted';
-/** A run of addresses, with what is there and what was there before. Never changed, so forks can share it. */
+import { firstNotBefore } from './sorted';
+
+/** A run of addresses, with what is there and what was there before. */
 interface Span<T> {
   start: number;
   end: number;
@@ -9,6 +10,8 @@ interface Span<T> {
 interface Layer<T> {
   value: T;
   since: number;
+  /** How many additions came before it. */
+  serial: number;
   earlier: Layer<T> | null;
 }
 
@@ -16,28 +19,28 @@ interface Layer<T> {
 export class MemoryHistory<T> {
   /** Sorted and not overlapping. */
   private spans: Span<T>[] = [];
-  private shared = false;
+  private additions = 0;
+  /** What lies under its own spans: the first `additions` of another history. */
+  private inherited: { history: MemoryHistory<T>; additions: number } | null = null;
 
   get isEmpty(): boolean {
-    return this.spans.length === 0;
+    return this.spans.length === 0 && !this.inherited;
   }
 
-  /** A history that starts as this one and then goes its own way. */
+  /** A history that starts as this one and then goes its own way. Nothing is copied. */
   fork(): MemoryHistory<T> {
     const child = new MemoryHistory<T>();
-    child.spans = this.spans;
-    child.shared = this.shared = true;
+    child.inherited = this.additions > 0 ? { history: this, additions: this.additions } : this.inherited;
     return child;
   }
 
   add(start: number, end: number, value: T, since: number): void {
     if (!(start < end)) return;
-    if (this.shared) this.spans = this.spans.slice();
-    this.shared = false;
+    const serial = this.additions++;
     const { spans } = this;
     const first = this.firstEndingAfter(start);
     const pieces: Span<T>[] = [];
-    const fresh = { value, since, earlier: null };
+    const fresh = { value, since, serial, earlier: null };
     let next = first;
     let covered = start;
     for (; next < spans.length && spans[next].start < end; next++) {
@@ -45,7 +48,7 @@ export class MemoryHistory<T> {
       if (old.start < start) pieces.push({ ...old, end: start });
       if (old.start > covered) pieces.push({ start: covered, end: old.start, latest: fresh });
       covered = Math.min(old.end, end);
-      const latest = old.latest.value === value ? old.latest : { value, since, earlier: old.latest };
+      const latest = old.latest.value === value ? old.latest : { value, since, serial, earlier: old.latest };
       pieces.push({ start: Math.max(old.start, start), end: covered, latest });
       if (old.end > end) pieces.push({ ...old, start: end });
     }
@@ -56,19 +59,27 @@ export class MemoryHistory<T> {
   }
 
   find(address: number, time: number): T | undefined {
+    let found = this.findOwn(address, time, this.additions);
+    for (let under = this.inherited; under && found === undefined; under = under.history.inherited) {
+      found = under.history.findOwn(address, time, under.additions);
+    }
+    return found;
+  }
+
+  private findOwn(address: number, time: number, additions: number): T | undefined {
     const span = this.spans[this.firstEndingAfter(address)];
     if (!span || span.start > address) return undefined;
     let layer: Layer<T> | null = span.latest;
-    while (layer && layer.since > time) layer = layer.earlier;
+    while (layer && (layer.since > time || layer.serial >= additions)) layer = layer.earlier;
     return layer?.value;
   }
 
-  /** Whether anything was ever added in this range. */
+  /** Whether anything was added in this range since the fork. */
   overlaps(start: number, end: number): boolean {
     return this.spans[this.firstEndingAfter(start)]?.start < end;
   }
 
-  /** The last thing added at each address, in address order. One that was split comes once for each piece. */
+  /** The last thing added at each address since the fork, in address order. One that was split comes once for each piece. */
   latest(): T[] {
     return this.spans.map((span) => span.latest.value);
   }
