@@ -300,8 +300,7 @@ test('no history gives a wrong name without a mark', async () => {
       (name, row) => !/[?)]$/.test(name) && addressSpaces[frames.addressSpace[leafFrame(report, row)]].past,
     ).length;
   });
-  await fc.assert(property, { seed: 14, numRuns: Number(process.env.RUNS ?? 300) });
-  console.log(found);
+  await fc.assert(property, { seed: 14, numRuns: 600 });
   expect(found.proved / found.all).toBeGreaterThan(0.4);
   expect(found.provedInExited).toBeGreaterThan(100);
   expect(found.wrongButMarked).toBeGreaterThan(0);

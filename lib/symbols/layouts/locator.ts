@@ -3,7 +3,7 @@ import type { AddressSpace, Mapping, Profile } from '@/lib/profile/profile';
 import type { Evidence } from '../evidence';
 import { isAnonymous, isVdso } from '../user/mapping-index';
 import { FileFinder, type FoundFile } from './file-finder';
-import type { Life, Namespace, Region } from './lives';
+import type { Image, Life, Region } from './lives';
 import { likeness, stemOf, type Likeness } from './paths';
 import { Survivors } from './survivors';
 
@@ -74,8 +74,10 @@ export class Locator {
       const namespace = isUnaccounted ? witness.namespace : (file?.namespace ?? memory.image.namespace);
       const calls = this.callsOf(life, [namespace.enteredBy, ...(isOutdated ? [] : [file?.call, region?.call])]);
       if (witness === life && calls.length === 0) return { mappings: null, doubt };
-      const mappings = this.markedIfForeign(survivors.around(mapping, index), mapping, namespace);
-      return { mappings, doubt, basis: { calls, mapsOfPid: this.profile.processes[witness.process].pid! } };
+      const { pid, container } = this.profile.processes[witness.process];
+      const isForeign = survivors.isForeign(namespace) || (!!container && survivors.ownerOf(namespace) !== 'host');
+      const own = survivors.around(mapping, index);
+      return { mappings: isForeign ? this.asForeign(own, mapping) : own, doubt, basis: { calls, mapsOfPid: pid! } };
     }
     return undefined;
   }
@@ -134,7 +136,7 @@ export class Locator {
     return this.inFile(life, { ...found, mappings }, [region.call, change.call]);
   }
 
-  private kernelsFile(image: Life['memory']['image'], address: number): FoundFile | undefined {
+  private kernelsFile(image: Image, address: number): FoundFile | undefined {
     return this.files
       .mappedByKernel(image)
       .find(({ mappings }) => mappings.some((mapping) => mapping.executable && holds(mapping, address)));
@@ -154,8 +156,9 @@ export class Locator {
     return this.madeCode.get(region)!;
   }
 
-  private markedIfForeign(mappings: Mapping[], { path, device, inode }: Mapping, namespace: Namespace): Mapping[] {
-    if (!this.survivors.isForeign(namespace) || isAnonymous(path)) return mappings;
+  /** Unless a process on the host has the very same file. */
+  private asForeign(mappings: Mapping[], { path, device, inode }: Mapping): Mapping[] {
+    if (isAnonymous(path)) return mappings;
     const ofHost = this.survivors.heldFiles('host', stemOf(path));
     if (ofHost.some(({ code }) => code.device === device && code.inode === inode)) return mappings;
     if (!this.foreignCopies.has(mappings)) {
