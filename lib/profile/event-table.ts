@@ -84,15 +84,18 @@ export class EventBuilder<Kind extends EventKind> extends GrowingTable<EventTabl
     return indexes.get(text)!;
   }
 
-  /** `startNs` is taken off every time. Events of one instant keep their order. Undefined if there were none. */
-  inTimeOrder(startNs = 0): EventTable<Kind> | undefined {
+  /**
+   * `startNs` is taken off every time. Events of one instant keep their order. `select` is given the rows in order, and
+   * returns those to keep. Undefined if there are none.
+   */
+  inTimeOrder(startNs = 0, select = (rows: Int32Array): Int32Array => rows): EventTable<Kind> | undefined {
     const { length } = this;
-    if (length === 0) return undefined;
     const { timeNs }: EventTable['columns'] = this.columns;
     for (let row = 0; row < length; row++) timeNs[row] -= startNs;
-    const order = sortRows(allRows(length), timeNs);
+    const order = select(sortRows(allRows(length), timeNs));
+    if (order.length === 0) return undefined;
     const texts = Object.fromEntries([...this.texts].map(([field, indexes]) => [field, [...indexes.keys()]]));
-    return { length, columns: mapColumns(this.columns, (column) => picked(column, order)), texts };
+    return { length: order.length, columns: mapColumns(this.columns, (column) => picked(column, order)), texts };
   }
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { mixedArchive } from '../support/reports';
 import { fixture } from '../support/shared';
+import { SimulatedHost } from '../support/simulated-host';
 import { expect, expectAccessible, test } from './support/test';
 
 test('from an UNKNOWN to its reason, its remedy, and its name', async ({ page, server }) => {
@@ -70,4 +71,21 @@ test('the symbol store takes a file, offers it to a report, and gives it up', as
   await page.getByRole('button', { name: 'Remove billing', exact: true }).click();
   await page.getByRole('dialog').getByRole('button', { name: 'Remove' }).click();
   await expect(page.getByRole('button', { name: 'Remove billing', exact: true })).toHaveCount(0);
+});
+
+test('the inspector lists the calls that an exited process’s mapping rests on', async ({ page, server }) => {
+  const host = new SimulatedHost();
+  host.startTrace();
+  const tool = host.exec(host.fork(), '/opt/tool');
+  host.dlopen(tool, '/opt/csv.so');
+  host.run(tool);
+  host.exit(tool);
+  host.endTrace();
+  const { bytes, name } = host.archive();
+  await page.goto(`/reports/${await server.upload(bytes, name)}/resolution`);
+  await page.getByRole('button', { name: 'Inspect its hottest frame' }).click();
+  const inspector = page.getByRole('dialog', { name: 'Address inspector' });
+  await expect(inspector).toContainText(/Rests onopenat\("\/opt\/csv.so"\) = 3 by 10.*mmap\(0x1000 bytes, r-x/);
+  await expect(inspector).toContainText('Stopped here: no-symbols');
+  await expectAccessible(page);
 });

@@ -1,5 +1,4 @@
 import { BytesCache } from '@/lib/base/bytes-cache';
-import { mapColumns, picked } from '@/lib/base/columns';
 import { EVENT_KINDS, KEPT_SYSCALLS, SyscallSeen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { EventBuilder } from '@/lib/profile/event-table';
 import { NONE } from '@/lib/profile/profile';
@@ -71,11 +70,8 @@ export class SyscallReader {
     const architecture = stated ?? this.architecture;
     const kept = new Set(keptNumbers(architecture ?? ''));
     if (kept.size === 0 || [...kept].some((number) => !this.isWanted[number])) return {};
-    const table = this.builder.inTimeOrder(startNs);
-    const rows = table && joinHalves(table, kept);
-    if (!rows?.length) return { architecture };
-    const columns = mapColumns(table!.columns, (column) => picked(column, rows));
-    return { architecture, syscalls: { length: rows.length, columns, texts: table!.texts } };
+    const { builder } = this;
+    return { architecture, syscalls: builder.inTimeOrder(startNs, (rows) => joinHalves(builder.columns, rows, kept)) };
   }
 
   private add(timeNs: number, cpu: number, thread: number, number: number, seen: number): number {
@@ -115,12 +111,11 @@ export class SyscallReader {
 }
 
 /** Moves each lone exit into the row of its thread's last entry, if that is of the same call. Returns the rows that stay. */
-function joinHalves({ length, columns }: SyscallEvents, kept: Set<number>): Int32Array {
+function joinHalves(columns: SyscallEvents['columns'], rows: Int32Array, kept: Set<number>): Int32Array {
   const { timeNs, durationNs, thread, number, seen, result, error } = columns;
-  const rows = new Int32Array(length);
   const lastRows = new Map<number, number>();
   let count = 0;
-  for (let row = 0; row < length; row++) {
+  for (const row of rows) {
     if (!kept.has(number[row])) continue;
     const last = lastRows.get(thread[row]) ?? NONE;
     if (seen[row] === SyscallSeen.EXIT && seen[last] === SyscallSeen.ENTRY && number[last] === number[row]) {

@@ -142,6 +142,15 @@ describe('perf.data', () => {
     expect(placesOf(await read(writer.file()))).toEqual(['app: unmapped', 'worker 2: /late.so']);
   });
 
+  it('gives a child only those of its parent’s files that it ran in', async () => {
+    const writer = withApp();
+    for (let at = 0; at < 100; at++) writer.mmap(1, 10, 0x10000 + at * 0x1000, 0x1000, `/lib${at}.so`);
+    writer.fork(3, 10, 11).mmap(4, 11, 0x5000, 0x1000, '/own.so').sample(5, 11, [USER, 0x20010]);
+    const profile = await read(writer.file());
+    expect(placesOf(profile)).toEqual(['app: /lib16.so']);
+    expect(profile.addressSpaces[0].mappings!.map(({ path }) => path)).toEqual(['/own.so', '/lib16.so']);
+  });
+
   it('does not give a dead process’s mappings to a later one whose fork was lost', async () => {
     const writer = withApp().exit(10, 10).sample(20, 10, [KERNEL, TEXT, USER, 0x1010]).sample(9e9, 10, [USER, 0x1010]);
     expect(placesOf(await read(writer.file()))).toEqual(['app: kernel /bin/app', ': no maps']);

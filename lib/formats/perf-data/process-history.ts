@@ -53,11 +53,17 @@ function lifeAt<T extends { since: number }>(lives: T[] | undefined, time: numbe
 /** Enough for the other segments of one file. */
 const NEIGHBOURS = 4;
 
-/** The mappings that run on from this one on each side. A child takes only these of its parent's, which may be thousands. */
+/**
+ * The parts of one file that run on from this mapping on each side, with any anonymous code among them. A child takes
+ * only these of its parent's mappings, which may be thousands.
+ */
 function* adjoining(memory: MemoryHistory<Mapping>, mapping: Mapping): Generator<Mapping> {
   for (const beyond of [({ start }: Mapping) => Number(start) - 1, ({ end }: Mapping) => Number(end)]) {
     let next = memory.find(beyond(mapping), Infinity);
-    for (let taken = 0; next && taken < NEIGHBOURS; taken++, next = memory.find(beyond(next), Infinity)) yield next;
+    for (let taken = 0; next && taken < NEIGHBOURS; taken++, next = memory.find(beyond(next), Infinity)) {
+      if (next.path !== mapping.path && next.path !== '' && mapping.path !== '') break;
+      yield next;
+    }
   }
 }
 

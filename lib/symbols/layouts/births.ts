@@ -1,7 +1,7 @@
 import { SchedulerKind, SyscallSeen } from '@/lib/profile/event-kinds';
 import { NONE, type Profile } from '@/lib/profile/profile';
 
-export const FORKS = ['fork', 'vfork', 'clone', 'clone3'];
+const FORKS = ['fork', 'vfork', 'clone', 'clone3'];
 
 /** A child runs within this time of its fork. */
 const LONGEST_WAIT_NS = 2e9;
