@@ -26,6 +26,7 @@ export interface FileProof {
 /** A manifest's line, and when it was written. */
 interface Listed extends ManifestEntry {
   seenAt: number;
+  isFromCollector: boolean;
 }
 
 /** perf reads the build ids for its header after the last sample, which takes a while for a large recording. */
@@ -79,7 +80,7 @@ export class FileProofs {
       const seenAt = (content.gatheredAt ?? Infinity) + 1;
       for (const entry of content.entries) {
         if (!this.listed.has(entry.path)) this.listed.set(entry.path, []);
-        this.listed.get(entry.path)!.push({ ...entry, seenAt });
+        this.listed.get(entry.path)!.push({ ...entry, seenAt, isFromCollector: content.recordedAt !== undefined });
       }
     }
   }
@@ -109,14 +110,18 @@ export class FileProofs {
     }
 
     // The id was read from the path afterwards. Was it found to be that of a successor, or of a stranger?
-    const readBy = (this.startedAt ?? NaN) + (this.profile.recording.durationNs ?? 0) / 1e9 + SECONDS_TO_FINISH;
+    const endedAt = (this.startedAt ?? NaN) + (this.profile.recording.durationNs ?? 0) / 1e9;
+    const readBy = endedAt + SECONDS_TO_FINISH;
     const isFromAnotherTime = (line: Listed): boolean => line.seenAt < mappedAt || (line.changedAt ?? 0) > readBy;
     const holders = atPath.filter(
       (line) => sameBuildId(line.buildId ?? undefined, buildId) && !isFromAnotherTime(line),
     );
     const copies = this.packedCopies(buildId, path);
     if (copies.length > 0 && copies.every(isOtherFile)) return { isOtherFile };
-    const isSuspect = buildIdFrom === 'contested-path' || holders.some((line) => !isThis(line) || hasChanged(line));
+    // As it finishes, perf links each file into its cache, which counts as a change. The collector turns that off.
+    const wasOverwritten = (line: Listed): boolean =>
+      hasChanged(line) && (line.isFromCollector || line.changedAt! <= endedAt);
+    const isSuspect = buildIdFrom === 'contested-path' || holders.some((line) => !isThis(line) || wasOverwritten(line));
     return { buildId, provedBuildId: isSuspect ? undefined : buildId, isSuspect, isOtherFile };
   }
 

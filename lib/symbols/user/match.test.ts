@@ -201,12 +201,14 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-nm', 'llvm-readelf'))('matchin
         .map((mapping) => ({ ...mapping, buildId: shop.buildId('ran/app'), buildIdFrom: 'path' as const }));
       const after = (changed: number, inode = 100) =>
         leaves(withManifest({ changed, inode, time: 9000, mappings }, stored()));
-      expect([after(1000), after(TRACED_AT + 1), after(1000, 101), after(8000, 101)].flat()).toEqual([
+      expect([after(1000), after(TRACED_AT + 0.5), after(1000, 101), after(8000, 101)].flat()).toEqual([
         'beta',
         'beta?',
         'beta?',
         'beta',
       ]);
+      // perf’s own cache links the file after the last sample.
+      expect(after(TRACED_AT + 2.5)).toEqual(['beta']);
     });
 
     test('says nothing of another host or another inode', () => {
