@@ -82,8 +82,7 @@ test('the inspector lists the calls that an exited process’s mapping rests on'
   host.exit(tool);
   host.endTrace();
   const { bytes, name } = host.archive();
-  await page.goto(`/reports/${await server.upload(bytes, name)}/resolution`);
-  await page.getByRole('button', { name: 'Inspect its hottest frame' }).click();
+  await page.goto(`/reports/${await server.upload(bytes, name)}/resolution?address=0x7effffff9010&process=10`);
   const inspector = page.getByRole('dialog', { name: 'Address inspector' });
   await expect(inspector).toContainText(/Rests onopenat\("\/opt\/csv.so"\) = 3 by 10.*mmap\(0x1000 bytes, r-x/);
   await expect(inspector).toContainText('Stopped here: no-symbols');
