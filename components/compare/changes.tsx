@@ -78,6 +78,29 @@ export function StateChanges({ states }: Pick<Comparison, 'states'>): ReactNode 
   );
 }
 
+/** The functions of stripped files that an UNKNOWN row is made of. */
+function UnnamedCodeChanges({ rows, largest }: { rows: ChangeRow[]; largest: number }): ReactNode {
+  const widest = rows.reduce((most, { delta }) => Math.max(most, Math.abs(delta)), largest);
+  return (
+    <table className={styles.states} aria-label="Changes in stripped functions">
+      <tbody>
+        {rows.map((row) => (
+          <tr key={row.key} title={row.withinNoise ? NOISE_MEANING : undefined}>
+            <th scope="row">
+              <FunctionName of={row} />
+            </th>
+            <td>{row.before.toFixed(2)}%</td>
+            <td>{row.after.toFixed(2)}%</td>
+            <td>
+              <ChangeBar points={row.delta} largest={widest} withinNoise={row.withinNoise} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
 export function ChangeTable({ reports }: { reports?: Record<Side, string> }): ReactNode {
   const { query, paging } = useTableQuery<Comparison>('', 'delta', {
     values: { ...useSideValues(), nodes: 1 },
@@ -87,7 +110,7 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
   const largest = query.data?.rows.reduce((most, row) => Math.max(most, Math.abs(row.delta)), 0) ?? 0;
 
   function nameOf(row: ChangeRow): ReactNode {
-    const name = <FunctionName name={row.name} object={row.object} state={row.state} unverified={row.unverified} />;
+    const name = <FunctionName of={row} />;
     if (!reports) return name;
     const side = row.totalAfter > 0 ? 'after' : 'before';
     return (
@@ -160,6 +183,7 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
             rowKey={(row) => row.state + row.key}
             maxHeight={264}
             empty={NO_ROWS}
+            detail={({ unnamedCode }) => unnamedCode && <UnnamedCodeChanges rows={unnamedCode} largest={largest} />}
             {...{ rows, columns }}
             {...paging}
           />

@@ -31,11 +31,10 @@ export function unitHeader(unit: string): string {
 /** A function's name as a link to its page, with its comments. */
 export function FunctionLink({ info }: { info: FunctionInfo & { state?: StateName } }): ReactNode {
   const tabHref = useTabHref();
-  const { key, name, object, state, unverified } = info;
   return (
     <span className={styles.nameCell}>
-      <ViewLink className="quiet" href={tabHref('function', { function: key })}>
-        <FunctionName {...{ name, object, state, unverified }} />
+      <ViewLink className="quiet" href={tabHref('function', { function: info.key })}>
+        <FunctionName of={info} />
       </ViewLink>
       <CommentMark target={info} offer />
     </span>

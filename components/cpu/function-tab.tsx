@@ -18,13 +18,15 @@ import {
   describeStates,
   Empty,
   Loaded,
+  MarkBadges,
   Notice,
   Stat,
   StateBar,
-  UNVERIFIED_MEANING,
 } from '@/components/ui';
 import { formatPercent } from '@/lib/base/format';
+import { markMeanings } from '@/lib/profile/marks';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
+import { placeOfCode } from '@/lib/profile/report';
 import type { FunctionDetail } from '@/lib/views/cpu/function-detail';
 import type { Unavailable } from '@/lib/views/view';
 import { FunctionLines, FunctionThreads } from './function-tables';
@@ -43,10 +45,10 @@ function Summary({ detail: { function: info, measure, self, total, states } }: {
       <div className="stack">
         <div className={styles.summary}>
           <div className={styles.identity}>
-            <h2 className="mono">{info.name}</h2>
+            <h2 className="mono">{info.code ? `${info.name} ${placeOfCode(info.object, info.code)}` : info.name}</h2>
             <div className="row muted">
               <Badge>{info.space}</Badge>
-              {info.unverified && <Badge tone="warning">unverified</Badge>}
+              <MarkBadges marks={info} />
               {info.object}
               {info.mangledName && <code title="The mangled name">{info.mangledName}</code>}
             </div>
@@ -79,7 +81,11 @@ function Summary({ detail: { function: info, measure, self, total, states } }: {
             </div>
           </div>
         </div>
-        {info.unverified && <Notice tone="warning">{UNVERIFIED_MEANING}.</Notice>}
+        {markMeanings(info).map((meaning) => (
+          <Notice key={meaning} tone="warning">
+            {meaning}
+          </Notice>
+        ))}
         {info.unknown && (
           <Notice
             tone="warning"

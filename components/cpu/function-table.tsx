@@ -71,7 +71,7 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
               aria-expanded={openKey === keyOf(row)}
               onClick={() => toggle(row)}
             >
-              <FunctionName name={row.name} state={row.state} />
+              <FunctionName of={row} />
               <span className={styles.why}>
                 why?
                 {openKey === keyOf(row) ? <ChevronDown /> : <ChevronRight />}

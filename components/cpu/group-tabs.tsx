@@ -5,18 +5,9 @@ import { setParams, useChoice, useTabHref, ViewLink } from '@/components/api';
 import { isUnavailable, NotRecorded } from '@/components/report/about';
 import { useFilter } from '@/components/report/filter';
 import { UrlSearch } from '@/components/report/url-search';
-import {
-  Badge,
-  Card,
-  DataTable,
-  Loaded,
-  MiddleText,
-  Segmented,
-  Toolbar,
-  UNVERIFIED_MEANING,
-  type Column,
-} from '@/components/ui';
+import { Badge, Card, DataTable, Loaded, MiddleText, Segmented, Toolbar, type Column } from '@/components/ui';
 import { formatCount, formatPercent, plural } from '@/lib/base/format';
+import { UNVERIFIED_MEANING } from '@/lib/profile/marks';
 import { showsIdle } from '@/lib/query/filter';
 import type { Measure } from '@/lib/query/selection';
 import type { ContainerRow, GroupRow, GroupsResult, ObjectRow, ProcessRow, ThreadRow } from '@/lib/views/cpu/groups';

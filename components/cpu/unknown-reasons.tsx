@@ -8,6 +8,7 @@ import { formatPercent, plural } from '@/lib/base/format';
 import { REASON_MEANINGS, type Remedy } from '@/lib/profile/reasons';
 import type { Measure } from '@/lib/query/selection';
 import type { UnknownRow } from '@/lib/views/cpu/functions';
+import { FunctionLink } from './cells';
 import styles from './tables.module.css';
 
 const MOST_SHOWN = 12;
@@ -18,6 +19,34 @@ export function RemedyText({ remedy }: { remedy: Remedy }): ReactNode {
       <p>{remedy.summary}</p>
       {remedy.commands.length > 0 && <CodeBlock code={remedy.commands.join('\n')} />}
     </>
+  );
+}
+
+/** The functions of a stripped file, which have bounds and no names. */
+function UnnamedCodeList({ row, measure }: { row: UnknownRow; measure: Measure }): ReactNode {
+  const more = row.unnamedCodeCount - row.unnamedCode.length;
+  return (
+    <table className={styles.unnamedCode} aria-label={`Functions of ${row.object}`}>
+      <thead>
+        <tr>
+          <th scope="col">Function, by its address</th>
+          <th scope="col">Self</th>
+          <th scope="col">Total</th>
+        </tr>
+      </thead>
+      <tbody>
+        {row.unnamedCode.map((part) => (
+          <tr key={part.key}>
+            <td>
+              <FunctionLink info={part} />
+            </td>
+            <td className="numeric">{formatPercent(part.self, measure.total, 2)}</td>
+            <td className="numeric">{formatPercent(part.total, measure.total, 2)}</td>
+          </tr>
+        ))}
+      </tbody>
+      {more > 0 && <caption className="muted">and {plural(more, 'smaller one')}</caption>}
+    </table>
   );
 }
 
@@ -46,6 +75,7 @@ export function UnknownReasons({ reasons, measure }: { reasons: UnknownRow[]; me
               <ViewLink href={tabHref('resolution', { reason: row.reason })}>Resolution</ViewLink>
             </div>
             <RemedyText remedy={row.remedy} />
+            {row.unnamedCode.length > 0 && <UnnamedCodeList row={row} measure={measure} />}
           </div>
         </li>
       ))}

@@ -6,6 +6,7 @@ import { Available } from '@/components/gpu/shared';
 import { UrlSearch } from '@/components/report/url-search';
 import { Button, Card, Empty, Facts, Notice, Segmented } from '@/components/ui';
 import { formatCount, plural } from '@/lib/base/format';
+import { markedName } from '@/lib/profile/marks';
 import type { Backtraces, FaultDescription } from '@/lib/views/debugger/backtraces';
 import { describeThread, formatPosition, SIDES } from '@/lib/views/debugger/describe';
 import { shortName } from '@/lib/views/gpu/describe';
@@ -16,7 +17,7 @@ const PAGE_GROUPS = 30;
 
 function FaultNotice({ fault, log }: { fault: FaultDescription; log: Backtraces }): ReactNode {
   const { signal, description, at, stoppedAt, thread } = fault;
-  const place = at && (formatPosition(at) ?? (at.unknown ? null : shortName(at.name)));
+  const place = at && (formatPosition(at) ?? (at.unknown ? null : markedName(shortName(at.name), at)));
   return (
     <Notice tone="danger" title={`${description || signal}${place ? ` at ${place}` : ''}`}>
       {signal}

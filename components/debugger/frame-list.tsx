@@ -53,7 +53,7 @@ function FrameRow({ frame, label, values, faulting }: FrameRowProps): ReactNode 
         {isLineOnly ? (
           <span className="muted truncate">Where the exception was triggered</span>
         ) : (
-          <FunctionName {...frame} />
+          <FunctionName of={frame} />
         )}
         {faulting && <Badge tone="danger">faulting address</Badge>}
         {unknown && !isLineOnly && (
@@ -102,7 +102,9 @@ export function FrameList({ group }: { group: BacktraceGroup }): ReactNode {
               <li key={depth} className={styles.frame}>
                 <span />
                 <span className={styles.call}>
-                  <FunctionName name={call.name} inlined unverified={frame.unverified} />
+                  <FunctionName
+                    of={{ name: call.name, inlined: true, unverified: frame.unverified, doubt: frame.doubt }}
+                  />
                 </span>
                 <span className={styles.place}>
                   <Source position={call} />

@@ -103,7 +103,10 @@ export function FlameView(props: FlameViewProps): ReactNode {
     const functions = graph.labels.filter((label) => label.kind === 'function');
     return {
       unknown: functions.some((label) => label.unknown),
-      unverified: functions.some((label) => label.unverified),
+      doubtful: [
+        ...(functions.some((label) => label.unverified) ? ['unverified'] : []),
+        ...(functions.some((label) => label.otherNames) ? ['folded'] : []),
+      ],
     };
   }, [graph]);
 
@@ -155,7 +158,11 @@ export function FlameView(props: FlameViewProps): ReactNode {
       <div className={styles.top}>
         <Breadcrumb layout={layout} base={base} zoom={zoom} label={props.label} onZoom={zoomTo} />
         <Legend entries={marks.unknown ? [...colouring.legend, { label: 'UNKNOWN', hatched: true }] : colouring.legend}>
-          {marks.unverified && <span>{UNVERIFIED_SIGN} unverified</span>}
+          {marks.doubtful.length > 0 && (
+            <span>
+              {UNVERIFIED_SIGN} {marks.doubtful.join(' or ')}
+            </span>
+          )}
         </Legend>
       </div>
       <FlameCanvas

@@ -3,8 +3,9 @@ import type { ReactNode } from 'react';
 import { formatMeasured } from '@/components/charts/format';
 import { StateRows } from '@/components/charts/state-rows';
 import { CommentMark } from '@/components/report/annotations';
-import { Button, FunctionName, Menu, MenuItem, toneStyle, UNVERIFIED_MEANING } from '@/components/ui';
+import { Button, FunctionName, Menu, MenuItem, toneStyle } from '@/components/ui';
 import { formatPercent } from '@/lib/base/format';
+import { markMeanings } from '@/lib/profile/marks';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
 import type { FlameLabel } from '@/lib/query/prune';
@@ -38,13 +39,13 @@ function placeOf(label: FlameLabel): string {
 
 export function LabelName({ label }: { label: FlameLabel }): ReactNode {
   if (label.kind !== 'function') return <span className="mono truncate">{label.name}</span>;
-  return <FunctionName name={label.name} object={label.object} unverified={label.unverified} inlined={label.inlined} />;
+  return <FunctionName of={label} />;
 }
 
 function Caveat({ label }: { label: FlameLabel }): ReactNode {
   if (label.kind !== 'function') return null;
-  const text = label.reason ? REASON_MEANINGS[label.reason] : label.unverified && UNVERIFIED_MEANING;
-  return text && <span className={styles.caveat}>{text}.</span>;
+  const text = label.reason ? `${REASON_MEANINGS[label.reason]}.` : markMeanings(label).join(' ');
+  return text && <span className={styles.caveat}>{text}</span>;
 }
 
 function Figures({ figures }: { figures: Figure[] }): ReactNode {

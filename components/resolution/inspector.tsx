@@ -3,7 +3,8 @@
 import { CircleCheck, CircleX } from 'lucide-react';
 import type { FormEvent, ReactNode } from 'react';
 import { setParams, useParams, useReportQuery, useReportSource } from '@/components/api';
-import { Badge, Button, Card, Dialog, Input, Loaded, Select, UNVERIFIED_MEANING } from '@/components/ui';
+import { Badge, Button, Card, Dialog, Input, Loaded, Select, MarkBadges } from '@/components/ui';
+import { markMeanings } from '@/lib/profile/marks';
 import type { Inspection } from '@/lib/symbols/inspect';
 import { RESOLVER_NAMES } from './outcomes';
 import { RemedySteps } from './remedy';
@@ -114,16 +115,12 @@ function stepsOf(inspection: Inspection): [name: string, value: ReactNode][] {
             {symbol.name}
             {symbol.offset && `+${symbol.offset}`}
           </code>{' '}
-          {symbol.unverified && (
-            <Badge tone="warning" title={UNVERIFIED_MEANING}>
-              unverified
-            </Badge>
-          )}{' '}
+          <MarkBadges marks={symbol} />{' '}
           {symbol.inferred && <Badge title="The mapping was deduced from its neighbours">inferred</Badge>}
         </>
       ),
     ],
-    ['In doubt', symbol?.doubt],
+    ['In doubt', symbol && markMeanings(symbol).join(' ')],
     ['Mangled name', symbol?.mangledName && <code>{symbol.mangledName}</code>],
     [
       'Named from',

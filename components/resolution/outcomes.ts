@@ -1,4 +1,4 @@
-import { UNVERIFIED_MEANING } from '@/components/ui';
+import { UNVERIFIED_MEANING } from '@/lib/profile/marks';
 import type { SpaceName } from '@/lib/profile/profile';
 import { isReason, REASON_MEANINGS } from '@/lib/profile/reasons';
 import type { CodeObject, MatchKind } from '@/lib/profile/report';

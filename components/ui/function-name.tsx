@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { baseName } from '@/lib/base/format';
 import type { StateName } from '@/lib/profile/profile';
-import { UNKNOWN } from '@/lib/profile/report';
+import { doubtMeaning, foldingMeaning, type NameMarks } from '@/lib/profile/marks';
+import { placeOfCode, UNKNOWN, type UnnamedCode } from '@/lib/profile/report';
 import { classes } from './classes';
 import styles from './marks.module.css';
 import { stateColor, Swatch } from './state-marks';
@@ -21,29 +22,48 @@ export function MiddleText({ text, className }: { text: string; className?: stri
   );
 }
 
-export const UNVERIFIED_MEANING = 'The name comes from a file that could not be proved to be the one that ran';
-
-interface FunctionNameProps {
-  name: string;
-  /** Labels an UNKNOWN. */
-  object?: string | null;
-  /** Tints an UNKNOWN's hatch. */
-  state?: StateName;
-  unverified?: boolean;
-  inlined?: boolean;
-}
-
-export function FunctionName({ name, object, state, unverified, inlined }: FunctionNameProps): ReactNode {
+/** What stands beside a name that may not be the true one. */
+export function MarkBadges({ marks }: { marks: NameMarks }): ReactNode {
+  const { otherNames, unverified } = marks;
   return (
-    <span className={styles.function}>
-      {name === UNKNOWN && <Swatch hatched color={state && stateColor(state)} />}
-      <MiddleText className="mono" text={name === UNKNOWN && object ? `${UNKNOWN} in ${baseName(object)}` : name} />
-      {inlined && <Badge>inlined</Badge>}
+    <>
+      {otherNames && (
+        <Badge tone="warning" title={foldingMeaning(otherNames)}>
+          <span className={styles.otherName}>or {otherNames[0]}</span>
+          {otherNames.length > 1 && `+${otherNames.length - 1}`}
+        </Badge>
+      )}
       {unverified && (
-        <Badge tone="warning" title={UNVERIFIED_MEANING}>
+        <Badge tone="warning" title={doubtMeaning(marks)}>
           unverified
         </Badge>
       )}
+    </>
+  );
+}
+
+/** Pass a function whole, so that no mark is left behind. */
+interface FunctionNameProps {
+  of: NameMarks & {
+    name: string;
+    /** These label an UNKNOWN. */
+    object?: string | null;
+    code?: UnnamedCode;
+    /** Tints an UNKNOWN's hatch. */
+    state?: StateName;
+    inlined?: boolean;
+  };
+}
+
+export function FunctionName({ of: func }: FunctionNameProps): ReactNode {
+  const { name, object, code, state, inlined } = func;
+  const place = code ? placeOfCode(object, code) : object && `in ${baseName(object)}`;
+  return (
+    <span className={styles.function}>
+      {name === UNKNOWN && <Swatch hatched color={state && stateColor(state)} />}
+      <MiddleText className="mono" text={name === UNKNOWN && place ? `${UNKNOWN} ${place}` : name} />
+      {inlined && <Badge>inlined</Badge>}
+      <MarkBadges marks={func} />
     </span>
   );
 }

@@ -22,6 +22,7 @@ export function functionsCsv(selection: Selection, query: ExportQuery): string {
     unverified: (row) => row.unverified,
     reasons: reasonsOf,
     ...(selection.samples.weight && { selfWeight: (row) => row.self, totalWeight: (row) => row.total }),
+    otherNames: (row) => row.otherNames?.join(' | ') ?? '',
   };
   const rows = functionRows(selection, query);
   return toCsv(

@@ -1,11 +1,12 @@
 import { formatList, plural } from '@/lib/base/format';
 import type { DebuggerTool } from '@/lib/profile/debugger';
+import { markedName } from '@/lib/profile/marks';
 import { IndexedReport } from '@/lib/query/indexed-report';
 import { backtraceGroups, faultsOf, type BacktraceGroup } from '@/lib/views/debugger/backtraces';
 import { countThreads, describeLanes, describeThread, ENDINGS, formatPosition } from '@/lib/views/debugger/describe';
 import type { FrameDescription } from '@/lib/views/debugger/frames';
 import { code, escapeMarkdown, markdownTable } from './markdown-text';
-import { alignColumns, markedName, wrap } from './plain-text';
+import { alignColumns, wrap } from './plain-text';
 import type { ExportQuery } from './query';
 
 const TEXT_GROUPS = 50;
@@ -62,13 +63,13 @@ function frameRows({ frames, faultElsewhere }: BacktraceGroup): string[][] {
       ...frame.inlinedCalls.map((call) => [
         '',
         '',
-        markedName({ ...call, unverified }),
+        markedName(call.name, { unverified }),
         `${formatPosition(call) ?? ''} [inlined]`,
       ]),
       [
         level,
         (address ?? '') + (relativeAddress ? ` (+${relativeAddress})` : ''),
-        markedName(frame),
+        markedName(frame.name, frame),
         [place, ...marks.flatMap((mark) => (mark ? `[${mark}]` : []))].join(' ').trim(),
       ],
     ];

@@ -1,12 +1,14 @@
 import { plural } from '@/lib/base/format';
+import { markedName } from '@/lib/profile/marks';
 import type { Report } from '@/lib/profile/report';
+import { displayName } from '@/lib/query/function-index';
 import { arrange } from '@/lib/query/paging';
 import { readParameters } from '@/lib/query/parameters';
 import { CHANGE_TABLE, compareSides, selectSides, type ChangeRow, type Changes } from '@/lib/views/compare/compare';
 import type { ExportedDiff } from './formats';
 import { exportKernelDiff } from './gpu-diff';
-import { toJson } from './json';
-import { alignColumns, markedName, signed, wrap } from './plain-text';
+import { boundsJson, toJson } from './json';
+import { alignColumns, signed, wrap } from './plain-text';
 import { EXPORT_PARAMETERS } from './query';
 
 const ROWS_EACH_WAY = 15;
@@ -33,20 +35,30 @@ export function exportDiff(
   };
 }
 
+function leavesIn({ unnamedCode = [] }: ChangeRow): ChangeRow[] {
+  return unnamedCode.filter(({ before, after }) => before > 0 || after > 0);
+}
+
 function diffJson({ states, warnings }: Changes, rows: ChangeRow[]): string {
   return toJson({
     schemaVersion: 1,
-    functions: rows.map(({ state, space, object, name, before, after, delta, withinNoise, unverified }) => ({
-      state,
-      space,
-      object,
-      name,
-      before,
-      after,
-      delta,
-      withinNoise,
-      unverified: unverified || undefined,
-    })),
+    functions: rows.map(
+      ({ state, space, object, name, before, after, delta, withinNoise, unverified, otherNames }) => ({
+        state,
+        space,
+        object,
+        name,
+        before,
+        after,
+        delta,
+        withinNoise,
+        unverified: unverified || undefined,
+        otherNames,
+      }),
+    ),
+    unnamedCode: rows.flatMap(leavesIn).map(({ state, object, code, before, after, delta, withinNoise }) => {
+      return { state, object, ...boundsJson(code!), before, after, delta, withinNoise };
+    }),
     states,
     warnings,
   });
@@ -62,9 +74,13 @@ function diffText({ before, after, states, warnings }: Changes, rows: ChangeRow[
   const heading = ['Before', 'After', 'Change  ', 'State'];
   const rises = rows.filter(({ delta }) => delta >= LEAST_CHANGE).slice(0, limit);
   const falls = rows.filter(({ delta }) => delta <= -LEAST_CHANGE).slice(-limit);
-  const changes = [...rises, ...falls].map((row) => [
-    ...cells(row),
-    markedName(row) + (row.object ? `  [${row.object}]` : ''),
+  const changedParts = (row: ChangeRow): ChangeRow[] =>
+    leavesIn(row).filter(({ delta }) => Math.abs(delta) >= LEAST_CHANGE);
+  // Time can move between a stripped file's functions, and leave its UNKNOWN as it was.
+  const level = rows.filter((row) => Math.abs(row.delta) < LEAST_CHANGE && changedParts(row).length > 0);
+  const changes = [...rises, ...level, ...falls].flatMap((row) => [
+    [...cells(row), markedName(row.name, row) + (row.object ? `  [${row.object}]` : '')],
+    ...changedParts(row).map((part) => [...cells(part), `  of which ${markedName(displayName(part), part)}`]),
   ]);
   const sides = Object.entries({ Before: before, After: after }).map(([label, side]) => [
     label,

@@ -1,8 +1,10 @@
+import { formatAddress } from '@/lib/base/format';
+import type { UnnamedCode } from '@/lib/profile/report';
 import { counted, unitOf, type Selection } from '@/lib/query/selection';
 import { sumOf } from '@/lib/query/state-sums';
 import { byThread } from '@/lib/query/tallies';
 import { threadName } from '@/lib/query/thread-groups';
-import { functionRows, unknownLeaves } from '@/lib/views/cpu/functions';
+import { functionRows, unknownLeaves, unnamedCodeRows } from '@/lib/views/cpu/functions';
 import { findingsOf } from '@/lib/views/findings/findings';
 import { aboutOf } from '@/lib/views/overview/about';
 import { cpuRows } from '@/lib/views/overview/overview';
@@ -43,6 +45,8 @@ export function jsonReport(selection: Selection, query: ExportQuery): string {
       selfWeight: weighted ? row.self : undefined,
       totalWeight: weighted ? row.total : undefined,
       unverified: row.unverified || undefined,
+      doubt: row.doubt,
+      otherNames: row.otherNames,
     })),
     unknown: unknownLeaves(selection).map(({ state, reason, object, samples, value, remedy }) => ({
       state,
@@ -53,6 +57,7 @@ export function jsonReport(selection: Selection, query: ExportQuery): string {
       remedy: remedy.summary,
       commands: remedy.commands,
     })),
+    unnamedCode: unnamedCodeOf(selection),
     threads: about.has.threads ? threadsOf(counts) : [],
     findings: findingsOf(report).map(({ id, severity, title, evidence, remedy }) => ({
       id,
@@ -65,6 +70,20 @@ export function jsonReport(selection: Selection, query: ExportQuery): string {
     gpu: gpuJson(report, query),
     debugger: debuggerJson(report, query),
   });
+}
+
+/** Over all states, the hottest first. */
+function unnamedCodeOf(selection: Selection): object[] {
+  const byKey = new Map<string, { object: string | null; self: number }>();
+  for (const { key, object, code, selfSamples } of unnamedCodeRows(selection)) {
+    if (selfSamples > 0)
+      byKey.set(key, { object, ...boundsJson(code!), self: (byKey.get(key)?.self ?? 0) + selfSamples });
+  }
+  return [...byKey.values()].sort((a, b) => b.self - a.self);
+}
+
+export function boundsJson({ start, end, unverified }: UnnamedCode): { start: string; end: string; unverified?: true } {
+  return { start: formatAddress(start), end: formatAddress(end), unverified: unverified || undefined };
 }
 
 /** Times are null for a thread that no scheduler record speaks of. */

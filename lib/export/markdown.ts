@@ -1,4 +1,5 @@
 import { formatPercent } from '@/lib/base/format';
+import { markWords } from '@/lib/profile/marks';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { describeFilter } from '@/lib/query/filter';
 import { largest } from '@/lib/query/paging';
@@ -59,7 +60,7 @@ function tables(selection: Selection, hasThreads: boolean): string[] {
     share(row.self),
     share(row.total),
     row.state,
-    code(row.name) + (row.unverified ? ' (unverified)' : ''),
+    [code(row.name), ...markWords(row).map((words) => `(${escapeMarkdown(words)})`)].join(' '),
     code(row.object),
   ]);
   const unknown = unknownLeaves(selection)

@@ -1,5 +1,4 @@
 import { formatCount, formatDuration, formatRate, plural } from '@/lib/base/format';
-import type { FunctionInfo } from '@/lib/query/function-index';
 import type { About } from '@/lib/views/overview/about';
 
 /** Spells out the characters with which a name could move a terminal's cursor, add a line or reverse the text. */
@@ -8,10 +7,6 @@ export function printable(text: string): string {
     const code = character.charCodeAt(0);
     return code < 0x100 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u${code.toString(16).padStart(4, '0')}`;
   });
-}
-
-export function markedName({ name, unverified }: Pick<FunctionInfo, 'name' | 'unverified'>): string {
-  return unverified ? `${name} [unverified]` : name;
 }
 
 /** Lines with aligned columns. `alignments` has an `l` or an `r` for each; the last column can be of any width. */

@@ -3,10 +3,11 @@ import { createGzip } from 'node:zlib';
 import { emptyTableToken, Profile, StringTable, type ProfileInput, type SampleInput } from 'pprof-format';
 import { baseName } from '@/lib/base/format';
 import { frameToText } from '@/lib/profile/frame-text';
+import { markedName } from '@/lib/profile/marks';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { unitOf, type Selection } from '@/lib/query/selection';
 import { containerName } from '@/lib/query/thread-groups';
-import { markedName, printable } from './plain-text';
+import { printable } from './plain-text';
 import type { ExportQuery } from './query';
 import { exportedStacks, textFrameOf, type ExportedStack, type FunctionLabel } from './stacks';
 
@@ -88,5 +89,5 @@ function sampleOf({ report, samples }: Selection, stack: ExportedStack, strings:
 function nameOf(func: FunctionLabel): string {
   return func.reason
     ? `${func.name} [${func.reason}] ${func.object ? baseName(func.object) : func.space}`
-    : markedName(func);
+    : markedName(func.name, func);
 }

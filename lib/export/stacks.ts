@@ -33,7 +33,13 @@ interface ExportedStacks {
  */
 export function exportedStacks(selection: Selection, query: ExportQuery, ownerOfThread: Int32Array): ExportedStacks {
   const { samples, rows, values, filter } = selection;
-  const tree = selection.index.tree({ ...shapeOf(query), ...(!query.subtree && { group: null }) });
+  // These formats have no frame for a stripped function, but a part of a flame graph may start at one.
+  const isCutOut = query.subtree !== null || query.focus !== null || query.hide.length > 0;
+  const tree = selection.index.tree({
+    ...shapeOf(query),
+    ...(!query.subtree && { group: null }),
+    unnamedCode: isCutOut,
+  });
   const keptStates = filter.idle === false ? selection.shownStates : STATE_COUNT;
   const distinct = new TripleInterner();
   const [threads, counts, sums]: number[][] = [[], [], []];
@@ -81,8 +87,16 @@ export function textFrameOf({
   reason,
   inlined,
   unverified,
+  otherNames,
 }: FunctionLabel): TextFrame {
-  const label = { name: reason ? null : name, object, reason: reason ?? undefined, inlined, unverified };
+  const label = {
+    name: reason ? null : name,
+    object,
+    reason: reason ?? undefined,
+    inlined,
+    unverified: unverified && !reason,
+    otherNames,
+  };
   return { space: SPACE_NAMES.indexOf(space), label: { ...label, jit: objectKind === 'jit' } };
 }
 

@@ -1,4 +1,5 @@
 import { formatCount, formatDuration, formatPercent } from '@/lib/base/format';
+import { markedName } from '@/lib/profile/marks';
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import { describeFilter } from '@/lib/query/filter';
 import { displayName } from '@/lib/query/function-index';
@@ -108,20 +109,20 @@ function drawBox({ nodes, labels, measure }: FlameGraph, { node, x, width }: Box
   ];
   const room = Math.floor((width - 6) / CHARACTER);
   // The hatching already says UNKNOWN, so a narrow box gives its room to the object.
-  const text = shorten(func?.unknown && name.length > room ? name.replace(/^UNKNOWN \((.*)\)$/, '?$1') : name, room);
+  const text = shorten(func?.unknown && name.length > room ? name.replace(/^UNKNOWN \(?(.*?)\)?$/, '?$1') : name, room);
   return (
     `<g><title>${details.flatMap((line) => (line ? escapeXml(line) : [])).join('\n')}</title>` +
     rect(colour) +
     (func?.unknown ? rect('url(#hatch)') : '') +
     (text &&
-      `<text x="${(x + 3).toFixed(2)}" y="${y + 12}"${func?.unverified ? ' font-style="italic"' : ''}>${escapeXml(text)}</text>`) +
+      `<text x="${(x + 3).toFixed(2)}" y="${y + 12}"${func?.unverified || func?.otherNames ? ' font-style="italic"' : ''}>${escapeXml(text)}</text>`) +
     '</g>'
   );
 }
 
 function nameOf(label: FlameLabel): string {
   if (label.kind !== 'function') return label.name;
-  return displayName(label) + (label.inlined ? ' [inlined]' : '') + (label.unverified ? ' [unverified]' : '');
+  return markedName(displayName(label) + (label.inlined ? ' [inlined]' : ''), label);
 }
 
 function formatValue(value: number, unit: string): string {

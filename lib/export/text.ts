@@ -1,19 +1,21 @@
 import { formatCount, formatPercent, plural } from '@/lib/base/format';
 import type { Finding } from '@/lib/profile/finding';
+import { markedName } from '@/lib/profile/marks';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
 import { describeFilter } from '@/lib/query/filter';
+import { displayName } from '@/lib/query/function-index';
 import { largest } from '@/lib/query/paging';
 import { counted, unitOf, type Selection } from '@/lib/query/selection';
 import { sumOf } from '@/lib/query/state-sums';
-import { functionRows, unknownLeaves, type FunctionRow } from '@/lib/views/cpu/functions';
+import { functionRows, unknownLeaves, unnamedCodeRows, type FunctionRow } from '@/lib/views/cpu/functions';
 import { processRows } from '@/lib/views/cpu/groups';
 import { findingsOf } from '@/lib/views/findings/findings';
 import { aboutOf } from '@/lib/views/overview/about';
 import { namingOf } from '@/lib/views/overview/overview';
 import { debuggerText } from './debugger';
 import { gpuText } from './gpu';
-import { alignColumns, factsOf, markedName, printable, wrap } from './plain-text';
+import { alignColumns, factsOf, printable, wrap } from './plain-text';
 import type { ExportQuery } from './query';
 
 const FUNCTION_ROWS = 50;
@@ -70,12 +72,21 @@ function functionTable(selection: Selection, rows: FunctionRow[], limit: number)
   if (leaves.length === 0) return ['Every sample is idle.'];
   // However small, an UNKNOWN row is never cut off.
   const shown = leaves.filter((row, rank) => rank < limit || row.unknown);
-  const table = shown.map((row) => [
-    formatCount(row.selfSamples),
-    percentOfAll(selection, row.self),
-    row.state,
-    markedName(row) + (row.object && row.object !== 'vmlinux' ? `  [${row.object}]` : ''),
-  ]);
+  const unnamedCode = unnamedCodeRows(selection)
+    .filter(({ selfSamples }) => selfSamples > 0)
+    .slice(0, limit);
+  const partsOf = (row: FunctionRow): FunctionRow[] =>
+    row.unknown ? unnamedCode.filter(({ state, space }) => state === row.state && space === row.space) : [];
+  const table = shown
+    .flatMap((row) => [row, ...partsOf(row)])
+    .map((row) => [
+      formatCount(row.selfSamples),
+      percentOfAll(selection, row.self),
+      row.state,
+      row.code
+        ? `  of which ${markedName(displayName(row), row)}`
+        : markedName(row.name, row) + (row.object && row.object !== 'vmlinux' ? `  [${row.object}]` : ''),
+    ]);
   const whole = selection.samples.weight ? unitOf(selection.event) : 'samples';
   return [
     `FUNCTIONS, by leaf (Pct is of all ${whole}, idle included)`,

@@ -3,7 +3,7 @@ import { isReason } from './reasons';
 import { UNKNOWN } from './report';
 
 /*
- * How formats that have only a string for each frame carry the rest: `name [inlined] [unverified] [in OBJECT]_[k]`,
+ * How formats that have only a string for each frame carry the rest: `name [inlined] [or A|B] [unverified] [in OBJECT]_[k]`,
  * and `UNKNOWN [reason] [in OBJECT]`. The name comes first, since viewers cut long frames off at the end.
  */
 
@@ -13,12 +13,14 @@ export interface TextFrame {
   label: FrameLabel;
 }
 
-const FRAME = /^(.*?)( \[inlined\])?( \[unverified\])?(?: \[in ([^\]]*)\])?(?:_\[([kgj])\])?$/s;
+const FRAME = /^(.*?)( \[inlined\])?(?: \[or ([^\]]*)\])?( \[unverified\])?(?: \[in ([^\]]*)\])?(?:_\[([kgj])\])?$/s;
 
 /** In a stack, a named frame leaves out the object that it shares with its `caller`, so most frames are bare names. */
 export function frameToText({ space, label }: TextFrame, caller?: TextFrame): string {
   const name = label.name === null ? `${UNKNOWN} [${label.reason}]` : escapeText(label.name);
-  const marks = (label.inlined ? ' [inlined]' : '') + (label.unverified ? ' [unverified]' : '');
+  const others = label.otherNames?.map((other) => escapeText(other).replace(/[\]|]/g, encodeURIComponent)).join('|');
+  const marks =
+    (label.inlined ? ' [inlined]' : '') + (others ? ` [or ${others}]` : '') + (label.unverified ? ' [unverified]' : '');
   const path = escapeText(label.object ?? '').replace(/\]/g, '%5D');
   const object = label.object === impliedObject(label, caller) ? '' : ` [in ${path}]`;
   const suffix = space === Space.KERNEL ? '_[k]' : space === Space.GPU ? '_[g]' : label.jit ? '_[j]' : '';
@@ -27,11 +29,12 @@ export function frameToText({ space, label }: TextFrame, caller?: TextFrame): st
 
 /** Only for stacks that hold a state marker: other tools' names are not escaped. */
 export function frameFromText(text: string, caller?: TextFrame): TextFrame {
-  const [, name, inlined, unverified, object, suffix] = FRAME.exec(text)!;
+  const [, name, inlined, others, unverified, object, suffix] = FRAME.exec(text)!;
   const reason = /^UNKNOWN \[(.*)\]$/.exec(name)?.[1];
   const label: FrameLabel = { name: unescapeText(name), object: null };
   if (reason && isReason(reason)) Object.assign(label, { name: null, reason });
   if (inlined) label.inlined = true;
+  if (others) label.otherNames = others.split('|').map(unescapeText);
   if (unverified) label.unverified = true;
   if (suffix === 'j') label.jit = true;
   label.object = object === undefined ? impliedObject(label, caller) : unescapeText(object) || null;
@@ -58,7 +61,7 @@ export const NAMELESS_PROCESS = '[process]';
 /** Percent-escapes separators, control characters, and brackets that would read as one of our marks. */
 export function escapeText(text: string): string {
   return text.replace(
-    /[;\p{Cc}\p{Bidi_Control}\u2028\u2029]|%(?=[0-9A-F]{2})|^[#\s]|\s$|(?<=_)\[(?=[kgj]\]$)|(?<= )\[(?=in |inlined\]|unverified\])|(?<=^UNKNOWN )\[/gu,
+    /[;\p{Cc}\p{Bidi_Control}\u2028\u2029]|%(?=[0-9A-F]{2})|^[#\s]|\s$|(?<=_)\[(?=[kgj]\]$)|(?<= )\[(?=in |or |inlined\]|unverified\])|(?<=^UNKNOWN )\[/gu,
     encodeURIComponent,
   );
 }

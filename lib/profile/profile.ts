@@ -169,6 +169,8 @@ export interface FrameLabel {
   monotonicNs?: number;
   /** The tool that gave the name could not prove it. */
   unverified?: boolean;
+  /** Of functions that share its code. */
+  otherNames?: string[];
   /** Why it has no name, where the input says so: one of the reasons of ./reasons. */
   reason?: string;
   /** Set when the frame's address is not a virtual address but already relative to `object`. */

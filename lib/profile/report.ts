@@ -1,4 +1,6 @@
-import type { Doubt } from './doubts';
+import { baseName } from '@/lib/base/format';
+
+import type { NameMarks } from './marks';
 import type { Profile, SpaceName } from './profile';
 import type { Reason, Remedy } from './reasons';
 
@@ -36,8 +38,8 @@ export interface Names {
   warnings: string[];
 }
 
-/** One for each (space, object, name). Frames without a name share one for each (space, object, reason). */
-export interface NamedFunction {
+/** One for each (space, object, name). Frames without a name share one for each (space, object, reason, code). */
+export interface NamedFunction extends NameMarks {
   /** Demangled, or UNKNOWN. */
   name: string;
   /** Only where it differs from `name`. */
@@ -47,12 +49,20 @@ export interface NamedFunction {
   object: number;
   /** Present exactly when the frames have no name. */
   unknown?: { reason: Reason; remedy: Remedy };
-  /** The name could not be proved. */
-  unverified?: boolean;
-  /** Why not. A report of format version 1 does not say. */
-  doubt?: Doubt;
+  /** For a function whose bounds are known and whose name is not. One without them is listed before it. */
+  code?: UnnamedCode;
   /** The mapping was deduced from its neighbours, as when text is moved to huge pages. */
   inferred?: boolean;
+}
+
+/** A function of a stripped file, by its addresses as linked. */
+export interface UnnamedCode {
+  start: number;
+  end: number;
+  /** Tells the file that gave the bounds from other builds: its build id, or else its checksum. */
+  build: string;
+  /** That file could not be proved to be the one that ran. */
+  unverified: boolean;
 }
 
 export interface InlinedCall {
@@ -108,6 +118,11 @@ export interface Repairs {
   putOffTicks?: number;
   /** Kernel samples whose leaf is a caller, because the collector drops too many frames. Not in format version 1. */
   cutLeaves?: number;
+}
+
+/** "libsqlite3.so+0x94430". */
+export function placeOfCode(object: string | null | undefined, { start }: UnnamedCode): string {
+  return `${baseName(object ?? '')}+0x${start.toString(16)}`;
 }
 
 export function objectPathOf(names: Names, func: NamedFunction): string | null {

@@ -33,7 +33,7 @@ function withSlots(tree: Omit<CallTree, 'slot'>): CallTree {
 
 export function mergeStacks(report: IndexedReport, bins: Bins, shape: Shape): CallTree {
   const { profile, names } = report;
-  const { first } = report.functions;
+  const first = shape.unnamedCode ? report.functions.first : report.functions.whole;
   const { parent, frame: frameOf, length } = profile.stacks;
   const { func: funcOf, inlinedCall } = names.frames;
   const { focus, collapse, inlined, hide, hideObjects } = shape;

@@ -12,6 +12,11 @@ export function functionKey(space: SpaceName, object: string | null, name: strin
   return `${space}|${escapedObject}|${reason ? `${UNKNOWN}:${reason}` : name}`;
 }
 
+/** The key of one function among the frames without a name that `key` stands for. */
+export function unnamedCodeKey(key: string, start: number): string {
+  return `${key}+0x${start.toString(16)}`;
+}
+
 /** The name and object in a function's key, for showing a key that a report may no longer hold. */
 export function describeKey(key: string): { name: string; object: string | null } {
   const [, object = '', name = key] = /^[^|]*\|([^|]*)\|(.*)$/s.exec(key) ?? [];

@@ -7,6 +7,8 @@ export type Grouping = (typeof GROUPINGS)[number];
 export interface Shape {
   /** Inlined calls are nodes of their own. */
   inlined: boolean;
+  /** So are the functions of stripped files. Otherwise those of one object and reason are one node. */
+  unnamedCode: boolean;
   /** A function that calls itself is one node. */
   collapse: boolean;
   /** Keys of functions, and paths of objects, whose time goes to their callers. */
@@ -37,6 +39,7 @@ export function shapeOf(query: ValuesOf<typeof SHAPE_PARAMETERS>): Shape {
   const { inlined, collapse, hide, hideObject: hideObjects, focus, group, subtree } = query;
   return {
     inlined: inlined ?? true,
+    unnamedCode: true,
     collapse: collapse ?? false,
     hide,
     hideObjects,

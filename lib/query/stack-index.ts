@@ -37,7 +37,12 @@ export class StackIndex<Table extends StackRows = StackRows> extends Remembering
   }
 
   tree(wanted: Shape): CallTree {
-    const shape = { ...wanted, inlined: wanted.inlined && this.report.names.inlinedCalls.length > 0 };
+    const { inlinedCalls, functions } = this.report.names;
+    const shape = {
+      ...wanted,
+      inlined: wanted.inlined && inlinedCalls.length > 0,
+      unnamedCode: wanted.unnamedCode || !functions.some(({ code }) => code),
+    };
     // Nearly every view needs the plain tree, so no number of other shapes pushes it out.
     return isDeepStrictEqual(shape, PLAIN_SHAPE) ? this.remember(plainTree) : this.remember(shapedTree, shape);
   }

@@ -1,4 +1,4 @@
-import type { Candidate, MatchKind } from '@/lib/profile/report';
+import type { Candidate, MatchKind, UnnamedCode } from '@/lib/profile/report';
 import type { ElfFile } from './elf/elf-file';
 import { isPltSection } from './elf/plt';
 import { NAME_TABLES, symbolDataOf, type SymbolData } from './elf/symbol-data';
@@ -70,6 +70,16 @@ export class CodeSymbols {
     return found;
   }
 
+  /** For an address without a name. Stripping leaves the unwinding tables, which list each function's bounds. */
+  unnamedCodeAt(address: number): UnnamedCode | undefined {
+    for (const { content, data, unverified } of this.files) {
+      const entry = data.callFrames().entryAt(address);
+      if (entry)
+        return { start: entry.start, end: entry.end, build: content.buildId ?? `${data.checksum()}`, unverified };
+    }
+    return undefined;
+  }
+
   /** A symbol without a size may reach over functions that only another table lists, so it is the last resort. */
   private findSymbol(address: number): TableSymbol | null {
     let unsized: TableSymbol | null = null;
@@ -77,8 +87,14 @@ export class CodeSymbols {
       for (const { file, data, unverified } of this.files) {
         const hit = data.find(table, address, this.binary);
         if (!hit) continue;
-        const { name, start, sized } = hit;
-        const found = { name, offset: address - start, sized, symbolSource: { file: file.name, table }, unverified };
+        const { start, sized, ...names } = hit;
+        const found = {
+          ...names,
+          offset: address - start,
+          sized,
+          symbolSource: { file: file.name, table },
+          unverified,
+        };
         if (sized) return found;
         // .symtab has all that .dynsym has, and knows better where it ends.
         if (table === '.dynsym' && this.files.some((other) => other.data.namesFunctions('.symtab', this.binary))) break;

@@ -71,7 +71,7 @@ export class FrameResolver {
   }
 
   private fromLabel(label: FrameLabel, space: number, at: UserAddress | null): ResolvedFrame {
-    const { name, offset, file = null, line = 0 } = label;
+    const { name, otherNames, offset, file = null, line = 0 } = label;
     const object = this.objectOf(label, space, at);
     if (object && !object.candidates.some(({ match }) => match === 'upstream')) {
       object.candidates.push({
@@ -87,7 +87,7 @@ export class FrameResolver {
     const isByLaterMaps = space === Space.USER && collector === 'linuxki' && !recording.callGaps;
     return named(
       object,
-      { name: name!, offset, place },
+      { name: name!, otherNames, offset, place },
       {
         file: label.unverified ? 'upstream-doubt' : 'named-by-recorder',
         mapping: isByLaterMaps ? 'trace-gap' : 'not-needed',

@@ -10,7 +10,7 @@ import {
   type Profile,
   type SpaceName,
 } from '@/lib/profile/profile';
-import { DOUBTS } from '@/lib/profile/doubts';
+import { joinMarks, type NameMarks } from '@/lib/profile/marks';
 import { REASON_MEANINGS, type Reason, type Remedy } from '@/lib/profile/reasons';
 import type { CodeObject, Report } from '@/lib/profile/report';
 import { StackBuilder } from '@/lib/profile/stack-builder';
@@ -49,18 +49,18 @@ export interface Inspection {
   elfAddress: string | null;
   /** For GPU code: the same address, relative to its kernel. */
   inKernel: { kernel: string; offset: string } | null;
-  symbol: {
-    name: string;
-    mangledName: string | null;
-    offset: string | null;
-    /** The symbol file and its table; null where the input itself gave the name. */
-    file: string | null;
-    table: string | null;
-    unverified: boolean;
-    /** Why it is unverified, in words. */
-    doubt: string | null;
-    inferred: boolean;
-  } | null;
+  symbol:
+    | (NameMarks & {
+        name: string;
+        mangledName: string | null;
+        offset: string | null;
+        /** The symbol file and its table; null where the input itself gave the name. */
+        file: string | null;
+        table: string | null;
+        unverified: boolean;
+        inferred: boolean;
+      })
+    | null;
   /** The innermost position. */
   source: { file: string | null; line: number } | null;
   /** Outermost first, each with the place that it is called from. */
@@ -141,17 +141,17 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
   };
 }
 
-function describeSymbol({ name: symbol, offset, symbolSource, grounds, inferred }: Named): Inspection['symbol'] {
+function describeSymbol(named: Named): Inspection['symbol'] {
+  const { name: symbol, otherNames, offset, symbolSource, grounds, inferred } = named;
   const name = demangle(symbol);
-  const doubt = doubtAbout(grounds);
+  const doubt = doubtAbout(grounds) ?? undefined;
   return {
     name,
     mangledName: name === symbol ? null : symbol,
     offset: offset === undefined ? null : formatAddress(offset),
     file: symbolSource?.file ?? null,
     table: symbolSource?.table ?? null,
-    unverified: doubt !== null,
-    doubt: doubt && DOUBTS[doubt],
+    ...joinMarks({ unverified: !!doubt, doubt, otherNames: otherNames?.map((other) => demangle(other)) }),
     inferred: !!inferred,
   };
 }
@@ -205,7 +205,8 @@ function addressSpaceFor({ addressSpaces, processes }: Profile, address: bigint,
 
 /** What the report shows for a frame is the last word; resolving it again only adds the steps between. */
 function withReportsNames({ names }: Report, frame: number, steps: ResolvedFrame): ResolvedFrame {
-  const { name, mangledName, object, unknown, unverified, doubt, inferred } = names.functions[names.frames.func[frame]];
+  const { name, mangledName, otherNames, object, unknown, unverified, doubt, inferred } =
+    names.functions[names.frames.func[frame]];
   const inlined: Inspection['inlined'] = [];
   for (let at = names.frames.inlinedCall[frame]; at !== NONE; at = names.inlinedCalls[at].parent) {
     const { func, callFile, callLine } = names.inlinedCalls[at];
@@ -218,5 +219,5 @@ function withReportsNames({ names }: Report, frame: number, steps: ResolvedFrame
   const symbol = steps.status === 'named' && demangle(steps.name) === name ? steps : { name: mangledName ?? name };
   const file = unverified ? (doubt ?? 'likely-file') : 'same-build';
   const grounds: Grounds = { file, mapping: 'recorded', symbol: 'covers' };
-  return { ...symbol, ...known, status: 'named', place, grounds, inferred };
+  return { ...symbol, ...known, status: 'named', otherNames, place, grounds, inferred };
 }

@@ -12,6 +12,7 @@ import { rolesOf } from './normalise/kernel-roles';
 import { normalise, type FrameFacts } from './normalise/normalise';
 import { remedyFor } from './remedies';
 import type { ResolvedFrame } from './resolved-frame';
+import { settleFolded } from './settle-folded';
 import type { FrameRules } from './unwind/frame-rules';
 import { unwindSavedStacks } from './unwind/unwind';
 import { Ways } from './unwind/ways';
@@ -40,12 +41,15 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
 
   // Repairs depend on kernel names, and add frames that need names in turn.
   for (let frame = 0; frame < raw.frames.length; frame++) name(raw, frame, resolver.resolve(raw, frame));
-  const { profile, repairs, inlineChains, doubts } = normalise(raw, frameFacts(raw, table, user));
-  for (let frame = raw.frames.length; frame < profile.frames.length; frame++) {
+  const { profile: repaired, repairs, inlineChains, doubts } = normalise(raw, frameFacts(raw, table, user));
+  for (let frame = raw.frames.length; frame < repaired.frames.length; frame++) {
     const chain = inlineChains.get(frame) ?? [frame];
-    const resolved = chain.map((link) => resolver.resolve(profile, link)).reduce(withInlinedCall);
-    name(profile, frame, withDoubt(resolved, doubts.get(frame)));
+    const resolved = chain.map((link) => resolver.resolve(repaired, link)).reduce(withInlinedCall);
+    name(repaired, frame, withDoubt(resolved, doubts.get(frame)));
   }
+  const { profile, added } = settleFolded(repaired, table.folded, (frame) => resolver.resolve(repaired, frame));
+  for (const [frame, resolved] of added) name(profile, frame, resolved);
+  table.markFolded(profile.stacks);
 
   if (kernel.kernel.candidates.length > 0 || raw.frames.space.includes(Space.KERNEL)) table.list(kernel.kernel);
   for (const module of kernel.modulesWithCandidates) table.list(module);

@@ -1,16 +1,16 @@
 import { grown, mapColumns } from '@/lib/base/columns';
 import { TripleInterner } from '@/lib/base/triple-interner';
-import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
+import { NONE, SPACE_NAMES, type StackTable } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import { UNKNOWN, type CodeObject, type InlinedCall, type NamedFunction, type Names } from '@/lib/profile/report';
 import { demangle } from './demangle';
 import { doubtAbout } from './proof';
-import type { ResolvedFrame, SourcePlace, Unknown } from './resolved-frame';
+import type { Named, ResolvedFrame, SourcePlace, Unknown } from './resolved-frame';
 
 interface ObjectEntry {
   index: number;
   processes: Set<number>;
-  /** For each space: functions by their name, mangled and not, and by `\0` and a reason. */
+  /** For each space: functions by their name, mangled and not, and by `\0`, a reason and a start. */
   functions: Map<string, number>[];
 }
 
@@ -28,6 +28,8 @@ export class NameTable {
   readonly functions: NamedFunction[] = [];
   /** May have more rows than there are frames. */
   frames: Names['frames'];
+  /** The frames whose code several functions share. */
+  readonly folded = new Map<number, Named>();
   private readonly objects = new Map<CodeObject, ObjectEntry>();
   private readonly withoutObject = newEntry(NONE);
   private readonly sourceFiles = new Map<string, number>();
@@ -51,6 +53,7 @@ export class NameTable {
       resolved.status === 'named'
         ? this.named(entry, space, resolved.name, resolved)
         : this.unknown(entry, space, resolved);
+    if (resolved.status === 'named' && resolved.otherNames) this.folded.set(frame, resolved);
     let call: number = NONE;
     for (const inlined of place?.inlined ?? []) {
       const site = this.callSites.intern(this.sourceFile(inlined.callFile), inlined.callLine, 0);
@@ -59,6 +62,16 @@ export class NameTable {
     frames.inlinedCall[frame] = call;
     frames.file[frame] = this.sourceFile(place?.file ?? null);
     frames.line[frame] = place?.line ?? 0;
+  }
+
+  /** Marks the functions of those folded frames that are still in a stack. */
+  markFolded({ frame: frameOf }: StackTable): void {
+    if (this.folded.size === 0) return;
+    for (const frame of new Set(frameOf.filter((each) => this.folded.has(each)))) {
+      const otherNames = this.folded.get(frame)!.otherNames!;
+      const func = this.functions[this.frames.func[frame]];
+      func.otherNames = [...new Set([...(func.otherNames ?? []), ...otherNames.map((name) => demangle(name))])];
+    }
   }
 
   /** Lists an object in the report, whether or not a frame is in it. */
@@ -115,15 +128,18 @@ export class NameTable {
     return index;
   }
 
-  private unknown(entry: ObjectEntry, space: number, { reason, remedy = PENDING }: Unknown): number {
+  private unknown(entry: ObjectEntry, space: number, resolved: Unknown): number {
+    const { reason, remedy = PENDING, code } = resolved;
     const known = entry.functions[space];
-    let index = known.get(`\0${reason}`);
-    if (index === undefined) {
-      const unknown = { reason, remedy };
-      index = this.functions.push({ name: UNKNOWN, space: SPACE_NAMES[space], object: entry.index, unknown }) - 1;
-      known.set(`\0${reason}`, index);
+    const key = code ? `\0${reason} ${code.start}` : `\0${reason}`;
+    if (!known.has(key)) {
+      // Each stripped function is a part of the object's UNKNOWN, and shares its remedy.
+      const whole: NamedFunction = code
+        ? this.functions[this.unknown(entry, space, { ...resolved, code: undefined })]
+        : { name: UNKNOWN, space: SPACE_NAMES[space], object: entry.index, unknown: { reason, remedy } };
+      known.set(key, this.functions.push(code ? { ...whole, code } : whole) - 1);
     }
-    return index;
+    return known.get(key)!;
   }
 
   private sourceFile(path: SourcePlace['file']): number {

@@ -1,6 +1,6 @@
 import type { Mapping } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
-import type { CodeObject } from '@/lib/profile/report';
+import type { CodeObject, UnnamedCode } from '@/lib/profile/report';
 import type { Grounds } from './proof';
 
 /** What debug information says of an address. Names may be mangled. */
@@ -12,6 +12,8 @@ export interface SourcePlace {
   line: number;
   /** The calls inlined at the address, outermost first. */
   inlined: { name: string; callFile: string | null; callLine: number }[];
+  /** Where the address is the last byte of a call: the function that the source calls. */
+  callee?: string;
 }
 
 /** How far an address could be followed, whether or not that gave a name. A step that was not reached is absent. */
@@ -30,6 +32,8 @@ interface Whereabouts {
 export interface FoundSymbol {
   /** May be mangled. */
   name: string;
+  /** Of different functions that were folded into this code. */
+  otherNames?: string[];
   /** From the start of the symbol. */
   offset?: number;
   /** The file and table that gave the name. Absent where the input itself did. */
@@ -49,14 +53,15 @@ export interface Unknown extends Whereabouts {
   reason: Reason;
   /** Where the resolver knows better than the usual remedy for the reason. */
   remedy?: Remedy;
+  code?: UnnamedCode;
 }
 
 /** What a resolver makes of one address. */
 export type ResolvedFrame = Named | Unknown;
 
 export function named(object: CodeObject | null, symbol: FoundSymbol, grounds: Grounds): Named {
-  const { name, offset, symbolSource, place } = symbol;
-  return { status: 'named', object, name, grounds, offset, symbolSource, place };
+  const { name, otherNames, offset, symbolSource, place } = symbol;
+  return { status: 'named', object, name, otherNames, grounds, offset, symbolSource, place };
 }
 
 export function unknown(object: CodeObject | null, reason: Reason, remedy?: Remedy): Unknown {

@@ -139,6 +139,7 @@ const PROFILE: Fields<Profile> = {
     ...allHarmless('line', 'inlined', 'jit', 'monotonicNs', 'unverified', 'addressKind'),
     // The name may be mangled, where no pattern finds what it holds; views show the one in `names.functions`.
     name: () => null,
+    otherNames: removed,
     object: path,
     offset: hiddenBy('addresses'),
     file: path,
@@ -183,6 +184,8 @@ const NAMES: Fields<Names> = {
     ...allHarmless('space', 'object', 'unverified', 'doubt', 'inferred'),
     name: (_, mask, func) => mask.functionName(func),
     mangledName: (mangled, mask, func) => (mask.functionName(func) === func.name ? mangled : undefined),
+    otherNames: (names, mask, func) => names.map((name) => mask.functionName({ ...func, name })),
+    code: (code, mask) => mask.unless(['addresses'], { ...code, build: mask.alias('symbols', code.build) }),
     unknown: ({ reason }) => ({
       reason,
       remedy: { summary: `${REASON_MEANINGS[reason]}. Whoever shared this report can see the remedy.`, commands: [] },

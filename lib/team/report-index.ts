@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Finding } from '@/lib/profile/finding';
+import type { NameMarks } from '@/lib/profile/marks';
 import type { StateName } from '@/lib/profile/profile';
 import type { Transaction } from '@/lib/store/database';
 import { refreshSearchText, searchable } from './search-text';
@@ -15,7 +16,7 @@ export interface IndexedSummary {
   namedShare: number | null;
   /** The most serious first. */
   findings: Pick<Finding, 'id' | 'severity' | 'title'>[];
-  functions: { name: string; object: string | null; selfShare: number; totalShare: number }[];
+  functions: ({ name: string; object: string | null; selfShare: number; totalShare: number } & NameMarks)[];
   objects: { path: string; totalShare: number }[];
 }
 
@@ -26,31 +27,45 @@ interface TermUse {
   searchText: string;
   share: number;
   self: number;
+  unverified: boolean;
+  folded: boolean;
 }
 
-const ROWS_AT_ONCE = 190;
+const ROWS_AT_ONCE = 160;
+const MOST_OTHER_NAMES = 5;
 
 /** PostgreSQL's text cannot hold a NUL, and a symbol table can. */
 const withoutNul = (text: string): string => text.replaceAll('\0', '');
 
 function termsOf({ functions, objects, findings }: IndexedSummary): Map<string, TermUse> {
   const terms = new Map<string, TermUse>();
-  const add = (kind: TermKind, name: string, object: string, share: number, self = 0, words = name): void => {
+  const add = (kind: TermKind, name: string, object: string, use: Partial<TermUse>, words = name): void => {
     const id = createHash('sha256').update([kind, object, name].join('\0')).digest('base64url').slice(0, 12);
-    const seen = terms.get(id) ?? { share: 0, self: 0 };
-    const text = { name: withoutNul(name), object: withoutNul(object), searchText: searchable(words) };
-    terms.set(id, { kind, ...text, share: Math.max(seen.share, share), self: seen.self + self });
+    const seen = terms.get(id);
+    terms.set(id, {
+      kind,
+      name: withoutNul(name),
+      object: withoutNul(object),
+      searchText: searchable(words),
+      share: Math.max(seen?.share ?? 0, use.share ?? 0),
+      self: (seen?.self ?? 0) + (use.self ?? 0),
+      unverified: Boolean(seen?.unverified || use.unverified),
+      folded: Boolean(seen?.folded || use.folded),
+    });
   };
-  for (const { name, object, totalShare, selfShare } of functions)
-    add('function', name, object ?? '', totalShare, selfShare);
-  for (const { path, totalShare } of objects) add('module', path, '', totalShare);
+  for (const { name, object, totalShare: share, selfShare: self, unverified, otherNames = [] } of functions) {
+    const use = { share, unverified, folded: otherNames.length > 0 };
+    add('function', name, object ?? '', { ...use, self });
+    for (const other of otherNames.slice(0, MOST_OTHER_NAMES)) add('function', other, object ?? '', use);
+  }
+  for (const { path, totalShare: share } of objects) add('module', path, '', { share });
   // A title has this report's figures in it, so the rule's id is the term, and the title only helps to find it.
-  for (const { id, title } of findings) add('finding', id, '', 0, 0, `${id} ${id.replaceAll('-', ' ')} ${title}`);
+  for (const { id, title } of findings) add('finding', id, '', {}, `${id} ${id.replaceAll('-', ' ')} ${title}`);
   return terms;
 }
 
 /** Prisma's createMany cannot skip duplicates on SQLite, and holds the web thread more than twice as long. */
-async function insertRows(tx: Transaction, table: string, rows: (string | number)[][]): Promise<void> {
+async function insertRows(tx: Transaction, table: string, rows: (string | number | boolean)[][]): Promise<void> {
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
     const batch = rows.slice(start, start + ROWS_AT_ONCE);
     const places = batch.map((row, at) => `(${row.map((_, column) => `$${at * row.length + column + 1}`).join()})`);
@@ -87,6 +102,6 @@ export async function indexReport(tx: Transaction, reportId: string, summary: In
   const entries = terms.map(([id, term]) => [id, term.kind, term.name, term.object, term.searchText]);
   await insertRows(tx, '"Term" ("id", "kind", "name", "object", "searchText")', entries);
   await tx.reportTerm.deleteMany({ where: { reportId } });
-  const uses = terms.map(([id, term]) => [reportId, id, term.share, term.self]);
-  await insertRows(tx, '"ReportTerm" ("reportId", "termId", "share", "self")', uses);
+  const uses = terms.map(([id, term]) => [reportId, id, term.share, term.self, term.unverified, term.folded]);
+  await insertRows(tx, '"ReportTerm" ("reportId", "termId", "share", "self", "unverified", "folded")', uses);
 }

@@ -22,6 +22,10 @@ export interface Sighting {
   /** Of that report's busy samples: anywhere on the stack, and as the leaf. */
   share: number;
   self: number;
+  /** There, the name could not be proved. */
+  unverified: boolean;
+  /** There, other functions share its code, so the shares may be theirs. */
+  folded: boolean;
 }
 
 export interface SearchQuery {
@@ -84,11 +88,16 @@ export async function searchReports(db: Database, query: SearchQuery): Promise<S
   const truncated = found.length > MOST_MATCHES;
   if (!selected) return { matches, truncated, selected, sightings: [] };
 
-  const uses = await db.$queryRaw<{ reportId: string; share: number; self: number }[]>`
-    SELECT "reportId", "share", "self" FROM "ReportTerm" JOIN "Report" ON "Report"."id" = "reportId"
+  const uses = await db.$queryRaw<(Omit<Sighting, 'report'> & { reportId: string })[]>`
+    SELECT "reportId", "share", "self", "unverified", "folded" FROM "ReportTerm" JOIN "Report" ON "Report"."id" = "reportId"
     WHERE "termId" = ${selected.id} AND "deletedAt" IS NULL
     ORDER BY "share" DESC, "createdAt" DESC, "reportId" LIMIT ${query.limit} OFFSET ${query.offset}`;
-  const sightings = await withReports(db, uses, ({ share, self }) => ({ share: Number(share), self: Number(self) }));
+  const sightings = await withReports(db, uses, (use) => ({
+    share: Number(use.share),
+    self: Number(use.self),
+    unverified: Boolean(use.unverified),
+    folded: Boolean(use.folded),
+  }));
   return { matches, truncated, selected, sightings };
 }
 

@@ -3,7 +3,7 @@ import type { ParameterSet } from '@/lib/query/parameters';
 import { eventOf } from '@/lib/query/selection';
 import { isProfile, type Capabilities } from './capabilities';
 import { COMPARISON_PARAMETERS } from './compare/compare';
-import { functionView } from './cpu/function-detail';
+import { functionView, marksView } from './cpu/function-detail';
 import { functionsView } from './cpu/functions';
 import { containersView, objectsView, processesView, threadsView } from './cpu/groups';
 import { cpuHeatmapView, subsecondHeatmapView, timelineView } from './cpu/timeline';
@@ -35,6 +35,7 @@ const SUBJECT_VIEWS = {
   flameByState: flameByStateView,
   functions: functionsView,
   function: functionView,
+  marks: marksView,
   processes: processesView,
   threads: threadsView,
   containers: containersView,

@@ -35,11 +35,11 @@ for (const format of ['speedscope', 'folded', 'pprof']) {
 }
 
 test('the SVG is well-formed, runs nothing and fetches nothing', async ({ page }, info) => {
-  const report = reportOf('9 USER: main > hostile\n5 SYS: main | ?no-kallsyms');
+  const { profile, names } = reportOf('9 USER: main > hostile\n5 SYS: main | ?no-kallsyms');
   const name = ']]></text><script>document.title = "ran"</script>&\0\ud800';
-  report.names.functions[1].name = name;
+  names.functions[1].name = name;
   const path = info.outputPath('flame.svg');
-  writeFileSync(path, await wholeBody(await exportReport(report, 'svg', query())));
+  writeFileSync(path, await wholeBody(await exportReport({ profile, names }, 'svg', query())));
   const requests: string[] = [];
   page.on('request', (request) => requests.push(request.url()));
   await page.goto(pathToFileURL(path).href);

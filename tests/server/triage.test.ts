@@ -168,6 +168,20 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect((await search('settle_bonus')).selected.reports).toBe(2);
     });
 
+    test('"seen before" keeps the marks that a name has in each report', async () => {
+      const sure = await folded('sure', 'app;[USER];settle_invoice 10\n');
+      const unsure = await folded('unsure', 'app;[USER];settle_invoice [or void_invoice] [unverified] 10\n');
+      const marksOf = async (name: string) =>
+        Object.fromEntries(
+          (await search(name)).sightings.map(({ report, unverified, folded }: any) => [
+            report.id,
+            [unverified, folded],
+          ]),
+        );
+      expect(await marksOf('settle_invoice')).toEqual({ [sure]: [false, false], [unsure]: [true, true] });
+      expect(await marksOf('void_invoice')).toEqual({ [unsure]: [true, true] });
+    });
+
     test('"seen before" finds functions, and lists the most alike earlier reports with their resolution', async () => {
       const close = await folded('close', 'top;hash_join 70\ntop;hashxjoin 30\n');
       const distant = await folded('distant', 'top;hash_join 40\ntop;sort_rows 60\n');

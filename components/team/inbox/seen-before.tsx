@@ -5,7 +5,9 @@ import type { ReactNode } from 'react';
 import { setParams, urlOf, useParams, ViewLink, withQuery } from '@/components/api';
 import { PageHeader } from '@/components/shell/shell';
 import {
+  Badge,
   Card,
+  MarkBadges,
   DataTable,
   Empty,
   Loaded,
@@ -30,7 +32,7 @@ const KINDS = [
   { value: 'finding', label: 'Findings' },
 ];
 
-function columnsFor({ kind, name }: TermMatch): Column<Json<Sighting>>[] {
+function columnsFor({ kind, name }: TermMatch, sightings: Json<Sighting>[]): Column<Json<Sighting>>[] {
   const to = kind === 'function' ? urlOf('/functions', { search: name }) : '';
   const ofReport = [COLUMNS.triage, COLUMNS.host, COLUMNS.createdAt].map((column) => ({
     ...column,
@@ -58,7 +60,24 @@ function columnsFor({ kind, name }: TermMatch): Column<Json<Sighting>>[] {
     numeric: true,
     cell: (row) => <ShareBar part={row.share} whole={1} digits={2} />,
   };
-  return [title, ...(kind === 'finding' ? [] : [share]), ...ofReport];
+  const marks: Column<Json<Sighting>> = {
+    id: 'marks',
+    header: 'Name',
+    hint: 'Whether the name is sure in that report',
+    width: 150,
+    cell: ({ unverified, folded }) => (
+      <span className="row">
+        {folded && (
+          <Badge tone="warning" title="Other functions share its code there, so the time may be theirs.">
+            folded
+          </Badge>
+        )}
+        <MarkBadges marks={{ unverified }} />
+      </span>
+    ),
+  };
+  const hasMarks = sightings.some(({ unverified, folded }) => unverified || folded);
+  return [title, ...(hasMarks ? [marks] : []), ...(kind === 'finding' ? [] : [share]), ...ofReport];
 }
 
 function Results({ result, isStale }: { result: Json<SearchResult>; isStale: boolean }): ReactNode {
@@ -89,7 +108,7 @@ function Results({ result, isStale }: { result: Json<SearchResult>; isStale: boo
         <DataTable
           label="Reports that have it"
           rows={sightings}
-          columns={columnsFor(selected)}
+          columns={columnsFor(selected, sightings)}
           rowKey={({ report }) => report.id}
           maxHeight="none"
         />

@@ -1,10 +1,12 @@
 'use client';
 
+import { useQuery } from '@tanstack/react-query';
 import { Ellipsis, Pencil, Pin as PinIcon, Trash2 } from 'lucide-react';
 import dynamic from 'next/dynamic';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { api, ApiError, urlOf, ViewLink } from '@/components/api';
 import { Button, classes, FunctionName, Menu, MenuItem } from '@/components/ui';
+import type { NameMarks } from '@/lib/profile/marks';
 import { describeKey } from '@/lib/query/keys';
 import type { CommentRow, Pin } from '@/lib/team/comments';
 import { viewHref } from '@/lib/team/rules';
@@ -17,6 +19,14 @@ import styles from './discussion.module.css';
 
 // The Markdown parser is a sixth of the report page's script, and most visits never open a comment.
 const Markdown = dynamic(async () => (await import('./markdown')).Markdown, { loading: () => null });
+
+/** The drawer lies outside the report's page, so it asks under that page's query key, and is refreshed with it. */
+function PinnedName({ functionKey, pageBase }: { functionKey: string; pageBase: string }): ReactNode {
+  const apiBase = `/api/v1${pageBase}`;
+  const url = urlOf(`${apiBase}/views/marks`, { function: functionKey });
+  const { data: marks } = useQuery({ queryKey: [apiBase, url], queryFn: () => api<NameMarks>(url) });
+  return <FunctionName of={{ ...describeKey(functionKey), ...marks }} />;
+}
 
 function PinLink({ pin, pageBase }: { pin: Pin; pageBase: string }): ReactNode {
   if (pin.kind === 'view') {
@@ -36,11 +46,11 @@ function PinLink({ pin, pageBase }: { pin: Pin; pageBase: string }): ReactNode {
     <>
       <ViewLink href={urlOf(`${pageBase}/function`, { function: key })} className={styles.pin}>
         <PinIcon />
-        <FunctionName {...describeKey(key)} />
+        <PinnedName functionKey={key} pageBase={pageBase} />
       </ViewLink>
       {pin.movedTo && (
         <span className={styles.moved} title="The comment follows the address that had the most samples">
-          Written about <FunctionName {...describeKey(pin.key)} />
+          Written about <FunctionName of={describeKey(pin.key)} />
         </span>
       )}
     </>

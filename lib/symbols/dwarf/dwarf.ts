@@ -5,13 +5,14 @@ import { Abbreviations } from './abbreviations';
 import { Form, isLocalReference, isSupplementReference, type Value } from './forms';
 import { LineTable } from './line-table';
 import { RangeMap, rangesOf, readUnitRanges } from './ranges';
-import { readScopes, type Scope } from './scopes';
+import { readScopes, type CallSites, type Scope } from './scopes';
 import { DebugSections, type SectionLookup } from './sections';
 import { Unit, type UnitContext } from './unit';
 
 interface UnitCode {
   scopes: RangeMap<Scope>;
   lines: LineTable;
+  calls: CallSites;
 }
 
 const SHORTEST_HEADER = 11;
@@ -74,11 +75,13 @@ export class Dwarf implements UnitContext {
     return this.elf.tolerate('DWARF', read);
   }
 
-  private locateIn({ scopes, lines }: UnitCode, address: number): SourcePlace | null {
+  private locateIn({ scopes, lines, calls }: UnitCode, address: number): SourcePlace | null {
     const position = lines.find(address);
     let scope = scopes.ownersOf(address).at(-1);
     if (!position && !scope) return null;
     const place: SourcePlace = { file: position?.file ?? null, line: position?.line ?? 0, inlined: [] };
+    const call = calls.get(address + 1);
+    if (call !== undefined) place.callee = this.nameOf(call);
     for (; scope?.parent; scope = scope.parent) {
       const name = this.nameOf(scope.entry);
       if (name) place.inlined.unshift({ name, callFile: lines.path(scope.callFile), callLine: scope.callLine | 0 });
@@ -123,19 +126,23 @@ export class Dwarf implements UnitContext {
   private rangesOfLineTables(): RangeMap<UnitCode> {
     const owners = new RangeMap<UnitCode>(this.sections);
     for (let at = 0; at + SHORTEST_HEADER <= this.sections.get('line').size;) {
-      const code = { scopes: new RangeMap<Scope>(this.sections), lines: new LineTable(this.sections) };
+      const code = this.emptyCode();
       at = this.tolerate(() => code.lines.read(at)) ?? Infinity;
       for (const range of code.lines.ranges) owners.add(range, code);
     }
     return owners;
   }
 
+  private emptyCode(unit?: Unit): UnitCode {
+    return { scopes: new RangeMap(this.sections), lines: new LineTable(this.sections, unit), calls: new Map() };
+  }
+
   private codeOf(unit: Unit): UnitCode {
     const known = this.code.get(unit);
     if (known) return known;
-    const code = { scopes: new RangeMap<Scope>(this.sections), lines: new LineTable(this.sections, unit) };
+    const code = this.emptyCode(unit);
     this.code.set(unit, code);
-    this.tolerate(() => readScopes(unit, code.scopes));
+    this.tolerate(() => readScopes(unit, code.scopes, code.calls));
     this.tolerate(() => unit.root.lineTable && code.lines.read(unit.root.lineTable.number));
     return code;
   }

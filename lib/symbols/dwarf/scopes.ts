@@ -12,11 +12,14 @@ export interface Scope {
   callLine: number;
 }
 
-const Tag = { INLINED_CALL: 0x1d, FUNCTION: 0x2e } as const;
+const Tag = { INLINED_CALL: 0x1d, FUNCTION: 0x2e, CALL_SITE: 0x48, GNU_CALL_SITE: 0x4109 } as const;
 const DEEPEST_NESTING = 2048;
 
-/** Adds a unit's functions and inlined calls to `scopes`, each after the one that it is in. */
-export function readScopes(unit: Unit, scopes: RangeMap<Scope>): void {
+/** The offset of each call's entry in `.debug_info`, by the address that it returns to. */
+export type CallSites = Map<number, number>;
+
+/** Adds a unit's functions and inlined calls to `scopes`, each after the one that it is in, and its other calls to `calls`. */
+export function readScopes(unit: Unit, scopes: RangeMap<Scope>, calls: CallSites): void {
   const { sections, firstEntry, end } = unit;
   const cursor = sections.elf.cursor(sections.get('info').read(firstEntry, end - firstEntry));
   // Entries can share one long list of ranges; a sound unit has far fewer ranges than bytes.
@@ -39,6 +42,10 @@ export function readScopes(unit: Unit, scopes: RangeMap<Scope>): void {
       rangesLeft -= ranges.length;
       if (rangesLeft < 0) throw new InputError('a unit has more address ranges than its size allows');
       for (const range of ranges) scopes.add(range, scope);
+    } else if (abbreviation.tag === Tag.CALL_SITE || abbreviation.tag === Tag.GNU_CALL_SITE) {
+      const { origin, returnAddress, lowAddress } = unit.readEntry(cursor, abbreviation, firstEntry);
+      const returnsTo = returnAddress ?? lowAddress;
+      if (origin && returnsTo) calls.set(unit.address(returnsTo) ?? NaN, offset);
     } else unit.skipEntry(cursor, abbreviation);
     if (abbreviation.hasChildren) {
       if (enclosing.push(current) > DEEPEST_NESTING) throw new InputError('its entries nest without end');

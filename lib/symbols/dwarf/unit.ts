@@ -20,6 +20,8 @@ const ATTRIBUTES = {
   0x72: 'stringsBase',
   0x73: 'addressesBase',
   0x74: 'rangesBase',
+  0x7d: 'returnAddress',
+  0x7f: 'origin',
   0x2007: 'linkageName',
   0x2133: 'addressesBase',
 } as const;

@@ -1,5 +1,6 @@
 import { bestAlias, isAssemblerLabel, isBoundaryMarker, Visibility } from '../aliases';
 import { lastAtOrBelow } from '@/lib/base/sorted';
+import { foldedWith, type SharingSymbol } from '../folding';
 import { Intervals } from '../intervals';
 import { isCode, Machine, SectionType, type ElfFile, type Section } from './elf-file';
 import { Binding, SymbolTable, SymbolType, type ElfSymbol } from './symbol-table';
@@ -9,6 +10,8 @@ export interface FunctionHit {
   start: number;
   /** False where the symbol has no size, and is taken to reach to the next. */
   sized: boolean;
+  /** Of different functions that were folded into this code. */
+  otherNames?: string[];
 }
 
 const DESCRIPTOR_BYTES = 24;
@@ -26,6 +29,7 @@ export class FunctionIndex {
   private readonly starts: number[] = [];
   private readonly sized: boolean[] = [];
   private readonly ranges: Intervals;
+  private readonly shared = new Map<string, FunctionHit | null>();
 
   /** `binary` holds the ppc64 function descriptors that a separate debug file only lists. */
   constructor(elf: ElfFile, type: number = SectionType.SYMTAB, binary: ElfFile = elf) {
@@ -75,12 +79,30 @@ export class FunctionIndex {
     const sized = this.sized[innermost];
     // A label in a function, or another name of it, ends where that function does.
     if (!sized && this.ranges.covering(start).some((at) => this.sized[at])) return null;
-    const aliases = covering
-      .filter((at) => this.starts[at] === start && this.sized[at] === sized)
-      .map((at) => this.table.at(this.entries[at]))
-      .map((symbol) => ({ name: this.table.name(symbol), visibility: visibilityOf(symbol) }))
-      .filter(({ name }) => name !== '');
-    return aliases.length > 0 ? { name: bestAlias(aliases).name, start, sized } : null;
+    const sharing = covering.filter((at) => this.starts[at] === start && this.sized[at] === sized);
+    if (sharing.length === 1) return this.describe(sharing);
+    // Thousands of small functions can share their code.
+    const key = sharing.join();
+    if (!this.shared.has(key)) this.shared.set(key, this.describe(sharing));
+    return this.shared.get(key)!;
+  }
+
+  private describe(sharing: number[]): FunctionHit | null {
+    const [start, sized] = [this.starts[sharing[0]], this.sized[sharing[0]]];
+    const symbols = sharing.map((at) => this.sharingSymbol(this.entries[at])).filter(({ name }) => name !== '');
+    if (symbols.length === 0) return null;
+    const { name } = bestAlias(symbols);
+    // Labels without a size come from assembler source, which nothing folds.
+    const otherNames = sized ? foldedWith(name, symbols) : [];
+    return { name, start, sized, ...(otherNames.length > 0 && { otherNames }) };
+  }
+
+  private sharingSymbol(index: number): SharingSymbol {
+    const symbol = this.table.at(index);
+    const name = this.table.name(symbol);
+    // Every C++ template and inline function is weak, so there it says nothing.
+    const isWeakAlias = symbol.binding === Binding.WEAK && !name.startsWith('_Z');
+    return { name, visibility: visibilityOf(symbol), isDeclaredAlias: isWeakAlias || this.table.isOldVersion(index) };
   }
 
   /** Up to `most` functions, spread over the table: enough to tell whether two tables are of one build. */

@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { chunksOf, memorySource, type ByteSource } from '@/lib/base/byte-source';
 import { Dwarf } from '../dwarf/dwarf';
+import { CallFrames } from '../unwind/call-frames';
 import { decompress } from './decompress';
 import { alignUp, ElfFile, SectionType, type Section } from './elf-file';
 import { FunctionIndex, type FunctionHit } from './functions';
@@ -47,6 +48,7 @@ export class SymbolData {
 
   readonly dwarf = once(() => (this.kinds.includes('DWARF') ? new Dwarf(this.elf) : undefined));
   readonly stubs = once(() => this.elf.tolerate('PLT', () => new PltStubs(this.elf)));
+  readonly callFrames = once(() => new CallFrames(this.elf));
   readonly checksum = once(() => checksumOf(this.elf.source));
   readonly goTable = once(() => {
     return this.kinds.includes('.gopclntab') ? this.elf.tolerate('.gopclntab', () => new GoTable(this.elf)) : undefined;

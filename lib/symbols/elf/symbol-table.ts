@@ -1,6 +1,6 @@
 import { memorySource, type ByteSource } from '@/lib/base/byte-source';
 import type { Cursor } from '@/lib/base/cursor';
-import { ElfType, type ElfFile, type Section } from './elf-file';
+import { ElfType, SectionType, type ElfFile, type Section } from './elf-file';
 import { stringAt } from './strings';
 
 export const SymbolType = { NONE: 0, OBJECT: 1, FUNCTION: 2, SECTION: 3, FILE: 4, INDIRECT_FUNCTION: 10 } as const;
@@ -19,6 +19,7 @@ export interface ElfSymbol {
 }
 
 const FIRST_RESERVED_SECTION = 0xff00;
+const HIDDEN_VERSION = 0x8000;
 /** Smaller string tables are read whole; larger ones a name at a time. */
 const SMALL_STRINGS = 4 * 2 ** 20;
 
@@ -28,6 +29,7 @@ export class SymbolTable {
   private readonly entries: Cursor;
   private readonly entrySize: number;
   private readonly strings: ByteSource;
+  private readonly versions: ByteSource;
 
   constructor(
     private readonly elf: ElfFile,
@@ -38,6 +40,8 @@ export class SymbolTable {
     this.length = Math.floor(this.entries.bytes.length / this.entrySize);
     const strings = elf.sectionSource(section && elf.sections[section.link]);
     this.strings = strings.size <= SMALL_STRINGS ? memorySource(strings.read(0, strings.size)) : strings;
+    const isDynamic = section?.type === SectionType.DYNSYM;
+    this.versions = elf.sectionSource(isDynamic ? elf.section('.gnu.version') : undefined);
   }
 
   /** Throws InputError for an index past the end. */
@@ -62,6 +66,13 @@ export class SymbolTable {
   /** Without a `@VERSION` suffix. */
   name(symbol: ElfSymbol): string {
     return stringAt(this.strings, symbol.nameOffset).replace(/(?<=.)@@?[\w.]+$/, '');
+  }
+
+  /** Whether it is kept only for programs that were linked against an older version of the library. */
+  isOldVersion(index: number): boolean {
+    const version = this.versions.read(index * 2, 2);
+    if (version.length === 2) return (this.elf.cursor(version).u16() & HIDDEN_VERSION) !== 0;
+    return /[^@]@[\w.]+$/.test(stringAt(this.strings, this.at(index).nameOffset));
   }
 
   /** The first defined symbol of that name. It reads every name up to it. */

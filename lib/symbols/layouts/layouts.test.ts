@@ -225,7 +225,7 @@ test('the inspector lists the calls that a mapping rests on', async () => {
   );
   expect(inspectAddress(report, [], { frame: leafFrame(report) })).toMatchObject({
     process: { pid: 11 },
-    symbol: { name: 'xml', doubt: null },
+    symbol: { name: 'xml', unverified: false },
     basis: {
       mapsOfPid: 10,
       calls: [

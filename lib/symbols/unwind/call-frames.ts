@@ -38,7 +38,7 @@ export class CallFrames {
     return rules;
   }
 
-  private entryAt(address: number): FrameEntry | undefined {
+  entryAt(address: number): FrameEntry | undefined {
     const { entries } = this;
     const after = firstNotBefore(entries.length, (at) => entries[at].start <= address);
     return after > 0 && address < entries[after - 1].end ? entries[after - 1] : undefined;

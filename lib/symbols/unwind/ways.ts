@@ -3,7 +3,7 @@ import type { Profile } from '@/lib/profile/profile';
 import { Register } from '@/lib/profile/saved-stacks';
 import { Machine, SegmentFlag, type ElfFile } from '../elf/elf-file';
 import type { UserResolver } from '../user/user-resolver';
-import { CallFrames } from './call-frames';
+import { symbolDataOf } from '../elf/symbol-data';
 import type { EarlyEnd } from './early-ends';
 import type { FrameRules } from './frame-rules';
 import { isStackRoot } from './stack-roots';
@@ -36,7 +36,6 @@ const FRAME_POINTER_RULES: FrameRules = {
 /** Finds the rules for run-time addresses, once for each. */
 export class Ways {
   private readonly known: Map<number, Way>[] = [];
-  private readonly callFrames = new Map<ElfFile, CallFrames>();
 
   constructor(
     private readonly profile: Profile,
@@ -77,7 +76,7 @@ export class Ways {
     const segment = binary?.loadSegments.find(
       (load) => load.flags & SegmentFlag.EXECUTABLE && offset >= load.offset && offset < load.offset + load.fileSize,
     );
-    const tables = files.map((elf) => this.callFramesOf(elf)).filter((table) => !table.isEmpty);
+    const tables = files.map((elf) => symbolDataOf(elf).callFrames()).filter((table) => !table.isEmpty);
     for (const table of tables) {
       const rules = segment && table.rulesAt(offset - segment.offset + segment.address);
       if (rules) return { rules, cause: 'lost-track', object };
@@ -88,10 +87,5 @@ export class Ways {
     // A LinuxKI skeleton has the headers of a binary and none of its contents, not even its build id.
     const hasContents = binary && (tables.length > 0 || binary.buildId !== undefined);
     return { rules: null, cause: hasContents ? 'no-rules' : 'no-file', object };
-  }
-
-  private callFramesOf(elf: ElfFile): CallFrames {
-    if (!this.callFrames.has(elf)) this.callFrames.set(elf, new CallFrames(elf));
-    return this.callFrames.get(elf)!;
   }
 }

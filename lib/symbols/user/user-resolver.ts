@@ -166,6 +166,8 @@ export class UserResolver {
       ? named(object.description, found, groundsOf(found, mapping))
       : unknown(object.description, object.reasonForGap);
     resolved.elfAddress = elfAddress;
+    if (resolved.status === 'unknown' && elfAddress !== undefined)
+      resolved.code = object.symbols.unnamedCodeAt(elfAddress);
     return resolved;
   }
 }

@@ -1,5 +1,6 @@
 import { UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
+import { joinMarks } from '@/lib/profile/marks';
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { parseFilter } from '@/lib/query/filter';
@@ -10,13 +11,14 @@ import { queryOfSide, readParameters } from '@/lib/query/parameters';
 import { counted, measureOf, select, unitOf, type Measure, type Selection } from '@/lib/query/selection';
 import { sumOf } from '@/lib/query/state-sums';
 import { capabilitiesOf } from '../capabilities';
-import { functionRows, type FunctionRow } from '../cpu/functions';
+import { functionRows, unnamedCodeRows, type FunctionRow } from '../cpu/functions';
 import { objectRows } from '../cpu/groups';
 import { FLAME_PARAMETERS } from '../flame/flame';
 import { namingOf } from '../overview/overview';
 import { diffFlame, type DiffFlameGraph } from './diff-flame';
 import { compareKernels, type KernelComparison } from './kernels';
 import { isWithinNoise, percentOf, type Side } from './noise';
+import { comparableCode } from './same-builds';
 
 /** Shares are in percent of each side's non-idle total. */
 export interface ChangeRow extends FunctionInfo {
@@ -29,6 +31,8 @@ export interface ChangeRow extends FunctionInfo {
   totalDelta: number;
   /** `delta` is no larger than chance would give with this many samples. */
   withinNoise: boolean;
+  /** For an UNKNOWN row: the functions of stripped files in it that changed most, where both sides ran one build. */
+  unnamedCode?: ChangeRow[];
 }
 
 export interface ComparedSide {
@@ -56,6 +60,7 @@ export interface Comparison extends Page<ChangeRow> {
 const OBJECT_COVERAGE_POINTS = 1;
 const COVERAGE_POINTS = 10;
 const FEW_SAMPLES = 100;
+const MOST_UNNAMED_CODE = 10;
 
 export const CHANGE_TABLE: SortedTable<ChangeRow> = {
   sorts: {
@@ -66,7 +71,7 @@ export const CHANGE_TABLE: SortedTable<ChangeRow> = {
     totalDelta: (row) => row.totalDelta,
     name: (row) => row.name.toLowerCase(),
   },
-  texts: (row) => [row.name, row.object],
+  texts: (row) => [row.name, row.object, ...(row.otherNames ?? [])],
 };
 
 export const COMPARISON_PARAMETERS = { ...FLAME_PARAMETERS, ...PAGE_PARAMETERS };
@@ -123,12 +128,21 @@ function describeSide({ selection, samples }: Side): ComparedSide {
 }
 
 function changeRows(before: Side, after: Side): ChangeRow[] {
+  const { objects } = comparableCode(before.selection.report, after.selection.report);
+  const parts = pairRows(before, after, (side) => unnamedCodeRows(side).filter(({ object }) => objects.has(object)));
+  parts.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
+  return pairRows(before, after, functionRows).map((row) => {
+    const own = row.unknown ? parts.filter(({ state, space }) => state === row.state && space === row.space) : [];
+    return own.length > 0 ? { ...row, unnamedCode: own.slice(0, MOST_UNNAMED_CODE) } : row;
+  });
+}
+
+function pairRows(before: Side, after: Side, rowsOf: (selection: Selection) => FunctionRow[]): ChangeRow[] {
   const pairs = new Map<string, (FunctionRow | undefined)[]>();
-  for (const row of functionRows(before.selection)) pairs.set(row.state + row.key, [row]);
-  for (const row of functionRows(after.selection))
-    pairs.set(row.state + row.key, [pairs.get(row.state + row.key)?.[0], row]);
+  for (const row of rowsOf(before.selection)) pairs.set(row.state + row.key, [row]);
+  for (const row of rowsOf(after.selection)) pairs.set(row.state + row.key, [pairs.get(row.state + row.key)?.[0], row]);
   return Array.from(pairs.values(), ([first, second]) => {
-    const { key, name, space, object, objectKind, reason, unknown, state } = (second ?? first)!;
+    const { key, name, space, object, objectKind, reason, unknown, code, state } = (second ?? first)!;
     const earlier = percentOf(first?.self ?? 0, before.selection.total);
     const later = percentOf(second?.self ?? 0, after.selection.total);
     const totalBefore = percentOf(first?.total ?? 0, before.selection.total);
@@ -141,7 +155,8 @@ function changeRows(before: Side, after: Side): ChangeRow[] {
       objectKind,
       reason,
       unknown,
-      unverified: Boolean(first?.unverified || second?.unverified),
+      ...joinMarks(first, second),
+      ...(code && { code }),
       state,
       before: earlier,
       after: later,

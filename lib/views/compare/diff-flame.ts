@@ -1,3 +1,4 @@
+import { joinMarks } from '@/lib/profile/marks';
 import { NONE } from '@/lib/profile/profile';
 import { followPath, prune, type FlameLabel, type Walker } from '@/lib/query/prune';
 import { shapeOf } from '@/lib/query/shape';
@@ -14,6 +15,7 @@ import {
   type FlameQuery,
 } from '../flame/flame';
 import { isWithinNoise, percentOf, type Side } from './noise';
+import { comparableCode } from './same-builds';
 
 /** A flame graph of both sides' stacks. `total` and `self` are the mean of the sides' shares, so what vanished shows. */
 export interface DiffFlameGraph extends Omit<FlameGraph, 'nodes'> {
@@ -28,7 +30,8 @@ interface Pair extends FlameBranch {
 
 export function diffFlame(before: Side, after: Side, query: FlameQuery): DiffFlameGraph {
   const options = flameOptionsOf(query);
-  const shape = { ...shapeOf(query), groupByName: true };
+  const unnamedCode = comparableCode(before.selection.report, after.selection.report).all;
+  const shape = { ...shapeOf(query), groupByName: true, unnamedCode };
   const sides = [before, after].map(({ selection }, side) => {
     const weighed = weighTree(selection, shape, side);
     return { selection, weighed, walker: walkerOf(weighed, options), labelIds: new Map<number, number>() };
@@ -45,7 +48,9 @@ export function diffFlame(before: Side, after: Side, query: FlameQuery): DiffFla
       const label = walker.describe(branch);
       const key = label.kind === 'function' && label.inlined ? `inlined ${label.key}` : label.key;
       id = idsByKey.get(key) ?? labels.push(label) - 1;
-      if (label.kind === 'function' && label.unverified) labels[id] = label;
+      const listed = labels[id];
+      if (label.kind === 'function' && listed.kind === 'function')
+        labels[id] = { ...listed, ...joinMarks(listed, label) };
       idsByKey.set(key, id);
       labelIds.set(branch.label, id);
     }

@@ -1,4 +1,5 @@
 import { UsageError } from '@/lib/base/errors';
+import { joinMarks } from '@/lib/profile/marks';
 import { NONE } from '@/lib/profile/profile';
 import type { Remedy } from '@/lib/profile/reasons';
 import type { Names } from '@/lib/profile/report';
@@ -61,6 +62,11 @@ export const functionView = declareView(
   },
   functionDetail,
 );
+
+/** The marks of the function with a key, for what holds only the key, such as a comment's pin. */
+export const marksView = declareView({ parameters: { function: FUNCTION_PARAMETERS.function } }, (report, query) => {
+  return joinMarks(report.functions.infos.find(({ key }) => key === query.function));
+});
 
 function functionDetail(report: IndexedReport, query: FunctionQuery): FunctionDetail | Unavailable {
   const { profile, names } = report;

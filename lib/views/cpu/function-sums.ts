@@ -14,8 +14,12 @@ interface Subjects {
   functionCount: number;
   /** For each function: the index of its space's UNKNOWN among the buckets, or NONE if it has a name. */
   bucketOf: Int32Array;
-  /** The functions that have no name. */
+  /** The frames without a name, as one function for each object and reason. Its sums include those of its `parts`. */
   unknown: number[];
+  /** For each of those that has any: the functions of a stripped file that it is made of. */
+  parts: Map<number, number[]>;
+  /** For each function: the one of those that it is, or is a part of. NONE unless that one has parts. */
+  wholeOf: Int32Array;
   /** Each function as a class of its own. */
   itself: Int32Array;
 }
@@ -24,11 +28,18 @@ export function subjectsOf({ report }: Selection): Subjects {
   return report.remember(listSubjects);
 }
 
-function listSubjects({ functions: { infos } }: IndexedReport): Subjects {
+function listSubjects({ functions: { infos, first, whole } }: IndexedReport): Subjects {
   const bucketOf = Int32Array.from(infos, ({ unknown, space }) => (unknown ? SPACE_NAMES.indexOf(space) : NONE));
   const itself = allRows(infos.length);
-  const unknown = [...itself.filter((func) => infos[func].unknown)];
-  return { infos: infos.concat(UNKNOWN_BUCKETS), functionCount: infos.length, bucketOf, unknown, itself };
+  const unknown = [...itself.filter((func) => infos[func].unknown && !infos[func].code)];
+  const parts = new Map<number, number[]>();
+  for (const func of itself.filter((each) => !!infos[each].code && first[each] === each)) {
+    if (!parts.has(whole[func])) parts.set(whole[func], []);
+    parts.get(whole[func])!.push(func);
+  }
+  const wholeOf = whole.map((func) => (parts.has(func) ? func : NONE));
+  const subjects = infos.concat(UNKNOWN_BUCKETS);
+  return { infos: subjects, functionCount: infos.length, bucketOf, unknown, parts, wholeOf, itself };
 }
 
 /** By subject and state. */
@@ -55,13 +66,14 @@ export function sumLeaves(selection: Selection, shownStates: number): Float64Arr
 
 function sumSelves(selection: Selection): Float64Array {
   const { infos, functionCount, bucketOf } = subjectsOf(selection);
-  const { first } = selection.report.functions;
+  const { first, whole } = selection.report.functions;
   const byLeaf = sumLeaves(selection, selection.shownStates);
   const sums = new Float64Array(infos.length * STATE_COUNT);
   for (let func = 0; func < functionCount; func++) {
     for (let state = 0; state < STATE_COUNT; state++) {
       const value = byLeaf[func * STATE_COUNT + state];
       sums[first[func] * STATE_COUNT + state] += value;
+      if (infos[func].code) sums[whole[func] * STATE_COUNT + state] += value;
       if (bucketOf[func] !== NONE) sums[(functionCount + bucketOf[func]) * STATE_COUNT + state] += value;
     }
   }
@@ -69,9 +81,14 @@ function sumSelves(selection: Selection): Float64Array {
 }
 
 function sumTotals(selection: Selection): Float64Array {
-  const { infos, functionCount, bucketOf, itself } = subjectsOf(selection);
+  const { infos, functionCount, bucketOf, parts, wholeOf, itself } = subjectsOf(selection);
   const weighed = weighTree(selection, PLAIN_SHAPE);
   const sums = totalByClass(weighed, itself, infos.length);
   sums.set(totalByClass(weighed, bucketOf, UNKNOWN_BUCKETS.length), functionCount * STATE_COUNT);
+  if (parts.size === 0) return sums;
+  const ofWholes = totalByClass(weighed, wholeOf, functionCount);
+  for (const func of parts.keys()) {
+    sums.set(ofWholes.subarray(func * STATE_COUNT, (func + 1) * STATE_COUNT), func * STATE_COUNT);
+  }
   return sums;
 }

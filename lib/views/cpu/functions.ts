@@ -1,6 +1,6 @@
 import { NONE, STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
-import type { FunctionInfo } from '@/lib/query/function-index';
+import { displayName, type FunctionInfo } from '@/lib/query/function-index';
 import { arrange, largest, PAGE_PARAMETERS, pageOf, USUAL_PAGE, type SortedTable } from '@/lib/query/paging';
 import { counted, measureOf, select, type Selection } from '@/lib/query/selection';
 import { STATE_COUNT } from '@/lib/query/state-sums';
@@ -20,7 +20,12 @@ export interface FunctionRow extends FunctionInfo {
 export interface UnknownRow extends FunctionRow {
   reason: Reason;
   remedy: Remedy;
+  /** Where a stripped file gives its functions' bounds: the hottest of them, and how many there are. */
+  unnamedCode: FunctionRow[];
+  unnamedCodeCount: number;
 }
+
+const MOST_UNNAMED_CODE = 20;
 
 /**
  * A row for each state and named function, and for each state and space's UNKNOWN. There can be hundreds of thousands,
@@ -53,8 +58,12 @@ class FunctionTable implements SortedTable<number> {
   }
 
   texts(entry: number): (string | null)[] {
-    const { name, object, unknown } = this.infoOf(entry);
-    return unknown ? [name, ...this.reasonsOf(entry).flatMap((row) => [row.object, row.reason])] : [name, object];
+    const { name, object, unknown, otherNames = [] } = this.infoOf(entry);
+    if (!unknown) return [name, object, ...otherNames];
+    return [
+      name,
+      ...this.reasonsOf(entry).flatMap((row) => [row.object, row.reason, ...row.unnamedCode.map(displayName)]),
+    ];
   }
 
   /** Field by field, since spreading is ten times slower. */
@@ -75,6 +84,9 @@ class FunctionTable implements SortedTable<number> {
       selfSamples: this.selfSamples[entry],
       totalSamples: this.totalSamples[entry],
     };
+    if (info.doubt) row.doubt = info.doubt;
+    if (info.otherNames) row.otherNames = info.otherNames;
+    if (info.code) row.code = info.code;
     if (info.unknown && !info.reason) row.reasons = this.reasonsOf(entry);
     return row;
   }
@@ -88,10 +100,32 @@ class FunctionTable implements SortedTable<number> {
     const rows = subjectsOf(this.selection).unknown.flatMap((func) => {
       const entry = func * STATE_COUNT + (bucket % STATE_COUNT);
       if (this.totalSamples[entry] === 0 || this.infos[func].space !== this.infoOf(bucket).space) return [];
-      return { ...this.rowOf(entry), ...functions[func].unknown! };
+      const parts = this.partsOf(entry);
+      const unnamedCode = parts.slice(0, MOST_UNNAMED_CODE).map((part) => this.rowOf(part));
+      return { ...this.rowOf(entry), ...functions[func].unknown!, unnamedCode, unnamedCodeCount: parts.length };
     });
     return rows.sort((a, b) => b.self - a.self || b.total - a.total);
   }
+
+  /** The entries of the stripped functions that an object's UNKNOWN is made of, the hottest first. */
+  partsOf(entry: number): number[] {
+    const parts = subjectsOf(this.selection).parts.get(Math.floor(entry / STATE_COUNT)) ?? [];
+    return parts
+      .map((func) => func * STATE_COUNT + (entry % STATE_COUNT))
+      .filter((part) => this.totalSamples[part] > 0)
+      .sort((a, b) => this.self[b] - this.self[a] || this.total[b] - this.total[a]);
+  }
+}
+
+/** A row for each state and function of a stripped file, the hottest first. They are parts of the UNKNOWN rows. */
+export function unnamedCodeRows(selection: Selection): FunctionRow[] {
+  const { parts } = subjectsOf(selection);
+  if (parts.size === 0) return [];
+  const table = new FunctionTable(selection);
+  const entries = [...parts.keys()].flatMap((func) =>
+    STATE_NAMES.flatMap((_, state) => table.partsOf(func * STATE_COUNT + state)),
+  );
+  return entries.map((entry) => table.rowOf(entry)).sort((a, b) => b.self - a.self || b.total - a.total);
 }
 
 /** Those that have a sum, apart from single reasons, which belong inside their UNKNOWN. */

@@ -208,7 +208,7 @@ function listObjects(report: IndexedReport): Objects {
   const objectOf = Int32Array.from(report.functions.infos, (info) => {
     const key = `${info.space}|${info.object ?? info.objectKind ?? ''}`;
     if (!byKey.has(key)) byKey.set(key, objects.push({ key, info, unverified: false }) - 1);
-    objects[byKey.get(key)!].unverified ||= info.unverified;
+    objects[byKey.get(key)!].unverified ||= info.unverified && !info.unknown;
     return byKey.get(key)!;
   });
   return { objects, objectOf };
@@ -222,6 +222,7 @@ export function objectRows(selection: Selection): ObjectRow[] {
   const [self, named] = [new Float64Array(total.length), new Float64Array(objects.length)];
   const byFunction = selfSums(selection);
   for (let func = 0; func < infos.length; func++) {
+    if (infos[func].code) continue;
     for (let state = 0; state < STATE_COUNT; state++) {
       self[objectOf[func] * STATE_COUNT + state] += byFunction[func * STATE_COUNT + state];
     }

@@ -1,5 +1,6 @@
 import type { DebuggerLog, LogMessage, MessageKind } from '@/lib/profile/debugger';
 import { bySeverity, type Finding } from '@/lib/profile/finding';
+import { markedName } from '@/lib/profile/marks';
 import type { Report } from '@/lib/profile/report';
 import { shortName } from '../gpu/describe';
 import { faultsOf, type FaultDescription } from './backtraces';
@@ -31,7 +32,7 @@ function quote({ line, text }: { line: number; text: string }): string {
 }
 
 function placeOf(frame: FrameDescription): string | null {
-  return formatPosition(frame) ?? (frame.unknown ? frame.address : shortName(frame.name));
+  return formatPosition(frame) ?? (frame.unknown ? frame.address : markedName(shortName(frame.name), frame));
 }
 
 function faultFinding(fault: FaultDescription, log: DebuggerLog): Finding {
@@ -40,7 +41,8 @@ function faultFinding(fault: FaultDescription, log: DebuggerLog): Finding {
   const evidence = [
     quote(fault),
     thread && `It was in ${describeThread(thread, log.tool)}${kernel ? ` of ${shortName(kernel)}` : ''}.`,
-    at?.address && `The faulting instruction is at ${at.address}${at.unknown ? '' : `, in ${shortName(at.name)}`}.`,
+    at?.address &&
+      `The faulting instruction is at ${at.address}${at.unknown ? '' : `, in ${markedName(shortName(at.name), at)}`}.`,
     stoppedAt && 'The backtrace shows a later place, because the warp ran on before it was stopped.',
   ];
   const usualRemedy =

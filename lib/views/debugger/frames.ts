@@ -1,4 +1,5 @@
 import { formatAddress } from '@/lib/base/format';
+import { joinMarks, type NameMarks } from '@/lib/profile/marks';
 import { frameAddress, FrameFlag, NONE, Space } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import { objectPathOf, type Report } from '@/lib/profile/report';
@@ -9,7 +10,7 @@ export interface SourcePosition {
 }
 
 /** A frame of a backtrace, with what the log and the symbols say of it. */
-export interface FrameDescription extends SourcePosition {
+export interface FrameDescription extends SourcePosition, NameMarks {
   /** For the address inspector. */
   frame: number;
   name: string;
@@ -85,7 +86,7 @@ export function describeFrame(report: Report, frame: number): FrameDescription {
     inlined: label?.inlined ?? false,
     inlinedCalls,
     unknown: func.unknown ? { reason: func.unknown.reason, remedy: func.unknown.remedy.summary } : null,
-    unverified: func.unverified ?? false,
+    ...joinMarks(func),
     lineUnverified: !func.unverified && !label?.file && position.line !== null && (restsOnPath ?? false),
   };
 }

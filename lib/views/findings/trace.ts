@@ -1,5 +1,6 @@
 import { formatPercent, plural } from '@/lib/base/format';
 import type { Finding } from '@/lib/profile/finding';
+import { markWords } from '@/lib/profile/marks';
 import { functionOfLabel } from '@/lib/query/call-tree';
 import { NO_FILTER } from '@/lib/query/filter';
 import { displayName, type FunctionInfo } from '@/lib/query/function-index';
@@ -67,7 +68,7 @@ export class Trace {
 
   /** "f (3.1%)". */
   describe({ info, value }: Ranked): string {
-    return `${displayName(info)} (${info.unverified ? 'unverified, ' : ''}${this.percent(value)})`;
+    return `${displayName(info)} (${[...markWords(info), this.percent(value)].join(', ')})`;
   }
 
   through(test: (info: FunctionInfo) => boolean): Hits {

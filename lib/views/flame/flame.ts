@@ -1,5 +1,5 @@
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
-import type { FunctionInfo } from '@/lib/query/function-index';
+import { displayName, type FunctionInfo } from '@/lib/query/function-index';
 import { pathSteps } from '@/lib/query/keys';
 import { integerParameter, SWITCH, textParameter, type ValuesOf } from '@/lib/query/parameters';
 import { followPath, prune, type Budget, type FlameLabel, type PrunedTree } from '@/lib/query/prune';
@@ -174,6 +174,11 @@ export function matchingLabels(labels: FlameLabel[], search: Search): number[] {
 }
 
 /** A frame without a name is shown with its object and reason, and so is found by them. */
-function isMatch({ name, object, reason }: FunctionInfo, search: Search): boolean {
-  return search(name) || (reason !== null && (search(reason) || (object !== null && search(object))));
+function isMatch(info: FunctionInfo, search: Search): boolean {
+  const { name, object, reason, code, otherNames = [] } = info;
+  return (
+    search(code ? displayName(info) : name) ||
+    otherNames.some(search) ||
+    (reason !== null && (search(reason) || (object !== null && search(object))))
+  );
 }

@@ -96,7 +96,8 @@ export function namingOf(selection: Selection): Overview['naming'] {
   const leaves = unknownLeaves(selection);
   const naming = { named: 0, unverified: 0, unknown: unknownByState(leaves) };
   for (let func = 0; func < functionCount; func++) {
-    if (!infos[func].unknown) naming.named += sumStates(self, func);
+    if (infos[func].unknown) continue;
+    naming.named += sumStates(self, func);
     if (infos[func].unverified) naming.unverified += sumStates(self, func);
   }
   const reasons = new Map<string, ReasonShare>();

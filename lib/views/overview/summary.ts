@@ -1,4 +1,5 @@
 import type { Finding } from '@/lib/profile/finding';
+import { joinMarks, type NameMarks } from '@/lib/profile/marks';
 import { NO_FILTER } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { largest } from '@/lib/query/paging';
@@ -25,7 +26,7 @@ export interface ReportSummary {
   /** The most severe first. */
   findings: Pick<Finding, 'id' | 'severity' | 'title'>[];
   /** Those with a name, and a GPU run's kernels; the largest total first. */
-  functions: { name: string; object: string | null; selfShare: number; totalShare: number }[];
+  functions: ({ name: string; object: string | null; selfShare: number; totalShare: number } & NameMarks)[];
   objects: { path: string; selfShare: number; totalShare: number }[];
 }
 
@@ -37,10 +38,12 @@ export function summarise(report: IndexedReport): ReportSummary {
   const share = (value: number): number => (selection.total > 0 ? value / selection.total : 0);
 
   const functions = new Map<string, ReportSummary['functions'][number]>();
-  for (const { key, name, object, unknown, self, total } of rows) {
+  for (const row of rows) {
+    const { key, name, object, unknown, self, total } = row;
     if (unknown) continue;
     const { selfShare, totalShare } = functions.get(key) ?? { selfShare: 0, totalShare: 0 };
-    functions.set(key, { name, object, selfShare: selfShare + share(self), totalShare: totalShare + share(total) });
+    const shares = { selfShare: selfShare + share(self), totalShare: totalShare + share(total) };
+    functions.set(key, { name, object, ...shares, ...joinMarks(row) });
   }
   for (const { row } of kernelsOf(report)) {
     // A kernel without a duration still has to be found by its name.

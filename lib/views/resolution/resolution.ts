@@ -1,6 +1,6 @@
 import { NONE, STATE_NAMES, type SpaceName, type StateName } from '@/lib/profile/profile';
 import { REASON_MEANINGS, type Reason, type Remedy } from '@/lib/profile/reasons';
-import { objectPathOf, type CodeObject, type NamedFunction, type Report } from '@/lib/profile/report';
+import { objectPathOf, type CodeObject, type NamedFunction, type Names, type Report } from '@/lib/profile/report';
 import { textParameter } from '@/lib/query/parameters';
 import { select, unitOf, type Selection } from '@/lib/query/selection';
 import { STATE_COUNT, sumStates } from '@/lib/query/state-sums';
@@ -89,21 +89,34 @@ function flowsOf(functions: NamedFunction[], byLeaf: Float64Array): Flow[] {
 }
 
 /** For each function without a name, the frame that most samples pass through. */
-function hottestFrames({ names }: Report, { byFrame }: UnknownStacks): Int32Array {
+function hottestFrames({ names }: Report, caseOf: Int32Array, { byFrame }: UnknownStacks): Int32Array {
   const hottest = new Int32Array(names.functions.length).fill(NONE);
   for (let frame = 0; frame < byFrame.length; frame++) {
     if (byFrame[frame] === 0) continue;
-    const func = names.frames.func[frame];
+    const func = caseOf[names.frames.func[frame]];
     if (hottest[func] === NONE || byFrame[frame] > byFrame[hottest[func]]) hottest[func] = frame;
   }
   return hottest;
 }
 
+/** For each function, the first with its object and reason: a stripped file is one case, however many functions it has. */
+function casesOf({ functions }: Names): Int32Array {
+  const firsts = new Map<string, number>();
+  return Int32Array.from(functions, ({ space, object, unknown }, func) => {
+    if (!unknown) return func;
+    const key = `${space} ${object} ${unknown.reason}`;
+    return firsts.get(key) ?? firsts.set(key, func).get(key)!;
+  });
+}
+
 function reasonRows(report: Report, selfOf: number[], stacks: UnknownStacks): ReasonRow[] {
   const { names } = report;
   const byReason = stacks.anywhere(REASONS.length, ({ unknown }) => REASONS.indexOf(unknown!.reason));
-  const byFunction = stacks.anywhere(names.functions.length, (_, func) => func);
-  const hottest = hottestFrames(report, stacks);
+  const caseOf = casesOf(names);
+  const byFunction = stacks.anywhere(names.functions.length, (_, func) => caseOf[func]);
+  const hottest = hottestFrames(report, caseOf, stacks);
+  const selfOfCase = new Float64Array(caseOf.length);
+  caseOf.forEach((each, func) => (selfOfCase[each] += selfOf[func]));
   const cases = REASONS.map((): UnknownCase[] => []);
   names.functions.forEach((func, at) => {
     if (!func.unknown || byFunction[at] === 0) return;
@@ -112,7 +125,7 @@ function reasonRows(report: Report, selfOf: number[], stacks: UnknownStacks): Re
     cases[REASONS.indexOf(reason)].push({
       object,
       remedy,
-      self: selfOf[at],
+      self: selfOfCase[at],
       anywhere: byFunction[at],
       frame: hottest[at],
     });
