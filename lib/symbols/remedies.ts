@@ -112,13 +112,15 @@ function debugPackage({ profile, object, process }: Situation): { name: string; 
 function copyCommands({ object, process }: Situation): string[] {
   const path = object?.path ?? '';
   if (!path.startsWith('/')) return [];
+  // The host's file at that path is another.
+  if (object?.isForeign && !process?.container) return [];
   const from = process?.container && process.pid !== null ? `/proc/${process.pid}/root${path}` : path;
   return [`${from === path ? '' : 'sudo '}cp ${shellWord(from)} .`];
 }
 
 function fullerSymbols(situation: Situation, problem: string): Remedy {
   const fromPackage = debugPackage(situation);
-  const path = situation.object?.path ?? 'the file';
+  const path = `${situation.object?.path ?? 'the file'}${situation.object?.isForeign ? ' of the process’s own container' : ''}`;
   const orFetch = ` ${FETCH_BY_BUILD_ID}${situation.object?.buildId || situation.object?.inode === undefined ? '' : ' The gathering script supplies the id.'}`;
   if (fromPackage) {
     const summary = `${problem} Attach ${path} together with ${fromPackage.name}.${orFetch}`;

@@ -192,6 +192,10 @@ test('a process in another mount namespace does not take the host’s file, nor 
   const report = await reportOf(host);
   expect(outcomes(report).samples).toEqual(['(no-symbols /opt/app)', 'app']);
   expect(gatherScript(report)).toContain('gather_file recover /opt/app - - 12');
+  expect(report.names.functions.find(({ unknown }) => unknown?.reason === 'no-symbols')!.unknown!.remedy).toEqual({
+    summary: expect.stringContaining('/opt/app of the process’s own container'),
+    commands: [],
+  });
 });
 
 describe('what rests on a gap is not proved', () => {
