@@ -48,7 +48,7 @@ const HOST: Fields<HostFacts> = {
 
 const MAPPING: Fields<Mapping> = {
   isForeign: harmless,
-  bounds: (bounds) => bounds,
+  bounds: (bounds) => (bounds === 'as-linked' ? bounds : { relroBytes: bounds.relroBytes }),
   ...allHarmless('start', 'end', 'offset', 'executable', 'deleted', 'startsAtText', 'buildIdFrom', 'firstMappedNs'),
   path,
   device: removed,

@@ -148,7 +148,7 @@ test('processes, threads and objects each have the split and the named share', a
   await page.getByRole('radio', { name: 'Threads' }).click();
   await expect(rowsOf(page, 'Threads').first()).toContainText(/worker-1.*155.*572/);
   await openTab(page, 'Objects');
-  await expect(rowsOf(page, 'Objects').filter({ hasText: 'libc.so.6' })).toContainText(/453.*0\.0%/);
+  await expect(rowsOf(page, 'Objects').filter({ hasText: 'libc.so.6' })).toContainText(/553.*0\.0%/);
 });
 
 test('containers have a table, and NUMA nodes group the CPUs', async ({ page, server }) => {

@@ -13,13 +13,13 @@ test('every busy sample flows to a name or to one reason', () => {
   expect(leaves).toEqual({ total: 3190, named: 1781, unverified: 0 });
   expect(flows.map(({ state, space, outcome, value }) => `${state} ${space} ${outcome} ${value}`)).toEqual([
     'SYS kernel named 1013',
+    'USER user no-symbols 911',
     'USER user named 768',
-    'USER user no-symbols 669',
-    'USER user process-exited 292',
     'SYS kernel no-stack 122',
     'USER user deleted-file 116',
     'USER user jit 103',
     'SYS kernel not-in-kallsyms 102',
+    'USER user process-exited 50',
     'USER user symbol-gap 5',
   ]);
   expect(reasons.reduce((sum, { self }) => sum + self, 0)).toBe(3190 - 1781);
@@ -28,7 +28,7 @@ test('every busy sample flows to a name or to one reason', () => {
 test('objects are ordered by what attaching each would name', () => {
   const top = view(mixed).objects.slice(0, 5);
   expect(top.map(({ path, unknown }) => [path, unknown.self])).toEqual([
-    ['/usr/lib/x86_64-linux-gnu/libc.so.6', 453],
+    ['/usr/lib/x86_64-linux-gnu/libc.so.6', 553],
     ['/opt/acme/api-server', 116],
     ['/opt/acme/report gen', 108],
     ['/opt/acme/billing', 107],
