@@ -1,7 +1,8 @@
 'use client';
 
 import { usePathname, useSearchParams } from 'next/navigation';
-import { useCallback, useMemo, type ComponentProps, type MouseEvent, type ReactNode } from 'react';
+import { useCallback, useLayoutEffect, useMemo, type ComponentProps, type MouseEvent, type ReactNode } from 'react';
+import { FILTER_NAMES } from '@/lib/query/filter';
 import { urlOf, withQuery, type QueryValues } from './client';
 
 interface StepOptions {
@@ -9,8 +10,22 @@ interface StepOptions {
   replace?: boolean;
 }
 
+/** The query that the page on screen was drawn from. It follows the address only a moment later. */
+let drawnQuery = new URLSearchParams();
+
 /** Changes the address without asking the server for a page. The back button undoes it. */
-export function go(href: string, { replace }: StepOptions = {}): void {
+export function go(href: string, options?: StepOptions): void {
+  // An address that was made while drawing lacks a filter that has been clicked since.
+  const { pathname, searchParams: wanted } = new URL(href, location.href);
+  const latest = new URLSearchParams(location.search);
+  const isAsDrawn = (query: URLSearchParams, name: string): boolean =>
+    query.getAll(name).join() === drawnQuery.getAll(name).join();
+  const stale = FILTER_NAMES.filter((name) => isAsDrawn(wanted, name) && !isAsDrawn(latest, name));
+  const renewed = withQuery(wanted, Object.fromEntries(stale.map((name) => [name, latest.getAll(name)])));
+  step(stale.length > 0 ? urlOf(pathname, renewed) : href, options);
+}
+
+function step(href: string, { replace }: StepOptions = {}): void {
   const { pathname, search } = location;
   if (href === pathname + search) return;
   history[replace ? 'replaceState' : 'pushState'](null, '', href);
@@ -19,12 +34,14 @@ export function go(href: string, { replace }: StepOptions = {}): void {
 
 /** Changes some of the address's parameters and keeps the rest. Null removes one. */
 export function setParams(values: QueryValues, options?: StepOptions): void {
-  go(urlOf(location.pathname, withQuery(location.search, values)), options);
+  step(urlOf(location.pathname, withQuery(location.search, values)), options);
 }
 
 export function useParams(): URLSearchParams {
   const text = useSearchParams().toString();
-  return useMemo(() => new URLSearchParams(text), [text]);
+  const params = useMemo(() => new URLSearchParams(text), [text]);
+  useLayoutEffect(() => void (drawnQuery = params), [params]);
+  return params;
 }
 
 /** One parameter as state. Setting it to `fallback` or null takes it out of the address. */

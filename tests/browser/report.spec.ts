@@ -47,6 +47,14 @@ test('the overview leads with findings, and a click on it filters every view', a
   await expect(flameOf(page).selected).toContainText('4,433 samples');
 });
 
+test('a link keeps a filter that was clicked too recently to be drawn', async ({ page, reportOf }) => {
+  await page.goto(`/reports/${await reportOf(mixedArchive)}`);
+  const cpu = await page.getByRole('button', { name: /^CPU 2/ }).elementHandle();
+  const link = await rowsOf(page, 'Top processes').getByRole('link', { name: 'orders' }).elementHandle();
+  await page.evaluate((targets) => targets.forEach((target) => (target as HTMLElement).click()), [cpu, link]);
+  expect(await paramsOf(page)).toEqual({ cpu: '2', pid: '145' });
+});
+
 test('each finding’s link opens a view', async ({ page, reportOf }) => {
   const overview = `/reports/${await reportOf(mixedArchive)}`;
   await page.goto(overview);

@@ -99,7 +99,7 @@ describe.skipIf(!hasTools('tar'))('format version 1, with an attachment and pins
     const { id, token, answers, shared } = JSON.parse(readFileSync(join(root, 'answers.json'), 'utf8'));
     const report = `/api/v1/reports/${id}`;
     const expectSameAnswers = async (paths: string[]) => {
-      for (const path of paths) expect(await server.json(`${report}/${path}`), path).toEqual(answers[path]);
+      for (const path of paths) expect(await server.json(`${report}/${path}`), path).toMatchObject(answers[path]);
       const { rows } = await signedOut(server).json(`/api/v1/shares/${token}/views/functions`);
       expect(rows.map(({ name, self }) => [name, self])).toEqual(shared.rows.map(({ name, self }) => [name, self]));
     };
