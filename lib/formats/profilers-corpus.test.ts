@@ -274,7 +274,7 @@ describe.skipIf(!hasCorpus)('kiinfo’s text for the corpus', () => {
     const { samples, states, cpus } = keyOf('mixed');
     expect(json).toMatchObject({ samples, states, cpus });
     expect(report.profile.warnings).toEqual([]);
-    expect(json.functions.filter(({ unverified }: any) => unverified)).toMatchObject([
+    expect(json.functions.filter(({ doubt }: any) => doubt && doubt !== 'trace-gap')).toMatchObject([
       { name: 'cleanup_module', self: 102 },
     ]);
     const times = (thread: any) => [
