@@ -158,7 +158,7 @@ describe.skipIf(!hasTools('gcc', 'strip', 'llvm-readelf', 'llvm-nm'))('a strippe
     const before = reportOf('tool', [30, 70]);
     const same = compareView(before, reportOf('tool', [80, 20]), query());
     expect(same.rows).toMatchObject([{ name: 'UNKNOWN', delta: 0 }]);
-    expect(same.rows[0].unnamedCode!.map(({ delta }) => delta).sort()).toEqual([-50, 0, 50]);
+    expect(same.rows[0].unnamedCode!.map(({ delta }) => delta).sort()).toEqual([-50, 50]);
     expect(same.flame.labels).toHaveLength(4);
     const other = compareView(before, reportOf('rebuilt', [80, 20]), query());
     expect(other.rows[0].unnamedCode).toBeUndefined();

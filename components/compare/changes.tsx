@@ -78,28 +78,8 @@ export function StateChanges({ states }: Pick<Comparison, 'states'>): ReactNode 
   );
 }
 
-/** The functions of stripped files that an UNKNOWN row is made of. */
-function UnnamedCodeChanges({ rows, largest }: { rows: ChangeRow[]; largest: number }): ReactNode {
-  const widest = rows.reduce((most, { delta }) => Math.max(most, Math.abs(delta)), largest);
-  return (
-    <table className={styles.states} aria-label="Changes in stripped functions">
-      <tbody>
-        {rows.map((row) => (
-          <tr key={row.key} title={row.withinNoise ? NOISE_MEANING : undefined}>
-            <th scope="row">
-              <FunctionName of={row} />
-            </th>
-            <td>{row.before.toFixed(2)}%</td>
-            <td>{row.after.toFixed(2)}%</td>
-            <td>
-              <ChangeBar points={row.delta} largest={widest} withinNoise={row.withinNoise} />
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
-}
+/** An UNKNOWN row is followed by the functions of stripped files that it is made of. */
+const withParts = (rows: ChangeRow[]): ChangeRow[] => rows.flatMap((row) => [row, ...(row.unnamedCode ?? [])]);
 
 export function ChangeTable({ reports }: { reports?: Record<Side, string> }): ReactNode {
   const { query, paging } = useTableQuery<Comparison>('', 'delta', {
@@ -107,10 +87,16 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
     prefix: 'table.',
   });
   const filters = { before: useSideFilter('before'), after: useSideFilter('after') };
-  const largest = query.data?.rows.reduce((most, row) => Math.max(most, Math.abs(row.delta)), 0) ?? 0;
+  const largest = withParts(query.data?.rows ?? []).reduce((most, row) => Math.max(most, Math.abs(row.delta)), 0);
 
   function nameOf(row: ChangeRow): ReactNode {
-    const name = <FunctionName of={row} />;
+    const name = row.code ? (
+      <span className={styles.part}>
+        <FunctionName of={row} />
+      </span>
+    ) : (
+      <FunctionName of={row} />
+    );
     if (!reports) return name;
     const side = row.totalAfter > 0 ? 'after' : 'before';
     return (
@@ -183,8 +169,8 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
             rowKey={(row) => row.state + row.key}
             maxHeight={264}
             empty={NO_ROWS}
-            detail={({ unnamedCode }) => unnamedCode && <UnnamedCodeChanges rows={unnamedCode} largest={largest} />}
-            {...{ rows, columns }}
+            rows={withParts(rows)}
+            columns={columns}
             {...paging}
           />
         )}

@@ -35,10 +35,6 @@ export function exportDiff(
   };
 }
 
-function leavesIn({ unnamedCode = [] }: ChangeRow): ChangeRow[] {
-  return unnamedCode.filter(({ before, after }) => before > 0 || after > 0);
-}
-
 function diffJson({ states, warnings }: Changes, rows: ChangeRow[]): string {
   return toJson({
     schemaVersion: 1,
@@ -56,9 +52,11 @@ function diffJson({ states, warnings }: Changes, rows: ChangeRow[]): string {
         otherNames,
       }),
     ),
-    unnamedCode: rows.flatMap(leavesIn).map(({ state, object, code, before, after, delta, withinNoise }) => {
-      return { state, object, ...boundsJson(code!), before, after, delta, withinNoise };
-    }),
+    unnamedCode: rows
+      .flatMap((row) => row.unnamedCode ?? [])
+      .map(({ state, object, code, before, after, delta, withinNoise }) => {
+        return { state, object, ...boundsJson(code!), before, after, delta, withinNoise };
+      }),
     states,
     warnings,
   });
@@ -75,7 +73,7 @@ function diffText({ before, after, states, warnings }: Changes, rows: ChangeRow[
   const rises = rows.filter(({ delta }) => delta >= LEAST_CHANGE).slice(0, limit);
   const falls = rows.filter(({ delta }) => delta <= -LEAST_CHANGE).slice(-limit);
   const changedParts = (row: ChangeRow): ChangeRow[] =>
-    leavesIn(row).filter(({ delta }) => Math.abs(delta) >= LEAST_CHANGE);
+    (row.unnamedCode ?? []).filter(({ delta }) => Math.abs(delta) >= LEAST_CHANGE);
   // Time can move between a stripped file's functions, and leave its UNKNOWN as it was.
   const level = rows.filter((row) => Math.abs(row.delta) < LEAST_CHANGE && changedParts(row).length > 0);
   const changes = [...rises, ...level, ...falls].flatMap((row) => [

@@ -45,7 +45,7 @@ export function doubtMeaning({ doubt }: NameMarks): string {
 }
 
 export function foldingMeaning(otherNames: string[]): string {
-  return `The compiler or linker gave several functions this same code. It may have run under this name, ${orOtherNames(otherNames)}.`;
+  return `The compiler or linker gave several functions this same code. What ran may be this one, ${orOtherNames(otherNames)}.`;
 }
 
 /** A sentence or two for each mark. */

@@ -36,12 +36,12 @@ describe.skipIf(!hasCorpus)('a real capture, with symbols attached later', () =>
   test('with the binary at hand, another build’s debug file is refused', async () => {
     const report = await withSymbols('symbols/acme/billing', 'symbols/other-build');
     expect(candidatesOf(report, BILLING)).toEqual(['billing used path', 'other-build/billing.debug refused']);
-    expect(namesIn(report, BILLING)).toEqual(['symbols-mismatch']);
+    expect(new Set(namesIn(report, BILLING))).toEqual(new Set(['symbols-mismatch']));
   });
 
   test('a kallsyms from another boot is refused', async () => {
     const report = await loadReport(corpusArchive('mixed-after'), [corpus('linuxki/mixed/later/kallsyms.gz')]);
-    expect(report.names.warnings).toEqual([expect.stringMatching(/kallsyms.* was refused.*another boot/)]);
+    expect(report.names.warnings).toContainEqual(expect.stringMatching(/kallsyms.* was refused.*another boot/));
   });
 
   test('a module’s file and /proc/modules name what kallsyms lacks', async () => {

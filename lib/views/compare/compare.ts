@@ -130,9 +130,10 @@ function describeSide({ selection, samples }: Side): ComparedSide {
 function changeRows(before: Side, after: Side): ChangeRow[] {
   const { objects } = comparableCode(before.selection.report, after.selection.report);
   const parts = pairRows(before, after, (side) => unnamedCodeRows(side).filter(({ object }) => objects.has(object)));
-  parts.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
+  const leaves = parts.filter((part) => part.before > 0 || part.after > 0);
+  leaves.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
   return pairRows(before, after, functionRows).map((row) => {
-    const own = row.unknown ? parts.filter(({ state, space }) => state === row.state && space === row.space) : [];
+    const own = row.unknown ? leaves.filter(({ state, space }) => state === row.state && space === row.space) : [];
     return own.length > 0 ? { ...row, unnamedCode: own.slice(0, MOST_UNNAMED_CODE) } : row;
   });
 }
