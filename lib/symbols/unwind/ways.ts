@@ -1,7 +1,7 @@
 import { HALF } from '@/lib/base/cursor';
 import type { Profile } from '@/lib/profile/profile';
 import { Register } from '@/lib/profile/saved-stacks';
-import { Machine, SegmentFlag, type ElfFile } from '../elf/elf-file';
+import { Machine, SegmentFlag } from '../elf/elf-file';
 import type { UserResolver } from '../user/user-resolver';
 import { symbolDataOf } from '../elf/symbol-data';
 import type { EarlyEnd } from './early-ends';
