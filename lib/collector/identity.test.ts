@@ -10,7 +10,8 @@ import { findTool, has } from '@/tests/support/tools';
 import { collectorScript } from '.';
 
 const canRecord = perfCanRecord();
-const canContain = canRecord && has('leave to make a mount namespace', spawnSync('unshare', ['-m', 'true']).status === 0);
+const canContain =
+  canRecord && has('leave to make a mount namespace', spawnSync('unshare', ['-m', 'true']).status === 0);
 
 describe.skipIf(!canRecord)('which file ran', () => {
   const { folder, env, path, build, run } = perfWorkshop();
@@ -21,7 +22,8 @@ describe.skipIf(!canRecord)('which file ran', () => {
   /** Two builds that differ in the name of the function that runs. Only with -g does that change the build id. */
   function builds(...flags: string[]) {
     sh('rm -rf one two bin; mkdir one two bin');
-    for (const name of ['one', 'two']) build(`${name}/app`, `-DLEAF=spin_${name}`, '-g', '-fno-omit-frame-pointer', ...flags);
+    for (const name of ['one', 'two'])
+      build(`${name}/app`, `-DLEAF=spin_${name}`, '-g', '-fno-omit-frame-pointer', ...flags);
     sh('cp one/app bin/app');
   }
 
@@ -144,28 +146,34 @@ describe.skipIf(!canRecord)('which file ran', () => {
       ['sha1', undefined],
       ['sha1', '--buildid-mmap'],
       ['none', undefined],
-    ])('that is alive beside a host process, each has its own names (build id: %s, perf lacks: %s)', async (id, lacking) => {
-      builds(`-Wl,--build-id=${id}`);
-      const scripts = ['exec bin/app long', `exec ${CONTAINED.replace(/"$/, ' long"')}`];
-      const pids = scripts.map((script) => {
-        const child = spawn('sh', ['-c', script], { cwd: folder });
-        onTestFinished(() => void child.kill());
-        return child.pid!;
-      });
-      await vi.waitFor(() => {
-        for (const pid of pids) expect(readFileSync(`/proc/${pid}/maps`, 'utf8')).toMatch(/bin\/app\n[^]*libc/);
-      }, 10_000);
-      const archive = collect(['-d', '0.5', '-p', pids.join()], lacking);
-      const expected = new Map([
-        [pids[0], 'spin_one'],
-        [pids[1], 'spin_two'],
-      ]);
-      expect(spun(await loadReport(archive))).toEqual(expected);
+    ])(
+      'that is alive beside a host process, each has its own names (build id: %s, perf lacks: %s)',
+      async (id, lacking) => {
+        builds(`-Wl,--build-id=${id}`);
+        const scripts = ['exec bin/app long', `exec ${CONTAINED.replace(/"$/, ' long"')}`];
+        const pids = scripts.map((script) => {
+          const child = spawn('sh', ['-c', script], { cwd: folder });
+          onTestFinished(() => void child.kill());
+          return child.pid!;
+        });
+        await vi.waitFor(() => {
+          for (const pid of pids) expect(readFileSync(`/proc/${pid}/maps`, 'utf8')).toMatch(/bin\/app\n[^]*libc/);
+        }, 10_000);
+        const archive = collect(['-d', '0.5', '-p', pids.join()], lacking);
+        const expected = new Map([
+          [pids[0], 'spin_one'],
+          [pids[1], 'spin_two'],
+        ]);
+        expect(spun(await loadReport(archive))).toEqual(expected);
 
-      // Without a manifest, the folders of the copies still say which is whose.
-      sh('rm -rf tickscope; tar -xzf all.tgz; rm tickscope/manifest');
-      const unmarked = [...spun(await loadReport(path('tickscope')))].map(([pid, name]) => [pid, name.replace('?', '')]);
-      expect(Object.fromEntries(unmarked)).toEqual(Object.fromEntries(expected));
-    });
+        // Without a manifest, the folders of the copies still say which is whose.
+        sh('rm -rf tickscope; tar -xzf all.tgz; rm tickscope/manifest');
+        const unmarked = [...spun(await loadReport(path('tickscope')))].map(([pid, name]) => [
+          pid,
+          name.replace('?', ''),
+        ]);
+        expect(Object.fromEntries(unmarked)).toEqual(Object.fromEntries(expected));
+      },
+    );
   });
 });
