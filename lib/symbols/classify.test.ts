@@ -39,6 +39,7 @@ describe.each(Object.entries(SAVED_AS))('text saved %s', (_, save) => {
     const report = named(
       SAMPLES,
       Object.entries(TEXTS).map(([kind, text]) => symbolFile(kind === 'jit-map' ? 'perf-10.map' : kind, save(text))),
+      { host: { kernelRelease: '6.1.0' } },
     );
     expect([leaves(report), report.names.warnings]).toEqual([['last', 'Rule::match fraud (tier 2)'], []]);
   });

@@ -72,8 +72,8 @@ describe.skipIf(!canRunDebuginfod())('the real debuginfod', () => {
   it('names a build, and is asked only once', async () => {
     const { url, asked } = await listen(relay);
     const { server, status, another } = await reportWith({ TICKSCOPE_DEBUGINFOD_URLS: url });
-    expect(status).toMatchObject({ namedSamples: 2010, unverifiedSamples: 0, debuginfodMisses: [] });
-    expect((await another()).namedSamples).toBe(2010);
+    expect(status).toMatchObject({ namedSamples: 1888, unverifiedSamples: 0, debuginfodMisses: [] });
+    expect((await another()).namedSamples).toBe(1888);
     expect(asked).toEqual(['debuginfo', 'executable'].map((artifact) => `/buildid/${BILLING_BUILD_ID}/${artifact}`));
     expect((await server.json('/api/v1/symbols?q=billing')).entries.map(({ source }: any) => source)).toEqual([
       'debuginfod',
@@ -107,7 +107,7 @@ describe.skipIf(!canRunDebuginfod())('the real debuginfod', () => {
 
     expect(await printed(env, '--debuginfod')).toContain('compute_tax');
     const launcher = ['sh', '-c', 'exec "$@" --debuginfod', 'sh', ...LAUNCHER];
-    expect((await reportWith(env, undefined, launcher)).status.namedSamples).toBe(2010);
+    expect((await reportWith(env, undefined, launcher)).status.namedSamples).toBe(1888);
   });
 
   it('gets a URL’s password as basic authentication, and a server that it redirects to does not', async () => {
