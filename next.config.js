@@ -2,6 +2,8 @@ process.env.NEXT_TELEMETRY_DISABLED = '1';
 
 /** @type {import('next').NextConfig} */
 export default {
+  // The address that `npm run dev` prints. Next allows hot reload only from localhost otherwise.
+  allowedDevOrigins: ['127.0.0.1'],
   agentRules: false,
   poweredByHeader: false,
   devIndicators: false,

@@ -61,7 +61,7 @@ export interface UnnamedCode {
   end: number;
   /** Tells the file that gave the bounds from other builds: its build id, or else its checksum. */
   build: string;
-  /** That file could not be proved to be the one that ran. */
+  /** That file could not be proved to be the one that was there at the time. */
   unverified: boolean;
 }
 

@@ -146,6 +146,6 @@ function goPlace(elf: ElfFile, data: SymbolData, address: number): SourcePlace |
   return found ? { file: found.file, line: found.line, inlined: [] } : null;
 }
 
-export function groundsOf({ unverified }: CodeSymbol, mapping: Grounds['mapping']): Grounds {
+export function groundsOf({ unverified }: Pick<CodeSymbol, 'unverified'>, mapping: Grounds['mapping']): Grounds {
   return { file: unverified ? 'likely-file' : 'same-build', mapping, symbol: 'covers' };
 }

@@ -139,7 +139,9 @@ export class NameTable {
         : { name: UNKNOWN, space: SPACE_NAMES[space], object: entry.index, unknown: { reason, remedy } };
       known.set(key, this.functions.push(code ? { ...whole, code } : whole) - 1);
     }
-    return known.get(key)!;
+    const index = known.get(key)!;
+    if (code?.unverified) this.functions[index].code = code;
+    return index;
   }
 
   private sourceFile(path: SourcePlace['file']): number {

@@ -7,7 +7,7 @@ import { groundsOf } from '../code-symbols';
 import type { ElfCatalog } from '../elf-catalog';
 import type { ElfFile } from '../elf/elf-file';
 import type { Evidence } from '../evidence';
-import type { Grounds } from '../proof';
+import { doubtAbout, type Grounds } from '../proof';
 import { named, unknown, type ResolvedFrame } from '../resolved-frame';
 import { splitDeleted } from '../text/maps';
 import { isJitLabel, JitResolver } from './jit-resolver';
@@ -166,8 +166,10 @@ export class UserResolver {
       ? named(object.description, found, groundsOf(found, mapping))
       : unknown(object.description, object.reasonForGap);
     resolved.elfAddress = elfAddress;
-    if (resolved.status === 'unknown' && elfAddress !== undefined)
-      resolved.code = object.symbols.unnamedCodeAt(elfAddress);
+    if (resolved.status === 'unknown' && elfAddress !== undefined) {
+      const code = object.symbols.unnamedCodeAt(elfAddress);
+      resolved.code = code && { ...code, unverified: doubtAbout(groundsOf(code, mapping)) !== null };
+    }
     return resolved;
   }
 }
