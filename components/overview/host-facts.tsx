@@ -4,6 +4,7 @@ import { Card, Facts } from '@/components/ui';
 import { formatCount, formatRate, plural } from '@/lib/base/format';
 import { isProfile } from '@/lib/views/capabilities';
 import type { About } from '@/lib/views/overview/about';
+import { describeOtherEvents } from '@/lib/views/overview/describe';
 
 const joined = (...parts: (string | number | false | undefined)[]): string => parts.filter(Boolean).join(', ');
 
@@ -33,6 +34,7 @@ export function HostFacts({ about }: { about: About }): ReactNode {
           ['Duration', recording.durationNs ? formatSeconds(recording.durationNs / 1e9) : null],
           ['Event', isProfile(has) && joined(about.event, recording.frequencyHz && formatRate(recording.frequencyHz))],
           ['Samples', isProfile(has) && formatCount(heldSamples) + expected],
+          ['Other events', describeOtherEvents(about)],
           [
             'Records',
             joined(

@@ -29,6 +29,7 @@ export function jsonReport(selection: Selection, query: ExportQuery): string {
     host: about.host,
     durationSeconds: about.recording.durationNs === null ? null : about.recording.durationNs / 1e9,
     event: event.name,
+    events: about.events,
     weightUnit: weighted ? unitOf(event) : undefined,
     samples: sumOf(counts.states),
     impliedSamples: about.impliedSamples,

@@ -1,5 +1,6 @@
 import { formatCount, formatDuration, formatRate, plural } from '@/lib/base/format';
 import type { About } from '@/lib/views/overview/about';
+import { describeOtherEvents } from '@/lib/views/overview/describe';
 
 /** Spells out the characters with which a name could move a terminal's cursor, add a line or reverse the text. */
 export function printable(text: string): string {
@@ -67,7 +68,8 @@ export function factsOf({
       ),
     ],
     [has.debugger ? 'Backtraces' : 'Samples', heldSamples > 0 ? formatCount(heldSamples) + implied : ''],
-    ['Event', events.length > 1 ? `${event} (of ${events.map((each) => each.name).join(', ')})` : ''],
+    ['Event', events.length > 1 || event !== 'samples' ? event : ''],
+    ['Other events', describeOtherEvents({ event, events })],
     ['Comment', recording.comment ?? ''],
   ];
   return facts.filter(([, value]) => value);

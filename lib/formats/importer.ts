@@ -1,6 +1,7 @@
 import type { Member } from '@/lib/archive/member';
 import type { ByteSource } from '@/lib/base/byte-source';
 import type { Profile } from '@/lib/profile/profile';
+import { withPlainSpaces } from './common/plain-spaces';
 
 /** One input format. Members are offered to the importers in the order of ./importers, and the first to accept reads. */
 export interface Importer {
@@ -38,12 +39,14 @@ export interface Companion {
 /** The companions of the capture read from `path`: those beside it or nearer to it than to any other capture. */
 export type CompanionLookup = (path: string) => Companion[];
 
-/** An importer for a format in which one member is one capture. */
-export function singleMemberImporter(format: {
+interface SingleMemberFormat {
   description: string;
   accepts(member: Member): boolean;
   read(member: Member): Promise<Profile>;
-}): Importer {
+}
+
+/** An importer for a format in which one member is one capture. */
+export function singleMemberImporter(format: SingleMemberFormat): Importer {
   return {
     description: format.description,
     begin(): Reader {
@@ -57,4 +60,13 @@ export function singleMemberImporter(format: {
       };
     },
   };
+}
+
+/** The same for lines of text, which people also copy from web pages. */
+export function textImporter({ description, accepts, read }: SingleMemberFormat): Importer {
+  return singleMemberImporter({
+    description,
+    accepts: (member) => member.isText && accepts(withPlainSpaces(member)),
+    read: (member) => read(withPlainSpaces(member)),
+  });
 }

@@ -1,6 +1,7 @@
 import type { DebuggerLog } from './debugger';
 import type { Doubt } from './doubts';
 import type { EventTables } from './event-kinds';
+import { isTracepointName, measuresCpuTime } from './event-names';
 import type { GpuRun } from './gpu';
 import type { SavedStacks } from './saved-stacks';
 
@@ -33,7 +34,7 @@ export interface Profile {
   host: HostFacts;
   recording: Recording;
   warnings: string[];
-  /** Never empty. Reports are of the first that has samples, unless the filter picks another. */
+  /** Never empty. Reports are of `defaultEvent`, unless the filter picks another. */
   events: SampledEvent[];
   /** The tool that took the samples, where its habits matter to repairs and remedies. */
   collector: 'linuxki' | null;
@@ -112,6 +113,8 @@ export interface SampledEvent {
   name: string;
   /** What a weight counts, such as `cycles`, `nanoseconds` or `bytes`; null without weights. */
   weightUnit: string | null;
+  /** The input says that viewers are to open on this one. */
+  isPreferred?: boolean;
   samples: SampleTable;
 }
 
@@ -271,7 +274,18 @@ export function framesOfStack(stacks: StackTable, stack: number): number[] {
   return frames;
 }
 
-/** The event that a report is of when none is asked for. */
-export function defaultEvent(profile: Profile): SampledEvent {
-  return profile.events.find((event) => event.samples.length > 0) ?? profile.events[0];
+/** How fit an event is to open a report on. */
+function rankOf({ name, isPreferred, samples }: SampledEvent): number {
+  if (samples.length === 0) return 0;
+  if (isPreferred) return 4;
+  if (measuresCpuTime(name)) return 3;
+  return isTracepointName(name) ? 1 : 2;
+}
+
+/** The event that a report is of when none is asked for. Of equally fit ones, the first with the most samples. */
+export function defaultEvent({ events }: Pick<Profile, 'events'>): SampledEvent {
+  return events.reduce((best, event) => {
+    const lead = rankOf(event) - rankOf(best) || event.samples.length - best.samples.length;
+    return lead > 0 ? event : best;
+  });
 }

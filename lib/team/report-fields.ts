@@ -126,6 +126,7 @@ const PROFILE: Fields<Profile> = {
     name: (name, mask) =>
       /^u?probe|^sdt_/.test(name) && mask.hides('functions', 'paths') ? mask.alias('event', name) : mask.fact(name),
     weightUnit: fact,
+    isPreferred: harmless,
     samples: allHarmless('length', 'state', 'stack', 'thread', 'timeNs', 'cpu', 'count', 'weight'),
   },
   stacks: allHarmless('length', 'frame', 'parent'),

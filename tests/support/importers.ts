@@ -111,6 +111,7 @@ export function savedForms(text: string): Record<string, Bytes> {
     'prompts above and below': `[admin@db1 ~]$ cat out.txt\n${text.trimEnd()}\n[admin@db1 ~]$ `,
     'blank lines above': `\n\n${text}`,
     'tabs as spaces': text.replaceAll('\t', '        '),
+    'no-break spaces': text.replaceAll('  ', '\u00a0 '),
     'decimal commas': text.replace(/(?<=(?:^|\s)\d+)\.(?=\d+(?:[:%\s]|$))/g, ','),
   };
 }

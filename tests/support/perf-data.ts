@@ -15,7 +15,9 @@ export class PerfWriter {
   hasTrailer = true;
   marksExec = true;
   /** Software events by number: 0 is cpu-clock and 2 page-faults. Their ids count from 1. */
-  events = [0];
+  events: Value[] = [0];
+  /** 0 makes them hardware events, whose upper half is the kind of core. */
+  eventType = 1;
 
   constructor(readonly bigEndian = false) {}
 
@@ -88,13 +90,13 @@ export class PerfWriter {
     );
   }
 
-  private attributes(config: number) {
+  private attributes(config: Value) {
     const flags = Buffer.alloc(8);
     for (const bit of [...(this.hasTrailer ? [18] : []), ...(this.marksExec ? [24] : [])]) {
       flags[bit >> 3] |= this.bigEndian ? 0x80 >> (bit & 7) : 1 << (bit & 7);
     }
     return Buffer.concat([
-      this.int(4, 1, 96),
+      this.int(4, this.eventType, 96),
       this.int(8, config, 1000, this.sampleType, this.readFormat),
       flags,
       this.int(8, 0, 0, 0, this.branchType, this.registerMask, 0),

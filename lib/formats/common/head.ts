@@ -1,6 +1,6 @@
 import type { Member } from '@/lib/archive/member';
 
-const HEAD_BYTES = 64 * 1024;
+export const HEAD_BYTES = 64 * 1024;
 
 /** The lines at the start of a text member, for detection. One that may be cut short is left out. */
 export function headLines({ head, isText }: Member): string[] {

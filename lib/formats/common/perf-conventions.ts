@@ -1,3 +1,4 @@
+import { bareEventName } from '@/lib/profile/event-names';
 import { State } from '@/lib/profile/profile';
 
 /** The state before names are known. lib/symbols turns SYS and IDLE into INTR where the stack shows an interrupt. */
@@ -8,7 +9,7 @@ export function stateOfSample(leafInKernel: boolean, tid: number | null): number
 
 /** What the period of an event such as `cpu-clock:ppp` or `cpu_core/cycles/u` counts. */
 export function unitOfEvent(name: string): string {
-  const base = (/^\w+\/([\w.-]+)/.exec(name)?.[1] ?? name).replace(/:[ukhIGHpPSDWe]+$/, '');
+  const base = bareEventName(name);
   if (base === 'cpu-clock' || base === 'task-clock') return 'nanoseconds';
   return /^[a-z][\w.-]*$/i.test(base) ? base : 'events';
 }

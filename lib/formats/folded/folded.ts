@@ -6,10 +6,10 @@ import type { Profile } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { headLines, isShellPrompt, MOST_STRAY_LINES } from '../common/head';
 import { NamedStacks } from '../common/named-stacks';
-import { singleMemberImporter } from '../importer';
+import { textImporter } from '../importer';
 import { Counts } from './counts';
 
-export const foldedImporter = singleMemberImporter({
+export const foldedImporter = textImporter({
   description: 'folded stacks',
   accepts: isFolded,
   read: readFolded,

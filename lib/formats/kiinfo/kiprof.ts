@@ -8,11 +8,11 @@ import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 import { headLines } from '../common/head';
 import { TaskTable } from '../common/task-table';
-import { singleMemberImporter } from '../importer';
+import { textImporter } from '../importer';
 import { countStates, countUnlisted, splitMergedUnknown } from './kiprof-counts';
 import { KiprofTables, SPLIT_HEADING, TABLE_HEADING } from './kiprof-tables';
 
-export const kiprofImporter = singleMemberImporter({
+export const kiprofImporter = textImporter({
   description: 'the text of kiinfo -kiprof',
   accepts: (member) =>
     /USER%|Pct /.test(member.head.toString('latin1', 0, HEADING_WITHIN_BYTES)) &&

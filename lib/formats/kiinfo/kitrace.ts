@@ -9,14 +9,14 @@ import { NONE, State, STATE_NAMES, type Profile, type Recording, type StateName 
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { opensWith } from '../common/head';
 import { measuredRateHz } from '../common/tick-rate';
-import { singleMemberImporter } from '../importer';
+import { textImporter } from '../importer';
 import { MOST_CPUS, syscallOrNone } from '../linuxki/layout';
 import { readProcessList } from '../linuxki/process-list';
 import { INTERRUPT_TID, TracedThreads, UNKNOWN_PID } from '../linuxki/traced-threads';
 import { Banner } from './banner';
 import { TraceStacks } from './trace-frames';
 
-export const kitraceImporter = singleMemberImporter({
+export const kitraceImporter = textImporter({
   description: 'the text of kiinfo -kitrace',
   accepts: (member) => opensWith(member, RECORD),
   read: readKitrace,

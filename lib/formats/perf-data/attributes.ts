@@ -23,6 +23,8 @@ export const Field = {
 export interface EventAttributes {
   name: string;
   ids: number[];
+  /** For a generic hardware event of a hybrid CPU: the number of the kind of core that counts it. Else 0. */
+  corePmu: number;
   /** perf's own event for collecting mmap and comm records. It has no samples. */
   isDummy: boolean;
   sampleType: number;
@@ -47,6 +49,8 @@ export interface EventAttributes {
 const SMALLEST_BYTES = 64;
 const KNOWN_BYTES = 96;
 const CLOCK_MONOTONIC = 1;
+const HARDWARE = 0;
+const HARDWARE_CACHE = 3;
 const FlagBit = {
   INHERIT: 1,
   EXCLUDE_KERNEL: 5,
@@ -84,6 +88,7 @@ export function readAttributes(cursor: Cursor): EventAttributes {
   return {
     name: GENERIC_NAMES[type]?.[config] ?? `event ${type}:0x${config.toString(16)}`,
     ids: [],
+    corePmu: type === HARDWARE || type === HARDWARE_CACHE ? fields.highAt(8) : 0,
     isDummy: type === 1 && config === 9,
     sampleType: fields.lowAt(24),
     readFormat: fields.lowAt(32),

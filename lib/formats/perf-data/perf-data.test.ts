@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { memorySource } from '@/lib/base/byte-source';
 import { InputError, LimitError } from '@/lib/base/errors';
-import { frameAddress, FrameFlag, framesOfStack, State, type Profile } from '@/lib/profile/profile';
+import { defaultEvent, frameAddress, FrameFlag, framesOfStack, State, type Profile } from '@/lib/profile/profile';
 import { readUpload } from '@/lib/reading/read-upload';
 import { importChecked, jsonOf, pasted, stacksOf } from '@/tests/support/importers';
 import { runkiArchive, traceFile } from '@/tests/support/linuxki';
@@ -192,6 +192,21 @@ describe('perf.data', () => {
       ['cpu-clock', [100, 100, 100, 100]],
       ['page-faults', [5, 7]],
     ]);
+  });
+
+  it('joins an event that each kind of core counts, and opens on CPU time', async () => {
+    const on = (core: bigint, event: bigint) => (core << 32n) | event;
+    const events = [on(4n, 3n), on(8n, 3n), on(4n, 0n), on(8n, 0n), on(4n, 0n), on(8n, 0n)];
+    const writer = Object.assign(new PerfWriter(), { events, eventType: 0 });
+    writer.sampleType |= Field.IDENTIFIER;
+    [1, 1, 2, 2, 3, 4, 4, 6].forEach((id, at) => writer.sample(at + 1, 10, [USER, 0x1010], { id }));
+    const profile = await read(writer.file());
+    expect(profile.events.map(({ name, samples }) => [name, samples.length])).toEqual([
+      ['cache-misses', 4],
+      ['cycles', 3],
+      ['cycles #2', 1],
+    ]);
+    expect(defaultEvent(profile).name).toBe('cycles');
   });
 
   it('names BPF programs from perf’s records, and never a guest’s code from the host’s symbols', async () => {

@@ -2,7 +2,7 @@ import type { ByteSource } from '@/lib/base/byte-source';
 import { InputError } from '@/lib/base/errors';
 import { formatPercent, plural } from '@/lib/base/format';
 import { createProfile } from '@/lib/profile/create';
-import { NONE, type Profile, type Recording } from '@/lib/profile/profile';
+import { defaultEvent, NONE, type Profile, type Recording } from '@/lib/profile/profile';
 import type { Capture, Importer, Reader } from '../importer';
 import { linesIn, readHostFacts, type LinesOf } from '../linuxki/host-facts';
 import { readProcessList } from '../linuxki/process-list';
@@ -67,13 +67,7 @@ export async function readPerfData(source: ByteSource, path: string, name: strin
         'Join them with: perf inject -i perf.data -o joined.data',
     );
   }
-  const shown =
-    file.events.sampling[
-      Math.max(
-        0,
-        events.findIndex((event) => event.samples.length > 0),
-      )
-    ];
+  const [shown] = reader.joined[events.indexOf(defaultEvent({ events }))].parts;
   // From Linux 6.0, perf repeats the count of lost records as lost samples at the end.
   const lostRecords = Math.max(side.lostRecords, side.lostSamples);
   const recording: Recording = {

@@ -6,6 +6,7 @@ import { CallChains, isUserMode, type Moment } from './call-chain';
 import type { Clock } from './clock';
 import { TOO_SHORT, type Cursor } from '@/lib/base/cursor';
 import type { PerfFile } from './header';
+import { joinAcrossCores, type JoinedEvent } from './joined-events';
 import { CpuMode, RecordType } from './records';
 import { Sample } from './sample';
 import type { SideRecords } from './side-records';
@@ -24,6 +25,8 @@ export class SampleReader {
   readonly tasks: ProcessHistory;
   readonly chains: CallChains;
   readonly userStacks: UserStacks;
+  /** What each of `events()` was recorded as. */
+  readonly joined: JoinedEvent[];
   firstTime = Infinity;
   lastTime = -Infinity;
   private readonly tables = new Map<EventAttributes, EventTable>();
@@ -38,6 +41,7 @@ export class SampleReader {
     side: SideRecords,
   ) {
     const { architecture } = file.features.host;
+    this.joined = joinAcrossCores(file.events.sampling);
     this.tasks = side.tasks();
     this.chains = new CallChains(file.records.file, this.tasks, side.bpfPrograms(), architecture === 'aarch64');
     this.userStacks = new UserStacks(this.chains, architecture);
@@ -83,12 +87,8 @@ export class SampleReader {
   /** In the order they were asked of perf. */
   events(): SampledEvent[] {
     const startNs = Number.isFinite(this.firstTime) ? this.firstTime : 0;
-    const uses = new Map<string, number>();
-    return this.file.events.sampling.map((event) => {
+    return this.joined.map(({ name, parts: [event] }) => {
       const samples = this.tableOf(event, event).samples.finish(startNs);
-      const use = (uses.get(event.name) ?? 0) + 1;
-      uses.set(event.name, use);
-      const name = use === 1 ? event.name : `${event.name} #${use}`;
       return { name, weightUnit: samples.weight && unitOfEvent(event.name), samples };
     });
   }
@@ -112,7 +112,8 @@ export class SampleReader {
         cpu: (sampleType & Field.CPU) !== 0,
         weight: (sampleType & (Field.PERIOD | Field.READ)) !== 0 || period > 0,
       });
-      this.tables.set(event, (table = { index: this.file.events.sampling.indexOf(event), samples }));
+      table = { index: this.joined.findIndex(({ parts }) => parts.includes(event)), samples };
+      for (const part of this.joined[table.index].parts) this.tables.set(part, table);
     }
     return table;
   }

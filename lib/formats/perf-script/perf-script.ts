@@ -3,14 +3,15 @@ import { InputError } from '@/lib/base/errors';
 import { plural } from '@/lib/base/format';
 import { lineBlocks } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
-import type { Profile } from '@/lib/profile/profile';
+import { bareEventName } from '@/lib/profile/event-names';
+import { defaultEvent, type Profile } from '@/lib/profile/profile';
 import { headLines, opensWith } from '../common/head';
 import { stateUnknownWarning } from '../common/named-stacks';
-import { singleMemberImporter } from '../importer';
+import { textImporter } from '../importer';
 import { findLayout, type Layout } from './layout';
 import { ScriptParser } from './parser';
 
-export const perfScriptImporter = singleMemberImporter({
+export const perfScriptImporter = textImporter({
   description: 'the text of perf script',
   accepts: (member) => layoutOf(member) !== null,
   read: readPerfScript,
@@ -50,7 +51,6 @@ async function readPerfScript(member: Member): Promise<Profile> {
 
   const fact = (key: string): string | undefined =>
     parser.comments.find((line) => line.startsWith(`# ${key} : `))?.slice(key.length + 5);
-  const rate = /sample_freq \} = (\d+).* freq = 1/.exec(fact('event') ?? '')?.[1];
   return createProfile({
     format: 'perf-script',
     name: member.name,
@@ -63,11 +63,21 @@ async function readPerfScript(member: Member): Promise<Profile> {
     },
     recording: {
       durationNs: parser.samples.durationNs,
-      frequencyHz: Number(rate) || undefined,
+      frequencyHz: rateOf(defaultEvent(parts).name, parser.comments),
       lostRecords: lostRecords || undefined,
       command: fact('cmdline'),
     },
     warnings,
     ...parts,
   });
+}
+
+/** From `--header`, which describes each event. Without the event field, the text is taken to be of the first. */
+function rateOf(event: string, comments: string[]): number | undefined {
+  const described = comments.flatMap((line) => {
+    const name = /^# event : name = (\S+?), /.exec(line)?.[1];
+    return name ? [{ name: bareEventName(name), line }] : [];
+  });
+  const own = described.find(({ name }) => name === bareEventName(event)) ?? described.at(0);
+  return Number(/sample_freq \} = (\d+).* freq = 1/.exec(own?.line ?? '')?.[1]) || undefined;
 }

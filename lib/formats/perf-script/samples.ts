@@ -1,4 +1,5 @@
 import { InputError } from '@/lib/base/errors';
+import { splitByCore } from '@/lib/profile/event-names';
 import { Space, type Profile, type SampledEvent } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { stateOfSample, unitOfEvent } from '../common/perf-conventions';
@@ -50,13 +51,17 @@ export class ScriptSamples {
 
   event(given: string | null): EventRows {
     const name = given ?? 'samples';
-    if (!this.events.has(name)) {
+    // One event, counted on each kind of a hybrid CPU's cores, has a name for each.
+    const key = splitByCore(name)?.event ?? name;
+    if (!this.events.has(key)) {
       if (this.events.size === MOST_EVENTS)
         throw new InputError(`${this.file}: more than ${MOST_EVENTS} different events.`);
       const isTracepoint = /^\w+:\w+$/.test(name) && !/:[ukhIGHpPSDWe]+$|^(sdt|probe)_/.test(name);
-      this.events.set(name, { name, rows: null, isTracepoint });
+      this.events.set(key, { name, rows: null, isTracepoint });
     }
-    return this.events.get(name)!;
+    const event = this.events.get(key)!;
+    if (event.name !== name) event.name = key;
+    return event;
   }
 
   timeOf(seconds: number, nanoseconds: number): number {

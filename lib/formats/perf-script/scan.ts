@@ -14,6 +14,14 @@ function isDigit(byte: number): boolean {
   return byte >= ZERO && byte <= ZERO + 9;
 }
 
+/** Whether the next word ends in a colon. That tells a period from an address where the columns are not perf's own. */
+function isEventNext(bytes: Uint8Array, start: number, end: number): boolean {
+  let at = start;
+  while (at < end && bytes[at] <= SPACE) at++;
+  while (at < end && bytes[at] > SPACE) at++;
+  return bytes[at - 1] === COLON;
+}
+
 /** Four bytes at a step, which beats a call of `indexOf` on lines this short. The block must end in a newline. */
 export function findNewline(view: DataView, start: number, blockEnd: number): number {
   let at = start;
@@ -73,7 +81,8 @@ export class TimedLine {
     let at = first;
     for (; at < end && isDigit(bytes[at]); at++) period = period * 10 + bytes[at] - ZERO;
     const isNumber = at > first && (at === end || bytes[at] <= SPACE);
-    const isPeriod = isNumber && (at - start <= PERIOD_COLUMNS || (first === start + 1 && at - first < ADDRESS_DIGITS));
+    const fitsColumns = at - start <= PERIOD_COLUMNS || (first === start + 1 && at - first < ADDRESS_DIGITS);
+    const isPeriod = isNumber && (fitsColumns || isEventNext(bytes, at, end));
     this.period = isPeriod ? period : -1;
     this.whatStart = isPeriod ? at : start;
   }

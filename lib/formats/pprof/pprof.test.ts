@@ -95,13 +95,23 @@ describe('pprof', () => {
 
   it('makes an event of each sample type, and threads of labels', async () => {
     const report = await loadReport(pasted(PROFILE));
-    expect(await jsonOf(report)).toMatchObject({ event: 'samples', samples: 7, cpus: [] });
+    expect(await jsonOf(report)).toMatchObject({ event: 'cpu', samples: 7, cpus: [] });
     expect(await jsonOf(report, 'event=cpu&pid=7')).toMatchObject({
       samples: 5,
       weightUnit: 'nanoseconds',
       stateWeights: { USER: 50 },
     });
     expect(report.profile.threads.map(({ name }) => name)).toEqual(['app handler=/cart', 'app', '']);
+  });
+
+  it.each([
+    ['the last sample type', [], [1, 10], 'cpu'],
+    ['the sample type that the profile names', [[14, 'samples']], [1, 10], 'samples'],
+    ['the last where the named one does not exist', [[14, 'nothing']], [1, 10], 'cpu'],
+    ['another where the default has no samples', [[14, 'samples']], [0, 10], 'cpu'],
+  ] as [string, Message, number[], string][])('opens on %s', async (_, more, values, event) => {
+    const report = await loadReport(pasted(encode([...TABLES, ...more, sample([1], values)])));
+    expect(await jsonOf(report)).toMatchObject({ event });
   });
 
   it('says what it leaves out', async () => {

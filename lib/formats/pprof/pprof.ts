@@ -128,9 +128,10 @@ class PprofSamples {
       );
     }
     if (stateRule === 'unknown') warnings.push(stateUnknownWarning(file));
-    const events = this.types.map(({ name, weightUnit, rows }) => {
+    const events = this.types.map(({ name, weightUnit, isPreferred, rows }) => {
       const samples = rows.finish();
-      return { name, weightUnit, samples: this.allHaveCpu && samples.length > 0 ? samples : { ...samples, cpu: null } };
+      const hasCpus = this.allHaveCpu && samples.length > 0;
+      return { name, weightUnit, isPreferred, samples: hasCpus ? samples : { ...samples, cpu: null } };
     });
     return {
       warnings,

@@ -9,6 +9,7 @@ interface SampleType {
   count: number | null;
   /** The weight of one sample, where the profile states it; else 0. */
   period: number;
+  isPreferred?: boolean;
 }
 
 /** Writers pair a count with the amount after it: samples and cpu, alloc_objects and alloc_space. */
@@ -30,7 +31,10 @@ export function sampleTypesOf({ fields, strings }: PprofMessage, isOwnExport: bo
     };
   });
   // An export is of one event, whose counts and weights are the two types.
-  return isOwnExport ? types.slice(-1) : types;
+  if (isOwnExport) return types.slice(-1);
+  // profile.proto: where no default is named, it is the last.
+  const preferred = types.find(({ name }) => name === text(fields.defaultSampleType)) ?? types.at(-1);
+  return types.map((type) => (type === preferred ? { ...type, isPreferred: true } : type));
 }
 
 export function countOf({ value, count, period }: SampleType, values: number[]): number {
