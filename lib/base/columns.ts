@@ -31,7 +31,19 @@ const KIND_OF_WIDTH: Record<number, ColumnView> = { 1: Uint8Array, 2: Uint16Arra
 
 /** The entries of `column` that `rows` lists, in that order. */
 export function picked<T extends Column>(column: T, rows: Int32Array): T {
-  const result = emptyLike(column, rows.length);
+  return pickInto(emptyLike(column, rows.length), column, rows);
+}
+
+/** The same for every column of a large table, with room for one column in place of a copy of all. Spoils `table`. */
+export function pickedInPlace<Table extends object>(table: Table, rows: Int32Array): Table {
+  const spare = new ArrayBuffer(rows.length * Float64Array.BYTES_PER_ELEMENT);
+  return mapColumns(table, (column) => {
+    column.set(pickInto(new (column.constructor as ColumnView)(spare, 0, rows.length), column, rows));
+    return column.subarray(0, rows.length);
+  });
+}
+
+function pickInto<T extends Column>(result: T, column: T, rows: Int32Array): T {
   // V8 makes fast code for up to four kinds of array in one place, so columns of one width pass as one kind.
   const Kind = KIND_OF_WIDTH[column.BYTES_PER_ELEMENT];
   const [from, to] = [column, result].map(({ buffer, byteOffset, length }) => new Kind(buffer, byteOffset, length));

@@ -17,6 +17,8 @@ export function createProfile(parts: Pick<Profile, 'format' | 'name'> & Partial<
     addressSpaces: [],
     kernel: { modules: [] },
     tables: {},
+    resources: [],
+    devices: [],
     savedStacks: null,
     gpu: null,
     debugger: null,

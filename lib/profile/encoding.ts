@@ -16,9 +16,13 @@ function withSections(profile: Profile): object {
     addressSpaces: new Section(profile.addressSpaces),
     labels: new Section(profile.labels),
     savedStacks: new Section(profile.savedStacks),
-    tables: mapTables(profile.tables, ({ length, columns, texts }) => {
-      return { length, columns: new Section(columns), texts: new Section(texts) };
-    }),
+    tables: mapTables(profile.tables, ({ length, columns, texts, registers }) => ({
+      length,
+      columns: new Section(columns),
+      texts: new Section(texts),
+      registers: registers && new Section(registers),
+    })),
+    resources: new Section(profile.resources),
   };
 }
 

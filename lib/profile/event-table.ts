@@ -1,6 +1,6 @@
 // Everything that a trace logs besides samples lies in tables of one shape. A kind of event only declares its fields
 // (see ./event-kinds); building, storing, sorting, filtering and redacting work on any of them.
-import { allRows, GrowingTable, mapColumns, picked, type Column } from '@/lib/base/columns';
+import { allRows, GrowingTable, mapColumns, pickedInPlace, type Column } from '@/lib/base/columns';
 import { sortRows } from '@/lib/base/sorted';
 
 type ColumnType<Values extends Column> = new (length: number) => Values;
@@ -10,11 +10,15 @@ export type NumberReveals = 'nothing' | 'address';
 /** The same for a text: a file's path, a host or socket address, or a name such as a device's. */
 export type TextReveals = 'path' | 'host' | 'name';
 
+type Listed = 'thread' | 'stack' | 'resource' | 'device';
+
 export type Field<Values extends Column = Column> = { type: ColumnType<Values> } & (
   | { holds: 'number'; reveals: NumberReveals }
   | { holds: 'text'; reveals: TextReveals }
-  /** An index into the profile's threads or stacks, or NONE. Those are redacted where they stand. */
-  | { holds: 'thread' | 'stack'; reveals: 'nothing' }
+  /** Where a run of raw register values starts in the table's `registers`, or NONE. They can be anything. */
+  | { holds: 'registers'; reveals: 'arguments' }
+  /** An index into the profile's list of that name, or NONE. Those are redacted where they stand. */
+  | { holds: Listed; reveals: 'nothing' }
 );
 
 export function numberField<Values extends Column>(type: ColumnType<Values>, reveals: NumberReveals): Field<Values> {
@@ -26,14 +30,18 @@ export function textField(reveals: TextReveals): Field<Int32Array> {
   return { type: Int32Array, holds: 'text', reveals };
 }
 
-export const THREAD_FIELD: Field<Int32Array> = { type: Int32Array, holds: 'thread', reveals: 'nothing' };
+export function indexField(holds: Listed): Field<Int32Array> {
+  return { type: Int32Array, holds, reveals: 'nothing' };
+}
+
+export const REGISTERS_FIELD: Field<Int32Array> = { type: Int32Array, holds: 'registers', reveals: 'arguments' };
 
 /** What every kind of event has. One that lasts adds a field `durationNs`. */
 const COMMON_FIELDS = {
   timeNs: numberField<Float64Array>(Float64Array, 'nothing'),
   cpu: numberField<Uint16Array>(Uint16Array, 'nothing'),
-  thread: THREAD_FIELD,
-  stack: { type: Int32Array, holds: 'stack', reveals: 'nothing' } as Field<Int32Array>,
+  thread: indexField('thread'),
+  stack: indexField('stack'),
 };
 
 export interface EventKind<Fields extends Record<string, Field> = Record<string, Field>> {
@@ -49,11 +57,13 @@ export function declareEvents<Fields extends Record<string, Field>>(
   return { fields: { ...COMMON_FIELDS, ...fields }, whenMissing };
 }
 
-/** Rows are in order of time. In a stored report, `columns` and `texts` are read on first use, and `length` at once. */
+/** Rows are in order of time. In a stored report, all but `length` is read on first use. */
 export interface EventTable<Kind extends EventKind = EventKind> {
   length: number;
   columns: { [Name in keyof Kind['fields']]: InstanceType<Kind['fields'][Name]['type']> };
   texts: Record<string, string[]>;
+  /** Empty where a share link hides them. */
+  registers?: Float64Array;
 }
 
 /** Collects events in any order. */
@@ -86,7 +96,7 @@ export class EventBuilder<Kind extends EventKind> extends GrowingTable<EventTabl
 
   /**
    * `startNs` is taken off every time. Events of one instant keep their order. `select` is given the rows in order, and
-   * returns those to keep. Undefined if there are none.
+   * returns those to keep. Undefined if there are none. The builder's columns become the table's.
    */
   inTimeOrder(startNs = 0, select = (rows: Int32Array): Int32Array => rows): EventTable<Kind> | undefined {
     const { length } = this;
@@ -95,7 +105,7 @@ export class EventBuilder<Kind extends EventKind> extends GrowingTable<EventTabl
     const order = select(sortRows(allRows(length), timeNs));
     if (order.length === 0) return undefined;
     const texts = Object.fromEntries([...this.texts].map(([field, indexes]) => [field, [...indexes.keys()]]));
-    return { length: order.length, columns: mapColumns(this.columns, (column) => picked(column, order)), texts };
+    return { length: order.length, columns: pickedInPlace(this.columns, order), texts };
   }
 }
 

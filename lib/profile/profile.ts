@@ -3,6 +3,7 @@ import type { Doubt } from './doubts';
 import type { EventTables } from './event-kinds';
 import { isTracepointName, measuresCpuTime } from './event-names';
 import type { GpuRun } from './gpu';
+import type { Device, Resource } from './resources';
 import type { SavedStacks } from './saved-stacks';
 
 /** In every index column: no parent, no stack, no such thing. */
@@ -48,6 +49,9 @@ export interface Profile {
   kernel: KernelLayout;
   /** What the trace logs besides samples, such as switches and wakeups. */
   tables: EventTables;
+  /** The files, sockets and locks that system calls act on. */
+  resources: Resource[];
+  devices: Device[];
   savedStacks: SavedStacks | null;
   gpu: GpuRun | null;
   debugger: DebuggerLog | null;
@@ -94,11 +98,19 @@ export interface Recording {
   limitedTo?: 'threads' | 'cpus';
   records?: number;
   lostRecords?: number;
-  /** When system calls may have gone unlogged. Absent where the input does not log them at all. */
+  /** When each CPU's records are missing, in order of time. A CPU that was not traced has one from start to end. */
+  losses?: Loss[];
+  /** When calls that change memory layouts may have gone unlogged. Absent where the input logs no paths for them. */
   callGaps?: CallGap[];
   /** The collector's command line. */
   command?: string;
   comment?: string;
+}
+
+export interface Loss {
+  cpu: number;
+  fromNs: number;
+  toNs: number;
 }
 
 export interface CallGap {

@@ -3,6 +3,7 @@ import { baseName } from '@/lib/base/format';
 import type { NameMarks } from './marks';
 import type { Profile, SpaceName } from './profile';
 import type { Reason, Remedy } from './reasons';
+import { resourceLabel } from './resources';
 
 export const UNKNOWN = 'UNKNOWN';
 
@@ -33,6 +34,8 @@ export interface Names {
   inlinedCalls: InlinedCall[];
   sourceFiles: string[];
   objects: CodeObject[];
+  /** The locks that a data symbol names. Not in format version 1. */
+  locks?: NamedLock[];
   repairs: Repairs;
   /** About symbols and repairs. Those about reading the input are in `profile.warnings`. */
   warnings: string[];
@@ -53,6 +56,13 @@ export interface NamedFunction extends NameMarks {
   code?: UnnamedCode;
   /** The mapping was deduced from its neighbours, as when text is moved to huge pages. */
   inferred?: boolean;
+}
+
+export interface NamedLock extends NameMarks {
+  /** Index into `profile.resources`. */
+  resource: number;
+  /** Such as `journal_lock`, or `pool+0x28` for a member of a structure. */
+  name: string;
 }
 
 /** A function of a stripped file, by its addresses as linked. */
@@ -127,6 +137,13 @@ export function placeOfCode(object: string | null | undefined, { start }: Unname
 
 export function objectPathOf(names: Names, func: NamedFunction): string | null {
   return names.objects[func.object]?.path ?? null;
+}
+
+/** A path, a peer, or a lock's name or address, with any marks of that name. */
+export function nameOfResource({ profile, names }: Report, resource: number): NameMarks & { name: string } {
+  const lock = names.locks?.find((each) => each.resource === resource);
+  if (!lock) return { name: resourceLabel(profile.resources[resource]) };
+  return { name: lock.name, unverified: lock.unverified, doubt: lock.doubt };
 }
 
 export function warningsOf(report: Report): string[] {

@@ -18,6 +18,8 @@ export function upgradeReport(stored: unknown): Report {
   profile.collector = profile.stateRule === 'linuxki' ? 'linuxki' : null;
   if (profile.stateRule === 'linuxki') profile.stateRule = 'logged';
   profile.tables = {};
+  profile.resources = [];
+  profile.devices = [];
   if (profile.scheduler) {
     const { length, ...columns } = profile.scheduler;
     profile.tables.scheduler = { length, columns, texts: {} };

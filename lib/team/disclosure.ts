@@ -64,5 +64,6 @@ export function redactedTable(table: EventTable, { fields }: EventKind, mask: Ma
     });
     return Object.fromEntries(lists);
   });
+  defineLazy(copy, 'registers', () => (mask.hides('paths', 'addresses') ? new Float64Array() : table.registers));
   return copy;
 }

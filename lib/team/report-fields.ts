@@ -6,6 +6,7 @@ import { MEMORY_LEVELS, PRECISIONS, type GpuRun } from '@/lib/profile/gpu';
 import { FrameFlag, type HostFacts, type Mapping, type Profile } from '@/lib/profile/profile';
 import { isReason, REASON_MEANINGS } from '@/lib/profile/reasons';
 import type { Names, Report } from '@/lib/profile/report';
+import type { Resource, Socket } from '@/lib/profile/resources';
 import { redacted, redactedTable, type Fields, type Rule } from './disclosure';
 import type { Masker } from './masker';
 import type { Redaction } from './redactions';
@@ -54,6 +55,18 @@ const MAPPING: Fields<Mapping> = {
   device: removed,
   inode: removed,
   buildId,
+};
+
+/** That of a Unix socket is a path. */
+const socketAddress: Rule<string | null, Socket> = (text, mask, { protocol }) =>
+  protocol === 'unix' && !mask.hides('host') ? mask.path(text) : mask.peer(text);
+
+const RESOURCES: { [Kind in Resource['kind']]: Fields<Extract<Resource, { kind: Kind }>> } = {
+  file: { kind: harmless, path, passedPath: path },
+  socket: { kind: harmless, protocol: harmless, local: socketAddress, remote: socketAddress },
+  special: { kind: harmless, what: fact },
+  unnamed: allHarmless('kind', 'descriptor', 'reason'),
+  lock: { kind: harmless, process: harmless, address: (address, mask) => mask.unless(['addresses'], address) ?? null },
 };
 
 const GPU: Fields<GpuRun> = {
@@ -116,6 +129,7 @@ const PROFILE: Fields<Profile> = {
       'records',
       'lostRecords',
     ),
+    losses: allHarmless('cpu', 'fromNs', 'toNs'),
     callGaps: allHarmless('fromNs', 'toNs', 'pid'),
     command: removed,
     comment: removed,
@@ -174,6 +188,9 @@ const PROFILE: Fields<Profile> = {
     },
   },
   tables: (tables, mask) => mapTables(tables, (table, kind) => redactedTable(table, kind, mask)) as EventTables,
+  resources: (resources, mask) =>
+    resources.map((each) => redacted(each, RESOURCES[each.kind] as Fields<Resource>, mask)),
+  devices: { number: checked, name: fact, mapperName: path, members: harmless },
   savedStacks: () => null,
   gpu: GPU,
   debugger: DEBUGGER,
@@ -191,6 +208,11 @@ const NAMES: Fields<Names> = {
       reason,
       remedy: { summary: `${REASON_MEANINGS[reason]}. Whoever shared this report can see the remedy.`, commands: [] },
     }),
+  },
+  locks: {
+    ...allHarmless('resource', 'unverified', 'doubt'),
+    name: (name, mask) => (mask.hides('functions') ? mask.alias('lock', name) : mask.fact(name)),
+    otherNames: removed,
   },
   inlinedCalls: allHarmless('func', 'parent', 'callFile', 'callLine'),
   sourceFiles: (paths, mask) => paths.map((each) => mask.path(each)),

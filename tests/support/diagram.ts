@@ -16,6 +16,7 @@ import { UNKNOWN, type Names, type ObjectKind, type Repairs } from '@/lib/profil
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 import { indexed } from '@/lib/query/indexed-report';
+import { lastingEvents } from './diagram-events';
 
 /**
  * Builds a report from a diagram. A line is `COUNT STATE OPTIONS: USER FRAMES | KERNEL FRAMES`, callers first:
@@ -34,6 +35,16 @@ import { indexed } from '@/lib/query/indexed-report';
  *
  *     @1.5 SLEEP tid=7 to=0 syscall=202 cpu=0: main | futex_wait       (or PREEMPTED, UNINTERRUPTIBLE, EXIT)
  *     @2.0 WAKEUP tid=8 to=7                                           (tid=irq for an interrupt)
+ *
+ * So are system calls (by their x86-64 names), block requests and interrupts, each from its start to its end. A call or
+ * request that the trace cuts lacks one of the two, as in `@3..`:
+ *
+ *     @1..2 CALL tid=7 name=fdatasync file=/data/log                   (or remote= and local=, lock=0x10, special=pipe)
+ *     @2..3 CALL tid=7 name=read result=512                            (or error=11; a futex has op=mutex, wait or wake)
+ *     @1.1..1.9 REQUEST tid=7 device=vdb op=write bytes=4096 queue=0.1 requeues=0 cpu=0
+ *     @1.89..1.91 INTERRUPT kind=hard number=29 name=virtio0 cpu=0 tid=0
+ *
+ * Event lines take pid, comm and thread too, on a thread's first mention.
  */
 export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: Partial<Repairs> } = {}) {
   const lines = diagram
@@ -65,8 +76,16 @@ export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: 
 
   const threadOf = (tid: string) => (tid === 'irq' ? NONE : tasks.thread({ pid: tid, tid }));
   const scheduler = new EventBuilder(EVENT_KINDS.scheduler);
-  for (const { options } of eventLines) threadOf(options.tid);
-  for (const { amount, kind, options, frames } of eventLines) {
+  for (const { options } of eventLines) {
+    if (options.tid && options.tid !== 'irq') tasks.thread({ pid: options.tid, ...options });
+  }
+  const lasting = lastingEvents(
+    eventLines.filter(({ kind }) => !(kind in SchedulerKind)),
+    threadOf,
+    tasks.threads,
+  );
+  endNs = Math.max(endNs, lasting.endNs);
+  for (const { amount, kind, options, frames } of eventLines.filter(({ kind }) => kind in SchedulerKind)) {
     const timeNs = Math.round(Number(amount.slice(1)) * 1e9);
     const row = scheduler.add(timeNs, Number(options.cpu ?? 0), threadOf(options.tid), code.stack(frames));
     scheduler.columns.kind[row] = SchedulerKind[kind as keyof typeof SchedulerKind];
@@ -84,7 +103,10 @@ export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: 
     ...code.stacks.finish(),
     threads: tasks.threads,
     processes: tasks.processes,
-    tables: { scheduler: scheduler.inTimeOrder() },
+    ...(lasting.tables.syscalls && { host: { architecture: 'x86_64' } }),
+    tables: { scheduler: scheduler.inTimeOrder(), ...lasting.tables },
+    resources: lasting.resources,
+    devices: lasting.devices,
     ...profileParts,
   });
   return indexed({ profile, names: code.finish({ timerFrames: 0, movedToUser: 0, lostLeaves: 0, ...repairs }) });
@@ -93,13 +115,14 @@ export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: 
 export const query = (text: string | Record<string, string> = '') => new URLSearchParams(text);
 
 function parseLine(line: string) {
-  const [head, ...frames] = line.split(':');
+  // A colon inside an option, as in a socket's address, is followed by no space.
+  const [, head, frames = ''] = /^(.*?)(?::(?!\d)(.*))?$/s.exec(line)!;
   const [amount, kind, ...options] = head.trim().split(/\s+/);
   return {
     amount,
     kind,
     options: Object.fromEntries(options.map((option) => option.split('='))) as Record<string, string>,
-    frames: frames.join(':'),
+    frames,
   };
 }
 

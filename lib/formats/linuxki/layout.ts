@@ -1,4 +1,5 @@
 import { NONE } from '@/lib/profile/profile';
+import { NARROW_CALLS } from '@/lib/profile/syscall-names';
 
 // The layout of ki.bin. Offsets are in 32-bit words, because records are read through an Int32Array.
 
@@ -9,15 +10,39 @@ export const MOST_CPUS = 2 ** 15;
 
 export const ChunkField = { TIME: 0, LENGTH: 2, VERSION: 3 } as const;
 export const RecordField = { TIME: 0, KIND: 2, SIZE: 3, TID: 4, CPU: 5, SEQUENCE: 6, PID: 8 } as const;
-export const RecordKind = { SWITCH: 1, WAKEUP: 2, HARDCLOCK: 8, CALL_ENTRY: 9, CALL_EXIT: 10, START_UP: 23 } as const;
+export const RecordKind = {
+  SWITCH: 1,
+  WAKEUP: 2,
+  BLOCK_INSERT: 3,
+  BLOCK_ISSUE: 4,
+  BLOCK_COMPLETE: 5,
+  BLOCK_REQUEUE: 7,
+  HARDCLOCK: 8,
+  CALL_ENTRY: 9,
+  CALL_EXIT: 10,
+  HARD_ENTRY: 15,
+  HARD_EXIT: 16,
+  SOFT_ENTRY: 17,
+  SOFT_EXIT: 18,
+  START_UP: 23,
+  /** A call to one other CPU, and to several. */
+  SINGLE_CALL_ENTRY: 24,
+  SINGLE_CALL_EXIT: 25,
+  CROSS_CALL_ENTRY: 34,
+  CROSS_CALL_EXIT: 35,
+} as const;
 
 /** From the end of a record's common part. */
 export const SwitchField = { SYSCALL: 0, NAME: 2, STATE: 6 } as const;
 export const SyscallField = { NUMBER: 0, IS_32_BIT: 1, ARGUMENTS: 2, RESULT: 2, EXIT_END: 4, TAIL: 14 } as const;
 export const StartUpField = { SECONDS: 0, NANOSECONDS: 2, FEATURES: 6 } as const;
+export const BlockField = { DEVICE: 0, SECTOR: 2, FLAGS: 4 } as const;
+export const InterruptField = { NUMBER: 0, NAME: 1, NAME_WORDS: 4 } as const;
 
-/** A power of two above every system call's number. */
-export const SYSCALL_NUMBERS = 1024;
+/** Exact up to 2⁵³, and so for every user address. */
+export function signed64(words: Int32Array, at: number): number {
+  return words[at + 1] * 2 ** 32 + (words[at] >>> 0);
+}
 
 /** The bits of the start-up record's features that limit a trace, by what they limit it to. */
 export const FILTERS = { threads: 1, processes: 2, devices: 4, CPUs: 8, 'system calls': 0x60 } as const;
@@ -73,5 +98,5 @@ export function startsLikeFtrace(head: Buffer, leastPages: number): boolean {
 
 /** Outside a system call, the field that would hold its number holds anything. */
 export function syscallOrNone(number: number): number {
-  return number >= 0 && number < 2 ** 14 - 1 ? number : NONE;
+  return number >= 0 && number < NARROW_CALLS ? number : NONE;
 }

@@ -4,7 +4,9 @@ import { formatCount, formatList, formatPercent, plural } from '@/lib/base/forma
 import { createProfile } from '@/lib/profile/create';
 import { SchedulerKind, type SchedulerEvents } from '@/lib/profile/event-kinds';
 import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
-import { type CallGap, type HostFacts, type Profile, type Recording } from '@/lib/profile/profile';
+import { Spans } from '@/lib/profile/losses';
+import type { CallGap, HostFacts, Loss, Profile, Recording } from '@/lib/profile/profile';
+import { syscallNames } from '@/lib/profile/syscall-names';
 import { measuredRateHz } from '../common/tick-rate';
 import type { Importer, Reader } from '../importer';
 import { folderOf, isTraceName, tagOf } from '../tags';
@@ -46,19 +48,27 @@ function limitOf({ features }: Records): Recording['limitedTo'] {
   return features & FILTERS.CPUs ? 'cpus' : undefined;
 }
 
-/** In order of time, counted from `startNs`. `isWhole` is false where calls can be missing at any time. */
-function callGaps(records: Records, startNs: number, isWhole: boolean): CallGap[] {
-  const always = { fromNs: 0, toNs: Math.max(records.lastNs - startNs, 0) };
-  if (!isWhole) return [always];
-  const lost = records.sequences.gaps();
-  if (records.brokenAtNs < Infinity) lost.push({ fromNs: Math.max(records.brokenAtNs, startNs), toNs: records.lastNs });
-  const gaps: CallGap[] = [];
-  for (const { fromNs, toNs } of lost.sort((a, b) => a.fromNs - b.fromNs)) {
-    const last = gaps.at(-1);
-    if (last && fromNs - startNs <= last.toNs) last.toNs = Math.max(last.toNs, toNs - startNs);
-    else gaps.push({ fromNs: fromNs - startNs, toNs: toNs - startNs });
-  }
-  return [...[...records.narrowPids].map((pid) => ({ ...always, pid })), ...gaps];
+/** In order of time, counted from `startNs`. */
+function lossesOf(records: Records, host: HostFacts, startNs: number): Loss[] {
+  const traced = records.sequences.lostByCpu();
+  const missing = (host.cpuCount ?? 0) - traced.size;
+  // CPUs need not be numbered without holes, so only the count of those that are missing is sure.
+  const untraced: number[] = [];
+  for (let cpu = 0; untraced.length < missing; cpu++) if (!traced.has(cpu)) untraced.push(cpu);
+  const breaks = [...records.breaks, ...untraced.map((cpu) => ({ cpu, fromNs: startNs }))];
+  const losses = [...records.sequences.gaps(), ...breaks.map((each) => ({ ...each, toNs: records.lastNs }))];
+  return losses
+    .map(({ cpu, fromNs, toNs }) => ({ cpu, fromNs: Math.max(fromNs - startNs, 0), toNs: Math.max(toNs - startNs, 0) }))
+    .sort((a, b) => a.fromNs - b.fromNs);
+}
+
+/** In order of time. The paths of 32-bit calls are not logged, and a filter can leave out calls at any time. */
+function callGaps(records: Records, losses: Loss[], endNs: number): CallGap[] {
+  const always = { fromNs: 0, toNs: Math.max(endNs, 0) };
+  if (!records.hasCalls || filtersOf(records).length > 0) return [always];
+  const { starts, ends } = new Spans(losses);
+  const lost = starts.map((fromNs, at) => ({ fromNs, toNs: ends[at] }));
+  return [...[...records.narrowPids].map((pid) => ({ ...always, pid })), ...lost];
 }
 
 function coverageWarnings(
@@ -97,20 +107,25 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
   if (archiveHost) host.hostname ??= archiveHost;
 
   const startNs = records.count > 0 ? records.firstNs : 0;
-  const scheduler = records.scheduler.inTimeOrder(startNs);
+  const scheduler = records.events.scheduler.inTimeOrder(startNs);
   if (scheduler) {
     records.tasks.settleWakeups(scheduler);
     settleExits(scheduler, host);
   }
   const lostByCpu = records.sequences.lostByCpu();
   const lostRecords = [...lostByCpu.values()].reduce((sum, lost) => sum + lost, 0);
-  const { syscalls, architecture } = records.syscalls.finish(startNs, host.architecture);
+  const architecture = host.architecture ?? records.syscalls.architecture;
   if (architecture) host.architecture = architecture;
-  const isWhole = records.hasCalls && filtersOf(records).length === 0 && lostByCpu.size >= (host.cpuCount ?? 0);
-  const gaps = callGaps(records, startNs, isWhole);
-  const list = readProcessList(linesOf);
   const endNs = records.lastNs - startNs;
-  for (const pid of records.tasks.renamedPids(list)) gaps.push({ fromNs: endNs, toNs: endNs, pid });
+  const losses = records.count > 0 ? lossesOf(records, host, startNs) : [];
+  const gaps = callGaps(records, losses, endNs);
+  const list = readProcessList(linesOf);
+  const replacedPids = records.tasks.renamedPids(list);
+  for (const pid of replacedPids) gaps.push({ fromNs: endNs, toNs: endNs, pid });
+  const tasks = records.tasks.finish(list);
+  records.devices.settleOperations(host);
+  const lacksSomeCalls = (records.features & FILTERS['system calls']) !== 0;
+  const facts = { ...tasks, startNs, architecture, losses, lacksSomeCalls, linesOf, replacedPids };
 
   const samples = records.samples.finish(startNs);
   const warnings = [...new Set(run.warnings), ...coverageWarnings(run, host, lostRecords, lostByCpu.size)];
@@ -130,7 +145,8 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
       durationNs: records.count > 0 ? records.lastNs - startNs : null,
       ...(records.wallClockMs ? { startedAtMs: Math.round(records.wallClockMs + startNs / 1e6) } : {}),
       ...(records.count > 0 ? { records: records.count, lostRecords } : {}),
-      ...(architecture && records.hasCalls ? { callGaps: gaps } : {}),
+      ...(losses.length > 0 && { losses }),
+      ...(syscallNames(architecture).length > 0 && records.hasCalls ? { callGaps: gaps } : {}),
       ...asked,
       frequencyHz: measuredRateHz(samples) ?? asked.frequencyHz,
       limitedTo: limitOf(records),
@@ -140,8 +156,8 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
     collector: 'linuxki',
     stateRule: 'logged',
     ...records.stacks.builder.finish(),
-    ...records.tasks.finish(list),
-    tables: { scheduler, syscalls },
+    ...tasks,
+    ...records.events.finish(facts, scheduler),
   });
 }
 

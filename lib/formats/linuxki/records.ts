@@ -1,7 +1,8 @@
-import { EVENT_KINDS, SchedulerKind } from '@/lib/profile/event-kinds';
-import { EventBuilder } from '@/lib/profile/event-table';
-import { NONE, Space, State } from '@/lib/profile/profile';
+import { InterruptKind, SchedulerKind } from '@/lib/profile/event-kinds';
+import { NONE, Space, State, type Loss } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
+import { TraceEvents } from '../trace/trace-events';
+import { DeviceReader } from './device-reader';
 import {
   FIXED_STACK_DEPTH,
   MOST_CPUS,
@@ -9,7 +10,6 @@ import {
   RecordKind,
   StartUpField,
   SwitchField,
-  SYSCALL_NUMBERS,
   SyscallField,
   syscallOrNone,
   type Layout,
@@ -24,8 +24,6 @@ const WORD = 2 ** 32;
 /** In units of 2³² ns, about a week. A record further than this from the first is damage, and not a long trace. */
 const FARTHEST_TIME = 2 ** 17;
 const HIGHEST_KIND = 255;
-const IS_UNUSED = new Uint8Array(HIGHEST_KIND + 1).fill(1);
-for (const kind of Object.values(RecordKind)) IS_UNUSED[kind] = 0;
 
 const TaskState = { RUNNING: 0, UNINTERRUPTIBLE: 2, DEAD_OR_PARKED: 64, DEAD: 128, NO_LOAD: 1024 } as const;
 /** State 64 is an exit before Linux 4.14, and a parked thread since. It waits under this kind for `uname`. */
@@ -53,22 +51,28 @@ function switchKind(state: number): number {
   return isBlocked ? SchedulerKind.UNINTERRUPTIBLE : SchedulerKind.SLEEP;
 }
 
+function interruptKind(recordKind: number): number {
+  if (recordKind <= RecordKind.HARD_EXIT) return InterruptKind.HARD;
+  return recordKind <= RecordKind.SOFT_EXIT ? InterruptKind.SOFT : InterruptKind.CROSS_CPU;
+}
+
 /** Everything that the records of one capture add up to. Times count from a base near the first record's. */
 export class Records {
   readonly samples = new SampleBuilder({ time: true, cpu: true });
-  readonly scheduler = new EventBuilder(EVENT_KINDS.scheduler);
+  readonly events = new TraceEvents();
   readonly stacks = new StackReader();
   readonly tasks = new TracedThreads();
   readonly sequences = new Sequences();
-  readonly syscalls = new SyscallReader();
+  readonly syscalls = new SyscallReader(this.events.calls);
+  readonly devices = new DeviceReader(this.events);
   readonly ticksInCalls = new TicksInCalls();
   /** The processes that made 32-bit calls, whose numbers are others and whose paths are not logged. */
   readonly narrowPids = new Set<number>();
   hasCalls = false;
   /** The start-up record's. */
   features = 0;
-  /** The earliest time at which a file breaks off. */
-  brokenAtNs = Infinity;
+  /** Where files break off. */
+  readonly breaks: Omit<Loss, 'toNs'>[] = [];
   count = 0;
   firstNs = Infinity;
   lastNs = -Infinity;
@@ -77,12 +81,13 @@ export class Records {
   /** Taken off every time, so that doubles keep nanoseconds on a host that has been up for years. */
   private baseTimeHigh = 0;
   private lastReadNs = -Infinity;
+  private lastReadCpu = 0;
 
   /** Reads the records from word `start` to `end`. Returns false if it had to stop at one that is damaged or cut. */
   read(words: Int32Array, start: number, end: number, layout: Layout): boolean {
     const { commonWords } = layout;
     if (this.count === 0) this.baseTimeHigh = words[start + RecordField.TIME + 1] | 0;
-    this.syscalls.lastEntry = NONE;
+    this.events.calls.noteSwitch();
     let at = start;
     while (at + commonWords <= end) {
       const next = endOfRecord(words, at, end, commonWords);
@@ -98,9 +103,7 @@ export class Records {
 
       const sequence = (words[at + RecordField.SEQUENCE + 1] >>> 0) * WORD + (words[at + RecordField.SEQUENCE] >>> 0);
       if (!this.sequences.isRepeat(cpu, sequence, timeNs) && !this.readRecord(words, at, next, timeNs, layout)) break;
-      at = this.sequences.mayRepeat(cpu)
-        ? next
-        : this.skipUnused(words, next, end, cpu, words[at + RecordField.SEQUENCE], commonWords);
+      at = next;
     }
     // A size of 0 also ends a chunk.
     return at === end || (at + RecordField.SIZE < end && words[at + RecordField.SIZE] === 0);
@@ -108,50 +111,7 @@ export class Records {
 
   /** Call after a file whose end is cut off or damaged. */
   noteBreak(): void {
-    this.brokenAtNs = Math.min(this.brokenAtNs, this.lastReadNs);
-  }
-
-  /**
-   * Passes over the records that only need counting: of kinds or calls that are not used, and next in their CPU's sequence.
-   * They are nine in ten, so this loop does the least it can. Returns where it stopped.
-   */
-  private skipUnused(
-    words: Int32Array,
-    start: number,
-    end: number,
-    cpu: number,
-    sequenceBefore: number,
-    commonWords: number,
-  ): number {
-    let at = start;
-    let last = NONE;
-    let skipped = 0;
-    const { isWanted } = this.syscalls;
-    const readsEveryCall = !this.hasCalls || !this.stacks.hasKernelFrames;
-    while (at + commonWords <= end) {
-      const kind = words[at + RecordField.KIND];
-      if (kind === RecordKind.CALL_ENTRY || kind === RecordKind.CALL_EXIT) {
-        const body = at + commonWords;
-        if (readsEveryCall || isWanted[words[body] & (SYSCALL_NUMBERS - 1)] | words[body + SyscallField.IS_32_BIT])
-          break;
-      } else if (IS_UNUSED[kind & HIGHEST_KIND] === 0) break;
-      if (
-        words[at + RecordField.CPU] !== cpu ||
-        words[at + RecordField.SEQUENCE] !== ((sequenceBefore + skipped + 1) | 0)
-      )
-        break;
-      const next = endOfRecord(words, at, end, commonWords);
-      if (next === NONE) break;
-      last = at;
-      at = next;
-      skipped++;
-    }
-    if (skipped === 0) return at;
-    const timeNs = this.timeOf(words, last);
-    if (timeNs > this.lastNs) this.lastNs = timeNs;
-    this.count += skipped;
-    this.sequences.advance(cpu, skipped, timeNs);
-    return at;
+    this.breaks.push({ cpu: this.lastReadCpu, fromNs: this.lastReadNs });
   }
 
   /** NaN for a time that cannot be right. */
@@ -166,20 +126,56 @@ export class Records {
     this.lastReadNs = timeNs;
     this.count++;
     const kind = words[at + RecordField.KIND];
-    if (kind === RecordKind.CALL_ENTRY || kind === RecordKind.CALL_EXIT) {
-      this.readCall(words, at, end, timeNs, layout);
-      return true;
-    }
-    if (kind === RecordKind.SWITCH) return this.readSwitch(words, at, end, timeNs, layout);
-    if (kind === RecordKind.WAKEUP) return this.readWakeup(words, at, end, timeNs, layout);
-    if (kind === RecordKind.HARDCLOCK) return this.readHardclock(words, at, end, timeNs, layout);
+    const cpu = (this.lastReadCpu = words[at + RecordField.CPU]);
     const body = at + layout.commonWords;
-    if (kind === RecordKind.START_UP && body + 4 <= end) {
-      const [seconds, nanoseconds] = [words[body + StartUpField.SECONDS], words[body + StartUpField.NANOSECONDS]];
-      this.wallClockMs ??= (seconds >>> 0) * 1e3 + ((nanoseconds >>> 0) - timeNs) / 1e6;
-      if (body + StartUpField.FEATURES < end) this.features |= words[body + StartUpField.FEATURES];
+    switch (kind) {
+      case RecordKind.CALL_ENTRY:
+      case RecordKind.CALL_EXIT:
+        this.readCall(words, at, end, timeNs, layout);
+        break;
+      case RecordKind.SWITCH:
+        return this.readSwitch(words, at, end, timeNs, layout);
+      case RecordKind.WAKEUP:
+        return this.readWakeup(words, at, end, timeNs, layout);
+      case RecordKind.HARDCLOCK:
+        return this.readHardclock(words, at, end, timeNs, layout);
+      case RecordKind.BLOCK_INSERT:
+      case RecordKind.BLOCK_ISSUE:
+      case RecordKind.BLOCK_COMPLETE:
+      case RecordKind.BLOCK_REQUEUE:
+        this.devices.readRequest(kind, words, body, end, timeNs, cpu, this.taskOf(words, at, layout));
+        break;
+      case RecordKind.HARD_ENTRY:
+      case RecordKind.SOFT_ENTRY:
+      case RecordKind.SINGLE_CALL_ENTRY:
+      case RecordKind.CROSS_CALL_ENTRY:
+        this.devices.readInterruptEntry(
+          interruptKind(kind),
+          words,
+          body,
+          end,
+          timeNs,
+          cpu,
+          this.taskOf(words, at, layout),
+        );
+        break;
+      case RecordKind.HARD_EXIT:
+      case RecordKind.SOFT_EXIT:
+      case RecordKind.SINGLE_CALL_EXIT:
+      case RecordKind.CROSS_CALL_EXIT:
+        if (body < end) this.events.interrupts.exit(timeNs, cpu, interruptKind(kind), words[body]);
+        break;
+      case RecordKind.START_UP:
+        this.readStartUp(words, body, end, timeNs);
     }
     return true;
+  }
+
+  private readStartUp(words: Int32Array, body: number, end: number, timeNs: number): void {
+    if (body + 4 > end) return;
+    const [seconds, nanoseconds] = [words[body + StartUpField.SECONDS], words[body + StartUpField.NANOSECONDS]];
+    this.wallClockMs ??= (seconds >>> 0) * 1e3 + ((nanoseconds >>> 0) - timeNs) / 1e6;
+    if (body + StartUpField.FEATURES < end) this.features |= words[body + StartUpField.FEATURES];
   }
 
   private readCall(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): void {
@@ -188,13 +184,16 @@ export class Records {
     // Without process ids, nothing says whose memory a call changes.
     if (layout.isLegacy || body + (isEntry ? SyscallField.TAIL : SyscallField.EXIT_END) > end) return;
     this.hasCalls = true;
-    if (!this.stacks.hasKernelFrames) this.ticksInCalls.noteCall(timeNs, this.threadOf(words, at, layout), isEntry);
-    if (words[body + SyscallField.IS_32_BIT] !== 0) return void this.narrowPids.add(words[at + RecordField.PID]);
-    if (!this.syscalls.isWanted[words[body + SyscallField.NUMBER]]) return;
-    const cpu = words[at + RecordField.CPU];
-    const thread = this.threadOf(words, at, layout);
+    const [cpu, thread] = [words[at + RecordField.CPU], this.threadOf(words, at, layout)];
+    if (!this.stacks.hasKernelFrames) this.ticksInCalls.noteCall(timeNs, thread, isEntry);
+    if (words[body + SyscallField.IS_32_BIT] !== 0) this.narrowPids.add(words[at + RecordField.PID]);
     if (isEntry) this.syscalls.readEntry(words, body, end, timeNs, cpu, thread);
-    else this.syscalls.readExit(words, body, timeNs, cpu, thread);
+    else this.syscalls.readExit(words, body, end, timeNs, cpu, thread);
+  }
+
+  /** NONE in interrupt context. */
+  private taskOf(words: Int32Array, at: number, layout: Layout): number {
+    return words[at + RecordField.TID] === INTERRUPT_TID ? NONE : this.threadOf(words, at, layout);
   }
 
   private threadOf(words: Int32Array, at: number, layout: Layout): number {
@@ -238,30 +237,25 @@ export class Records {
     const body = at + layout.commonWords;
     if (body + layout.switchStack > end) return false;
     this.ticksInCalls.noteTickOrSwitch();
-    this.syscalls.lastEntry = NONE;
     const thread = this.threadOf(words, at, layout);
     const stack = this.stackAt(words, body + layout.switchStack, end, thread, Space.KERNEL, layout);
     if (stack === null) return false;
     const nextAt = body + layout.switchNext;
     const next = this.tasks.thread(words[nextAt], layout.isLegacy ? UNKNOWN_PID : words[nextAt + 1]);
     this.tasks.noteName(thread, timeNs, words, body + SwitchField.NAME);
-    const row = this.scheduler.add(timeNs, words[at + RecordField.CPU], thread, stack);
-    const { columns } = this.scheduler;
-    columns.kind[row] = switchKind(words[body + SwitchField.STATE]);
-    columns.target[row] = next;
-    columns.syscall[row] = syscallOrNone(words[body + SwitchField.SYSCALL]);
+    const [kind, syscall] = [
+      switchKind(words[body + SwitchField.STATE]),
+      syscallOrNone(words[body + SwitchField.SYSCALL]),
+    ];
+    this.events.addSwitch(timeNs, words[at + RecordField.CPU], thread, stack, kind, next, syscall);
     return true;
   }
 
   private readWakeup(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
     const body = at + layout.commonWords;
     if (body >= end) return false;
-    const waker = words[at + RecordField.TID] === INTERRUPT_TID ? NONE : this.threadOf(words, at, layout);
-    const row = this.scheduler.add(timeNs, words[at + RecordField.CPU], waker, NONE);
-    const { columns } = this.scheduler;
-    columns.kind[row] = SchedulerKind.WAKEUP;
-    columns.target[row] = this.tasks.wokenThread(words[body]);
-    columns.syscall[row] = NONE;
+    const [waker, woken] = [this.taskOf(words, at, layout), this.tasks.wokenThread(words[body])];
+    this.events.addWakeup(timeNs, words[at + RecordField.CPU], waker, woken);
     return true;
   }
 }

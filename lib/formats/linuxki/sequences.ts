@@ -1,5 +1,5 @@
 import { lastAtOrBelow } from '@/lib/base/sorted';
-import type { CallGap } from '@/lib/profile/profile';
+import type { Loss } from '@/lib/profile/profile';
 import { MOST_CPUS } from './layout';
 
 /** Half-open ranges of sequence numbers, as start and end in turn. */
@@ -45,16 +45,6 @@ export class Sequences {
     return this.hasEarlier[cpu] === 1 && includes(this.earlier.get(cpu)!, sequence);
   }
 
-  mayRepeat(cpu: number): boolean {
-    return this.hasEarlier[cpu] === 1;
-  }
-
-  /** Notes that the CPU's next `count` records were seen too, the last at `timeNs`. */
-  advance(cpu: number, count: number, timeNs: number): void {
-    this.latestNs[cpu] = timeNs;
-    this.expected[cpu] += count;
-  }
-
   /** Call where records may start to repeat: after a file, and where time runs backwards. */
   settle(): void {
     for (const [cpu, runs] of this.current) {
@@ -78,12 +68,12 @@ export class Sequences {
   }
 
   /** Of what has been settled: the times between which records are missing. */
-  gaps(): CallGap[] {
-    const gaps: CallGap[] = [];
+  gaps(): Loss[] {
+    const gaps: Loss[] = [];
     for (const [cpu, ranges] of this.earlier) {
       for (let at = 2; at < ranges.length; at += 2) {
         const times = [this.endTimes.get(`${cpu} ${ranges[at - 1]}`)!, this.startTimes.get(`${cpu} ${ranges[at]}`)!];
-        gaps.push({ fromNs: Math.min(...times), toNs: Math.max(...times) });
+        gaps.push({ cpu, fromNs: Math.min(...times), toNs: Math.max(...times) });
       }
     }
     return gaps;

@@ -1,132 +1,94 @@
 import { BytesCache } from '@/lib/base/bytes-cache';
-import { EVENT_KINDS, KEPT_SYSCALLS, SyscallSeen, type SyscallEvents } from '@/lib/profile/event-kinds';
-import { EventBuilder } from '@/lib/profile/event-table';
+import { ARGUMENT_COUNT } from '@/lib/profile/calls';
+import { CallFlag } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
-import { SYSCALL_ARCHITECTURES, syscallNames } from '@/lib/profile/syscall-names';
-import { SYSCALL_NUMBERS, SyscallField } from './layout';
+import { NARROW_CALLS, SYSCALL_ARCHITECTURES, syscallNames } from '@/lib/profile/syscall-names';
+import type { CallBuilder } from '../trace/call-builder';
+import { signed64, SyscallField } from './layout';
+import { socketInTail } from './socket-addresses';
 
-const WORD = 2 ** 32;
-const HIGHEST_ERRNO = 4095;
 const AT_FDCWD = -100;
-const CACHED_PATHS = 2 ** 18;
+const CACHED_TAILS = 2 ** 18;
+const Tail = { PATH: 0, SOCKET: 1 } as const;
 
-const signed64 = (words: Int32Array, at: number): number => words[at + 1] * WORD + (words[at] >>> 0);
-
-function keptNumbers(architecture: string): number[] {
-  const names = syscallNames(architecture);
-  return KEPT_SYSCALLS.map((name) => names.indexOf(name)).filter((number) => number >= 0);
+/** `uname` follows the trace, so a call is at first known only by the number that any architecture gives it. */
+function byNumberOf<Value>(name: string, valueFor: (architecture: string) => Value): [number, Value][] {
+  return SYSCALL_ARCHITECTURES.map((each) => [syscallNames(each).indexOf(name), valueFor(each)]);
 }
 
-/** Fills the table of system calls from entry and exit records, which come one CPU after another. */
+const ARCHITECTURE_BY_OPENAT = new Map(byNumberOf('openat', (architecture) => architecture));
+/** These return a count of messages, and their tails start with the bytes. No other call with a tail has their numbers. */
+const DIRECTION_OF_MESSAGES = new Map([
+  ...byNumberOf<number>('recvmmsg', () => CallFlag.READS),
+  ...byNumberOf<number>('sendmmsg', () => CallFlag.WRITES),
+]);
+
+/** Reads the entry and exit records of system calls. `body` and `end` are offsets in words. */
 export class SyscallReader {
-  /** 1 for each number to read. `uname` follows the trace, so at first these are the numbers of every architecture. */
-  readonly isWanted = new Uint8Array(SYSCALL_NUMBERS);
-  /** The row of the entry that was read last, for as long as nothing can have come between it and its exit. */
-  lastEntry: number = NONE;
-  private architecture: string | undefined;
-  private readonly architectureByOpenat = new Map<number, string>();
-  private readonly builder = new EventBuilder(EVENT_KINDS.syscalls);
-  private readonly paths = new BytesCache<number>(CACHED_PATHS);
+  /** No other architecture logs a path under the number that one of them gives to `openat`. */
+  architecture: string | undefined;
+  private readonly tails = new BytesCache<number>(CACHED_TAILS);
   private words: Int32Array = new Int32Array();
   private view: DataView = new DataView(this.words.buffer);
 
-  constructor() {
-    for (const architecture of SYSCALL_ARCHITECTURES) {
-      this.architectureByOpenat.set(syscallNames(architecture).indexOf('openat'), architecture);
-      for (const number of keptNumbers(architecture)) this.isWanted[number] = 1;
-    }
-  }
+  constructor(private readonly calls: CallBuilder) {}
 
   readEntry(words: Int32Array, body: number, end: number, timeNs: number, cpu: number, thread: number): void {
-    const row = (this.lastEntry = this.add(timeNs, cpu, thread, words[body], SyscallSeen.ENTRY));
-    const { columns } = this.builder;
     const first = body + SyscallField.ARGUMENTS;
-    columns.argument0[row] = signed64(words, first);
-    columns.argument1[row] = signed64(words, first + 2);
-    columns.argument2[row] = signed64(words, first + 4);
-    columns.argument3[row] = signed64(words, first + 6);
-    columns.argument4[row] = signed64(words, first + 8);
-    columns.argument5[row] = signed64(words, first + 10);
-    if (body + SyscallField.TAIL === end) return;
-    columns.path[row] = this.pathAt(words, body + SyscallField.TAIL, end);
-    if (!this.architecture && words[first] === AT_FDCWD) this.recognise(words[body]);
+    const values = this.calls.arguments;
+    for (let at = 0; at < ARGUMENT_COUNT; at++) values[at] = signed64(words, first + 2 * at);
+    let resource = NONE;
+    if (body + SyscallField.TAIL < end) {
+      resource = this.pathAt(words, body + SyscallField.TAIL, end);
+      if (!this.architecture && words[first] === AT_FDCWD) this.architecture = ARCHITECTURE_BY_OPENAT.get(words[body]);
+    }
+    this.calls.enter(timeNs, cpu, thread, numberAt(words, body), resource);
   }
 
-  readExit(words: Int32Array, body: number, timeNs: number, cpu: number, thread: number): void {
-    const { columns } = this.builder;
-    let row = this.lastEntry;
-    this.lastEntry = NONE;
-    if (row !== NONE && columns.thread[row] === thread && columns.number[row] === words[body]) {
-      columns.seen[row] = SyscallSeen.BOTH;
-      columns.durationNs[row] = timeNs - columns.timeNs[row];
-    } else row = this.add(timeNs, cpu, thread, words[body], SyscallSeen.EXIT);
-    const result = signed64(words, body + SyscallField.RESULT);
-    if (result < 0 && result >= -HIGHEST_ERRNO) columns.error[row] = -result;
-    else columns.result[row] = result;
+  readExit(words: Int32Array, body: number, end: number, timeNs: number, cpu: number, thread: number): void {
+    const number = numberAt(words, body);
+    const at = body + SyscallField.RESULT;
+    const result = number >= NARROW_CALLS ? words[at] : signed64(words, at);
+    const tail = body + SyscallField.EXIT_END;
+    if (tail === end) return this.calls.exit(timeNs, cpu, thread, number, result);
+    const direction = DIRECTION_OF_MESSAGES.get(number);
+    if (!direction || tail + 2 > end)
+      return this.calls.exit(timeNs, cpu, thread, number, result, this.socketAt(words, tail, end));
+    this.calls.exit(timeNs, cpu, thread, number, signed64(words, tail), this.socketAt(words, tail + 2, end), direction);
   }
 
-  /** `stated` is the architecture that the archive gives. Without a known one, the numbers mean nothing. */
-  finish(startNs: number, stated: string | undefined): { syscalls?: SyscallEvents; architecture?: string } {
-    const architecture = stated ?? this.architecture;
-    const kept = new Set(keptNumbers(architecture ?? ''));
-    if (kept.size === 0 || [...kept].some((number) => !this.isWanted[number])) return {};
-    const { builder } = this;
-    return { architecture, syscalls: builder.inTimeOrder(startNs, (rows) => joinHalves(builder.columns, rows, kept)) };
-  }
-
-  private add(timeNs: number, cpu: number, thread: number, number: number, seen: number): number {
-    const row = this.builder.add(timeNs, cpu, thread, NONE);
-    const { columns } = this.builder;
-    columns.number[row] = number;
-    columns.seen[row] = seen;
-    columns.path[row] = NONE;
-    return row;
-  }
-
-  /** No other architecture logs a path under the number that one of them gives to `openat`. */
-  private recognise(number: number): void {
-    this.architecture = this.architectureByOpenat.get(number);
-    if (!this.architecture) return;
-    this.isWanted.fill(0);
-    for (const kept of keptNumbers(this.architecture)) this.isWanted[kept] = 1;
-  }
-
-  /** NONE for an empty path, which is what the collector logs when the page that holds it is not in memory. */
-  private pathAt(words: Int32Array, at: number, end: number): number {
+  private viewOf(words: Int32Array): DataView {
     if (words !== this.words) {
       this.words = words;
       this.view = new DataView(words.buffer, words.byteOffset, words.byteLength);
     }
+    return this.view;
+  }
+
+  /** NONE for an empty path, which is what the collector logs when the page that holds it is not in memory. */
+  private pathAt(words: Int32Array, at: number, end: number): number {
+    const view = this.viewOf(words);
     const start = at * 4;
     let stop = start;
-    while (stop < end * 4 && this.view.getUint8(stop) !== 0) stop++;
+    while (stop < end * 4 && view.getUint8(stop) !== 0) stop++;
     if (stop === start || stop === end * 4) return NONE;
-    return (
-      this.paths.get(this.view, start, stop) ??
-      this.paths.set(
-        this.builder.text('path', Buffer.from(words.buffer, words.byteOffset + start, stop - start).toString()),
-      )
-    );
+    const known = this.tails.get(view, start, stop, Tail.PATH);
+    if (known !== undefined) return known;
+    const path = Buffer.from(words.buffer, words.byteOffset + start, stop - start).toString();
+    return this.tails.set(this.calls.resources.indexOf({ kind: 'file', path }));
+  }
+
+  private socketAt(words: Int32Array, at: number, end: number): number {
+    const known = this.tails.get(this.viewOf(words), at * 4, end * 4, Tail.SOCKET);
+    if (known !== undefined) return known;
+    const socket = socketInTail(Buffer.from(words.buffer, words.byteOffset + at * 4, (end - at) * 4));
+    return this.tails.set(socket ? this.calls.resources.indexOf(socket) : NONE);
   }
 }
 
-/** Moves each lone exit into the row of its thread's last entry, if that is of the same call. Returns the rows that stay. */
-function joinHalves(columns: SyscallEvents['columns'], rows: Int32Array, kept: Set<number>): Int32Array {
-  const { timeNs, durationNs, thread, number, seen, result, error } = columns;
-  const lastRows = new Map<number, number>();
-  let count = 0;
-  for (const row of rows) {
-    if (!kept.has(number[row])) continue;
-    const last = lastRows.get(thread[row]) ?? NONE;
-    if (seen[row] === SyscallSeen.EXIT && seen[last] === SyscallSeen.ENTRY && number[last] === number[row]) {
-      seen[last] = SyscallSeen.BOTH;
-      durationNs[last] = timeNs[row] - timeNs[last];
-      result[last] = result[row];
-      error[last] = error[row];
-    } else {
-      lastRows.set(thread[row], row);
-      rows[count++] = row;
-    }
-  }
-  return rows.subarray(0, count);
+/** Below -1 for a number that no call has. */
+function numberAt(words: Int32Array, body: number): number {
+  const number = words[body + SyscallField.NUMBER];
+  if (number >= NARROW_CALLS) return -2;
+  return number >= 0 && words[body + SyscallField.IS_32_BIT] !== 0 ? number + NARROW_CALLS : number;
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { SyscallSeen } from '@/lib/profile/event-kinds';
+import { argumentOf, passedPathOf, resultOf } from '@/lib/profile/calls';
+import { Seen } from '@/lib/profile/event-kinds';
 import { STATE_NAMES, type Profile } from '@/lib/profile/profile';
 import { readUpload } from '@/lib/reading/read-upload';
 import { KERNEL, runkiArchive, traceFile, USER, type TraceRecord } from '@/tests/support/linuxki';
@@ -29,16 +30,19 @@ const tick = (timeNs: number, rest = {}) => record('hardclock', timeNs, { state:
 const kernelTick = (timeNs: number) => tick(timeNs, { state: 'SYS', stack: [KERNEL, 64n] });
 const leave = (timeNs: number, rest = {}) => record('switch', timeNs, { name: 'dd', state: 0, next: 0, ...rest });
 
-function rowsOf({ tables: { syscalls } }: Profile) {
+function rowsOf(profile: Profile) {
+  const { syscalls } = profile.tables;
   return Array.from({ length: syscalls?.length ?? 0 }, (_, row) => ({
     ...Object.fromEntries(Object.entries(syscalls!.columns).map(([name, column]) => [name, column[row]])),
-    path: syscalls!.texts.path?.[syscalls!.columns.path[row]],
+    ...Object.fromEntries([0, 1, 5].map((at) => [`argument${at}`, argumentOf(syscalls!, row, at)])),
+    result: resultOf(syscalls!, row),
+    path: passedPathOf(profile, row),
   }));
 }
 const statesOf = ({ events }: Profile) => [...events[0].samples.state].map((state) => STATE_NAMES[state]);
 
 describe('the table of system calls', () => {
-  test('has a row for each kept call, with its arguments, path and result', async () => {
+  test('has a row for each call, with its arguments, path and result', async () => {
     const profile = await read([
       kernelTick(0),
       enter(10, OPENAT, { args: [-100], path: '/opt/café' }),
@@ -50,6 +54,7 @@ describe('the table of system calls', () => {
     ]);
     expect(rowsOf(profile)).toMatchObject([
       { timeNs: 10, durationNs: 5, number: OPENAT, argument0: -100, path: '/opt/café', error: 2, result: 0 },
+      { timeNs: 20, durationNs: 1, number: READ, result: 1 },
       { timeNs: 30, durationNs: 7, argument1: 4096, argument5: 2 ** 33, error: 0, result: 0x7f12_3456_7000 },
     ]);
     expect(profile.recording.callGaps).toEqual([]);
@@ -61,19 +66,18 @@ describe('the table of system calls', () => {
       ...[exit(10, MMAP, 4096, { cpu: 1 }), enter(20, MMAP, { cpu: 1 })],
     ]);
     expect(rowsOf(profile)).toMatchObject([
-      { timeNs: 0, durationNs: 10, result: 4096, seen: SyscallSeen.BOTH },
-      { timeNs: 20, durationNs: 20, result: 8192, seen: SyscallSeen.BOTH },
-      { timeNs: 50, number: CLONE, seen: SyscallSeen.EXIT },
-      { timeNs: 60, seen: SyscallSeen.ENTRY },
+      { timeNs: 0, durationNs: 10, result: 4096, seen: Seen.BOTH },
+      { timeNs: 20, durationNs: 20, result: 8192, seen: Seen.BOTH },
+      { timeNs: 50, number: CLONE, seen: Seen.EXIT },
+      { timeNs: 60, seen: Seen.ENTRY },
     ]);
   });
 
-  test('goes by the host’s numbering, or without uname by the number of openat', async () => {
+  test('without uname, the number of openat tells the architecture', async () => {
     const records = [enter(0, 9), enter(1, 222)];
-    expect(rowsOf(await read(records, uname('aarch64')))).toMatchObject([{ number: 222 }]);
     expect((await read(records, {})).recording.callGaps).toBeUndefined();
     const bare = await read([...records, enter(2, 56, { args: [-100], path: '/x' })], {});
-    expect([bare.host.architecture, rowsOf(bare)]).toMatchObject(['aarch64', [{ number: 222 }, { number: 56 }]]);
+    expect([bare.host.architecture, rowsOf(bare).at(-1)]).toMatchObject(['aarch64', { number: 56, path: '/x' }]);
   });
 });
 

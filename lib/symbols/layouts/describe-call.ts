@@ -1,5 +1,6 @@
 import { formatAddress } from '@/lib/base/format';
-import { SyscallSeen } from '@/lib/profile/event-kinds';
+import { argumentOf, hasArguments, passedPathOf, resultOf } from '@/lib/profile/calls';
+import { Seen } from '@/lib/profile/event-kinds';
 import type { Profile } from '@/lib/profile/profile';
 import { syscallNamer } from '@/lib/profile/syscall-names';
 
@@ -15,21 +16,23 @@ function protection(bits: number): string {
 }
 
 /** A row of the table of system calls, with the arguments that bear on a memory layout. */
-export function describeCall({ tables, host, threads, processes }: Profile, call: number): DescribedCall {
-  const { columns, texts } = tables.syscalls!;
+export function describeCall(profile: Profile, call: number): DescribedCall {
+  const { tables, host, threads, processes } = profile;
+  const calls = tables.syscalls!;
+  const { columns } = calls;
   const name = syscallNamer(host.architecture)(columns.number[call]);
-  const path = texts.path?.[columns.path[call]];
-  const [start, length, offset, result] = [columns.argument0, columns.argument1, columns.argument5, columns.result].map(
-    (column) => formatAddress(Math.max(column[call], 0)),
+  const path = passedPathOf(profile, call);
+  const argument = (position: number): number => argumentOf(calls, call, position);
+  const [start, length, offset, result] = [argument(0), argument(1), argument(5), resultOf(calls, call)].map((value) =>
+    formatAddress(Math.max(value, 0)),
   );
-  const descriptor = columns.argument4[call] | 0;
-  const access = protection(columns.argument2[call]);
+  const descriptor = argument(4) | 0;
+  const access = protection(argument(2));
   const timeNs = columns.timeNs[call];
   const { pid } = processes[threads[columns.thread[call]].process];
   const described = (text: string): DescribedCall => ({ timeNs, pid, text });
 
-  // A share link that hides addresses has zeros for every argument and result.
-  const hasNumbers = columns.seen[call] === SyscallSeen.BOTH && (columns.argument1[call] || columns.result[call]);
+  const hasNumbers = columns.seen[call] === Seen.BOTH && hasArguments(calls, call);
   const subject = path === undefined ? '…' : JSON.stringify(path);
   if (!hasNumbers || name.startsWith('exec')) return described(`${name}(${subject})`);
   if (name === 'mmap') {

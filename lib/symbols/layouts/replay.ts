@@ -1,10 +1,11 @@
 import { allRows } from '@/lib/base/columns';
 import { lastAtOrBelow, sortRows } from '@/lib/base/sorted';
-import { SyscallSeen, type SyscallEvents } from '@/lib/profile/event-kinds';
+import { birthsAndDeaths, type Birth } from '@/lib/profile/births';
+import { argumentOf, LAYOUT_SYSCALLS, passedPathOf, resultOf } from '@/lib/profile/calls';
+import { Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { NONE, type Profile } from '@/lib/profile/profile';
 import { syscallNames } from '@/lib/profile/syscall-names';
 import { alignUp } from '../elf/elf-file';
-import { birthsAndDeaths, type Birth } from './births';
 import { Image, Memory, type Life, type Load, type OpenedFile, type Piece, type Range, type Region } from './lives';
 
 const Protection = { READ: 1, EXECUTE: 4 } as const;
@@ -37,6 +38,8 @@ class Replay {
   private readonly descriptors = new Map<number, Map<number, OpenedFile>>();
   private readonly names: (string | undefined)[];
   private readonly columns: SyscallEvents['columns'];
+  /** The rows of the calls that bear on a layout. */
+  private readonly calls: number[];
   private readonly pageSize: number;
 
   constructor(
@@ -45,6 +48,7 @@ class Replay {
   ) {
     this.names = syscallNames(profile.host.architecture);
     this.columns = profile.tables.syscalls?.columns as SyscallEvents['columns'];
+    this.calls = this.layoutCalls();
     this.lives = profile.processes.map(() => []);
     this.lives.forEach((_, process) => this.beginUnknown(process, -Infinity));
     this.pageSize = this.findPageSize();
@@ -52,18 +56,17 @@ class Replay {
 
   run(): Life[][] {
     const { births, deaths } = birthsAndDeaths(this.profile, this.names);
-    const calls = this.profile.tables.syscalls?.length ?? 0;
+    const { calls } = this;
     // Deaths, births and calls are numbered through, to be put in one order.
     const firstCall = deaths.length + births.length;
-    const times = new Float64Array(firstCall + calls);
+    const times = new Float64Array(firstCall + calls.length);
     [...deaths, ...births].forEach(({ timeNs }, at) => (times[at] = timeNs));
-    for (let call = 0; call < calls; call++) {
+    for (const [at, call] of calls.entries()) {
       const { timeNs, durationNs, number } = this.columns;
-      times[firstCall + call] =
-        timeNs[call] + (ACT_AT_ENTRY.includes(this.names[number[call]]!) ? 0 : durationNs[call]);
+      times[firstCall + at] = timeNs[call] + (ACT_AT_ENTRY.includes(this.names[number[call]]!) ? 0 : durationNs[call]);
     }
     for (const at of sortRows(allRows(times.length), times)) {
-      if (at >= firstCall) this.apply(at - firstCall, times[at]);
+      if (at >= firstCall) this.apply(calls[at - firstCall], times[at]);
       else if (at >= deaths.length) this.beBorn(births[at - deaths.length]);
       else this.exit(this.lives[deaths[at].process].at(-1)!);
     }
@@ -74,11 +77,27 @@ class Replay {
   private findPageSize(): number {
     if (!/^(aarch64|arm64|ppc64)/.test(this.profile.host.architecture ?? '')) return 4096;
     let size = 65_536;
-    for (let call = 0; call < (this.profile.tables.syscalls?.length ?? 0); call++) {
+    for (const call of this.calls) {
       if (this.names[this.columns.number[call]] !== 'mmap') continue;
-      while (size > 4096 && this.columns.result[call] % size !== 0) size /= 4;
+      while (size > 4096 && this.result(call) % size !== 0) size /= 4;
     }
     return size;
+  }
+
+  private argument(call: number, position: number): number {
+    return argumentOf(this.profile.tables.syscalls!, call, position);
+  }
+
+  private result(call: number): number {
+    return resultOf(this.profile.tables.syscalls!, call);
+  }
+
+  private layoutCalls(): number[] {
+    const isWanted = Array.from(this.names, (name) => LAYOUT_SYSCALLS.includes(name!));
+    const rows: number[] = [];
+    const count = this.profile.tables.syscalls?.length ?? 0;
+    for (let call = 0; call < count; call++) if (isWanted[this.columns.number[call]]) rows.push(call);
+    return rows;
   }
 
   private lifeOf(call: number): Life {
@@ -108,8 +127,9 @@ class Replay {
     if (fork === NONE) return this.beginUnknown(process, timeNs);
     const parent = this.lifeOf(fork);
     const name = this.names[this.columns.number[fork]];
-    const flagsColumn = this.profile.host.architecture === 's390x' ? this.columns.argument1 : this.columns.argument0;
-    const flags = name === 'clone' ? flagsColumn[fork] : name === 'vfork' ? CloneFlag.SHARES_MEMORY : 0;
+    const flagsPosition = this.profile.host.architecture === 's390x' ? 1 : 0;
+    const flags =
+      name === 'clone' ? this.argument(fork, flagsPosition) : name === 'vfork' ? CloneFlag.SHARES_MEMORY : 0;
     this.begin({
       process,
       sinceNs: timeNs,
@@ -120,53 +140,66 @@ class Replay {
   }
 
   private apply(call: number, timeNs: number): void {
-    const { number, seen, error, result, argument0, argument1, argument2 } = this.columns;
+    const { number, seen, error } = this.columns;
     const name = this.names[number[call]];
     // A descriptor is closed even where `close` fails.
     if (error[call] !== 0 && name !== 'close') return;
     const life = this.lifeOf(call);
     const descriptors = this.descriptors.get(life.process);
-    const hasEntry = (seen[call] & SyscallSeen.ENTRY) !== 0;
+    const hasEntry = (seen[call] & Seen.ENTRY) !== 0;
     switch (name) {
       case 'execve':
       case 'execveat':
-        return seen[call] === SyscallSeen.ENTRY ? this.exit(life) : this.exec(life, call, timeNs);
+        return seen[call] === Seen.ENTRY ? this.exit(life) : this.exec(life, call, timeNs);
       case 'exit_group':
         return this.exit(life);
       case 'open':
       case 'openat':
-        return seen[call] === SyscallSeen.ENTRY ? undefined : this.open(life, call);
+        return seen[call] === Seen.ENTRY ? undefined : this.open(life, call);
       case 'close':
-        return void descriptors?.delete(argument0[call] | 0);
+        return void descriptors?.delete(this.argument(call, 0) | 0);
       case 'dup2':
       case 'dup3':
-        return void descriptors?.delete(argument1[call] | 0);
+        return void descriptors?.delete(this.argument(call, 1) | 0);
       case 'close_range':
-        return argument2[call] & CLOSE_RANGE_CLOEXEC ? undefined : descriptors?.clear();
+        return this.argument(call, 2) & CLOSE_RANGE_CLOEXEC ? undefined : descriptors?.clear();
       case 'mmap':
-        if (seen[call] === SyscallSeen.BOTH) return this.map(life, call, timeNs);
-        return this.replace(life.memory, this.rangeOf(argument0[call], argument1[call]), 'nothing', call, timeNs);
+        if (seen[call] === Seen.BOTH) return this.map(life, call, timeNs);
+        return this.replace(
+          life.memory,
+          this.rangeOf(this.argument(call, 0), this.argument(call, 1)),
+          'nothing',
+          call,
+          timeNs,
+        );
       case 'munmap':
-        return this.replace(life.memory, this.rangeOf(argument0[call], argument1[call]), 'nothing', call, timeNs);
+        return this.replace(
+          life.memory,
+          this.rangeOf(this.argument(call, 0), this.argument(call, 1)),
+          'nothing',
+          call,
+          timeNs,
+        );
       case 'mremap': {
         const [from, to] = [
-          this.rangeOf(argument0[call], argument1[call]),
-          this.rangeOf(result[call], argument2[call]),
+          this.rangeOf(this.argument(call, 0), this.argument(call, 1)),
+          this.rangeOf(this.result(call), this.argument(call, 2)),
         ];
         if (from.start === to.start) [from.start, to.start] = [to.end, from.end];
         this.replace(life.memory, from, 'nothing', call, timeNs);
-        if (seen[call] === SyscallSeen.BOTH) this.replace(life.memory, to, { file: null, pieces: [] }, call, timeNs);
+        if (seen[call] === Seen.BOTH) this.replace(life.memory, to, { file: null, pieces: [] }, call, timeNs);
         return;
       }
       case 'mprotect':
       case 'pkey_mprotect':
         return hasEntry ? this.protect(life.memory, call, timeNs) : undefined;
       case 'unshare':
-        if (!hasEntry || argument0[call] & CloneFlag.NEW_MOUNTS) life.namespace = { enteredBy: call };
+        if (!hasEntry || this.argument(call, 0) & CloneFlag.NEW_MOUNTS) life.namespace = { enteredBy: call };
         return;
       case 'setns':
         // A type of 0 allows any.
-        if ((argument1[call] | 0) === 0 || argument1[call] & CloneFlag.NEW_MOUNTS) life.namespace = { enteredBy: call };
+        if ((this.argument(call, 1) | 0) === 0 || this.argument(call, 1) & CloneFlag.NEW_MOUNTS)
+          life.namespace = { enteredBy: call };
         return;
       case 'chroot':
       case 'pivot_root':
@@ -179,7 +212,7 @@ class Replay {
   }
 
   private fileOf({ namespace }: Life, call: number): OpenedFile {
-    const path = this.profile.tables.syscalls!.texts.path?.[this.columns.path[call]];
+    const path = passedPathOf(this.profile, call);
     // These paths stand for some other file, and for a different one in each process.
     const isKnown = path !== undefined && !/^\/(proc\/[^/]+\/(exe|fd|root|cwd|map_files)|dev\/fd)\b/.test(path);
     return { path: isKnown ? path : null, namespace, call, timeNs: this.columns.timeNs[call] };
@@ -197,27 +230,27 @@ class Replay {
     // An interpreter opens the script that the exec named. The kernel mapped the interpreter, whose path is not logged.
     if (program && program.path === file.path) program.path = null;
     if (!this.descriptors.has(life.process)) this.descriptors.set(life.process, new Map());
-    this.descriptors.get(life.process)!.set(this.columns.result[call], file);
+    this.descriptors.get(life.process)!.set(this.result(call), file);
   }
 
   private map({ memory, process }: Life, call: number, timeNs: number): void {
-    const { result, argument1, argument2, argument3, argument4, argument5 } = this.columns;
-    const { start, end } = this.rangeOf(result[call], argument1[call]);
-    const isAnonymous = (argument3[call] & MapFlag.ANONYMOUS) !== 0;
-    const executable = (argument2[call] & Protection.EXECUTE) !== 0;
-    const piece = { start, end, offset: isAnonymous ? 0 : argument5[call], executable };
+    const { start, end } = this.rangeOf(this.result(call), this.argument(call, 1));
+    const isAnonymous = (this.argument(call, 3) & MapFlag.ANONYMOUS) !== 0;
+    const executable = (this.argument(call, 2) & Protection.EXECUTE) !== 0;
+    const piece = { start, end, offset: isAnonymous ? 0 : this.argument(call, 5), executable };
     const { image, lastLoad } = memory;
     if (image.program && image.relros.length < 2 && image.earlyMaps.length < MOST_EARLY_MAPS) {
       image.earlyMaps.push(piece);
     }
 
-    const continued = argument3[call] & MapFlag.FIXED && lastLoad && lastLoad.pieces.length < MOST_PIECES && lastLoad;
+    const continued =
+      this.argument(call, 3) & MapFlag.FIXED && lastLoad && lastLoad.pieces.length < MOST_PIECES && lastLoad;
     if (isAnonymous) {
       // The zeroed end of a library's data.
       if (continued && !executable) this.dropData(continued, piece);
       return this.replace(memory, piece, 'anonymous', call, timeNs);
     }
-    const file = this.descriptors.get(process)?.get(argument4[call] | 0) ?? null;
+    const file = this.descriptors.get(process)?.get(this.argument(call, 4) | 0) ?? null;
     const load = continued && file && continued.file === file ? continued : { file, pieces: [] };
     load.pieces = [...carved(load.pieces, piece, () => []), piece].sort((a, b) => a.start - b.start);
     memory.lastLoad = load;
@@ -229,9 +262,8 @@ class Replay {
   }
 
   private protect(memory: Memory, call: number, timeNs: number): void {
-    const { argument0, argument1, argument2 } = this.columns;
-    const range = this.rangeOf(argument0[call], argument1[call]);
-    const protection = argument2[call] | 0;
+    const range = this.rangeOf(this.argument(call, 0), this.argument(call, 1));
+    const protection = this.argument(call, 2) | 0;
     const { program, relros, earlyMaps } = memory.image;
     if (protection === Protection.READ && program && relros.length < 2 && earlyMaps.length < MOST_EARLY_MAPS) {
       const isKnown = ({ start, end }: Range): boolean => start < range.end && end > range.start;

@@ -1,5 +1,5 @@
-import { SchedulerKind, SyscallSeen } from '@/lib/profile/event-kinds';
-import { NONE, type Profile } from '@/lib/profile/profile';
+import { SchedulerKind, Seen } from './event-kinds';
+import { NONE, type Profile } from './profile';
 
 const FORKS = ['fork', 'vfork', 'clone', 'clone3'];
 
@@ -18,7 +18,7 @@ export interface Birth {
  * it may be a thread's id, or an id in the parent's own namespace that some other process has on the host.
  */
 export function birthsAndDeaths(
-  { threads, processes, tables: { scheduler, syscalls } }: Profile,
+  { threads, processes, tables: { scheduler, syscalls } }: Pick<Profile, 'threads' | 'processes' | 'tables'>,
   names: (string | undefined)[],
 ): { births: Birth[]; deaths: Omit<Birth, 'fork'>[] } {
   const isLeader = Uint8Array.from(threads, ({ tid, process }) => Number(tid! > 0 && tid === processes[process].pid));
@@ -52,14 +52,15 @@ export function birthsAndDeaths(
 
   const forksByResult = new Map<number, number[]>();
   const { thread, number, seen, result, timeNs } = syscalls?.columns ?? {};
+  const isFork = Array.from(names, (name) => FORKS.includes(name!));
   const lastCallNs = new Float64Array(threads.length).fill(-Infinity);
   for (let row = 0; syscalls && row < syscalls.length; row++) {
     const caller = thread![row];
-    if (FORKS.includes(names[number![row]]!)) {
-      if (seen![row] === SyscallSeen.BOTH) {
+    if (isFork[number![row]]) {
+      if (seen![row] === Seen.BOTH) {
         forksByResult.set(result![row], forksByResult.get(result![row]) ?? []);
         forksByResult.get(result![row])!.push(row);
-      } else if (seen![row] === SyscallSeen.EXIT && result![row] === 0 && isLeader[caller]) {
+      } else if (seen![row] === Seen.EXIT && result![row] === 0 && isLeader[caller]) {
         // The child's own return, which some architectures log.
         const isKnown = firstRuns.get(caller)?.some((runNs) => runNs > lastCallNs[caller] && runNs <= timeNs![row]);
         if (!isKnown) noteFirstRun(caller, timeNs![row]);

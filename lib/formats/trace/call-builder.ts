@@ -1,0 +1,185 @@
+import { BytesCache } from '@/lib/base/bytes-cache';
+import { grown } from '@/lib/base/columns';
+import { ARGUMENT_COUNT, REGISTER_COUNT } from '@/lib/profile/calls';
+import { CallFlag, EVENT_KINDS, Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
+import { EventBuilder } from '@/lib/profile/event-table';
+import type { Losses } from '@/lib/profile/losses';
+import { NONE } from '@/lib/profile/profile';
+import { allSyscallNames, NARROW_CALLS, SYSCALL_NUMBERS } from '@/lib/profile/syscall-names';
+import { ResourceList } from './resource-list';
+import { isOneOf, READING_CALLS, WRITING_CALLS } from './call-classes';
+
+const HIGHEST_ERRNO = 4095;
+const REMEMBERED_ARGUMENTS = 2 ** 16;
+/** `rt_sigreturn` puts back the registers of what the signal interrupted, and so exits without a number. */
+const NO_NUMBER = -1;
+/** Only while building: the thread stayed on its CPU from the entry to the exit. */
+const STAYED = 128;
+
+/** Pairs the entries and exits of system calls. */
+export class CallBuilder {
+  /** The reader puts an entry's arguments here before it calls `enter`. */
+  readonly arguments = new Float64Array(ARGUMENT_COUNT);
+  /** The paths and socket addresses that records hold. */
+  readonly resources = new ResourceList();
+  private readonly argumentBytes = new DataView(this.arguments.buffer);
+  private readonly builder = new EventBuilder(EVENT_KINDS.syscalls);
+  /** Most calls repeat the arguments of an earlier one, and share its registers. */
+  private readonly sharedRegisters = new BytesCache<number>(REMEMBERED_ARGUMENTS);
+  private registers = new Float64Array(1024 * REGISTER_COUNT);
+  private usedRegisters = 0;
+  /** The row of the entry that was read last, for as long as nothing can have come between it and its exit. */
+  private lastEntry = NONE;
+
+  /** `number` has NARROW_CALLS added for a 32-bit call. `resource` is an index into `resources`. */
+  enter(timeNs: number, cpu: number, thread: number, number: number, resource = NONE): void {
+    if (number >>> 0 >= SYSCALL_NUMBERS) return;
+    const row = (this.lastEntry = this.add(timeNs, cpu, thread, number, Seen.ENTRY));
+    const { columns } = this.builder;
+    columns.resource[row] = resource;
+    columns.registers[row] =
+      this.sharedRegisters.get(this.argumentBytes, 0, this.arguments.byteLength) ??
+      this.sharedRegisters.set(this.newRegisters(this.arguments));
+  }
+
+  /** `result` is as the kernel returns it, so minus the errno for a failure. `flags` are CallFlag bits. */
+  exit(timeNs: number, cpu: number, thread: number, number: number, result: number, resource = NONE, flags = 0): void {
+    if (number !== NO_NUMBER && number >>> 0 >= SYSCALL_NUMBERS) return;
+    const { columns } = this.builder;
+    let row = this.lastEntry;
+    this.lastEntry = NONE;
+    if (
+      row !== NONE &&
+      columns.thread[row] === thread &&
+      columns.number[row] === number &&
+      columns.cpu[row] === cpu &&
+      timeNs >= columns.timeNs[row]
+    ) {
+      columns.seen[row] = Seen.BOTH;
+      columns.flags[row] = STAYED | flags;
+      columns.durationNs[row] = timeNs - columns.timeNs[row];
+    } else {
+      row = this.add(timeNs, cpu, thread, number, Seen.EXIT);
+      columns.flags[row] = flags;
+    }
+    if (resource !== NONE) columns.resource[row] = resource;
+    if (result < 0 && result >= -HIGHEST_ERRNO) columns.error[row] = -result;
+    else if (result === (result | 0)) columns.result[row] = result;
+    else this.setWideResult(row, result);
+  }
+
+  /** Call at a switch, and wherever the next record need not follow the last one in time. */
+  noteSwitch(): void {
+    this.lastEntry = NONE;
+  }
+
+  finish(startNs: number, architecture: string | undefined, losses: Losses): SyscallEvents | undefined {
+    const names = allSyscallNames(architecture);
+    const table = this.builder.inTimeOrder(startNs, (rows) =>
+      this.classify(this.joinHalves(rows, names), names, losses),
+    );
+    return table && { ...table, registers: this.registers.subarray(0, this.usedRegisters) };
+  }
+
+  private add(timeNs: number, cpu: number, thread: number, number: number, seen: number): number {
+    const row = this.builder.add(timeNs, cpu, thread, NONE);
+    const { columns } = this.builder;
+    columns.number[row] = number;
+    columns.seen[row] = seen;
+    columns.registers[row] = NONE;
+    columns.resource[row] = NONE;
+    return row;
+  }
+
+  private newRegisters(values: ArrayLike<number>): number {
+    const start = this.usedRegisters;
+    if (start === this.registers.length) this.registers = grown(this.registers, start * 2);
+    this.registers.set(values, start);
+    this.usedRegisters += REGISTER_COUNT;
+    return start;
+  }
+
+  /** The call gets registers of its own. */
+  private setWideResult(row: number, result: number): void {
+    const { columns } = this.builder;
+    const shared = columns.registers[row];
+    const own = this.newRegisters(shared === NONE ? [] : this.registers.subarray(shared, shared + ARGUMENT_COUNT));
+    this.registers[own + ARGUMENT_COUNT] = result;
+    columns.registers[row] = own;
+    columns.result[row] = 0;
+  }
+
+  /** Moves each lone exit into the row of its thread's last entry, if that is of the same call. Returns the rows that stay. */
+  private joinHalves(rows: Int32Array, names: string[]): Int32Array {
+    const { timeNs, durationNs, thread, number, seen, flags, result, error, registers, resource } =
+      this.builder.columns;
+    const isSignalReturn = isOneOf(names, ['rt_sigreturn', 'sigreturn']);
+    const lastRows: number[] = [];
+    let count = 0;
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
+      const entry = seen[row] === Seen.EXIT ? (lastRows[thread[row]] ?? NONE) : NONE;
+      const isOpen = entry !== NONE && seen[entry] === Seen.ENTRY;
+      if (isOpen && (number[row] === NO_NUMBER ? isSignalReturn[number[entry]] : number[entry] === number[row])) {
+        seen[entry] = Seen.BOTH;
+        durationNs[entry] = timeNs[row] - timeNs[entry];
+        // What rt_sigreturn leaves in the register is no result of its own.
+        if (number[row] === NO_NUMBER) continue;
+        flags[entry] = flags[row];
+        result[entry] = result[row];
+        error[entry] = error[row];
+        if (resource[row] !== NONE) resource[entry] = resource[row];
+        if (registers[row] !== NONE) this.setWideResult(entry, this.registers[registers[row] + ARGUMENT_COUNT]);
+      } else if (number[row] !== NO_NUMBER) {
+        while (lastRows.length <= thread[row]) lastRows.push(NONE);
+        lastRows[thread[row]] = row;
+        rows[count++] = row;
+      }
+    }
+    return rows.subarray(0, count);
+  }
+
+  /** Sets the flags that need the calls' names, which a LinuxKI archive gives only after its records. */
+  private classify(rows: Int32Array, names: string[], losses: Losses): Int32Array {
+    const { timeNs, durationNs, cpu, number, seen, flags, result, registers } = this.builder.columns;
+    const [reads, writes] = [isOneOf(names, READING_CALLS), isOneOf(names, WRITING_CALLS)];
+    const isFutex = isOneOf(names, ['futex', 'futex_time64']);
+    const isSignalReturn = isOneOf(names, ['rt_sigreturn', 'sigreturn']);
+    const mayGiveAddress = isOneOf(names, ['mmap', 'mmap2', 'mremap', 'brk', 'shmat']);
+    // Nothing says what a call without a name returns.
+    names.forEach((name, at) => name.endsWith(`syscall ${at % NARROW_CALLS}`) && (mayGiveAddress[at] = 1));
+    const hasLosses = !losses.isEmpty;
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
+      const call = number[row];
+      let bits = flags[row] & ~STAYED;
+      if (reads[call]) bits |= CallFlag.READS;
+      else if (writes[call]) bits |= CallFlag.WRITES;
+      else if (isFutex[call] && seen[row] & Seen.ENTRY) bits |= futexFlags(this.registers, registers[row]);
+      else if (isSignalReturn[call]) result[row] = this.builder.columns.error[row] = 0;
+      else if (mayGiveAddress[call] && result[row] !== 0) this.setWideResult(row, result[row]);
+      if (hasLosses && seen[row] !== Seen.EXIT) {
+        const endNs = seen[row] === Seen.BOTH ? timeNs[row] + durationNs[row] : Infinity;
+        // A thread that left its CPU can have run, unseen, on any other.
+        const isUnsure =
+          flags[row] & STAYED
+            ? losses.overlapsOn(cpu[row], timeNs[row], endNs)
+            : losses.onAnyCpu.overlaps(timeNs[row], endNs);
+        if (isUnsure) bits |= CallFlag.SPANS_LOSS;
+      }
+      flags[row] = bits;
+    }
+    return rows;
+  }
+}
+
+const Futex = { WAIT: 0, LOCK_PI: 6, WAIT_BITSET: 9, WAIT_REQUEUE_PI: 11, LOCK_PI2: 13 } as const;
+/** A mutex of glibc holds this while it has waiters. */
+const LOCKED_WITH_WAITERS = 2;
+
+function futexFlags(registers: Float64Array, start: number): number {
+  const [operation, expected] = [registers[start + 1] & 127, registers[start + 2] | 0];
+  if (operation === Futex.LOCK_PI || operation === Futex.LOCK_PI2) return CallFlag.WAITS | CallFlag.MUTEX;
+  if (operation === Futex.WAIT) return CallFlag.WAITS | (expected === LOCKED_WITH_WAITERS ? CallFlag.MUTEX : 0);
+  return operation === Futex.WAIT_BITSET || operation === Futex.WAIT_REQUEUE_PI ? CallFlag.WAITS : 0;
+}

@@ -1,0 +1,43 @@
+// Reading one row of the table of system calls.
+import { CallFlag, Seen, type SyscallEvents } from './event-kinds';
+import { NONE, type Profile } from './profile';
+
+export const ARGUMENT_COUNT = 6;
+/** A call's registers are its arguments, and then its result if that is not in the `result` column. */
+export const REGISTER_COUNT = ARGUMENT_COUNT + 1;
+
+/** They change a memory layout, or say which file a change is about. Their registers are always kept. */
+export const LAYOUT_SYSCALLS = [
+  ...['fork', 'vfork', 'clone', 'clone3', 'execve', 'execveat', 'exit_group'],
+  ...['open', 'openat', 'close', 'close_range', 'dup2', 'dup3'],
+  ...['mmap', 'munmap', 'mremap', 'mprotect', 'pkey_mprotect'],
+  ...['unshare', 'setns', 'chroot', 'pivot_root'],
+];
+
+/** Whether it began and ended inside the trace, with no doubt that the two records are of one call. Only those count. */
+export function isWholeCall({ seen, flags }: SyscallEvents['columns'], row: number): boolean {
+  return seen[row] === Seen.BOTH && (flags[row] & CallFlag.SPANS_LOSS) === 0;
+}
+
+/** False without an entry record, behind a link that hides them, and for the quickest calls of a very varied trace. */
+export function hasArguments({ columns, registers }: SyscallEvents, row: number): boolean {
+  return (columns.seen[row] & Seen.ENTRY) !== 0 && columns.registers[row] !== NONE && !!registers?.length;
+}
+
+/** A signed 64-bit value, exact for every user address. 0 where it is not known. */
+export function argumentOf({ columns, registers }: SyscallEvents, row: number, position: number): number {
+  return columns.registers[row] === NONE ? 0 : (registers?.[columns.registers[row] + position] ?? 0);
+}
+
+export function resultOf(calls: SyscallEvents, row: number): number {
+  return calls.columns.result[row] || argumentOf(calls, row, ARGUMENT_COUNT);
+}
+
+/** The path that a call such as `openat` was given, which can be relative or a link. */
+export function passedPathOf(
+  { tables, resources }: Pick<Profile, 'tables' | 'resources'>,
+  row: number,
+): string | undefined {
+  const resource = resources[tables.syscalls!.columns.resource[row]];
+  return resource?.kind === 'file' ? (resource.passedPath ?? resource.path) : undefined;
+}

@@ -1,0 +1,49 @@
+import { lastAtOrBelow } from '@/lib/base/sorted';
+import type { Loss } from './profile';
+
+/** Spans of time, merged where they touch. */
+export class Spans {
+  readonly starts: number[] = [];
+  readonly ends: number[] = [];
+
+  constructor(spans: Pick<Loss, 'fromNs' | 'toNs'>[]) {
+    for (const { fromNs, toNs } of spans.toSorted((a, b) => a.fromNs - b.fromNs)) {
+      if (fromNs <= this.ends.at(-1)!) this.ends.push(Math.max(this.ends.pop()!, toNs));
+      else {
+        this.starts.push(fromNs);
+        this.ends.push(toNs);
+      }
+    }
+  }
+
+  /** A loss lies between two records, so touching one's edge is no overlap. */
+  overlaps(fromNs: number, toNs: number): boolean {
+    if (this.starts.length === 0) return false;
+    const next = lastAtOrBelow(this.ends, fromNs) + 1;
+    return this.starts[next] < toNs;
+  }
+}
+
+/** Answers whether records may be missing in a span of time. */
+export class Losses {
+  readonly onAnyCpu: Spans;
+  private readonly byCpu = new Map<number, Spans>();
+
+  constructor(losses: Loss[] = []) {
+    this.onAnyCpu = new Spans(losses);
+    const lists = new Map<number, Loss[]>();
+    for (const loss of losses) {
+      if (!lists.has(loss.cpu)) lists.set(loss.cpu, []);
+      lists.get(loss.cpu)!.push(loss);
+    }
+    for (const [cpu, list] of lists) this.byCpu.set(cpu, new Spans(list));
+  }
+
+  get isEmpty(): boolean {
+    return this.byCpu.size === 0;
+  }
+
+  overlapsOn(cpu: number, fromNs: number, toNs: number): boolean {
+    return this.byCpu.get(cpu)?.overlaps(fromNs, toNs) ?? false;
+  }
+}
