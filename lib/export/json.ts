@@ -10,6 +10,7 @@ import { aboutOf } from '@/lib/views/overview/about';
 import { cpuRows } from '@/lib/views/overview/overview';
 import { timedThreads } from '@/lib/views/waiting/waiting';
 import { debuggerJson } from './debugger';
+import { eventsJson } from './events-json';
 import { gpuJson } from './gpu';
 import type { ExportQuery } from './query';
 
@@ -60,6 +61,7 @@ export function jsonReport(selection: Selection, query: ExportQuery): string {
     })),
     unnamedCode: unnamedCodeOf(selection),
     threads: about.has.threads ? threadsOf(counts) : [],
+    ...eventsJson(report, selection.filter),
     findings: findingsOf(report).map(({ id, severity, title, evidence, remedy }) => ({
       id,
       severity,

@@ -1,5 +1,5 @@
-// A very large report takes seconds to load and index. The job that names it has done that already, so it also stores
-// the answers that the first screen needs, and the page opens while a query worker is still loading.
+// A very large report takes seconds to load and index, and findings read tables that no first screen shows. The job that
+// names a report has all that in hand, so it also stores the answers that the first screen needs.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '@/lib/store/package-root';

@@ -79,7 +79,8 @@ function name(input: NameInput): Promise<Naming> {
     const { stacks, tables } = report.profile;
     const events = Object.values(tables).reduce((sum, table) => sum + (table?.length ?? 0), 0);
     const rows = defaultEvent(report.profile).samples.length + stacks.length + events / 5;
-    const hasFirstViews = rows > LARGE_REPORT_ROWS;
+    // Findings read these tables, and opening a report should not.
+    const hasFirstViews = rows > LARGE_REPORT_ROWS || !!(tables.syscalls ?? tables.requests ?? tables.interrupts);
     if (hasFirstViews) writeParts(firstViewsPath, [Buffer.from(JSON.stringify(firstViewsOf(report)))]);
     return { summary: summarise(report), facts: namingFacts(report), hasFirstViews };
   });

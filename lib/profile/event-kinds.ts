@@ -25,6 +25,8 @@ export const CallFlag = {
   /** `result` is the bytes that a call such as `read` got, or that one such as `write` gave. */
   READS: 8,
   WRITES: 16,
+  /** The result is an address, or too wide for `result`, and stands in the registers. */
+  WIDE_RESULT: 32,
 } as const;
 
 export const DISK_OPERATIONS = ['read', 'write', 'flush', 'discard', 'other'] as const;
@@ -83,7 +85,7 @@ export const EVENT_KINDS = {
       flags: BYTE_FIELD,
       /** The errno of a call that failed. */
       error: numberField<Uint16Array>(Uint16Array, 'nothing'),
-      /** 0 for a call that failed, and where the result is an address or too wide: that stands in the registers. */
+      /** 0 for a call that failed, and with WIDE_RESULT. */
       result: numberField<Int32Array>(Int32Array, 'nothing'),
       registers: REGISTERS_FIELD,
       resource: indexField('resource'),

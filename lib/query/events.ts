@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import type { EventTable } from '@/lib/profile/event-table';
 import { NONE, type Profile } from '@/lib/profile/profile';
 import type { Filter } from './filter';
@@ -34,4 +35,34 @@ export function selectEvents(
     if (durationNs ? durationsNs[row] > 0 : timeNs[row] >= fromNs) rows[count++] = row;
   }
   return { rows: rows.subarray(0, count), durationsNs };
+}
+
+/**
+ * The rows of the events that pass a filter's threads and CPUs, and `test`, and that began within its time. Each counts
+ * whole, so that a latency is never cut short and the counts of two ranges add up.
+ */
+export function eventsBegunIn(
+  profile: Profile,
+  events: Events,
+  filter: Filter,
+  test: (row: number) => boolean,
+): Int32Array {
+  const { timeNs, cpu, thread } = events.columns;
+  const { fromNs, toNs } = rangeNs(filter);
+  const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
+  const [first, end] = [fromNs, toNs].map((limit) => firstNotBefore(events.length, (row) => timeNs[row] < limit));
+  const rows = new Int32Array(end - first);
+  let count = 0;
+  for (let row = first; row < end; row++) {
+    if (threads && (thread[row] === NONE || !threads[thread[row]])) continue;
+    if ((!cpus || cpus[cpu[row]]) && test(row)) rows[count++] = row;
+  }
+  return rows.subarray(0, count);
+}
+
+/** The part of the trace that a filter leaves, in nanoseconds. */
+export function tracedRange({ recording }: Profile, filter: Filter): { fromNs: number; toNs: number } {
+  const { fromNs, toNs } = rangeNs(filter);
+  const endNs = recording.durationNs ?? 0;
+  return { fromNs: Math.min(Math.max(fromNs, 0), endNs), toNs: Math.min(toNs, endNs) };
 }

@@ -83,3 +83,10 @@ function firstBy<Item>(items: Iterable<Item>, count: number, compare: (a: Item, 
 export function largest<Row>(rows: Iterable<Row>, count: number, valueOf: (row: Row) => number): Row[] {
   return firstBy(rows, count, (a, b) => valueOf(b) - valueOf(a)).filter((row) => valueOf(row) > 0);
 }
+
+/** `sorts` for fields that sort by their own values, with what is missing last. The first is the default. */
+export function sortsBy<Row>(...fields: (keyof Row & string)[]): SortedTable<Row>['sorts'] {
+  const valueOf = (value: unknown): number | string =>
+    typeof value === 'string' ? value.toLowerCase() : Number(value ?? -1);
+  return Object.fromEntries(fields.map((field) => [field, (row: Row) => valueOf(row[field])]));
+}

@@ -2,6 +2,7 @@ import type { Candidate, MatchKind, UnnamedCode } from '@/lib/profile/report';
 import type { ElfFile } from './elf/elf-file';
 import { isPltSection } from './elf/plt';
 import { NAME_TABLES, symbolDataOf, type SymbolData } from './elf/symbol-data';
+import { findVariable } from './elf/variables';
 import type { Supplied } from './evidence';
 import type { Grounds } from './proof';
 import type { FoundSymbol, SourcePlace } from './resolved-frame';
@@ -68,6 +69,14 @@ export class CodeSymbols {
       this.found.set(address, found);
     }
     return found;
+  }
+
+  variableAt(address: number): { name: string; offset: number; unverified: boolean } | undefined {
+    for (const { content, unverified } of this.files) {
+      const found = findVariable(content, address);
+      if (found) return { ...found, unverified };
+    }
+    return undefined;
   }
 
   /** For an address without a name. Stripping leaves the unwinding tables, which list each function's bounds. */

@@ -7,6 +7,7 @@ import { Evidence } from './evidence';
 import { FrameResolver } from './frame-resolver';
 import { dateGeneratedFrames } from './jit/date-frames';
 import { placeFrames } from './layouts/place-frames';
+import { nameLocks } from './name-locks';
 import { NameTable } from './name-table';
 import { rolesOf } from './normalise/kernel-roles';
 import { normalise, type FrameFacts } from './normalise/normalise';
@@ -54,6 +55,7 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
   if (kernel.kernel.candidates.length > 0 || raw.frames.space.includes(Space.KERNEL)) table.list(kernel.kernel);
   for (const module of kernel.modulesWithCandidates) table.list(module);
 
+  const locks = nameLocks(profile, user);
   const names = table.finish(profile.frames.length, (reason, object) => remedyFor(reason, object, profile, repairs));
   const warnings = [
     ...repairWarnings(repairs, profile),
@@ -64,7 +66,7 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
     ...unusedFileWarnings(evidence, profile),
     ...unverifiedWarnings(names, profile),
   ];
-  return { profile, names: { ...names, repairs, warnings } };
+  return { profile, names: { ...names, ...(locks.length > 0 && { locks }), repairs, warnings } };
 }
 
 function frameFacts(profile: Profile, table: NameTable, user: UserResolver): FrameFacts {

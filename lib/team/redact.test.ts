@@ -14,7 +14,7 @@ import { Masker } from './masker';
 import { redactReport } from './redact';
 import { REDACTIONS, type Redaction } from './redactions';
 
-const policy = (...hidden: Redaction[]) => ({ hidden, aliasKey: 'key' });
+const policy = (...hidden: Redaction[]) => ({ hidden, extras: ['events' as const], aliasKey: 'key' });
 const asText = (value: unknown) =>
   JSON.stringify(value, (_key, held) =>
     ArrayBuffer.isView(held) ? null : typeof held === 'bigint' ? held.toString(16) : held,

@@ -4,7 +4,7 @@ import { hasCode } from '@/lib/store/files';
 import type { Prisma, ShareLink } from '@/lib/store/generated/sqlite/client';
 import type { ShareGrant, TeamUser } from './access';
 import { logActivity } from './activity';
-import { REDACTIONS, type Redaction, type RedactionPolicy } from './redactions';
+import { EXTRAS, REDACTIONS, type Redaction, type RedactionPolicy } from './redactions';
 import { Refusal } from './refusal';
 import { viewHref } from './rules';
 import { newToken } from './secrets';
@@ -53,6 +53,7 @@ const RELATIONS = {
 export function newPolicy(hidden: Redaction[]): RedactionPolicy {
   return {
     hidden: REDACTIONS.filter((redaction) => hidden.includes(redaction)),
+    extras: ['events'],
     aliasKey: randomBytes(24).toString('base64url'),
   };
 }
@@ -87,6 +88,7 @@ export async function createShareLink(db: Database, creator: TeamUser, wanted: N
         ...fields,
         token: newToken('share'),
         redactions: policy.hidden.join(','),
+        extras: policy.extras?.join(','),
         aliasKey: policy.aliasKey,
         creatorId: creator.id,
         expiresAt: fields.isPreview ? new Date(Date.now() + PREVIEW_MS) : fields.expiresAt,
@@ -149,5 +151,6 @@ export async function openShareLink(
   const { id, reportId, baselineId, expiresAt, aliasKey } = link;
   if (isStale(link.lastOpenedAt))
     await noteUse(db.shareLink.updateMany({ where: { id }, data: { lastOpenedAt: new Date() } }));
-  return { id, reportId, baselineId, expiresAt, redactions: { hidden: hiddenBy(link), aliasKey } };
+  const extras = EXTRAS.filter((extra) => link.extras.split(',').includes(extra));
+  return { id, reportId, baselineId, expiresAt, redactions: { hidden: hiddenBy(link), extras, aliasKey } };
 }

@@ -5,7 +5,7 @@ import { CallFlag, EVENT_KINDS, Seen, type SyscallEvents } from '@/lib/profile/e
 import { EventBuilder } from '@/lib/profile/event-table';
 import type { Losses } from '@/lib/profile/losses';
 import { NONE } from '@/lib/profile/profile';
-import { allSyscallNames, NARROW_CALLS, SYSCALL_NUMBERS } from '@/lib/profile/syscall-names';
+import { allSyscallNames, knownSyscallName, SYSCALL_NUMBERS } from '@/lib/profile/syscall-names';
 import { ResourceList } from './resource-list';
 import { isOneOf, READING_CALLS, WRITING_CALLS } from './call-classes';
 
@@ -107,6 +107,7 @@ export class CallBuilder {
     this.registers[own + ARGUMENT_COUNT] = result;
     columns.registers[row] = own;
     columns.result[row] = 0;
+    columns.flags[row] |= CallFlag.WIDE_RESULT;
   }
 
   /** Moves each lone exit into the row of its thread's last entry, if that is of the same call. Returns the rows that stay. */
@@ -147,17 +148,17 @@ export class CallBuilder {
     const isSignalReturn = isOneOf(names, ['rt_sigreturn', 'sigreturn']);
     const mayGiveAddress = isOneOf(names, ['mmap', 'mmap2', 'mremap', 'brk', 'shmat']);
     // Nothing says what a call without a name returns.
-    names.forEach((name, at) => name.endsWith(`syscall ${at % NARROW_CALLS}`) && (mayGiveAddress[at] = 1));
+    for (const [at, name] of names.entries()) if (!knownSyscallName(name)) mayGiveAddress[at] = 1;
     const hasLosses = !losses.isEmpty;
     for (let at = 0; at < rows.length; at++) {
       const row = rows[at];
       const call = number[row];
+      if (mayGiveAddress[call] && result[row] !== 0) this.setWideResult(row, result[row]);
       let bits = flags[row] & ~STAYED;
       if (reads[call]) bits |= CallFlag.READS;
       else if (writes[call]) bits |= CallFlag.WRITES;
       else if (isFutex[call] && seen[row] & Seen.ENTRY) bits |= futexFlags(this.registers, registers[row]);
       else if (isSignalReturn[call]) result[row] = this.builder.columns.error[row] = 0;
-      else if (mayGiveAddress[call] && result[row] !== 0) this.setWideResult(row, result[row]);
       if (hasLosses && seen[row] !== Seen.EXIT) {
         const endNs = seen[row] === Seen.BOTH ? timeNs[row] + durationNs[row] : Infinity;
         // A thread that left its CPU can have run, unseen, on any other.

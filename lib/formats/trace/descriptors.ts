@@ -67,6 +67,8 @@ class DescriptorReplay {
   private readonly due = new TinyQueue<{ timeNs: number; act(): void }>([], (a, b) => a.timeNs - b.timeNs);
   /** By process: from when on its working folder is the one that `lsof` shows. */
   private readonly folderKnownFromNs: Float64Array;
+  /** By call number: what its descriptor must be, or NONE. */
+  private readonly impliedByCall: number[];
   private readonly locks = new TripleInterner();
   private readonly resourceOfLock: number[] = [];
   private isInLoss: boolean;
@@ -75,6 +77,10 @@ class DescriptorReplay {
     this.calls = trace.tables.syscalls!;
     this.names = allSyscallNames(trace.architecture);
     this.resources = trace.logged;
+    this.impliedByCall = this.names.map((name) => {
+      if (/^epoll_(ctl|p?wait)/.test(name)) return this.resources.indexOf({ kind: 'special', what: 'eventpoll' });
+      return /^(send(to|m?msg)|recv|accept|connect)/.test(name) ? this.resources.indexOf(ANY_SOCKET) : NONE;
+    });
     this.processOfThread = Int32Array.from(trace.threads, ({ process }) => process);
     this.tables = trace.processes.map(() => undefined);
     this.isInLoss = !!trace.lacksSomeCalls;
@@ -170,8 +176,12 @@ class DescriptorReplay {
     return this.resources.indexOf({ kind: 'unnamed', descriptor, reason });
   }
 
+  private knownOf(opening: number): Resource {
+    return this.resources.items[this.resourceOfOpening[opening]];
+  }
+
   private giveReason(opening: number, reason: UnnamedDescriptor['reason']): void {
-    const known = this.resources.items[this.resourceOfOpening[opening]];
+    const known = this.knownOf(opening);
     if (known.kind === 'unnamed') this.resourceOfOpening[opening] = this.unnamed(known.descriptor, reason);
   }
 
@@ -192,6 +202,9 @@ class DescriptorReplay {
     if (resource[row] === NONE) resource[row] = markedOpening(opening);
     else if (resource[row] !== this.resourceOfOpening[opening] && !this.isInLoss)
       this.learnSocket(opening, resource[row]);
+    const implied = this.impliedByCall[number[row]];
+    if (implied !== NONE && !this.isInLoss && this.knownOf(opening).kind === 'unnamed')
+      this.resourceOfOpening[opening] = implied;
     // The number is free before `close` returns.
     if (this.names[number[row]] !== 'close') return;
     if (!this.isInLoss && this.trace.openFiles.size > 0) this.giveReason(opening, 'closed');
@@ -278,7 +291,7 @@ class DescriptorReplay {
     this.tables.forEach((table, process) => {
       for (const [descriptor, opening] of table?.entries() ?? []) {
         const listed = this.openFilesOf(process)?.byDescriptor.get(descriptor);
-        const known = this.resources.items[this.resourceOfOpening[opening]];
+        const known = this.knownOf(opening);
         const isBetter =
           known.kind === 'unnamed' || (known.kind === 'socket' && listed?.kind === 'socket' && !known.protocol);
         if (listed && isBetter) this.resourceOfOpening[opening] = this.resources.indexOf(listed);

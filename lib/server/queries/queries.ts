@@ -7,7 +7,7 @@ import { FIRST_VIEWS, RELEASE, type FirstViews } from '@/lib/jobs/first-views';
 import { withLocalBlobs } from '@/lib/store/blobs';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
-import type { RedactionPolicy } from '@/lib/team/redactions';
+import { showsWholeReport, type RedactionPolicy } from '@/lib/team/redactions';
 import { HttpError } from '../problem';
 import { QueryPool } from './query-pool';
 import type { Answer, Question } from './query-tasks';
@@ -85,7 +85,8 @@ export class Queries {
 
   private async storedAnswer(question: Question, subject: StoredSubject): Promise<Answer | null> {
     const { blob, firstViewsBlob, redactions } = subject;
-    if (!firstViewsBlob || redactions?.hidden.length || question.kind !== 'view' || question.query) return null;
+    if (redactions && !showsWholeReport(redactions)) return null;
+    if (!firstViewsBlob || question.kind !== 'view' || question.query) return null;
     const name = FIRST_VIEWS.find((first) => first === question.name);
     if (!name) return null;
     const { release, answers } = await this.firstViews.forceFetch(firstViewsBlob);

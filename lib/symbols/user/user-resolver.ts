@@ -116,6 +116,25 @@ export class UserResolver {
     return unknown(description, placeless ? 'no-maps' : object.reasonForGap);
   }
 
+  /** The variable that holds an address. A file's data follows its code, and its zeroed part is mapped anonymously. */
+  variableAt(address: number, addressSpace: number): { name: string; offset: number; grounds: Grounds } | undefined {
+    const { mappings, doubt } = this.profile.addressSpaces[addressSpace];
+    const code = mappings?.findLast(
+      ({ start, executable, path }) => executable && start <= address && !isAnonymous(path),
+    );
+    if (!code || isInjectedCode(code.path)) return undefined;
+    const object = this.mappedBy(code, addressSpace);
+    const last = Number(code.end) - 1;
+    // A segment need not begin or end with its mapping, but it covers one end or the middle.
+    for (const probe of [Number(code.start), last, Math.floor((Number(code.start) + last) / 2)]) {
+      const linked = object.addressAsLinked(probe, probe - Number(code.start - code.offset), code, mappings!);
+      if (linked === undefined) continue;
+      const found = object.symbols.variableAt(address - probe + linked);
+      return found && { ...found, grounds: groundsOf(found, doubt ?? 'recorded') };
+    }
+    return undefined;
+  }
+
   /** The files that are accepted for a mapping. */
   filesOf(mapping: Mapping, addressSpace: number): ElfFile[] {
     if ((isAnonymous(mapping.path) && !isVdso(mapping.path)) || isInjectedCode(mapping.path)) return [];

@@ -1,0 +1,103 @@
+// How long events took, summed up by group.
+import { quickselect } from 'd3-array';
+import { TripleInterner } from '@/lib/base/triple-interner';
+
+/** Some rows of an event table, each in one group. */
+export interface Grouped {
+  rows: Int32Array;
+  /** For each of `rows`. */
+  groups: Int32Array;
+  /** The two numbers that make each group, as `first` and `second`. */
+  keys: TripleInterner;
+}
+
+export function groupRows(rows: Int32Array, first: (row: number) => number, second: (row: number) => number): Grouped {
+  const keys = new TripleInterner();
+  const groups = new Int32Array(rows.length);
+  for (let at = 0; at < rows.length; at++) groups[at] = keys.intern(first(rows[at]), second(rows[at]), 0);
+  return { rows, groups, keys };
+}
+
+export interface Durations {
+  count: number;
+  seconds: number;
+  maxSeconds: number;
+}
+
+export function sumDurations({ rows, groups, keys }: Grouped, durationNs: Float64Array): Durations[] {
+  const [counts, sums, longest] = [0, 0, 0].map(() => new Float64Array(keys.count));
+  for (let at = 0; at < rows.length; at++) {
+    const group = groups[at];
+    const lasted = durationNs[rows[at]];
+    counts[group]++;
+    sums[group] += lasted;
+    if (lasted > longest[group]) longest[group] = lasted;
+  }
+  return Array.from(counts, (count, group) => ({
+    count,
+    seconds: sums[group] / 1e9,
+    maxSeconds: longest[group] / 1e9,
+  }));
+}
+
+/** Each is the duration of a real event: the shortest that at least this share of the group does not exceed. */
+export interface Percentiles {
+  medianSeconds: number;
+  p99Seconds: number;
+}
+
+export function percentilesOf({ rows, groups }: Grouped, sums: Durations[], durationNs: Float64Array): Percentiles[] {
+  const ends = new Int32Array(sums.length);
+  for (let group = 1; group < sums.length; group++) ends[group] = ends[group - 1] + sums[group - 1].count;
+  const byGroup = new Float64Array(rows.length);
+  for (let at = 0; at < rows.length; at++) byGroup[ends[groups[at]]++] = durationNs[rows[at]];
+  return sums.map(({ count }, group) => {
+    const own = byGroup.subarray(ends[group] - count, ends[group]);
+    const [median, p99] = [0.5, 0.99].map((share) => Math.ceil(share * count) - 1);
+    quickselect(own, median);
+    const medianSeconds = own[median] / 1e9;
+    quickselect(own, p99, median);
+    return { medianSeconds, p99Seconds: own[p99] / 1e9 };
+  });
+}
+
+/** How many events took how long, and when they began. */
+export interface LatencySpread {
+  /** Band 0 is below the first edge; each edge is twice the last. The bands that no event reaches are cut off at both ends. */
+  bands: { fromSeconds: number; toSeconds: number; count: number; seconds: number; overTime: number[] }[];
+  fromSeconds: number;
+  columnSeconds: number;
+}
+
+const FIRST_EDGE_NS = 1000;
+/** `Math.clz32` counts 32 bits, and the last band starts at 36 minutes. */
+const BANDS = 33;
+const TIME_COLUMNS = 120;
+
+export function spreadOf(
+  rows: Int32Array,
+  { timeNs, durationNs }: Record<'timeNs' | 'durationNs', Float64Array>,
+  { fromNs, toNs }: Record<'fromNs' | 'toNs', number>,
+): LatencySpread {
+  const columnNs = Math.max(1, (toNs - fromNs) / TIME_COLUMNS);
+  const cells = new Int32Array(BANDS * TIME_COLUMNS);
+  const sums = new Float64Array(BANDS);
+  for (let at = 0; at < rows.length; at++) {
+    const lasted = durationNs[rows[at]];
+    const band = 32 - Math.clz32(Math.min(lasted / FIRST_EDGE_NS, 2 ** 31));
+    cells[band * TIME_COLUMNS + Math.min(TIME_COLUMNS - 1, Math.floor((timeNs[rows[at]] - fromNs) / columnNs))]++;
+    sums[band] += lasted;
+  }
+  const edge = (band: number): number => (band === 0 ? 0 : (FIRST_EDGE_NS * 2 ** (band - 1)) / 1e9);
+  const bands = Array.from(sums, (sum, band) => {
+    const overTime = Array.from(cells.subarray(band * TIME_COLUMNS, (band + 1) * TIME_COLUMNS));
+    const count = overTime.reduce((total, each) => total + each, 0);
+    return { fromSeconds: edge(band), toSeconds: edge(band + 1), count, seconds: sum / 1e9, overTime };
+  });
+  const isUsed = ({ count }: { count: number }): boolean => count > 0;
+  return {
+    bands: bands.slice(Math.max(0, bands.findIndex(isUsed)), bands.findLastIndex(isUsed) + 1),
+    fromSeconds: fromNs / 1e9,
+    columnSeconds: columnNs / 1e9,
+  };
+}

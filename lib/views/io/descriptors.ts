@@ -1,0 +1,134 @@
+// Files and sockets: the system calls on each, by process.
+import { CallFlag } from '@/lib/profile/event-kinds';
+import { resourceLabel, UNNAMED_REASONS, type Resource, type Socket } from '@/lib/profile/resources';
+import type { Filter } from '@/lib/query/filter';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { groupRows, sumDurations } from '@/lib/query/latencies';
+import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
+import { choiceParameter } from '@/lib/query/parameters';
+import { processOfEachThread, processTask, type Task } from '@/lib/query/tasks';
+import { countFailures, wholeCalls, type Failures } from '../syscalls/select-calls';
+import { declareView } from '../view';
+
+export interface Traffic extends Failures {
+  task: Task;
+  /** The path or peer, or else what little is known. */
+  label: string;
+  calls: number;
+  seconds: number;
+  maxSeconds: number;
+  /** Those that succeeded. */
+  reads: number;
+  writes: number;
+  readBytes: number;
+  writtenBytes: number;
+}
+
+export interface FileRow extends Traffic {
+  kind: 'file' | 'special' | 'unnamed';
+  path: string | null;
+  /** For a descriptor that cannot be named. */
+  reason: string | null;
+}
+
+export type SocketRow = Traffic & Omit<Socket, 'kind'>;
+
+function trafficTable<Row extends Traffic>(texts: (row: Row) => (string | null)[]): SortedTable<Row> {
+  return {
+    sorts: {
+      ...sortsBy<Traffic>('seconds', 'calls', 'errors', 'label', 'maxSeconds', 'readBytes', 'writtenBytes'),
+      task: ({ task }) => task.name.toLowerCase(),
+    },
+    texts: (row) => [row.label, row.task.name, `${row.task.pid}`, ...row.errnos.map(({ name }) => name), ...texts(row)],
+  };
+}
+
+export const FILE_TABLE = trafficTable<FileRow>(() => []);
+export const SOCKET_TABLE = trafficTable<SocketRow>(({ local, protocol }) => [local, protocol]);
+
+/** For each resource, the first that is the same file; -1 for a lock. One path can be reached by several spellings. */
+function firstOfEachFile({ profile: { resources } }: IndexedReport): Int32Array {
+  const firstOfPath = new Map<string, number>();
+  return Int32Array.from(resources, (resource, index) => {
+    if (resource.kind !== 'file') return resource.kind === 'lock' ? -1 : index;
+    if (!firstOfPath.has(resource.path)) firstOfPath.set(resource.path, index);
+    return firstOfPath.get(resource.path)!;
+  });
+}
+
+/** The longest in all comes first. */
+function trafficOf(report: IndexedReport, filter: Filter): [Resource, Traffic][] {
+  const { profile } = report;
+  const { durationNs, thread, flags, error, result, resource } = profile.tables.syscalls!.columns;
+  const [firstOf, processOf] = [report.remember(firstOfEachFile), processOfEachThread(profile)];
+  const onDescriptors = report
+    .remember(wholeCalls, filter)
+    .filter((row) => resource[row] >= 0 && firstOf[resource[row]] >= 0);
+  const grouped = groupRows(
+    onDescriptors,
+    (row) => firstOf[resource[row]],
+    (row) => processOf[thread[row]],
+  );
+  const { rows, groups, keys } = grouped;
+
+  const [reads, writes, readBytes, writtenBytes] = [0, 0, 0, 0].map(() => new Float64Array(keys.count));
+  for (let at = 0; at < rows.length; at++) {
+    const row = rows[at];
+    if (error[row] !== 0 || !(flags[row] & (CallFlag.READS | CallFlag.WRITES))) continue;
+    const isRead = flags[row] & CallFlag.READS;
+    (isRead ? reads : writes)[groups[at]]++;
+    (isRead ? readBytes : writtenBytes)[groups[at]] += result[row];
+  }
+  const failures = countFailures(report, grouped);
+  const all = sumDurations(grouped, durationNs).map(({ count, ...times }, group): [Resource, Traffic] => {
+    const subject = profile.resources[keys.first[group]];
+    const moved = {
+      reads: reads[group],
+      writes: writes[group],
+      readBytes: readBytes[group],
+      writtenBytes: writtenBytes[group],
+    };
+    const identity = { task: processTask(profile, keys.second[group]), label: resourceLabel(subject) };
+    return [subject, { ...identity, calls: count, ...failures[group], ...times, ...moved }];
+  });
+  return all.sort(([, a], [, b]) => b.seconds - a.seconds);
+}
+
+export function fileRows(report: IndexedReport, filter: Filter): FileRow[] {
+  return report.remember(trafficOf, filter).flatMap(([resource, traffic]) => {
+    if (resource.kind === 'socket' || resource.kind === 'lock') return [];
+    // Time in `epoll_wait` is spent waiting for other descriptors, and would lead the table of every server.
+    if (resource.kind === 'special' && resource.what === 'eventpoll') return [];
+    const reason = resource.kind === 'unnamed' ? UNNAMED_REASONS[resource.reason] : null;
+    return { ...traffic, kind: resource.kind, path: resource.kind === 'file' ? resource.path : null, reason };
+  });
+}
+
+export function socketRows(report: IndexedReport, filter: Filter): SocketRow[] {
+  return report
+    .remember(trafficOf, filter)
+    .flatMap(([resource, traffic]) =>
+      resource.kind === 'socket'
+        ? { ...traffic, protocol: resource.protocol, local: resource.local, remote: resource.remote }
+        : [],
+    );
+}
+
+export const openFilesView = declareView(
+  {
+    parameters: PAGE_PARAMETERS,
+    needs: ['syscalls'],
+    tab: {
+      id: 'io',
+      label: 'I/O',
+      shownWhen: (has) => has.syscalls || has.requests || has.interrupts,
+      alwaysFiltered: true,
+      parameters: { part: choiceParameter(['disks', 'files', 'sockets', 'interrupts']) },
+    },
+  },
+  (report, query) => pageOf(report.remember(fileRows, query.filter), query, FILE_TABLE),
+);
+
+export const socketsView = declareView({ parameters: PAGE_PARAMETERS, needs: ['syscalls'] }, (report, query) =>
+  pageOf(report.remember(socketRows, query.filter), query, SOCKET_TABLE),
+);
