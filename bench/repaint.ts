@@ -10,6 +10,7 @@ import { parseArgs } from 'node:util';
 import type { Page } from '@playwright/test';
 import { quantile } from 'd3';
 import { alignColumns } from '@/lib/export/plain-text';
+import type { GroupsResult, ProcessRow } from '@/lib/views/cpu/groups';
 import type { Overview } from '@/lib/views/overview/overview';
 import { withSignedInPage } from '../tests/browser/support/session';
 import { temporaryFolder, type TestServer } from '../tests/support/server';
@@ -83,8 +84,9 @@ async function open(page: Page, path: string): Promise<number> {
 }
 
 async function timeFilters(page: Page, server: TestServer, name: string, id: string, target: string): Promise<void> {
-  const { recording, topProcesses, topFunctions }: Overview = await server.json(`/api/v1/reports/${id}/views/overview`);
-  const reach = { seconds: recording.durationNs! / 1e9, pids: topProcesses.map(({ pid }) => pid!) };
+  const { recording, topFunctions }: Overview = await server.json(`/api/v1/reports/${id}/views/overview`);
+  const processes: GroupsResult<ProcessRow> = await server.json(`/api/v1/reports/${id}/views/processes?limit=12`);
+  const reach = { seconds: recording.durationNs! / 1e9, pids: processes.rows.map(({ pid }) => pid!) };
   for (const [index, tab] of TABS.entries()) {
     const address = tab.replace('HOTTEST', encodeURIComponent(topFunctions[0].key));
     await open(page, `/reports/${id}/${address}`);

@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import { setParams, urlOf, useParams, ViewLink, withQuery } from '@/components/api';
 import { formatValue } from '@/components/charts/format';
 import { StateBar, StateLabel, type Column } from '@/components/ui';
-import { formatPercent } from '@/lib/base/format';
+import { formatPercent, plural } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import type { Measure } from '@/lib/query/selection';
-import type { GroupRow } from '@/lib/views/cpu/groups';
+import type { CommandRow, GroupRow } from '@/lib/views/cpu/groups';
 import { unitHeader, valueColumnWidth } from './cells';
 import styles from './tables.module.css';
 
@@ -42,6 +42,14 @@ export function FilterLink({
       )}
       {children}
     </span>
+  );
+}
+
+export function CommandLink({ row }: { row: CommandRow }): ReactNode {
+  return (
+    <FilterLink row={row}>
+      {row.processes > 1 && <span className={styles.note}>{plural(row.processes, 'process', 'processes')}</span>}
+    </FilterLink>
   );
 }
 

@@ -10,7 +10,15 @@ import { formatCount, formatPercent, plural } from '@/lib/base/format';
 import { UNVERIFIED_MEANING } from '@/lib/profile/marks';
 import { showsIdle } from '@/lib/query/filter';
 import type { Measure } from '@/lib/query/selection';
-import type { ContainerRow, GroupRow, GroupsResult, ObjectRow, ProcessRow, ThreadRow } from '@/lib/views/cpu/groups';
+import type {
+  CommandRow,
+  ContainerRow,
+  GroupRow,
+  GroupsResult,
+  ObjectRow,
+  ProcessRow,
+  ThreadRow,
+} from '@/lib/views/cpu/groups';
 import type { Unavailable } from '@/lib/views/view';
 import { NO_ROWS, TABLE_HEIGHT } from './cells';
 import { filterBy, FilterLink, idColumn, splitColumns } from './group-columns';
@@ -18,7 +26,7 @@ import styles from './tables.module.css';
 import { useTableQuery } from './use-table-query';
 
 interface GroupTableProps<Row> {
-  view: 'processes' | 'threads' | 'containers' | 'objects';
+  view: 'commands' | 'processes' | 'threads' | 'containers' | 'objects';
   label: string;
   heading: ReactNode;
   columns: (measure: Measure) => Column<Row>[];
@@ -73,18 +81,29 @@ function nameColumn<Row extends GroupRow>(header: string, note: (row: Row) => st
   };
 }
 
+const THREAD_COUNT: Column<{ threads: number }> = {
+  id: 'threads',
+  minor: 1,
+  header: 'Threads',
+  hint: 'Threads with samples',
+  width: 72,
+  numeric: true,
+  cell: (row) => formatCount(row.threads),
+};
+const PROCESS_COUNT: Column<{ processes: number }> = {
+  id: 'processes',
+  header: 'Processes',
+  hint: 'Processes with samples',
+  width: 90,
+  numeric: true,
+  cell: (row) => formatCount(row.processes),
+};
+
+const COMMAND_COLUMNS: Column<CommandRow>[] = [nameColumn('Command', () => null), PROCESS_COUNT, THREAD_COUNT];
 const PROCESS_COLUMNS: Column<ProcessRow>[] = [
   nameColumn('Process', (row) => [row.container, row.user, row.commandLine].filter(Boolean).join(' · ')),
   idColumn('pid'),
-  {
-    id: 'threads',
-    minor: 1,
-    header: 'Threads',
-    hint: 'Threads with samples',
-    width: 72,
-    numeric: true,
-    cell: (row) => formatCount(row.threads),
-  },
+  THREAD_COUNT,
 ];
 const THREAD_COLUMNS: Column<ThreadRow>[] = [
   nameColumn('Thread', (row) => (row.process === row.name ? null : row.process)),
@@ -93,11 +112,12 @@ const THREAD_COLUMNS: Column<ThreadRow>[] = [
 ];
 const CONTAINER_COLUMNS: Column<ContainerRow>[] = [
   nameColumn('Container', (row) => (row.id === row.name ? null : row.id)),
-  { id: 'processes', header: 'Processes', width: 90, numeric: true, cell: (row) => formatCount(row.processes) },
+  PROCESS_COUNT,
 ];
 
 const GROUPINGS = [
   { value: 'processes', label: 'Processes' },
+  { value: 'commands', label: 'Commands' },
   { value: 'threads', label: 'Threads' },
   { value: 'containers', label: 'Containers' },
 ] as const;
@@ -116,6 +136,8 @@ export function ProcessesTab(): ReactNode {
     />
   );
   // The keys keep one table's rows from standing in for another's while it loads.
+  if (view === 'commands')
+    return <GroupTable key={view} label="Commands" columns={() => COMMAND_COLUMNS} {...{ view, heading }} />;
   if (view === 'threads')
     return <GroupTable key={view} label="Threads" columns={() => THREAD_COLUMNS} {...{ view, heading }} />;
   if (view === 'containers')

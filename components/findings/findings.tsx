@@ -32,12 +32,14 @@ function FindingItem({ finding, open }: { finding: Finding; open: boolean }): Re
         <p className={styles.remedy}>
           <strong>What to do.</strong> {remedy}
         </p>
-        <ViewLink
-          href={urlOf(`${pageBase}/${link.tab}`, { event, ...link.query })}
-          aria-label={`Show the evidence: ${title}`}
-        >
-          Show the evidence <ArrowRight />
-        </ViewLink>
+        {link && (
+          <ViewLink
+            href={urlOf(`${pageBase}/${link.tab}`, { event, ...link.query })}
+            aria-label={`Show the evidence: ${title}`}
+          >
+            Show the evidence <ArrowRight />
+          </ViewLink>
+        )}
       </div>
     </details>
   );

@@ -100,6 +100,7 @@ export function FlameToolbar({ has, graphs, colourBy, canSplit }: FlameToolbarPr
           >
             <option value="">All stacks merged</option>
             {canSplit && <option value="state">A graph for each state</option>}
+            {has.threads && <option value="command">By command</option>}
             {has.threads && <option value="process">By process</option>}
             {has.threads && <option value="thread">By thread</option>}
             {has.containers && <option value="container">By container</option>}

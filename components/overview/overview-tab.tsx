@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { useTabHref, useView, ViewLink } from '@/components/api';
 import { NO_ROWS } from '@/components/cpu/cells';
 import { FunctionTable } from '@/components/cpu/function-table';
-import { filterBy, FilterLink, idColumn, splitColumns } from '@/components/cpu/group-columns';
+import { CommandLink, filterBy, idColumn, splitColumns } from '@/components/cpu/group-columns';
 import { DebuggerOverview } from '@/components/debugger/debugger-overview';
 import { Findings } from '@/components/findings/findings';
 import { GpuOverview } from '@/components/gpu/gpu-overview';
@@ -15,7 +15,7 @@ import { Card, DataTable, Empty, Loaded, Notice } from '@/components/ui';
 import { plural } from '@/lib/base/format';
 import { showsIdle } from '@/lib/query/filter';
 import { isProfile } from '@/lib/views/capabilities';
-import type { ProcessRow } from '@/lib/views/cpu/groups';
+import type { CommandRow } from '@/lib/views/cpu/groups';
 import type { Overview } from '@/lib/views/overview/overview';
 import { CpuSplit } from './cpu-split';
 import { HostFacts } from './host-facts';
@@ -54,7 +54,7 @@ function Tops({ overview: { measure, topFunctions, topProcesses, has } }: { over
       </Card>
       {has.threads && (
         <Card flush title="Top processes" actions={<ViewLink href={tabHref('processes')}>All processes</ViewLink>}>
-          <DataTable<ProcessRow>
+          <DataTable<CommandRow>
             label="Top processes"
             rows={topProcesses}
             rowKey={(row) => row.key}
@@ -62,7 +62,7 @@ function Tops({ overview: { measure, topFunctions, topProcesses, has } }: { over
             maxHeight="none"
             empty={NO_ROWS}
             columns={[
-              { id: 'name', header: 'Process', cell: (row) => <FilterLink row={row} /> },
+              { id: 'name', header: 'Process', cell: (row) => <CommandLink row={row} /> },
               idColumn('pid', false),
               ...splitColumns(measure, topProcesses, withIdle, true),
             ]}

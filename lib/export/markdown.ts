@@ -1,12 +1,11 @@
-import { formatPercent } from '@/lib/base/format';
+import { formatPercent, plural } from '@/lib/base/format';
 import { markWords } from '@/lib/profile/marks';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { describeFilter } from '@/lib/query/filter';
-import { largest } from '@/lib/query/paging';
 import type { Selection } from '@/lib/query/selection';
 import { sumOf } from '@/lib/query/state-sums';
 import { topFunctions, unknownLeaves } from '@/lib/views/cpu/functions';
-import { processRows } from '@/lib/views/cpu/groups';
+import { topCommands } from '@/lib/views/cpu/groups';
 import { findingsOf } from '@/lib/views/findings/findings';
 import { aboutOf } from '@/lib/views/overview/about';
 import { namingOf } from '@/lib/views/overview/overview';
@@ -66,9 +65,9 @@ function tables(selection: Selection, hasThreads: boolean): string[] {
   const unknown = unknownLeaves(selection)
     .slice(0, OTHER_ROWS)
     .map((row) => [share(row.value), row.state, row.reason, code(row.object), escapeMarkdown(row.remedy.summary)]);
-  const processes = largest(hasThreads ? processRows(selection) : [], OTHER_ROWS, ({ value }) => value).map((row) => [
+  const processes = (hasThreads ? topCommands(selection, OTHER_ROWS) : []).map((row) => [
     share(row.value),
-    String(row.pid ?? ''),
+    row.processes > 1 ? plural(row.processes, 'process', 'processes') : String(row.pid ?? ''),
     code(row.name),
   ]);
   return [

@@ -9,7 +9,7 @@ import { largest } from '@/lib/query/paging';
 import { counted, unitOf, type Selection } from '@/lib/query/selection';
 import { sumOf } from '@/lib/query/state-sums';
 import { functionRows, unknownLeaves, unnamedCodeRows, type FunctionRow } from '@/lib/views/cpu/functions';
-import { processRows } from '@/lib/views/cpu/groups';
+import { commandRows, processRows, topCommands } from '@/lib/views/cpu/groups';
 import { findingsOf } from '@/lib/views/findings/findings';
 import { aboutOf } from '@/lib/views/overview/about';
 import { namingOf } from '@/lib/views/overview/overview';
@@ -34,7 +34,7 @@ export function textReport(selection: Selection, query: ExportQuery): string {
     const rows = functionRows(selection);
     const limit = query.limit ?? FUNCTION_ROWS;
     sections.push(stateSplit(selection, about.has.states), functionTable(selection, rows, limit), reasons(selection));
-    if (about.has.threads) sections.push(processTable(selection));
+    if (about.has.threads) sections.push(commandTable(selection), processTable(selection));
   } else {
     sections.push([about.has.samples ? 'No sample passes the filter.' : 'The capture has no samples.']);
   }
@@ -116,6 +116,20 @@ function reasons(selection: Selection): string[] {
       ];
     }),
   ];
+}
+
+/** Left out where it would only repeat the processes. */
+function commandTable(selection: Selection): string[] {
+  const commands = topCommands(selection, PROCESS_ROWS);
+  if (commands.every(({ processes }) => processes === 1)) return [];
+  const counts = new Map(commandRows(counted(selection)).map(({ key, value }) => [key, value]));
+  const table = commands.map(({ key, value, processes, name }) => [
+    formatCount(counts.get(key) ?? 0),
+    percentOfAll(selection, value),
+    formatCount(processes),
+    name,
+  ]);
+  return ['COMMANDS', ...alignColumns('rrrl', [['Count', 'Pct', 'Processes', 'Command'], ...table])];
 }
 
 function processTable(selection: Selection): string[] {

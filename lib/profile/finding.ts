@@ -8,8 +8,8 @@ export interface Finding {
   title: string;
   evidence: string;
   remedy: string;
-  /** The view that shows it: a tab of the report, and query parameters for it. */
-  link: { tab: string; query: Record<string, string> };
+  /** The view that shows it: a tab of the report, and query parameters for it. Absent where the evidence is all there is. */
+  link?: { tab: string; query: Record<string, string> };
 }
 
 /** The most severe first. */

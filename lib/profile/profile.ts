@@ -3,6 +3,7 @@ import type { Doubt } from './doubts';
 import type { EventTables } from './event-kinds';
 import { isTracepointName, measuresCpuTime } from './event-names';
 import type { GpuRun } from './gpu';
+import type { HostCounters } from './host-counters';
 import type { Device, Resource } from './resources';
 import type { SavedStacks } from './saved-stacks';
 
@@ -33,6 +34,7 @@ export interface Profile {
   /** What `--capture` takes, such as `shop1.1225_0900`. */
   name: string;
   host: HostFacts;
+  hostCounters?: HostCounters;
   recording: Recording;
   warnings: string[];
   /** Never empty. Reports are of `defaultEvent`, unless the filter picks another. */

@@ -1,11 +1,11 @@
 import TinyQueue from 'tinyqueue';
 import type { FunctionInfo } from './function-index';
 import { pathStep } from './keys';
+import type { Grouping } from './shape';
 
 /** What a node of a flame graph stands for. */
 export type FlameLabel =
-  | ({ kind: 'function'; inlined: boolean } & FunctionInfo)
-  | { kind: 'root' | 'process' | 'thread' | 'container'; key: string; name: string };
+  ({ kind: 'function'; inlined: boolean } & FunctionInfo) | { kind: 'root' | Grouping; key: string; name: string };
 
 /** A tree whose nodes are made as they are asked for, so that only the visible part of a huge one is ever built. */
 export interface Walker<Branch extends { total: number }> {

@@ -1,6 +1,6 @@
 import { choiceParameter, readParameters, SWITCH, textParameter, textsParameter, type ValuesOf } from './parameters';
 
-export const GROUPINGS = ['process', 'thread', 'container'] as const;
+export const GROUPINGS = ['command', 'process', 'thread', 'container'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
 /** How stacks are rewritten before they are merged into a call tree. No filter changes it. */

@@ -15,6 +15,8 @@ export function groupThreads({ profile }: Report, grouping: Grouping, byName: bo
   const ofThread = Int32Array.from(profile.threads, (thread) => {
     const process = profile.processes[thread.process];
     const [id, name] = {
+      // Nothing says that two processes without a name run the same command.
+      command: [process.name ? null : process.pid, processName(process)] as const,
       process: [process.pid, processName(process)] as const,
       thread: [thread.tid, threadName(profile, thread)] as const,
       container: [process.container?.id ?? null, containerName(process) ?? NO_CONTAINER] as const,

@@ -167,3 +167,9 @@ describe('within a function’s name', () => {
     expect(masked(redaction, name)).toBe(shown);
   });
 });
+
+test('a link made before the host’s counters were read does not show them', () => {
+  const report = reportOf('1 USER: main', { hostCounters: { sockets: 2 } });
+  expect(redactReport(report, policy('host')).profile.hostCounters).toEqual({ sockets: 2 });
+  expect(redactReport(report, { hidden: [], aliasKey: 'key' }).profile.hostCounters).toBeUndefined();
+});

@@ -24,7 +24,7 @@ export function redactReport(whole: Report, policy: RedactionPolicy): Report {
 function withoutEvents({ profile, names, queryIndex }: Report): Report {
   const hadSwitches = profile.collector === 'linuxki' && profile.events.some(({ samples }) => samples.length > 0);
   const tables = { scheduler: hadSwitches ? profile.tables.scheduler : undefined };
-  const copy = { tables, resources: [], devices: [] } as Partial<Profile> as Profile;
+  const copy = { tables, resources: [], devices: [], hostCounters: undefined } as Partial<Profile> as Profile;
   // A spread would read every section of a stored profile.
   for (const name of Object.keys(profile) as (keyof Profile)[]) {
     if (!(name in copy)) defineLazy(copy, name, () => profile[name]);

@@ -118,6 +118,12 @@ const PROFILE: Fields<Profile> = {
   format: checked,
   name: (name, mask) => mask.alias('capture', name),
   host: HOST,
+  hostCounters: {
+    ...allHarmless('sockets', 'isNumaOff'),
+    steal: allHarmless('cpu', 'stolenNs'),
+    tcp: allHarmless('sent', 'retransmitted', 'isPartial', 'timeouts', 'listenOverflows'),
+    nodeMemory: allHarmless('node', 'totalBytes', 'freeBytes', 'reclaimableBytes'),
+  },
   recording: {
     ...allHarmless(
       'durationNs',

@@ -209,7 +209,7 @@ test('a view that the input cannot feed says why', () => {
     'offCpuFlame',
   ]);
   expect(view('overview', '', bare)).toMatchObject({ cpus: null, impliedSamples: null });
-  expect(unavailable(reportOf(''))).toHaveLength(10);
+  expect(unavailable(reportOf(''))).toHaveLength(11);
 });
 
 test('a filter that selects nothing gives empty views', () => {

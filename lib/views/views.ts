@@ -5,7 +5,7 @@ import { isProfile, type Capabilities } from './capabilities';
 import { COMPARISON_PARAMETERS } from './compare/compare';
 import { functionView, marksView } from './cpu/function-detail';
 import { functionsView } from './cpu/functions';
-import { containersView, objectsView, processesView, threadsView } from './cpu/groups';
+import { commandsView, containersView, objectsView, processesView, threadsView } from './cpu/groups';
 import { cpuHeatmapView, subsecondHeatmapView, timelineView } from './cpu/timeline';
 import { backtracesView } from './debugger/backtraces';
 import { findingsView } from './findings/findings';
@@ -37,6 +37,7 @@ const SUBJECT_VIEWS = {
   function: functionView,
   marks: marksView,
   processes: processesView,
+  commands: commandsView,
   threads: threadsView,
   containers: containersView,
   objects: objectsView,

@@ -25,6 +25,7 @@ export type TraceRecord = Common &
         next: number;
         nextPid?: number;
         syscall?: number;
+        stolenNs?: number;
         stack?: bigint[];
       }
     | { kind: 'wakeup'; woken: number }
@@ -56,7 +57,9 @@ function kindAndBody(record: TraceRecord, version: number): [number, ...Buffer[]
       const head = [int64s(record.syscall ?? -1), name, int64s(record.state), Buffer.alloc(version === 1 ? 0 : 16)];
       const next = int32s(120, record.next, record.nextPid ?? record.next, 0, 120, 0);
       const tail =
-        version < 5 ? [stack, Buffer.alloc(version === 3 ? 16 : 0)] : [Buffer.alloc(version === 5 ? 16 : 24), stack];
+        version < 5
+          ? [stack, Buffer.alloc(version === 3 ? 16 : 0)]
+          : [Buffer.alloc(16), int64s(...(version === 5 ? [] : [record.stolenNs ?? 0])), stack];
       return [1, ...head, next, ...tail];
     }
     case 'wakeup':

@@ -34,7 +34,7 @@ export function linesIn(companions: Companion[]): LinesOf {
   };
 }
 
-function firstMatch(lines: string[], pattern: RegExp): string | undefined {
+export function firstMatch(lines: string[], pattern: RegExp): string | undefined {
   for (const line of lines) {
     const value = pattern.exec(line)?.[1]?.trim();
     if (value) return value;
@@ -73,7 +73,7 @@ function distribution(lines: string[]): HostFacts['distribution'] {
   return { id: ids[name.split(' ')[0]] ?? 'linux', version: /\d[\d.]*/.exec(name)?.[0] ?? '', name };
 }
 
-function withoutUndefined<T extends object>(facts: T): T {
+export function withoutUndefined<T extends object>(facts: T): T {
   return Object.fromEntries(Object.entries(facts).filter(([, value]) => value !== undefined)) as T;
 }
 

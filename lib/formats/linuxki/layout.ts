@@ -57,12 +57,15 @@ export interface Layout {
   /** From the end of the common part: the next thread (its process follows), and the stack or its depth. */
   switchNext: number;
   switchStack: number;
+  /** Since version 7. */
+  switchSteal?: number;
 }
 
 export function layoutOf(version: number): Layout {
   if (version === 1) return { isLegacy: true, commonWords: 8, switchNext: 9, switchStack: 14 };
   if (version === 3) return { isLegacy: true, commonWords: 8, switchNext: 13, switchStack: 18 };
-  return { isLegacy: false, commonWords: 10, switchNext: 13, switchStack: version === 5 ? 22 : 24 };
+  if (version === 5) return { isLegacy: false, commonWords: 10, switchNext: 13, switchStack: 22 };
+  return { isLegacy: false, commonWords: 10, switchNext: 13, switchSteal: 22, switchStack: 24 };
 }
 
 /** Odd versions are LiKI, the kernel module. Even ones are raw ftrace buffers. */

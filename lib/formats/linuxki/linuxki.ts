@@ -10,6 +10,7 @@ import { syscallNames } from '@/lib/profile/syscall-names';
 import { measuredRateHz } from '../common/tick-rate';
 import type { Importer, Reader } from '../importer';
 import { folderOf, isTraceName, tagOf } from '../tags';
+import { readHostCounters } from './host-counters';
 import { linesIn, readHostFacts, readRunFacts, type LinesOf } from './host-facts';
 import { FILTERS, startsLikeFtrace, startsLikeLiki } from './layout';
 import { readProcessList } from './process-list';
@@ -141,6 +142,7 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
     format: 'linuxki',
     name: [host.hostname, run.tag].filter(Boolean).join('.') || 'ki.bin',
     host,
+    hostCounters: readHostCounters(linesOf, records.steal.byCpu(endNs)),
     recording: {
       durationNs: records.count > 0 ? records.lastNs - startNs : null,
       ...(records.wallClockMs ? { startedAtMs: Math.round(records.wallClockMs + startNs / 1e6) } : {}),

@@ -8,6 +8,7 @@ import {
   MOST_CPUS,
   RecordField,
   RecordKind,
+  signed64,
   StartUpField,
   SwitchField,
   SyscallField,
@@ -16,6 +17,7 @@ import {
 } from './layout';
 import { Sequences } from './sequences';
 import { StackReader } from './stack-reader';
+import { StealTimes } from './steal-times';
 import { SyscallReader } from './syscall-reader';
 import { TicksInCalls } from './ticks-in-calls';
 import { INTERRUPT_TID, TracedThreads, UNKNOWN_PID } from './traced-threads';
@@ -66,6 +68,7 @@ export class Records {
   readonly syscalls = new SyscallReader(this.events.calls);
   readonly devices = new DeviceReader(this.events);
   readonly ticksInCalls = new TicksInCalls();
+  readonly steal = new StealTimes();
   /** The processes that made 32-bit calls, whose numbers are others and whose paths are not logged. */
   readonly narrowPids = new Set<number>();
   hasCalls = false;
@@ -240,6 +243,7 @@ export class Records {
     const thread = this.threadOf(words, at, layout);
     const stack = this.stackAt(words, body + layout.switchStack, end, thread, Space.KERNEL, layout);
     if (stack === null) return false;
+    if (layout.switchSteal) this.steal.add(words[at + RecordField.CPU], signed64(words, body + layout.switchSteal));
     const nextAt = body + layout.switchNext;
     const next = this.tasks.thread(words[nextAt], layout.isLegacy ? UNKNOWN_PID : words[nextAt + 1]);
     this.tasks.noteName(thread, timeNs, words, body + SwitchField.NAME);

@@ -1,5 +1,5 @@
 import { baseName } from '@/lib/base/format';
-import { STATE_NAMES, type SpaceName } from '@/lib/profile/profile';
+import { STATE_NAMES, type Process, type SpaceName } from '@/lib/profile/profile';
 import type { ObjectKind } from '@/lib/profile/report';
 import { totalByClass } from '@/lib/query/class-totals';
 import { NO_CONTAINER, type Query } from '@/lib/query/filter';
@@ -17,7 +17,7 @@ import { isProfile } from '../capabilities';
 import { declareView } from '../view';
 import { selfSums } from './function-sums';
 
-/** A process, thread, container or object. */
+/** A command, process, thread, container or object. */
 export interface GroupRow {
   key: string;
   name: string;
@@ -36,6 +36,15 @@ export interface ProcessRow extends GroupRow {
   user: string | null;
   container: string | null;
   /** Threads with samples. */
+  threads: number;
+}
+
+/** The processes that share a name. */
+export interface CommandRow extends GroupRow {
+  /** Null for several. */
+  pid: number | null;
+  /** Processes and threads with samples. */
+  processes: number;
   threads: number;
 }
 
@@ -97,6 +106,7 @@ export const processesView = declareView(
   },
   pageOfGroups(processRows),
 );
+export const commandsView = declareView({ parameters, needs: ['samples', 'threads'] }, pageOfGroups(commandRows));
 export const threadsView = declareView({ parameters, needs: ['samples', 'threads'] }, pageOfGroups(threadRows));
 export const containersView = declareView(
   { parameters, needs: ['samples', 'containers'] },
@@ -111,10 +121,6 @@ export function processRows(selection: Selection): ProcessRow[] {
   return sumGroups(selection, 'process').map(processRow);
 }
 
-export function topProcesses(selection: Selection, count: number): ProcessRow[] {
-  return largest(sumGroups(selection, 'process'), count, ({ value }) => value).map(processRow);
-}
-
 function processRow(sums: GroupSums): ProcessRow {
   const { process } = sums.group;
   return Object.assign(groupRow(sums, idFilter('pid', process.pid, process.name)), {
@@ -124,6 +130,38 @@ function processRow(sums: GroupSums): ProcessRow {
     container: containerName(process),
     threads: sums.threads,
   });
+}
+
+export function commandRows(selection: Selection): CommandRow[] {
+  return sumGroups(selection, 'command').map((sums) => commandRow(selection.report, sums));
+}
+
+export function topCommands(selection: Selection, count: number): CommandRow[] {
+  const top = largest(sumGroups(selection, 'command'), count, ({ value }) => value);
+  return top.map((sums) => commandRow(selection.report, sums));
+}
+
+function commandRow(report: IndexedReport, sums: GroupSums): CommandRow {
+  const { processes, threads, busyProcess } = sums;
+  const pid = processes === 1 ? busyProcess.pid : null;
+  const pidsOfNamesake = report.remember(pidsOfSharedNames).get(busyProcess.name);
+  const filter =
+    pid === null && pidsOfNamesake ? { pid: pidsOfNamesake.join(',') } : idFilter('pid', pid, busyProcess.name);
+  return Object.assign(groupRow(sums, filter), { pid, processes, threads });
+}
+
+/** The processes of each command whose name a thread of another command has too: `comm` would also select that thread. */
+function pidsOfSharedNames({ profile: { threads, processes } }: IndexedReport): Map<string, number[]> {
+  const shared = new Set(
+    threads.flatMap(({ name, process }) => (name && name !== processes[process].name ? name : [])),
+  );
+  const pids = new Map<string, number[]>();
+  for (const { name, pid } of processes) {
+    if (pid === null || !shared.has(name)) continue;
+    if (!pids.has(name)) pids.set(name, []);
+    pids.get(name)!.push(pid);
+  }
+  return pids;
 }
 
 export function threadRows(selection: Selection): ThreadRow[] {
@@ -157,6 +195,8 @@ interface GroupSums extends Pick<GroupRow, 'value' | 'named' | 'states'> {
   threads: number;
   /** Right only for groups of whole processes. */
   processes: number;
+  /** The first of them. */
+  busyProcess: Process;
 }
 
 /** Field by field, since spreading is ten times slower. */
@@ -172,7 +212,7 @@ function sumGroups(selection: Selection, grouping: Grouping): GroupSums[] {
   const named = new Float64Array(groups.length);
   const [threads, processes] = [new Int32Array(groups.length), new Int32Array(groups.length)];
   const isCounted = new Uint8Array(report.profile.processes.length);
-  const busyGroups: number[] = [];
+  const busyGroups: { at: number; process: number }[] = [];
   for (let thread = 0; thread < ofThread.length; thread++) {
     const group = ofThread[thread];
     let value = 0;
@@ -182,18 +222,19 @@ function sumGroups(selection: Selection, grouping: Grouping): GroupSums[] {
       named[group] += pairs[at + 1];
     }
     if (value === 0) continue;
-    if (threads[group]++ === 0) busyGroups.push(group);
     const { process } = report.profile.threads[thread];
+    if (threads[group]++ === 0) busyGroups.push({ at: group, process });
     processes[group] += 1 - isCounted[process];
     isCounted[process] = 1;
   }
-  return busyGroups.map((at) => ({
+  return busyGroups.map(({ at, process }) => ({
     group: groups[at],
     value: sumStates(byGroup, at),
     named: named[at],
     states: stateValues(byGroup, at),
     threads: threads[at],
     processes: processes[at],
+    busyProcess: report.profile.processes[process],
   }));
 }
 

@@ -38,11 +38,15 @@ export function collectorOverhead(trace: Trace): Verdict {
     inModule.value > 0 ? `${trace.percent(inModule.value)} in its kernel module` : [],
     inProcesses > 0 ? `${trace.percent(inProcesses)} in ${formatList(comms)}` : [],
   ].flat();
+  const dominates = trace.shareOf(value) >= 0.4 && value >= sumOf(selection.states) * 0.1;
   return {
-    severity: trace.shareOf(value) >= 0.15 ? 'warning' : 'info',
-    title: 'The collector itself takes time',
+    severity: dominates ? 'critical' : trace.shareOf(value) >= 0.15 ? 'warning' : 'info',
+    title: dominates
+      ? `The collector itself is ${formatPercent(value, selection.total, 0)} of the load`
+      : 'The collector itself takes time',
     evidence: `${trace.amount(value)} goes to recording this trace: ${formatList(parts)}.`,
     remedy:
+      (dominates ? 'Doubt the other findings: the load and the waits that they tell of may be the collector’s. ' : '') +
       'That time is not there when nobody traces, and it inflates SYS for workloads with many system calls. ' +
       'Record fewer kinds of event, or at a lower rate.',
     link:

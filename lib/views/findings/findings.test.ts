@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import type { HostCounters, TcpCounters } from '@/lib/profile/host-counters';
 import { query, reportOf } from '@/tests/support/diagram';
 import { corpusArchive, loadReport } from '@/tests/support/reports';
 import { corpus, hasCorpus } from '@/tests/support/shared';
@@ -19,7 +20,80 @@ const turns = (kind: string, count: number) =>
     '\n',
   );
 
+const GIB = 2 ** 30;
+/** No samples, but these counters of a host with two nodes. */
+const counted = (hostCounters: HostCounters, durationNs = 10e9): Case => [
+  '',
+  { hostCounters, recording: { durationNs }, host: { numaNodes: [0, 1].map((node) => ({ node, cpus: [node] })) } },
+];
+const stolen = (...seconds: number[]) => ({ steal: seconds.map((each, cpu) => ({ cpu, stolenNs: each * 1e9 })) });
+const tcp = (counts: Partial<TcpCounters>) =>
+  counted({ tcp: { sent: 10_000, retransmitted: 0, timeouts: 0, listenOverflows: 0, isPartial: false, ...counts } });
+/** Each node's total, free and reclaimable gibibytes. */
+const memory = (...nodes: number[][]) =>
+  counted({
+    nodeMemory: nodes.map(([total, free = total, reclaimable = 0], node) => ({
+      node,
+      totalBytes: total * GIB,
+      freeBytes: free * GIB,
+      reclaimableBytes: reclaimable * GIB,
+    })),
+  });
+/** A rule for a hot kernel path, and a stack that looks like it. */
+const hot = (stack: string, evidence: RegExp, lookalike: string) => ({
+  fires: [[busy(120, `| ${stack}`)]] as Case[],
+  evidence,
+  silent: [[busy(15, `| ${stack}`)], [busy(120, `| ${lookalike}`)], [busy(120, stack, 'USER')]] as Case[],
+});
+
 const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }> = {
+  'steal-time': {
+    fires: [counted(stolen(0.5, 1.5)), counted(stolen(0, 0, 0, 1.2))],
+    evidence: /2 virtual CPUs waited 2.00 s for a real one: 10.0% of the time. CPU 1 lost the most: 15.0%/,
+    silent: [counted(stolen(0.3, 0.4)), counted(stolen(0, 0)), counted(stolen(0.2), 0.5e9), counted({})],
+  },
+  'tcp-retransmits': {
+    fires: [
+      tcp({ retransmitted: 300, timeouts: 2, isPartial: true }),
+      tcp({ timeouts: 25 }),
+      tcp({ sent: 0, timeouts: 25 }),
+    ],
+    evidence: /sent at least 300 segments again \(3.0% on top of 10,000\) and had 2 retransmission time-outs/,
+    silent: [
+      tcp({ retransmitted: 50 }),
+      tcp({ sent: 40, retransmitted: 9, timeouts: 3 }),
+      tcp({ sent: 5e6, timeouts: 90 }),
+    ],
+  },
+  'listen-overflows': {
+    fires: [tcp({ listenOverflows: 1200 })],
+    evidence: /found full 1,200 times/,
+    silent: [tcp({ listenOverflows: 2 })],
+  },
+  'low-node-memory': {
+    fires: [memory([64, 0.0625, 0.1875], [64, 40]), memory([8, 0.1, 0.1])],
+    evidence: /node 0 had 256 MiB of 64 GiB free or in caches that can be dropped. Node 1 had 40 GiB of 64 GiB/,
+    // Full of cache; mostly huge pages; small.
+    silent: [memory([64, 0.05, 30], [64, 40]), memory([1024, 20]), memory([1, 0.3])],
+  },
+  'uneven-node-memory': {
+    fires: [memory([96], [128])],
+    evidence: /Node 0 has 96 GiB, and node 1 has 128 GiB/,
+    // The third node has no CPUs.
+    silent: [memory([126], [128]), memory([6], [8]), memory([128], [128], [16])],
+  },
+  'numa-off': {
+    fires: [counted({ isNumaOff: true, sockets: 4 })],
+    evidence: /numa=off on a host with 4 sockets/,
+    silent: [counted({ isNumaOff: true, sockets: 1 }), counted({ sockets: 4 })],
+  },
+  'busy-polling': hot('tcp_recvmsg > napi_busy_loop', /12.0%.*napi_busy_loop/, 'net_rx_action > napi_poll'),
+  'proc-reads': hot('seq_read > show_stat > kstat_irqs_usr', /12.0%.*show_stat /, 'seq_read > show_state'),
+  'semaphore-overhead': hot('do_semtimedop > __do_semtimedop', /12.0%.* do_semtimedop/, 'down_read'),
+  'huge-page-faults': hot('hugetlb_fault > huge_pmd_share', /12.0%.*hugetlb_fault/, 'do_huge_pmd_anonymous_page'),
+  'guest-page-faults': hot('kvm`kvm_mmu_page_fault', /12.0%.*kvm_mmu_page_fault/, 'kvm`vcpu_enter_guest'),
+  'frequency-scaling': hot('od_dbs_timer > pcc_cpufreq_target', /12.0%.*od_dbs_timer/, 'cpufreq_update_util'),
+  'cpu-mitigations': hot('vfs_read > srso_alias_safe_ret', /12.0%.*srso_alias_safe_ret/, 'its_send_single_command'),
   'saturated-cpus': {
     fires: [
       ['960 USER cpu=0: f\n940 USER cpu=1 pid=2 comm=db: f', timed(2)],
@@ -169,8 +243,8 @@ describe.each(Object.entries(CASES))('%s', (id, { fires, evidence, silent }) => 
     for (const given of fires) {
       const report = reportOf(...given);
       const { link } = find(report)!;
-      if (link.tab === 'flame') expect(views.flame.answer(report, query(link.query)).measure.total).toBeGreaterThan(0);
-      if (link.tab === 'function') expect(views.function.answer(report, query(link.query))).toHaveProperty('callers');
+      if (link?.tab === 'flame') expect(views.flame.answer(report, query(link.query)).measure.total).toBeGreaterThan(0);
+      if (link?.tab === 'function') expect(views.function.answer(report, query(link.query))).toHaveProperty('callers');
     }
   });
 
@@ -178,6 +252,8 @@ describe.each(Object.entries(CASES))('%s', (id, { fires, evidence, silent }) => 
     expect(silent.map((given) => find(reportOf(...given)))).toEqual(silent.map(() => undefined));
   });
 
+  // The host’s counters do not rest on samples.
+  if (fires[0][1]?.hostCounters) return;
   test('says nothing when the same shares rest on few samples', () => {
     const [diagram, parts] = fires[0];
     const few = diagram
@@ -196,6 +272,19 @@ test('the most severe comes first', () => {
     'warning slow-clocksource',
     'info third-party-modules',
   ]);
+});
+
+test('the processes of one command count together', () => {
+  const backEnds = [2, 3, 4, 5, 6, 7].map((pid) => `140 USER cpu=0 pid=${pid} comm=postgres: f`);
+  const [finding] = findingsOf(reportOf([...backEnds, '160 USER cpu=0 comm=pgbench: f'].join('\n'), timed(1)));
+  expect(finding.evidence).toContain('went to postgres (6 processes, 84.0%) and pgbench (pid 1, 16.0%)');
+});
+
+test('a collector that is half of the load comes before all else, unless the host is quiet', () => {
+  const load = '500 SYS: | likit`trace\n300 SYS: | shrink_node\n200 USER: main > f';
+  const idsIn = (diagram: string) => findingsOf(reportOf(diagram)).map(({ id }) => id);
+  expect(idsIn(load)).toEqual(['collector-overhead', 'memory-reclaim']);
+  expect(idsIn(`${load}\n9000 IDLE: | idle`)).toEqual(['memory-reclaim', 'collector-overhead']);
 });
 
 describe.skipIf(!hasCorpus)('real captures', () => {
@@ -217,6 +306,7 @@ describe.skipIf(!hasCorpus)('real captures', () => {
     ['unknown-split', 'large-unknown-share third-party-modules'],
   ])('%s', async (folder, ids) => {
     const findings = findingsOf(await loadReport(corpusArchive(folder)));
+    expect(findings[0]?.id === 'collector-overhead').toBe(folder === 'network');
     expect(
       findings
         .map(({ id }) => id)

@@ -5,6 +5,7 @@ import { debuggerFindings } from '../debugger/findings';
 import { gpuFindings } from '../gpu/findings';
 import { declareView } from '../view';
 import * as capture from './capture-rules';
+import * as host from './host-rules';
 import * as kernel from './kernel-rules';
 import * as load from './load-rules';
 import { thirdPartyModules } from './module-rule';
@@ -12,13 +13,26 @@ import { Trace, type Rule } from './trace';
 
 /** By id, which scripts rely on. Within a severity this is the order: causes, then symptoms, then the trace's own faults. */
 export const RULES: Record<string, Rule> = {
+  'steal-time': host.stealTime,
   'spinlock-contention': kernel.spinlockContention,
   'slow-clocksource': kernel.slowClocksource,
+  'low-node-memory': host.lowNodeMemory,
   'memory-reclaim': kernel.memoryReclaim,
   'memory-compaction': kernel.memoryCompaction,
   'numa-balancing': kernel.numaBalancing,
   'third-party-modules': thirdPartyModules,
   'audit-overhead': kernel.auditOverhead,
+  'semaphore-overhead': kernel.semaphoreOverhead,
+  'huge-page-faults': kernel.hugePageFaults,
+  'guest-page-faults': kernel.guestPageFaults,
+  'proc-reads': kernel.procReads,
+  'busy-polling': kernel.busyPolling,
+  'frequency-scaling': kernel.frequencyScaling,
+  'cpu-mitigations': kernel.cpuMitigations,
+  'tcp-retransmits': host.tcpRetransmits,
+  'listen-overflows': host.listenOverflows,
+  'numa-off': host.numaOff,
+  'uneven-node-memory': host.unevenNodeMemory,
   'high-interrupt-time': load.highInterruptTime,
   'saturated-cpus': load.saturatedCpus,
   'pegged-thread': load.peggedThread,
@@ -47,5 +61,10 @@ function applyRules(report: IndexedReport): Finding[] {
       const verdict = rule(trace);
       return verdict ? { id, ...verdict } : [];
     })
-    .sort(bySeverity);
+    .sort((a, b) => Number(castsDoubtOnAll(b)) - Number(castsDoubtOnAll(a)) || bySeverity(a, b));
+}
+
+/** A trace that is largely of its own collector says little of the host without it. */
+function castsDoubtOnAll({ id, severity }: Finding): boolean {
+  return id === 'collector-overhead' && severity === 'critical';
 }

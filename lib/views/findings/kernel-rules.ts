@@ -112,3 +112,77 @@ export const memoryReclaim = hotPath({
     'Give the workload more memory or make it use less. If the host has memory free, check the cgroup’s limit ' +
     '(memory.max), each NUMA node’s free memory, and that vm.zone_reclaim_mode is 0.',
 });
+
+export const busyPolling = hotPath({
+  title: 'Sockets poll the network card',
+  matches: inKernel(/sk_busy_loop|(__)?napi_busy_loop/),
+  share: 0.03,
+  activity: 'busy polling for packets',
+  remedy:
+    'This trades CPU time for latency, and tuned’s network-latency profile turns it on. ' +
+    'If the CPUs are needed for other work, set net.core.busy_read and net.core.busy_poll to 0.',
+});
+
+export const procReads = hotPath({
+  title: 'Reading /proc is costly',
+  matches: inKernel(
+    /show_(stat|interrupts|mountinfo|vfsmnt|smap|smaps_rollup|numa_map)|kstat_irqs(_usr)?|mnt_list_next/,
+  ),
+  share: 0.03,
+  activity: 'writing out statistics, mount tables or memory maps for /proc',
+  remedy:
+    'These files grow with the host’s CPUs, interrupts, mounts and memory. The function’s page shows who reads them, ' +
+    'most often a monitoring agent, or each user’s systemd after a mount. Have it read less often.',
+});
+
+export const semaphoreOverhead = hotPath({
+  title: 'System V semaphores are costly',
+  matches: inKernel(/(__)?do_semtimedop|(sys|SYSC|SyS)_(semtimedop|semctl)|ksys_semctl|semctl_(main|setval)/),
+  share: 0.1,
+  activity: 'semaphore operations',
+  remedy:
+    'Many processes on one large set contend for its lock. ' +
+    'Lower SEMMSL, the first value of kernel.sem, so that the application spreads them over more sets.',
+});
+
+export const hugePageFaults = hotPath({
+  title: 'Faults on huge pages are costly',
+  matches: inKernel(/hugetlb_fault|huge_pmd_share/),
+  share: 0.05,
+  activity: 'faulting in reserved huge pages',
+  remedy:
+    'Each new process faults in the shared memory that it touches, under locks that all of them share. ' +
+    'Keep processes for longer, as a connection pool does, and touch the memory once at start.',
+});
+
+export const guestPageFaults = hotPath({
+  title: 'Guests’ page faults are costly',
+  matches: inKernel(/kvm_mmu_page_fault|kvm_handle_guest_abort/),
+  share: 0.05,
+  activity: 'page faults of KVM guests',
+  remedy:
+    'Back the guests’ memory with huge pages, and allocate it when they start. ' +
+    'Check that this host does not swap, merge (KSM) or migrate their pages.',
+});
+
+export const frequencyScaling = hotPath({
+  title: 'Changing the CPUs’ frequency is costly',
+  matches: inKernel(/pcc_cpufreq_target|__cpufreq_driver_target|(od_)?dbs_(work_handler|timer)/),
+  share: 0.02,
+  activity: 'frequency scaling',
+  remedy:
+    'Choose the performance governor (cpupower frequency-set -g performance), ' +
+    'or a driver that scales to many CPUs, such as intel_pstate or amd-pstate in place of pcc-cpufreq.',
+});
+
+export const cpuMitigations = hotPath({
+  title: 'Defences against speculation attacks are costly',
+  matches: inKernel(
+    /__x86_(indirect_(its_)?thunk_\w+|return_thunk)|(srso|retbleed|its)_\w*(thunk|ret)|clear_bhb_loop|(entry|write)_ibpb/,
+  ),
+  share: 0.05,
+  activity: 'the kernel’s mitigations for CPU flaws',
+  remedy:
+    'They are paid on each system call and indirect branch, so make fewer calls first. Newer microcode or CPUs need ' +
+    'less of them: see /sys/devices/system/cpu/vulnerabilities. Switching them off exposes the host to any code on it.',
+});

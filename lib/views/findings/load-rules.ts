@@ -2,7 +2,7 @@ import { formatList, formatPercent, plural } from '@/lib/base/format';
 import { formatCpuList, NO_FILTER } from '@/lib/query/filter';
 import { largest } from '@/lib/query/paging';
 import { sumOf } from '@/lib/query/state-sums';
-import { processRows, threadRows, type ThreadRow } from '../cpu/groups';
+import { threadRows, topCommands, type ThreadRow } from '../cpu/groups';
 import { samplesPerCpu } from '../overview/about';
 import { cpuRows } from '../overview/overview';
 import { threadClocks } from '../waiting/thread-times';
@@ -45,16 +45,16 @@ function meanLoad(loads: { load: number }[]): number {
 export function saturatedCpus(trace: Trace): Verdict {
   const loads = cpuLoads(trace);
   if (meanLoad(loads) < FULL) return null;
-  const top = largest(processRows(trace.selection), 3, ({ value }) => value);
-  const users = top.map(
-    ({ name, pid, value }) => `${name} (${pid === null ? '' : `pid ${pid}, `}${trace.percent(value)})`,
-  );
+  const users = topCommands(trace.selection, 3).map(({ name, pid, processes, value }) => {
+    const which = processes > 1 ? `${processes} processes, ` : pid === null ? '' : `pid ${pid}, `;
+    return `${name} (${which}${trace.percent(value)})`;
+  });
   return {
     severity: 'critical',
     title: 'The CPUs are saturated',
     evidence: `${plural(loads.length, 'CPU was', 'CPUs were')} ${percent(meanLoad(loads))} busy. The largest ${users.length > 1 ? 'shares' : 'share'} went to ${formatList(users)}.`,
     remedy: 'Work has to queue for a CPU. Cut the top functions of the busiest processes, move load away, or add CPUs.',
-    link: { tab: 'processes', query: {} },
+    link: { tab: 'processes', query: { by: 'commands' } },
   };
 }
 

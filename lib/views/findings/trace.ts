@@ -108,6 +108,6 @@ export function inKernel(pattern: RegExp): (info: FunctionInfo) => boolean {
   return (info) => (info.space === 'kernel' || info.object === null) && test(info);
 }
 
-export function functionLink({ info }: Ranked): Finding['link'] {
+export function functionLink({ info }: Ranked): NonNullable<Finding['link']> {
   return { tab: 'function', query: { function: info.key } };
 }

@@ -8,7 +8,7 @@ import { byCpu } from '@/lib/query/tallies';
 import { capabilitiesOf } from '../capabilities';
 import { selfSums, subjectsOf } from '../cpu/function-sums';
 import { topFunctions, unknownLeaves, type FunctionRow } from '../cpu/functions';
-import { topProcesses, type ProcessRow } from '../cpu/groups';
+import { topCommands, type CommandRow } from '../cpu/groups';
 import { declareView } from '../view';
 import { aboutOf, type About } from './about';
 
@@ -33,7 +33,8 @@ export interface Overview extends About {
   cpus: CpuRow[] | null;
   /** Parts of `measure.total`, by the leaf. `unverified` is a part of `named`. */
   naming: { named: number; unverified: number; unknown: StateValues; reasons: ReasonShare[] };
-  topProcesses: ProcessRow[];
+  /** Those of one name are one row, so that a server's workers rank by what they take together. */
+  topProcesses: CommandRow[];
   topFunctions: FunctionRow[];
 }
 
@@ -52,7 +53,7 @@ export const overviewView = declareView(
       states: selection.states,
       cpus: about.has.cpus ? cpuRows(selection) : null,
       naming: namingOf(selection),
-      topProcesses: about.has.threads ? topProcesses(selection, TOP_ROWS) : [],
+      topProcesses: about.has.threads ? topCommands(selection, TOP_ROWS) : [],
       topFunctions: topFunctions(selection, TOP_ROWS),
     };
   },
