@@ -2,7 +2,6 @@
 
 import type { ReactNode } from 'react';
 import { setParams, useParams, useReportQuery } from '@/components/api';
-import { formatSeconds } from '@/components/charts/format';
 import { useTableQuery } from '@/components/cpu/use-table-query';
 import { useFlameShape, useZoomableQuery } from '@/components/flame/options';
 import { ReportFlame } from '@/components/flame/report-flame';
@@ -15,7 +14,7 @@ import { plural } from '@/lib/base/format';
 import type { FlameGraph } from '@/lib/views/flame/flame';
 import type { Unavailable } from '@/lib/views/view';
 import type { Waiting } from '@/lib/views/waiting/waiting';
-import { SyscallTable, ThreadTimesTable, TIME_PARTS } from './waiting-tables';
+import { formatTime, partsOf, SyscallTable, ThreadTimesTable } from './waiting-tables';
 import styles from './waiting.module.css';
 
 const OFF_CPU = '/views/offCpuFlame';
@@ -104,10 +103,10 @@ export function WaitingTab(): ReactNode {
         <div className={styles.columns}>
           <Card title="All these threads together">
             <div className={styles.totals}>
-              {TIME_PARTS.map(({ label, color, of }) => (
+              {partsOf(data.totals).map(({ label, color, of }) => (
                 <Stat
                   key={label}
-                  value={formatSeconds(of(data.totals))}
+                  value={formatTime(of(data.totals))}
                   label={
                     <>
                       <Swatch color={color} /> {label}

@@ -5,30 +5,49 @@ import { setParams, useParam } from '@/components/api';
 import { formatSeconds } from '@/components/charts/format';
 import { NO_ROWS } from '@/components/cpu/cells';
 import { FilterLink, idColumn } from '@/components/cpu/group-columns';
-import { DataTable, Tooltip, type Column } from '@/components/ui';
-import { formatCount, plural } from '@/lib/base/format';
+import { DataTable, type Column } from '@/components/ui';
+import { formatCount } from '@/lib/base/format';
 import type { ThreadTimes } from '@/lib/views/waiting/thread-times';
 import type { SleepRow, WaitingRow } from '@/lib/views/waiting/waiting';
+import type { Waker } from '@/lib/views/waiting/wakers';
 import styles from './waiting.module.css';
 
-export const TIME_PARTS: { label: string; color: string; of: (times: ThreadTimes) => number }[] = [
+interface TimePart {
+  label: string;
+  color: string;
+  /** Null where it is withheld. */
+  of: (times: ThreadTimes) => number | null;
+}
+
+const TIME_PARTS: TimePart[] = [
   { label: 'Running', color: 'var(--user-frame)', of: (times) => times.runSeconds },
   { label: 'In the run queue', color: 'var(--kernel-frame)', of: (times) => times.runQueueSeconds },
   { label: 'Uninterruptible sleep', color: 'var(--grew)', of: (times) => times.uninterruptibleSeconds },
   {
     label: 'Ordinary sleep',
     color: 'color-mix(in srgb, var(--sleep) 50%, var(--surface))',
-    of: (times) => Math.max(0, times.sleepSeconds - times.uninterruptibleSeconds),
+    of: ({ sleepSeconds, uninterruptibleSeconds }) =>
+      sleepSeconds === null ? null : Math.max(0, sleepSeconds - uninterruptibleSeconds!),
   },
 ];
+const UNKNOWN_PART: TimePart = { label: 'Unknown', color: 'var(--surface-2)', of: (times) => times.unknownSeconds };
+
+export function partsOf(times: ThreadTimes): TimePart[] {
+  return times.unknownSeconds > 0 ? [...TIME_PARTS, UNKNOWN_PART] : TIME_PARTS;
+}
+
+export function formatTime(seconds: number | null): string {
+  return seconds === null ? 'unknown' : formatSeconds(seconds);
+}
 
 function TimeBar({ times }: { times: ThreadTimes }): ReactNode {
-  const description = TIME_PARTS.map(({ label, of }) => `${label} ${formatSeconds(of(times))}`).join(', ');
-  const whole = times.runSeconds + times.runQueueSeconds + times.sleepSeconds || 1;
+  const parts = partsOf(times);
+  const description = parts.map(({ label, of }) => `${label} ${formatTime(of(times))}`).join(', ');
+  const whole = parts.reduce((sum, { of }) => sum + (of(times) ?? 0), 0) || 1;
   return (
     <span role="img" aria-label={description} title={description} className={styles.bar}>
-      {TIME_PARTS.map(({ label, color, of }) => (
-        <span key={label} style={{ background: color, width: `${(100 * of(times)) / whole}%` }} />
+      {parts.map(({ label, color, of }) => (
+        <span key={label} style={{ background: color, width: `${(100 * (of(times) ?? 0)) / whole}%` }} />
       ))}
     </span>
   );
@@ -39,12 +58,13 @@ function secondsColumn<Id extends keyof ThreadTimes>(
   header: string,
   hint: string,
   width = 92,
-): Column<Record<Id, number>> {
+): Column<Record<Id, number | null>> {
   return {
     ...{ id, header, hint, width },
     numeric: true,
-    sortValue: (row) => row[id],
-    cell: (row) => (row[id] > 0 ? formatSeconds(row[id]) : <span className="muted">–</span>),
+    sortValue: (row) => row[id] ?? -1,
+    cell: (row) =>
+      row[id] ? formatSeconds(row[id]) : <span className="muted">{row[id] === null ? 'unknown' : '–'}</span>,
   };
 }
 
@@ -58,27 +78,23 @@ const SLEEP_COLUMNS = [
   ),
 ];
 
-function Wakers({ wakers }: Pick<WaitingRow, 'wakers'>): ReactNode {
-  const list = wakers.map(({ name, tid, wakeups }, index) => (
-    <div key={index}>
-      {name} <span className="muted">{tid}</span>: {plural(wakeups, 'wakeup')}
-    </div>
-  ));
+const SHOWN_WAKERS = 2;
+
+function WakerLink({ waker: { name, pid, wakeups } }: { waker: Waker }): ReactNode {
   return (
-    wakers.length > 0 && (
-      <Tooltip content={list}>
-        <span className={styles.wakers}>
-          {wakers.slice(0, 2).map(({ name, tid, wakeups }, index) => (
-            <FilterLink
-              key={index}
-              row={{ name, filter: tid === null ? null : { tid: String(tid), pid: '', comm: '' } }}
-            >
-              <span className="muted">×{formatCount(wakeups)}</span>
-            </FilterLink>
-          ))}
-        </span>
-      </Tooltip>
-    )
+    <FilterLink row={{ name, filter: pid === null ? null : { pid: String(pid), tid: '', comm: '' } }}>
+      <span className="muted">×{formatCount(wakeups)}</span>
+    </FilterLink>
+  );
+}
+
+function Wakers({ wakers }: Pick<WaitingRow, 'wakers'>): ReactNode {
+  return (
+    <span className={styles.wakers}>
+      {wakers.slice(0, SHOWN_WAKERS).map((waker, index) => (
+        <WakerLink key={index} waker={waker} />
+      ))}
+    </span>
   );
 }
 

@@ -8,6 +8,7 @@ import { functionRows, unknownLeaves, unnamedCodeRows } from '@/lib/views/cpu/fu
 import { findingsOf } from '@/lib/views/findings/findings';
 import { aboutOf } from '@/lib/views/overview/about';
 import { cpuRows } from '@/lib/views/overview/overview';
+import { shownTimes } from '@/lib/views/waiting/thread-times';
 import { timedThreads } from '@/lib/views/waiting/waiting';
 import { debuggerJson } from './debugger';
 import { eventsJson } from './events-json';
@@ -89,12 +90,12 @@ export function boundsJson({ start, end, unverified }: UnnamedCode): { start: st
   return { start: formatAddress(start), end: formatAddress(end), unverified: unverified || undefined };
 }
 
-/** Times are null for a thread that no scheduler record speaks of. */
+/** Times are null for a thread that no scheduler record speaks of, and where missing records would make them false. */
 function threadsOf(counts: Selection): object[] {
   const { profile } = counts.report;
   const samples = counts.sums(byThread);
-  const times = new Map(timedThreads(counts.report, counts.filter).map((row) => [row.thread, row]));
-  const rounded = (seconds?: number): number | null => (seconds === undefined ? null : Math.round(seconds * 1e6) / 1e6);
+  const times = new Map(timedThreads(counts.report, counts.filter).map((row) => [row.thread, shownTimes(row)]));
+  const rounded = (seconds: number | null = null): number | null => seconds && Math.round(seconds * 1e6) / 1e6;
   return profile.threads
     .map((thread, index) => ({
       pid: profile.processes[thread.process].pid,
@@ -104,6 +105,7 @@ function threadsOf(counts: Selection): object[] {
       runSeconds: rounded(times.get(index)?.runSeconds),
       runQueueSeconds: rounded(times.get(index)?.runQueueSeconds),
       sleepSeconds: rounded(times.get(index)?.sleepSeconds),
+      unknownSeconds: rounded(times.get(index)?.unknownSeconds),
     }))
     .filter((row) => row.samples > 0 || row.runSeconds !== null)
     .sort((a, b) => b.samples - a.samples);

@@ -14,7 +14,7 @@ import { namingOf } from '../overview/overview';
 import { COLLECTOR_MODULE } from './module-rule';
 import { add, functionLink, LEAST_HITS, LEAST_SAMPLES, type Trace, type Verdict } from './trace';
 
-const COLLECTOR_PROCESSES = ['kiinfo', 'likiend', 'runki', 'perf'];
+export const COLLECTOR_PROCESSES = ['kiinfo', 'likiend', 'runki', 'perf'];
 
 function isCollectorCode({ objectKind, object }: FunctionInfo): boolean {
   return objectKind === 'module' && COLLECTOR_MODULE.test(object!);

@@ -5,7 +5,7 @@ import { sumOf } from '@/lib/query/state-sums';
 import { threadRows, topCommands, type ThreadRow } from '../cpu/groups';
 import { samplesPerCpu } from '../overview/about';
 import { cpuRows } from '../overview/overview';
-import { threadClocks } from '../waiting/thread-times';
+import { isMostlyKnown, threadClocks } from '../waiting/thread-times';
 import { timedThreads } from '../waiting/waiting';
 import { LEAST_HITS, LEAST_SAMPLES, type Trace, type Verdict } from './trace';
 
@@ -104,7 +104,9 @@ export function peggedCpu(trace: Trace): Verdict {
 }
 
 export function runQueueWaits(trace: Trace): Verdict {
-  const threads = timedThreads(trace.report, NO_FILTER);
+  const all = timedThreads(trace.report, NO_FILTER);
+  // A thread that runs on a CPU whose records are missing seems to wait all that time.
+  const threads = all.filter(isMostlyKnown);
   const sum = (field: 'runSeconds' | 'runQueueSeconds' | 'switches'): number =>
     threads.reduce((total, row) => total + row[field], 0);
   if (sum('switches') < LEAST_SAMPLES || secondsOf(trace) < LEAST_SECONDS) return null;
@@ -113,11 +115,12 @@ export function runQueueWaits(trace: Trace): Verdict {
   );
   const [worst] = largest(delayed, 1, (row) => (row.switches >= LEAST_HITS ? row.runQueueSeconds : 0));
   if (!worst) return null;
+  const areAllKnown = threads.length === all.length;
   return {
-    severity: sum('runQueueSeconds') >= sum('runSeconds') ? 'critical' : 'warning',
+    severity: areAllKnown && sum('runQueueSeconds') >= sum('runSeconds') ? 'critical' : 'warning',
     title: 'Threads wait long for a CPU',
     evidence:
-      `Threads waited ${sum('runQueueSeconds').toFixed(1)} s in run queues, against ${sum('runSeconds').toFixed(1)} s of running. ` +
+      `${areAllKnown ? 'Threads' : 'The threads whose records are whole'} waited ${sum('runQueueSeconds').toFixed(1)} s in run queues, against ${sum('runSeconds').toFixed(1)} s of running. ` +
       `The longest was ${worst.name} (thread ${worst.tid}): ${worst.runQueueSeconds.toFixed(1)} s of waiting for ${worst.runSeconds.toFixed(1)} s of running.`,
     remedy:
       'More threads want to run than there are CPUs for them. Shrink thread pools or add CPUs; ' +

@@ -1,6 +1,6 @@
-import { GrowingTable, mapColumns, picked } from '@/lib/base/columns';
-import { SchedulerKind } from '@/lib/profile/event-kinds';
-import { NONE, Space, type Profile } from '@/lib/profile/profile';
+import { picked } from '@/lib/base/columns';
+import { sortRows } from '@/lib/base/sorted';
+import { NONE } from '@/lib/profile/profile';
 import type { Bins, StackRows } from '@/lib/query/bins';
 import { selectEvents, type SelectedEvents } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
@@ -8,7 +8,8 @@ import { IndexedReport } from '@/lib/query/indexed-report';
 import { StackIndex } from '@/lib/query/stack-index';
 import { STATE_COUNT } from '@/lib/query/state-sums';
 import type { WeighedRows } from '@/lib/query/weighed-tree';
-import { endOfTrace } from './thread-times';
+import { endingsOf } from './endings';
+import { isAsleep, Status, stretchesOf } from './stretches';
 
 /** Values of `Sleeps.state`. They take the place of a sample's state, so that call trees split sleep in the same way. */
 export const SleepKind = { ordinary: 0, uninterruptible: 1 } as const;
@@ -20,8 +21,8 @@ export interface Sleeps extends StackRows {
   cpu: Uint16Array;
   /** The number of the system call that it was in, or NONE. */
   syscall: Int16Array;
-  /** The wakeup or switch that ended it, as a row of the scheduler's events. NONE if it lasted to the end of the trace. */
-  end: Int32Array;
+  /** Its row among the stretches. */
+  stretch: Int32Array;
 }
 
 export interface SelectedSleeps extends WeighedRows, SelectedEvents {
@@ -29,58 +30,37 @@ export interface SelectedSleeps extends WeighedRows, SelectedEvents {
 }
 
 function indexSleeps(report: IndexedReport): StackIndex<Sleeps> {
-  const { profile } = report;
-  const events = profile.tables.scheduler!.columns;
-  const { start, end } = pairSleeps(profile);
-  const { timeNs, cpu, thread, stack, kind, syscall } = mapColumns(events, (column) => picked(column, start));
-  const lastNs = endOfTrace(profile);
-  const hasUserSide = markUserStacks(profile);
+  const events = report.profile.tables.scheduler!.columns;
+  const { waits, startNs, status, cpu, event } = stretchesOf(report);
+  // Sleeps are listed by their ends. In the order of the switches that began them, few are left for the sort to move.
+  const ofSwitch = new Int32Array(events.timeNs.length).fill(NONE);
+  const afterLosses: number[] = [];
+  for (const row of waits) {
+    if (!isAsleep(status[row])) continue;
+    if (events.timeNs[event[row]] === startNs[row]) ofSwitch[event[row]] = row;
+    else afterLosses.push(row);
+  }
+  const whole = ofSwitch.filter((row) => row !== NONE);
+  const stretch = new Int32Array(whole.length + afterLosses.length);
+  stretch.set(whole);
+  stretch.set(afterLosses, whole.length);
+  sortRows(stretch, startNs);
+
+  const switches = picked(event, stretch);
+  const timeNs = picked(startNs, stretch);
   return new StackIndex(report, {
-    length: start.length,
+    length: stretch.length,
     timeNs,
-    durationNs: timeNs.map((startNs, row) => (end[row] === NONE ? lastNs : events.timeNs[end[row]]) - startNs),
-    cpu,
-    thread,
-    stack,
-    state: kind.map((each) => (each === SchedulerKind.SLEEP ? SleepKind.ordinary : SleepKind.uninterruptible)),
-    // A kernel thread's saved registers are blank, which reads as system call 0.
-    syscall: syscall.map((number, row) => (number === 0 && !hasUserSide[stack[row]] ? NONE : number)),
-    end,
+    durationNs: timeNs.map((sleptNs, row) => startNs[stretch[row] + 1] - sleptNs),
+    cpu: picked(cpu, stretch),
+    thread: picked(events.thread, switches),
+    stack: picked(events.stack, switches),
+    state: picked(status, stretch).map((each) =>
+      each === Status.ASLEEP ? SleepKind.ordinary : SleepKind.uninterruptible,
+    ),
+    syscall: picked(endingsOf(report).syscall, stretch),
+    stretch,
   });
-}
-
-/** The rows of the scheduler's events at which each sleep starts and ends. */
-function pairSleeps({ tables, threads }: Profile): Record<'start' | 'end', Int32Array> {
-  const { kind, thread, target } = tables.scheduler!.columns;
-  const isIdle = Uint8Array.from(threads, ({ tid }) => Number(tid === 0));
-  const sleeps = new GrowingTable({ start: new Int32Array(), end: new Int32Array() });
-  const openSleep = new Int32Array(threads.length).fill(NONE);
-  const wake = (sleeper: number, at: number): void => {
-    if (sleeper === NONE || openSleep[sleeper] === NONE) return;
-    sleeps.columns.end[openSleep[sleeper]] = at;
-    openSleep[sleeper] = NONE;
-  };
-  for (let at = 0; at < kind.length; at++) {
-    // A thread that leaves a CPU while it seems asleep was woken in records that were lost.
-    if (kind[at] !== SchedulerKind.WAKEUP) wake(thread[at], at);
-    const isSleep = kind[at] === SchedulerKind.SLEEP || kind[at] === SchedulerKind.UNINTERRUPTIBLE;
-    if (isSleep && thread[at] !== NONE && !isIdle[thread[at]]) {
-      const sleep = sleeps.addRow();
-      sleeps.columns.start[sleep] = at;
-      sleeps.columns.end[sleep] = NONE;
-      openSleep[thread[at]] = sleep;
-    }
-    wake(target[at], at);
-  }
-  return sleeps.finish();
-}
-
-function markUserStacks({ stacks: { length, parent, frame }, frames }: Profile): Uint8Array {
-  const marks = new Uint8Array(length);
-  for (let stack = 0; stack < length; stack++) {
-    marks[stack] = parent[stack] === NONE ? Number(frames.space[frame[stack]] === Space.USER) : marks[parent[stack]];
-  }
-  return marks;
 }
 
 /** `kind` is a SleepKind, and `syscalls` are numbers or NONE; null selects all. */

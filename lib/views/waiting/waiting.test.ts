@@ -57,8 +57,8 @@ test('splits sleep by system call, and names who ended it', () => {
     [null, 'no system call', 1, 1, 0],
   ]);
   expect(rows[0].wakers).toEqual([
-    { pid: 9, tid: 9, name: 'app', wakeups: 1 },
-    { pid: null, tid: null, name: 'interrupt', wakeups: 1 },
+    { pid: 9, name: 'app', wakeups: 1 },
+    { pid: null, name: 'interrupt', wakeups: 1 },
   ]);
 });
 
@@ -96,16 +96,17 @@ describe.skipIf(!hasCorpus)('against kiinfo', () => {
         (at) => real.profile.threads[at].tid,
       ),
     );
-    const longLived = rows.filter(({ tid }) => !exited.has(tid) && key.has(tid!));
+    // kiinfo itself is on a CPU when the trace begins, and leaves out its time before that CPU's first switch.
+    const longLived = rows.filter(({ tid, name }) => !exited.has(tid) && key.has(tid!) && name !== 'kiinfo');
     expect(longLived.length).toBeGreaterThan(20);
     for (const row of longLived) {
       const { runtime, runqtime, sleeptime } = key.get(row.tid!);
-      const errors = [row.runSeconds - runtime, row.runQueueSeconds - runqtime, row.sleepSeconds - sleeptime];
+      const errors = [row.runSeconds - runtime, row.runQueueSeconds! - runqtime, row.sleepSeconds! - sleeptime];
       expect(Math.max(...errors.map(Math.abs)), `${row.name} ${row.tid}`).toBeLessThan(0.1);
     }
-    expect(syscalls.reduce((sum, row) => sum + row.sleepSeconds, 0)).toBeCloseTo(totals.sleepSeconds, 3);
+    expect(syscalls.reduce((sum, row) => sum + row.sleepSeconds, 0)).toBeCloseTo(totals.sleepSeconds!, 3);
     expect((offCpuFlameView.answer(real, query()) as FlameGraph).nodes.total[0] / 1e9).toBeCloseTo(
-      totals.sleepSeconds,
+      totals.sleepSeconds!,
       3,
     );
   });

@@ -1,17 +1,17 @@
-import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { NONE, type Profile } from '@/lib/profile/profile';
+import { syscallNamer } from '@/lib/profile/syscall-names';
 import type { Filter, Query } from '@/lib/query/filter';
 import { markThreads, rangeNs } from '@/lib/query/filter-marks';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import { largest, PAGE_PARAMETERS, pageOf, type Page, type SortedTable } from '@/lib/query/paging';
+import { arrange, PAGE_PARAMETERS, pageOf, type Page, type SortedTable } from '@/lib/query/paging';
 import { choiceParameter, textsParameter } from '@/lib/query/parameters';
 import { processName, threadName } from '@/lib/query/thread-groups';
 import { isProfile } from '../capabilities';
 import { FLAME_PARAMETERS, flameOfRows, type FlameGraph } from '../flame/flame';
 import { declareView } from '../view';
 import { selectSleeps, SleepKind, type SelectedSleeps } from './sleeps';
-import { syscallNamer } from '@/lib/profile/syscall-names';
-import { threadClocks, totalSeconds, type ThreadTimes } from './thread-times';
+import { shownTimes, sumTimes, threadClocks, totalSeconds, type MeasuredTimes, type ThreadTimes } from './thread-times';
+import { Wakers, type Waker } from './wakers';
 
 export interface WaitingRow extends ThreadTimes {
   pid: number | null;
@@ -20,8 +20,7 @@ export interface WaitingRow extends ThreadTimes {
   process: string;
   switches: number;
   wakeups: number;
-  /** Who woke it most: up to five. A waker without a tid is an interrupt. */
-  wakers: { pid: number | null; tid: number | null; name: string; wakeups: number }[];
+  wakers: Waker[];
 }
 
 export interface SleepRow {
@@ -34,15 +33,15 @@ export interface SleepRow {
 }
 
 export interface Waiting extends Page<WaitingRow> {
+  /** Both are of the threads that the search finds, on all pages. */
   totals: ThreadTimes;
   syscalls: SleepRow[];
 }
 
-const MOST_WAKERS = 5;
 const NO_SYSCALL = 'no system call';
-const TIMES = ['runSeconds', 'runQueueSeconds', 'sleepSeconds', 'uninterruptibleSeconds'] as const;
+const TIMES = ['runSeconds', 'runQueueSeconds', 'sleepSeconds', 'uninterruptibleSeconds', 'unknownSeconds'] as const;
 
-interface TimedThread extends Omit<WaitingRow, 'wakers' | 'wakeups'> {
+interface TimedThread extends Omit<WaitingRow, 'wakers' | 'wakeups' | keyof ThreadTimes>, MeasuredTimes {
   /** Index into `profile.threads`. */
   thread: number;
 }
@@ -91,53 +90,32 @@ function waitingOf(report: IndexedReport, query: Query<typeof PAGE_PARAMETERS>):
   const { profile } = report;
   const { filter } = query;
   const sleeps = report.remember(selectSleeps, filter, null, null);
-  const wakers = countWakers(profile, sleeps, rangeNs(filter).toNs);
-  const threads = timedThreads(report, filter).map((row) => ({
-    ...row,
-    wakeups: [...(wakers[row.thread]?.values() ?? [])].reduce((a, b) => a + b, 0),
-  }));
-  const page = pageOf(threads, query, WAITING_TABLE);
-  const totals = TIMES.map((name) => [name, threads.reduce((sum, row) => sum + row[name], 0)]);
+  const wakers = report.remember(countWakers, filter);
+  const threads = timedThreads(report, filter).map((row) => ({ ...row, wakeups: wakers.count(row.thread) }));
+  const found = arrange(threads, query, WAITING_TABLE);
+  const page = pageOf(found, query, WAITING_TABLE);
   return {
     ...page,
-    rows: page.rows.map(({ thread, ...row }) => ({ ...row, wakers: topWakers(profile, wakers[thread]) })),
-    totals: Object.fromEntries(totals) as ThreadTimes,
-    syscalls: sleepBySyscall(profile, sleeps),
+    rows: page.rows.map(({ thread, ...row }) => ({ ...row, ...shownTimes(row), wakers: wakers.of(thread) })),
+    totals: shownTimes(sumTimes(found)),
+    syscalls: sleepBySyscall(profile, sleeps, new Set(found.map(({ thread }) => thread))),
   };
 }
 
-/** For each thread, how many of its sleeps each waker ended. NONE is an interrupt. */
-function countWakers(
-  { threads, tables }: Profile,
-  { index: { table: sleeps }, rows }: SelectedSleeps,
-  toNs: number,
-): (Map<number, number> | undefined)[] {
-  const { kind, thread, timeNs } = tables.scheduler!.columns;
-  const wakers = new Array<Map<number, number> | undefined>(threads.length);
-  for (let at = 0; at < rows.length; at++) {
-    const end = sleeps.end[rows[at]];
-    if (end === NONE || kind[end] !== SchedulerKind.WAKEUP || timeNs[end] >= toNs) continue;
-    // The idle task wakes nobody itself: it was only on the CPU when the interrupt came.
-    const waker = thread[end] === NONE || threads[thread[end]].tid === 0 ? NONE : thread[end];
-    const counts = (wakers[sleeps.thread[rows[at]]] ??= new Map());
-    counts.set(waker, (counts.get(waker) ?? 0) + 1);
-  }
-  return wakers;
+function countWakers(report: IndexedReport, filter: Filter): Wakers {
+  return new Wakers(report, report.remember(selectSleeps, filter, null, null), rangeNs(filter).toNs);
 }
 
-function topWakers(profile: Profile, counts: Map<number, number> | undefined): WaitingRow['wakers'] {
-  return largest(counts ?? [], MOST_WAKERS, ([, wakeups]) => wakeups).map(([waker, wakeups]) => {
-    if (waker === NONE) return { pid: null, tid: null, name: 'interrupt', wakeups };
-    const thread = profile.threads[waker];
-    return { pid: profile.processes[thread.process].pid, tid: thread.tid, name: threadName(profile, thread), wakeups };
-  });
-}
-
-function sleepBySyscall(profile: Profile, { index: { table: sleeps }, rows, durationsNs }: SelectedSleeps): SleepRow[] {
+function sleepBySyscall(
+  profile: Profile,
+  { index: { table: sleeps }, rows, durationsNs }: SelectedSleeps,
+  threads: Set<number>,
+): SleepRow[] {
   const nameOf = syscallNamer(profile.host.architecture);
   const bySyscall = new Map<number, SleepRow>();
   for (let at = 0; at < rows.length; at++) {
     const row = rows[at];
+    if (!threads.has(sleeps.thread[row])) continue;
     const number = sleeps.syscall[row];
     let sums = bySyscall.get(number);
     if (!sums) {

@@ -1,0 +1,96 @@
+import { NONE } from '@/lib/profile/profile';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { cpuTurnsOf, type CpuTurns } from './cpu-turns';
+import { Ending } from './endings';
+import type { ChainVisitor, Piece } from './follow';
+import { likeThreadsOf } from './like-threads';
+import { Paths, Sources, Steps } from './steps';
+import { stretchesOf, type Stretches } from './stretches';
+import { Sums } from './sums';
+import { threadSamplesOf, type ThreadSamples } from './thread-samples';
+
+const MOST_MOMENTS = 3;
+
+/** One thread's time in a step. */
+export interface Span {
+  thread: number;
+  row: number;
+  fromNs: number;
+  toNs: number;
+}
+
+/** The time that goes each way, and what shows each step. */
+export class ChainSums implements ChainVisitor {
+  readonly steps: Steps;
+  readonly paths = new Paths();
+  /** Nanoseconds by path, ending and source. */
+  readonly ends = new Sums();
+  /** Nanoseconds by a waiting step and the stack that it slept in. */
+  readonly sleepStacks = new Sums();
+  /** Samples by a running step and their stack. */
+  readonly samples = new Sums();
+  /** Nanoseconds by a queued step and the like threads that had its CPU. */
+  readonly holders = new Sums();
+  /** By step: its longest spans, the longest first. */
+  readonly longest: Span[][] = [];
+  private readonly sources: Sources;
+  private readonly stretches: Stretches;
+  private readonly turns: CpuTurns;
+  private readonly threadSamples: ThreadSamples;
+  private readonly stackOfEvent: Int32Array;
+  private readonly groupOfThread: Int32Array;
+  private queuedStep = NONE;
+  private queuedWeight = 1;
+
+  constructor(report: IndexedReport) {
+    this.steps = new Steps(report);
+    this.sources = new Sources(report);
+    this.stretches = stretchesOf(report);
+    this.turns = cpuTurnsOf(report);
+    this.threadSamples = threadSamplesOf(report);
+    this.stackOfEvent = report.profile.tables.scheduler!.columns.stack;
+    this.groupOfThread = likeThreadsOf(report).ofThread;
+  }
+
+  wait(path: number, piece: Piece): number {
+    const step = this.steps.ofWait(piece);
+    const event = this.stretches.event[piece.row];
+    if (event !== NONE) this.sleepStacks.add(step, this.stackOfEvent[event], 0, piece.weightNs);
+    this.noteSpan(step, piece);
+    return this.paths.through(path, step);
+  }
+
+  endWait(path: number, piece: Piece, ending: number, source: number): void {
+    this.ends.add(path, ending, this.sources.merged(ending, source), piece.weightNs);
+  }
+
+  end(path: number, piece: Piece, ending: number, source: number): void {
+    const step = this.steps.ofEnding(piece, ending);
+    this.noteSpan(step, piece);
+    this.ends.add(this.paths.through(path, step), ending, source, piece.weightNs);
+    if (ending === Ending.CPU) this.threadSamples.count(piece, step, this.samples);
+    else if (ending === Ending.RUN_QUEUE) {
+      this.queuedStep = step;
+      this.queuedWeight = piece.weightNs / (piece.toNs - piece.fromNs);
+      this.turns.eachHolder(this.stretches.cpu[piece.row], piece.fromNs, piece.toNs, this.addHolder);
+    }
+  }
+
+  private readonly addHolder = (thread: number, heldNs: number): void => {
+    if (thread !== NONE) this.holders.add(this.queuedStep, this.groupOfThread[thread], 0, heldNs * this.queuedWeight);
+  };
+
+  private noteSpan(step: number, { thread, row, fromNs, toNs }: Piece): void {
+    const spans = (this.longest[step] ??= []);
+    if (spans.length === MOST_MOMENTS && toNs - fromNs <= lengthOf(spans[MOST_MOMENTS - 1])) return;
+    // Several threads can wait behind one stretch.
+    const same = spans.findIndex((span) => span.row === row);
+    if (same >= 0 && lengthOf(spans[same]) >= toNs - fromNs) return;
+    spans[same >= 0 ? same : Math.min(spans.length, MOST_MOMENTS - 1)] = { thread, row, fromNs, toNs };
+    spans.sort((a, b) => lengthOf(b) - lengthOf(a));
+  }
+}
+
+function lengthOf({ fromNs, toNs }: Span): number {
+  return toNs - fromNs;
+}

@@ -1,0 +1,59 @@
+import { SchedulerKind } from '@/lib/profile/event-kinds';
+import { NONE } from '@/lib/profile/profile';
+import { CPU_NUMBERS } from '@/lib/query/filter-marks';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { lastStartedBy } from './stretches';
+
+/** Who had each CPU. A turn lasts from one switch to the next, and each CPU has a range of turns in order of time. */
+export class CpuTurns {
+  /** By CPU: its first turn. The next CPU's is its end. */
+  private readonly first = new Int32Array(CPU_NUMBERS + 1);
+  private readonly startNs: Float64Array;
+  private readonly thread: Int32Array;
+
+  constructor({ profile }: IndexedReport) {
+    const { length, columns } = profile.tables.scheduler!;
+    const { timeNs, kind, cpu, thread, target } = columns;
+    const { first } = this;
+    for (let row = 0; row < length; row++) if (kind[row] !== SchedulerKind.WAKEUP) first[cpu[row] + 1]++;
+    // Whoever leaves a CPU at its first switch had a turn too.
+    for (let each = 1; each <= CPU_NUMBERS; each++) first[each] += first[each - 1] + Math.sign(first[each]);
+    this.startNs = new Float64Array(first[CPU_NUMBERS]);
+    this.thread = new Int32Array(first[CPU_NUMBERS]);
+    const next = first.slice();
+    for (let row = 0; row < length; row++) {
+      if (kind[row] === SchedulerKind.WAKEUP) continue;
+      if (next[cpu[row]] === first[cpu[row]]) this.thread[next[cpu[row]]++] = thread[row];
+      const turn = next[cpu[row]]++;
+      this.startNs[turn] = timeNs[row];
+      this.thread[turn] = target[row];
+    }
+  }
+
+  /** NONE for a CPU that never switched. */
+  threadOn(cpu: number, timeNs: number): number {
+    return this.first[cpu] === this.first[cpu + 1] ? NONE : this.thread[this.turnAt(cpu, timeNs)];
+  }
+
+  /** Calls `visit` for each thread that had the CPU in this span, with its part of the span. */
+  eachHolder(cpu: number, fromNs: number, toNs: number, visit: (thread: number, heldNs: number) => void): void {
+    const { startNs } = this;
+    const end = this.first[cpu + 1];
+    for (let turn = this.turnAt(cpu, fromNs); turn < end && startNs[turn] < toNs; turn++) {
+      const leftNs = turn + 1 < end ? Math.min(startNs[turn + 1], toNs) : toNs;
+      visit(this.thread[turn], leftNs - Math.max(startNs[turn], fromNs));
+    }
+  }
+
+  private turnAt(cpu: number, timeNs: number): number {
+    return lastStartedBy(this.startNs, this.first[cpu], this.first[cpu + 1], timeNs);
+  }
+}
+
+export function cpuTurnsOf(report: IndexedReport): CpuTurns {
+  return report.remember(findTurns);
+}
+
+function findTurns(report: IndexedReport): CpuTurns {
+  return new CpuTurns(report);
+}

@@ -1,0 +1,154 @@
+// The walk along wait chains. A sleep that another thread ended is charged to that thread's own time over the same span.
+import { NONE } from '@/lib/profile/profile';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { Ending, endingsOf, UNKNOWN_REASONS, type Endings } from './endings';
+import { isAsleep, Status, stretchAt, stretchesOf, type Stretches } from './stretches';
+
+/** The part of a stretch that the walk is at. One object serves the whole walk, so nothing may keep it. */
+export interface Piece {
+  thread: number;
+  row: number;
+  fromNs: number;
+  toNs: number;
+  /** How much of the chosen threads' time it stands for. */
+  weightNs: number;
+}
+
+/** Sums what a walk finds. A `path` is any number by which it tells apart the ways that lead to a piece. */
+export interface ChainVisitor {
+  /** A wait on the way. Returns the path that goes on through it, or NONE to leave it out. */
+  wait(path: number, piece: Piece): number;
+  /** The wait that `path` has just gone through leads to no thread. `ending` and `source` are as in Endings. */
+  endWait(path: number, piece: Piece, ending: number, source: number): void;
+  /** A piece that is no wait: the thread runs, queues, or is not seen. */
+  end(path: number, piece: Piece, ending: number, source: number): void;
+}
+
+/** The path of the chosen threads' own time. */
+export const START = 0;
+
+export interface Choice {
+  threads: number[];
+  fromNs: number;
+  toNs: number;
+  /** A flag for each CPU, for the chosen threads' own time. Null for all. */
+  cpus: Uint8Array | null;
+}
+
+/**
+ * Threads that queue behind one another each wait for all those ahead, so the steps grow with the square of their number.
+ * Past this many, only slices of each thread's time are followed, evenly spread, and stand for the rest.
+ */
+const MOST_STEPS = 6_000_000;
+const SLICES = 32;
+const THINNING_FACTOR = 16;
+const MOST_THINNING = THINNING_FACTOR ** 3;
+const GOLDEN_RATIO = 0.618034;
+
+/** A visitor that has seen all the chosen time, and whether it saw only slices of it. */
+export function followChains<Visitor extends ChainVisitor>(
+  report: IndexedReport,
+  choice: Choice,
+  newVisitor: () => Visitor,
+  mostSteps = MOST_STEPS,
+): { visitor: Visitor; isEstimate: boolean } {
+  for (let thinning = 1; ; thinning *= THINNING_FACTOR) {
+    const visitor = newVisitor();
+    const walk = new Walk(report, visitor, choice.cpus, thinning, thinning < MOST_THINNING ? mostSteps : Infinity);
+    if (choice.threads.every((thread) => walk.followThread(thread, choice)))
+      return { visitor, isEstimate: thinning > 1 };
+  }
+}
+
+const MISSING_RECORDS = UNKNOWN_REASONS.indexOf('missing-records');
+const BEFORE_FIRST_RECORD = UNKNOWN_REASONS.indexOf('before-first-record');
+
+class Walk {
+  private readonly stretches: Stretches;
+  private readonly endings: Endings;
+  private readonly piece: Piece = { thread: 0, row: 0, fromNs: 0.5, toNs: 0.5, weightNs: 0.5 };
+  /** The wakers' spans that are still to be split: thread, from, to, path and wakeup in turn. Chains outgrow the call stack. */
+  private readonly pending: number[] = [];
+
+  constructor(
+    report: IndexedReport,
+    private readonly visitor: ChainVisitor,
+    private readonly cpus: Uint8Array | null,
+    private readonly thinning: number,
+    private stepsLeft: number,
+  ) {
+    this.stretches = stretchesOf(report);
+    this.endings = endingsOf(report);
+  }
+
+  /** False once it has taken too many steps. */
+  followThread(thread: number, choice: Choice): boolean {
+    const { first, end, startNs, status } = this.stretches;
+    const isAbsent = (row: number): number => Number(status[row] === Status.ABSENT);
+    const fromNs = Math.max(choice.fromNs, startNs[first[thread] + isAbsent(first[thread])]);
+    const toNs = Math.min(choice.toNs, startNs[end[thread] - isAbsent(end[thread] - 1)]);
+    if (fromNs >= toNs) return true;
+    if (this.thinning === 1) return this.followSpan(thread, fromNs, toNs);
+    const periodNs = (toNs - fromNs) / SLICES;
+    const sliceNs = periodNs / this.thinning;
+    for (let slice = 0; slice < SLICES; slice++) {
+      // Each slice lies elsewhere in its period, so that none keeps time with the workload.
+      const offsetNs = (periodNs - sliceNs) * (((thread + slice) * GOLDEN_RATIO) % 1);
+      const sliceStartNs = fromNs + slice * periodNs + offsetNs;
+      if (!this.followSpan(thread, sliceStartNs, sliceStartNs + sliceNs)) return false;
+    }
+    return true;
+  }
+
+  private followSpan(thread: number, fromNs: number, toNs: number): boolean {
+    const { end, startNs, status, cpu } = this.stretches;
+    const { pending, cpus } = this;
+    for (let row = stretchAt(this.stretches, thread, fromNs); row < end[thread] && startNs[row] < toNs; row++) {
+      if (status[row] === Status.ABSENT || (cpus && !cpus[cpu[row]])) continue;
+      this.visit(thread, row, fromNs, toNs, START, Infinity);
+      while (pending.length > 0) this.splitPending();
+      if (this.stepsLeft < 0) return false;
+    }
+    return true;
+  }
+
+  private splitPending(): void {
+    const { pending, stretches } = this;
+    const wakeup = pending.pop()!;
+    const path = pending.pop()! | 0;
+    const toNs = pending.pop()!;
+    const fromNs = pending.pop()!;
+    const thread = pending.pop()! | 0;
+    const end = stretches.end[thread];
+    for (let row = stretchAt(stretches, thread, fromNs); row < end && stretches.startNs[row] < toNs; row++) {
+      this.visit(thread, row, fromNs, toNs, path, wakeup);
+    }
+  }
+
+  /** `gaveWakeup` is the scheduler's row in which this thread woke the one before it in the chain. */
+  private visit(thread: number, row: number, fromNs: number, toNs: number, path: number, gaveWakeup: number): void {
+    const { piece, visitor, stretches, endings } = this;
+    piece.thread = thread;
+    piece.row = row;
+    piece.fromNs = Math.max(fromNs, stretches.startNs[row]);
+    piece.toNs = Math.min(toNs, stretches.startNs[row + 1]);
+    if (piece.toNs <= piece.fromNs) return;
+    piece.weightNs = (piece.toNs - piece.fromNs) * this.thinning;
+    this.stepsLeft--;
+
+    const status = stretches.status[row];
+    const wakeup = stretches.wakeup[row];
+    if (status === Status.RUNNING) visitor.end(path, piece, Ending.CPU, NONE);
+    else if (status === Status.QUEUED) visitor.end(path, piece, Ending.RUN_QUEUE, NONE);
+    // A thread that wakes another while it seems asleep was woken unseen. Stopping here also ends every cycle.
+    else if (status === Status.UNKNOWN || wakeup >= gaveWakeup)
+      visitor.end(path, piece, Ending.UNKNOWN, MISSING_RECORDS);
+    else if (!isAsleep(status) && wakeup === NONE) visitor.end(path, piece, Ending.UNKNOWN, BEFORE_FIRST_RECORD);
+    else {
+      const next = visitor.wait(path, piece);
+      if (next === NONE) return;
+      if (endings.ending[row] !== Ending.THREAD) visitor.endWait(next, piece, endings.ending[row], endings.source[row]);
+      else this.pending.push(endings.source[row], piece.fromNs, piece.toNs, next, wakeup);
+    }
+  }
+}

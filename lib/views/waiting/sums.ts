@@ -1,0 +1,48 @@
+import { grown } from '@/lib/base/columns';
+import { TripleInterner } from '@/lib/base/triple-interner';
+
+export interface Sum {
+  first: number;
+  second: number;
+  third: number;
+  value: number;
+}
+
+/** Sums by up to three whole numbers, without allocating for each addition. */
+export class Sums {
+  private readonly keys = new TripleInterner();
+  private values = new Float64Array(1024);
+
+  add(first: number, second: number, third: number, value: number): void {
+    const at = this.keys.intern(first, second, third);
+    if (at === this.values.length) this.values = grown(this.values, at * 2);
+    this.values[at] += value;
+  }
+
+  /** The largest first. */
+  list(): Sum[] {
+    const { first, second, third, count } = this.keys;
+    return Array.from({ length: count }, (_, at) => {
+      return { first: first[at], second: second[at], third: third[at], value: this.values[at] };
+    }).sort((a, b) => b.value - a.value);
+  }
+
+  /** By the first number, each with the largest first. */
+  byFirst(): Map<number, Sum[]> {
+    return groupBy(this.list(), ({ first }) => first);
+  }
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)!.push(item);
+  }
+  return groups;
+}
+
+export function sumBy<Item>(items: readonly Item[], valueOf: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + valueOf(item), 0);
+}

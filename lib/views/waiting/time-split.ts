@@ -1,0 +1,136 @@
+// The chosen threads' time, split by what it ended in.
+import { framesOfStack, NONE } from '@/lib/profile/profile';
+import type { Filter } from '@/lib/query/filter';
+import { markCpus, markThreads, rangeNs } from '@/lib/query/filter-marks';
+import type { FunctionInfo } from '@/lib/query/function-index';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { ChainSums } from './chain-sums';
+import { CAUSE_KINDS, type CauseKind, type Step, type UnknownWait } from './describe';
+import { detailOf, Ending, UNKNOWN_REASONS } from './endings';
+import { followChains, type Choice } from './follow';
+import { likeThreadsOf } from './like-threads';
+import { groupBy, sumBy, type Sum } from './sums';
+
+export interface Cause {
+  kind: CauseKind;
+  /** The disk, the peer, or why it is unknown. Null for a thread's CPU time, whose `functions` say more. */
+  detail: string | null;
+  reason: UnknownWait | null;
+  /** The last thread of `chain`. */
+  thread: string;
+  seconds: number;
+  /** In percent. */
+  share: number;
+  /** The heaviest way there. */
+  chain: Step[];
+  /** For CPU time: the hottest, by the samples taken during it. `share` is in percent of those. */
+  functions: { info: FunctionInfo; samples: number; share: number }[];
+  /** For a run queue: who had the CPU meanwhile. Null is the idle task. */
+  heldBy: { thread: string | null; seconds: number }[];
+}
+
+/** The time that went through the same steps to the same cause. */
+export interface Way {
+  steps: number[];
+  /** Index into `causes`. */
+  cause: number;
+  seconds: number;
+}
+
+const MOST_FUNCTIONS = 5;
+const MOST_HOLDERS = 5;
+
+export function choiceOf({ profile }: IndexedReport, filter: Filter): Choice {
+  const wanted = markThreads(profile, filter);
+  const threads = profile.threads.flatMap(({ tid }, thread) =>
+    tid !== 0 && (!wanted || wanted[thread]) ? thread : [],
+  );
+  return { threads, ...rangeNs(filter), cpus: markCpus(filter) };
+}
+
+export function timeSplitOf(report: IndexedReport, filter: Filter): TimeSplit {
+  return report.remember(splitTime, filter);
+}
+
+function splitTime(report: IndexedReport, filter: Filter): TimeSplit {
+  const { visitor, isEstimate } = followChains(report, choiceOf(report, filter), () => new ChainSums(report));
+  return new TimeSplit(report, visitor, isEstimate);
+}
+
+export class TimeSplit {
+  readonly seconds: number;
+  /** Both with the largest first. */
+  readonly causes: Cause[];
+  readonly ways: Way[];
+  /** By cause: its ending, and the device, socket, reason or like threads that tell it from others of that kind. */
+  readonly keys: { ending: number; source: number }[];
+  private readonly samples: Map<number, Sum[]>;
+  private readonly holders: Map<number, Sum[]>;
+
+  constructor(
+    private readonly report: IndexedReport,
+    readonly sums: ChainSums,
+    /** Only slices of the time were followed. */
+    readonly isEstimate: boolean,
+  ) {
+    this.samples = sums.samples.byFirst();
+    this.holders = sums.holders.byFirst();
+    const ends = sums.ends.list().map(({ first: path, second: ending, third: source, value }) => {
+      const steps = sums.paths.stepsOf(path);
+      const isOfThread = ending === Ending.CPU || ending === Ending.RUN_QUEUE || ending === Ending.TIMER;
+      return { steps, ending, source: isOfThread ? sums.steps.groupOf(steps.at(-1)!) : source, seconds: value / 1e9 };
+    });
+    this.seconds = sumBy(ends, ({ seconds }) => seconds);
+    const byCause = [...groupBy(ends, ({ ending, source }) => `${ending} ${source}`).values()]
+      .map((ways) => ({ ways, seconds: sumBy(ways, ({ seconds }) => seconds) }))
+      .sort((a, b) => b.seconds - a.seconds);
+    this.keys = byCause.map(({ ways: [{ ending, source }] }) => ({ ending, source }));
+    this.causes = byCause.map(({ ways: [{ steps, ending, source }], seconds }) => ({
+      kind: CAUSE_KINDS[ending],
+      detail: detailOf(report, ending, source),
+      reason: ending === Ending.UNKNOWN ? UNKNOWN_REASONS[source] : null,
+      thread: sums.steps.threadsOf(steps.at(-1)!).name,
+      seconds,
+      share: (100 * seconds) / this.seconds,
+      chain: steps.map((step) => sums.steps.describe(step)),
+      functions: this.functionsOf(steps.at(-1)!),
+      heldBy: this.holdersOf(steps.at(-1)!),
+    }));
+    this.ways = byCause
+      .flatMap(({ ways }, cause) => ways.map(({ steps, seconds }) => ({ steps, cause, seconds })))
+      .sort((a, b) => b.seconds - a.seconds);
+  }
+
+  /** The functions of a stack, leaf first. */
+  functionsIn(stack: number): FunctionInfo[] {
+    const { profile, names, functions } = this.report;
+    return framesOfStack(profile.stacks, stack).map((frame) => functions.infos[names.frames.func[frame]]);
+  }
+
+  /** The stacks that a step slept or ran in, each with its time or samples. The largest first. */
+  stacksOf(step: number): Sum[] {
+    const stacks = this.samples.get(step) ?? this.sums.sleepStacks.list().filter(({ first }) => first === step);
+    return stacks.filter(({ second: stack }) => stack !== NONE);
+  }
+
+  private functionsOf(step: number): Cause['functions'] {
+    const { profile, names, functions } = this.report;
+    const stacks = this.samples.get(step) ?? [];
+    const all = sumBy(stacks, ({ value }) => value);
+    const leafOf = ({ second: stack }: Sum): FunctionInfo =>
+      functions.infos[names.frames.func[profile.stacks.frame[stack]]];
+    return [...groupBy(stacks, leafOf)]
+      .map(([info, own]) => ({ info, samples: sumBy(own, ({ value }) => value) }))
+      .sort((a, b) => b.samples - a.samples)
+      .slice(0, MOST_FUNCTIONS)
+      .map((row) => ({ ...row, share: (100 * row.samples) / all }));
+  }
+
+  private holdersOf(step: number): Cause['heldBy'] {
+    const { groups } = likeThreadsOf(this.report);
+    return (this.holders.get(step) ?? []).slice(0, MOST_HOLDERS).map(({ second: group, value }) => ({
+      thread: this.report.profile.threads[groups[group].threads[0]].tid === 0 ? null : groups[group].name,
+      seconds: value / 1e9,
+    }));
+  }
+}
