@@ -1,6 +1,6 @@
 'use client';
 
-import { interpolateRgbBasis, rgb, scaleSequential } from 'd3';
+import { interpolateRgbBasis, rgb, scaleLinear, scaleSequential } from 'd3';
 import {
   useEffect,
   useRef,
@@ -57,6 +57,11 @@ const ARROWS: Record<string, [number, number]> = {
   ArrowUp: [0, -1],
   ArrowDown: [0, 1],
 };
+
+export function timeTicks(fromSeconds: number, cellSeconds: number, cells: number): AxisTick[] {
+  const scale = scaleLinear([fromSeconds, fromSeconds + cells * cellSeconds], [0, cells]);
+  return scale.ticks(8).map((tick) => ({ at: scale(tick), label: `${scale.tickFormat(8)(tick)} s` }));
+}
 
 export function HeatScale({ low, high }: { low: string; high: string }): ReactNode {
   return (

@@ -16,6 +16,7 @@ import type { Comparison } from '@/lib/views/compare/compare';
 import { ChangeTable, StateChanges } from './changes';
 import styles from './compare.module.css';
 import { DiffFlame } from './diff-flame';
+import { EventChangeTables } from './event-changes';
 import { SideCard, SIDES, useSideValues, type Side } from './sides';
 
 interface ComparePageProps {
@@ -100,6 +101,7 @@ function Compare({ reports, extensions }: Omit<ComparePageProps, 'source'>): Rea
                 )}
                 <ChangeTable reports={reports} />
                 <DiffFlameCard />
+                <EventChangeTables events={comparison.events} />
               </div>
             )
           }

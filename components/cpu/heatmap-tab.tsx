@@ -4,7 +4,7 @@ import { groups, scaleLinear } from 'd3';
 import { useCallback, useMemo, type ReactNode } from 'react';
 import { setParams, useView } from '@/components/api';
 import { formatMeasured, formatSeconds, roundSeconds } from '@/components/charts/format';
-import { HeatGrid, HeatScale, type AxisTick, type Cell } from '@/components/charts/heat-grid';
+import { HeatGrid, HeatScale, timeTicks, type Cell } from '@/components/charts/heat-grid';
 import { isUnavailable, NotRecorded, useAbout } from '@/components/report/about';
 import { useFilter } from '@/components/report/filter';
 import { Card, Loaded } from '@/components/ui';
@@ -17,11 +17,6 @@ const between = (a: number, b: number, value: number): boolean => (value - a) * 
 
 function inRectangle(start: Cell, end: Cell, cell: Cell): boolean {
   return between(start.column, end.column, cell.column) && between(start.row, end.row, cell.row);
-}
-
-function timeTicks(fromSeconds: number, cellSeconds: number, cells: number): AxisTick[] {
-  const scale = scaleLinear([fromSeconds, fromSeconds + cells * cellSeconds], [0, cells]);
-  return scale.ticks(8).map((tick) => ({ at: scale(tick), label: `${scale.tickFormat(8)(tick)} s` }));
 }
 
 /** A wholly busy CPU is the hottest colour, unless none comes near that. */

@@ -3,6 +3,7 @@
 import type { ReactNode } from 'react';
 import { setParams } from '@/components/api';
 import { formatMeasured, formatValue } from '@/components/charts/format';
+import { RecordedInterruptTime } from '@/components/io/interrupts';
 import { useAbout } from '@/components/report/about';
 import { toggled, useFilter } from '@/components/report/filter';
 import { Card, StateBar, StateLabel } from '@/components/ui';
@@ -58,6 +59,7 @@ export function StateSplit({ split: { states, measure, unknown } }: { split: Vie
           </button>
         ))}
       </div>
+      <RecordedInterruptTime />
     </Card>
   );
 }

@@ -8,8 +8,10 @@ import { FilesTab } from '@/components/files/files-tab';
 import { FlameTab } from '@/components/flame/flame-tab';
 import { KernelsTab } from '@/components/gpu/kernels-tab';
 import { RooflineTab } from '@/components/gpu/roofline-tab';
+import { IoTab } from '@/components/io/io-tab';
 import { OverviewTab } from '@/components/overview/overview-tab';
 import { ResolutionTab } from '@/components/resolution/resolution-tab';
+import { SyscallsTab } from '@/components/syscalls/syscalls-tab';
 import { WaitingTab } from '@/components/waiting/waiting-tab';
 import type { ShownTab, TabId } from '@/lib/views/views';
 
@@ -39,6 +41,8 @@ export function tabsOf(shown: ShownTab[], hasFiles: boolean, extensions: Extensi
     objects: <ObjectsTab />,
     heatmap: <HeatmapTab />,
     waiting: <WaitingTab />,
+    syscalls: <SyscallsTab />,
+    io: <IoTab />,
     resolution: <ResolutionTab />,
   };
   const tabs = shown.map((tab) => ({ ...tab, content: contents[tab.id] }));

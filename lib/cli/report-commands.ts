@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { EXPORT_FORMATS } from '@/lib/export/formats';
+import { EVENT_TABLE_NAMES, EXPORT_FORMATS } from '@/lib/export/formats';
 import { withDebuginfodOption } from './debuginfod-option';
 import type { DiffOptions, ReportOptions } from './report';
 
@@ -36,7 +36,12 @@ export function addReportCommands(program: Command): void {
     .command('report')
     .description('analyse a trace and print the result; needs no server')
     .argument('<file...>', 'archives, traces, folders, or - for standard input; together they make one report')
-    .addOption(new Option('--format <format>', 'what to print').choices(EXPORT_FORMATS).default('text'));
+    .addOption(new Option('--format <format>', 'what to print').choices(EXPORT_FORMATS).default('text'))
+    .addOption(
+      new Option('--table <table>', 'print this table as CSV, in place of the functions')
+        .choices(EVENT_TABLE_NAMES)
+        .implies({ format: 'csv' }),
+    );
   withSharedOptions(report).action(async (files: string[], options: ReportOptions) => {
     await (await import('./report')).printReport(files, options);
   });

@@ -17,7 +17,7 @@ type SharedOptions = Partial<Record<(typeof FILTER_NAMES)[number], string | stri
   output?: string;
 };
 
-export type ReportOptions = SharedOptions & { format: ExportFormat };
+export type ReportOptions = SharedOptions & { format: ExportFormat; table?: string };
 
 export type DiffOptions = SharedOptions & {
   format: 'text' | 'json';
@@ -82,6 +82,8 @@ async function write(body: string | Readable, output: string | undefined): Promi
 
 export async function printReport(files: string[], options: ReportOptions): Promise<void> {
   const query = queryOf(options);
+  if (options.table && options.format !== 'csv') throw new UsageError('--table goes with --format csv.');
+  if (options.table) query.set('table', options.table);
   if (options.format === 'pprof' && options.output === undefined && process.stdout.isTTY) {
     throw new UsageError('pprof is binary: give -o FILE, or redirect the output.');
   }

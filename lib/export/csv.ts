@@ -1,7 +1,12 @@
 import Papa from 'papaparse';
+import { UsageError } from '@/lib/base/errors';
+import { EVENT_KINDS } from '@/lib/profile/event-kinds';
+import type { IndexedReport } from '@/lib/query/indexed-report';
 import type { Selection } from '@/lib/query/selection';
 import { percentOf } from '@/lib/views/compare/noise';
 import { functionRows, type FunctionRow } from '@/lib/views/cpu/functions';
+import { EVENT_TABLES } from './event-tables';
+import type { EventTableName } from './formats';
 import { printable } from './plain-text';
 import type { ExportQuery } from './query';
 
@@ -28,6 +33,16 @@ export function functionsCsv(selection: Selection, query: ExportQuery): string {
   return toCsv(
     Object.keys(columns),
     rows.map((row) => Object.values(columns).map((cell) => cell(row))),
+  );
+}
+
+export function eventsCsv(report: IndexedReport, name: EventTableName, query: ExportQuery): string {
+  const { needs, columns, rows } = EVENT_TABLES[name];
+  if (!report.profile.tables[needs]) throw new UsageError(EVENT_KINDS[needs].whenMissing);
+  const rounded = (cell: Cell): Cell => (typeof cell === 'number' ? Number(cell.toFixed(9)) : cell);
+  return toCsv(
+    columns,
+    rows(report, query).map((row) => columns.map((column) => rounded(row[column]))),
   );
 }
 

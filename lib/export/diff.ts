@@ -5,6 +5,7 @@ import { displayName } from '@/lib/query/function-index';
 import { arrange } from '@/lib/query/paging';
 import { readParameters } from '@/lib/query/parameters';
 import { CHANGE_TABLE, compareSides, selectSides, type ChangeRow, type Changes } from '@/lib/views/compare/compare';
+import { eventChangesText } from './events-text';
 import type { ExportedDiff } from './formats';
 import { exportKernelDiff } from './gpu-diff';
 import { boundsJson, toJson } from './json';
@@ -35,7 +36,7 @@ export function exportDiff(
   };
 }
 
-function diffJson({ states, warnings }: Changes, rows: ChangeRow[]): string {
+function diffJson({ states, events, warnings }: Changes, rows: ChangeRow[]): string {
   return toJson({
     schemaVersion: 1,
     functions: rows.map(
@@ -58,11 +59,12 @@ function diffJson({ states, warnings }: Changes, rows: ChangeRow[]): string {
         return { state, object, ...boundsJson(code!), before, after, delta, withinNoise };
       }),
     states,
+    ...events,
     warnings,
   });
 }
 
-function diffText({ before, after, states, warnings }: Changes, rows: ChangeRow[], limit: number): string {
+function diffText({ before, after, states, events, warnings }: Changes, rows: ChangeRow[], limit: number): string {
   const cells = (row: Pick<ChangeRow, 'before' | 'after' | 'delta' | 'withinNoise' | 'state'>): string[] => [
     `${row.before.toFixed(2)}%`,
     `${row.after.toFixed(2)}%`,
@@ -92,6 +94,7 @@ function diffText({ before, after, states, warnings }: Changes, rows: ChangeRow[
     '',
     'FUNCTIONS, in self shares of busy samples (~ is within sampling noise)',
     ...(changes.length > 0 ? alignColumns('rrrll', [[...heading, 'Function'], ...changes]) : ['  No change.']),
+    ...eventChangesText(events, limit),
     ...warnings.flatMap((warning) => ['', ...wrap(`Warning: ${warning}`, '')]),
   ];
   return `${lines.join('\n')}\n`;

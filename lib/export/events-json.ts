@@ -9,7 +9,7 @@ import type { Failures } from '@/lib/views/syscalls/select-calls';
 import { callSums } from '@/lib/views/syscalls/syscalls';
 
 /** To the nanosecond, without the tail that summing doubles leaves. */
-export const roundedSeconds = (seconds: number): number => Math.round(seconds * 1e9) / 1e9;
+const roundedSeconds = (seconds: number): number => Math.round(seconds * 1e9) / 1e9;
 
 function timesOf({ seconds, maxSeconds }: Record<'seconds' | 'maxSeconds', number>): object {
   return { seconds: roundedSeconds(seconds), maxSeconds: roundedSeconds(maxSeconds) };

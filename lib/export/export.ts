@@ -46,6 +46,13 @@ export async function exportReport(named: Report, format: string, search: URLSea
   if (report.profile.gpu && OF_STACKS.includes(format)) {
     throw new UsageError(`A GPU run has no stacks to write as ${format}. Use text, json, csv or markdown.`);
   }
+  if (query.table && format === 'csv') {
+    return {
+      body: (await import('./csv')).eventsCsv(report, query.table, query),
+      contentType,
+      extension: `${query.table}.csv`,
+    };
+  }
   if (report.profile.gpu && format === 'csv') {
     return { body: (await import('./gpu-csv')).gpuCsv(report, query), contentType, extension };
   }

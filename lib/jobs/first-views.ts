@@ -5,7 +5,16 @@ import { join } from 'node:path';
 import { packageRoot } from '@/lib/store/package-root';
 import { ANALYSIS_VERSION } from './analysis-version';
 
-export const FIRST_VIEWS = ['about', 'overview', 'stateSplit', 'cpuSplit', 'timeline', 'findings', 'flame'] as const;
+export const FIRST_VIEWS = [
+  'about',
+  'overview',
+  'stateSplit',
+  'cpuSplit',
+  'timeline',
+  'findings',
+  'flame',
+  'interruptTime',
+] as const;
 
 export interface FirstViews {
   /** Answers of another release may have another shape, and are not used. */

@@ -8,7 +8,7 @@ import { frameAddress } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { views } from '@/lib/views/views';
 import { reportOf } from '@/tests/support/diagram';
-import { loadReport, mixedArchive, wholeBody, type TestInput } from '@/tests/support/reports';
+import { corpusArchive, loadReport, mixedArchive, wholeBody, type TestInput } from '@/tests/support/reports';
 import { corpus, fixture, hasCorpus } from '@/tests/support/shared';
 import { Masker } from './masker';
 import { redactReport } from './redact';
@@ -27,6 +27,14 @@ function secretsOf({ profile, names }: Report) {
     ...names.functions.flatMap(({ name, mangledName, space }) => (space === 'kernel' ? [] : [name, mangledName])),
     ...names.objects.flatMap(({ kind, path, buildId }) => [kind === 'module' ? null : path, buildId]),
     ...names.sourceFiles,
+    ...(names.locks ?? []).map(({ name }) => name),
+    ...profile.resources.flatMap((each) =>
+      each.kind === 'lock'
+        ? each.address!.toString(16)
+        : each.kind === 'file' || each.kind === 'socket'
+          ? Object.values(each)
+          : [],
+    ),
     ...profile.processes.map(({ commandLine }) => (commandLine?.startsWith('[') ? null : commandLine)),
     ...Array.from({ length: Math.min(500, profile.frames.length) }, (_, frame) =>
       frameAddress(profile.frames, frame).toString(16),
@@ -34,7 +42,11 @@ function secretsOf({ profile, names }: Report) {
   ].filter(
     (text): text is string => !!text && text.length >= 8 && /[\d_/:(]/.test(text) && !kernelNames.includes(text),
   );
-  return [...new Set(texts), ...(profile.host.hostname ? [profile.host.hostname] : [])];
+  // The gathering script has a /dev/null of its own, and bare digits turn up in any long fraction.
+  return [
+    ...new Set(texts.filter((text) => !/^(\/dev\/null|\d+)$/.test(text))),
+    ...(profile.host.hostname ? [profile.host.hostname] : []),
+  ];
 }
 
 async function everythingFrom(report: Report) {
@@ -60,6 +72,9 @@ async function expectNoSecrets(path: string) {
 describe('with everything hidden, no view or export holds a name, path or address of', () => {
   const logs = readdirSync(fixture('debuggers')).filter((name) => name.endsWith('.log'));
   test('the sample', async () => expect(await expectNoSecrets(mixedArchive)).toBeGreaterThan(400));
+  test.skipIf(!hasCorpus)('a trace with files, sockets and locks', async () =>
+    expect(await expectNoSecrets(corpusArchive('slow-orders'))).toBeGreaterThan(100),
+  );
   test('a perf recording', async () => expect(await expectNoSecrets(fixture('perf/perf-z.data'))).toBeGreaterThan(0));
 
   test('debuggers’ logs', async () => {

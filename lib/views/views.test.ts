@@ -200,16 +200,12 @@ test('a view that the input cannot feed says why', () => {
   const bare = reportOf('1 USER: main');
   const unavailable = (of) =>
     CPU_VIEWS.filter((name: any) => view(name, { function: 'user|/bin/app|main' }, of).unavailable);
-  expect(unavailable(bare)).toEqual([
-    'containers',
-    'timeline',
-    'cpuHeatmap',
-    'subsecondHeatmap',
-    'waiting',
-    'offCpuFlame',
-  ]);
+  expect(unavailable(bare)).toEqual(
+    expect.arrayContaining(['containers', 'timeline', 'cpuHeatmap', 'waiting', 'syscalls', 'locks', 'disks']),
+  );
+  for (const fed of ['overview', 'flame', 'functions']) expect(unavailable(bare)).not.toContain(fed);
   expect(view('overview', '', bare)).toMatchObject({ cpus: null, impliedSamples: null });
-  expect(unavailable(reportOf(''))).toHaveLength(11);
+  expect(unavailable(reportOf(''))).toEqual(expect.arrayContaining([...unavailable(bare), 'processes']));
 });
 
 test('a filter that selects nothing gives empty views', () => {

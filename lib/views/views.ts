@@ -13,10 +13,16 @@ import { flameByStateView, flameView } from './flame/flame';
 import { kernelsView, kernelView } from './gpu/kernels';
 import { rooflineView } from './gpu/roofline';
 import { dispatchesView } from './gpu/timeline';
+import { openFilesView, socketsView } from './io/descriptors';
+import { disksView, diskView } from './io/disks';
+import { interruptsView, interruptTimeView } from './io/interrupts';
 import { aboutOf } from './overview/about';
 import { cpuSplitView, overviewView, stateSplitView } from './overview/overview';
 import { addressView, frameView } from './resolution/inspection';
 import { gatherScriptView, resolutionView } from './resolution/resolution';
+import { locksView, lockView } from './syscalls/locks';
+import { slowCallsView, stuckCallsView } from './syscalls/single-calls';
+import { callLatencyView, syscallsView } from './syscalls/syscalls';
 import { declareView, type Tab, type View } from './view';
 import { offCpuFlameView, waitingView } from './waiting/waiting';
 
@@ -46,6 +52,18 @@ const SUBJECT_VIEWS = {
   subsecondHeatmap: subsecondHeatmapView,
   waiting: waitingView,
   offCpuFlame: offCpuFlameView,
+  syscalls: syscallsView,
+  callLatency: callLatencyView,
+  slowCalls: slowCallsView,
+  stuckCalls: stuckCallsView,
+  locks: locksView,
+  lock: lockView,
+  openFiles: openFilesView,
+  sockets: socketsView,
+  disks: disksView,
+  disk: diskView,
+  interrupts: interruptsView,
+  interruptTime: interruptTimeView,
   resolution: resolutionView,
   frame: frameView,
   address: addressView,

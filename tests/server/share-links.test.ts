@@ -7,6 +7,7 @@ import { views } from '@/lib/views/views';
 import { addUser, setUpOwner, signedOut, tablesOf, tokenOf, type TestAccount } from '../support/accounts';
 import { BINARY_PATH, customerTrace, SECRETS } from '../support/customer-trace';
 import { startServer, type TestServer } from '../support/server';
+import { archiveOf, open } from '../support/traced-host';
 
 let server: TestServer;
 let owner: TestAccount;
@@ -213,4 +214,19 @@ test('a misspelt redaction or a view that leaves the report makes no link', asyn
   ]) {
     expect((await server.request('/api/v1/share-links', { json: { reportId, ...fields } })).status).toBe(400);
   }
+});
+
+test('a link from before system calls were read shows nothing that rests on them', async () => {
+  const { name, bytes } = archiveOf(Array.from({ length: 1500 }, () => open('/etc/not-previewed', -2)));
+  const link = await share({ reportId: await server.upload(bytes, name) });
+  const addresses = ['views/findings', 'views/openFiles', 'views/slowCalls', 'export', 'export?format=csv&table=files'];
+  const showing = () =>
+    Promise.all(addresses.map(async (path) => (await seen(`${link.api}/${path}`)).includes('not-previewed')));
+  expect(await showing()).toEqual(addresses.map(() => true));
+
+  // As the migration leaves it.
+  const db = await tablesOf(server);
+  await db.shareLink.update({ where: { id: link.id }, data: { extras: '' } });
+  await db.$disconnect();
+  expect(await showing()).toEqual(addresses.map(() => false));
 });

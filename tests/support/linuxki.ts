@@ -15,6 +15,9 @@ interface Common {
   sequence?: number;
 }
 
+const BLOCK_KINDS = { insert: 3, issue: 4, complete: 5, requeue: 7 };
+const INTERRUPT_KINDS = { 'hard-entry': 15, 'hard-exit': 16, 'soft-entry': 17, 'soft-exit': 18 };
+
 export type TraceRecord = Common &
   (
     | { kind: 'hardclock'; state: 'USER' | 'SYS' | 'INTR'; stack: bigint[]; preemptCount?: number }
@@ -31,7 +34,9 @@ export type TraceRecord = Common &
     | { kind: 'wakeup'; woken: number }
     | { kind: 'start-up'; wallSeconds: number; features?: number }
     | { kind: 'entry'; syscall: number; args?: number[]; path?: string; is32Bit?: boolean }
-    | { kind: 'exit'; syscall: number; result: number }
+    | { kind: 'exit'; syscall: number; result: number; tail?: Uint8Array; is32Bit?: boolean }
+    | { kind: keyof typeof BLOCK_KINDS; device: number; sector: number; sectors: number; operation: number }
+    | { kind: keyof typeof INTERRUPT_KINDS; number: number; name?: string }
     | { kind: 'other'; bytes?: number }
   );
 
@@ -72,10 +77,28 @@ function kindAndBody(record: TraceRecord, version: number): [number, ...Buffer[]
       tail.write(record.path ?? '');
       return [9, int32s(record.syscall, Number(record.is32Bit ?? false)), int64s(...args), tail];
     }
-    case 'exit':
-      return [10, int32s(record.syscall, 0), int64s(record.result)];
+    case 'exit': {
+      const { syscall, is32Bit = false, result, tail = [] } = record;
+      return [10, int32s(syscall, Number(is32Bit)), int64s(result), Buffer.from(tail), Buffer.alloc(-tail.length & 7)];
+    }
+    case 'insert':
+    case 'issue':
+    case 'complete':
+    case 'requeue': {
+      const times = Buffer.alloc({ insert: 0, issue: 8, complete: 16, requeue: 16 }[record.kind]);
+      const place = [int32s(record.device, 0), int64s(record.sector, record.operation)];
+      return [BLOCK_KINDS[record.kind], ...place, times, int32s(record.sectors, 0)];
+    }
+    case 'hard-entry':
+    case 'hard-exit':
+    case 'soft-entry':
+    case 'soft-exit': {
+      const name = Buffer.alloc(record.kind === 'hard-entry' ? 20 : 4);
+      name.write(record.name ?? '');
+      return [INTERRUPT_KINDS[record.kind], int32s(record.number), name];
+    }
     case 'other':
-      return [9, Buffer.alloc(record.bytes ?? 56)];
+      return [30, Buffer.alloc(record.bytes ?? 56)];
   }
 }
 

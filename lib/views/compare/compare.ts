@@ -16,6 +16,7 @@ import { objectRows } from '../cpu/groups';
 import { FLAME_PARAMETERS } from '../flame/flame';
 import { namingOf } from '../overview/overview';
 import { diffFlame, type DiffFlameGraph } from './diff-flame';
+import { compareEvents, type EventChanges } from './events';
 import { compareKernels, type KernelComparison } from './kernels';
 import { isWithinNoise, percentOf, type Side } from './noise';
 import { comparableCode } from './same-builds';
@@ -53,6 +54,7 @@ export interface Comparison extends Page<ChangeRow> {
   flame: DiffFlameGraph;
   /** Null unless a side is a GPU run. */
   kernels: KernelComparison | null;
+  events: EventChanges;
   warnings: string[];
 }
 
@@ -100,7 +102,9 @@ function selectSide(report: IndexedReport, side: string, query: URLSearchParams)
   }
 }
 
-export type Changes = Pick<Comparison, 'before' | 'after' | 'states' | 'warnings'> & { changes: ChangeRow[] };
+export type Changes = Pick<Comparison, 'before' | 'after' | 'states' | 'events' | 'warnings'> & {
+  changes: ChangeRow[];
+};
 
 export function compareSides(before: Side, after: Side): Changes {
   const [all, allAfter] = [before, after].map(({ selection }) => ({
@@ -117,6 +121,7 @@ export function compareSides(before: Side, after: Side): Changes {
       return { state, before: earlier, after: later, delta: later - earlier, withinNoise };
     }),
     warnings: [...sampleWarnings(before, after), ...coverageWarnings(before.selection, after.selection)],
+    events: compareEvents(before.selection, after.selection),
     changes: changeRows(before, after),
   };
 }

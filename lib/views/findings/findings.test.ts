@@ -4,6 +4,7 @@ import { query, reportOf } from '@/tests/support/diagram';
 import { corpusArchive, loadReport } from '@/tests/support/reports';
 import { corpus, hasCorpus } from '@/tests/support/shared';
 import { views } from '../views';
+import { EVENT_RULES } from './event-rules';
 import { findingsOf, RULES } from './findings';
 
 type Case = [diagram: string, parts?: Parameters<typeof reportOf>[1]];
@@ -232,7 +233,7 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
 };
 
 test('every rule has its cases', () => {
-  expect(Object.keys(CASES).sort()).toEqual(Object.keys(RULES).sort());
+  expect(Object.keys({ ...CASES, ...EVENT_RULES }).sort()).toEqual(Object.keys(RULES).sort());
 });
 
 describe.each(Object.entries(CASES))('%s', (id, { fires, evidence, silent }) => {
@@ -302,7 +303,7 @@ describe.skipIf(!hasCorpus)('real captures', () => {
     ['lost-leaf', 'large-unknown-share lost-leaf run-queue-waits third-party-modules'],
     ['timer-frames', 'large-unknown-share third-party-modules timer-frames'],
     ['postgres', 'collector-overhead large-unknown-share run-queue-waits saturated-cpus'],
-    ['network', 'collector-overhead missing-frame-pointers run-queue-waits saturated-cpus slow-clocksource'],
+    ['network', 'collector-overhead missing-frame-pointers run-queue-waits saturated-cpus slow-clocksource tiny-io'],
     ['unknown-split', 'large-unknown-share third-party-modules'],
   ])('%s', async (folder, ids) => {
     const findings = findingsOf(await loadReport(corpusArchive(folder)));

@@ -5,6 +5,7 @@ import { debuggerFindings } from '../debugger/findings';
 import { gpuFindings } from '../gpu/findings';
 import { declareView } from '../view';
 import * as capture from './capture-rules';
+import { EVENT_RULES } from './event-rules';
 import * as host from './host-rules';
 import * as kernel from './kernel-rules';
 import * as load from './load-rules';
@@ -22,6 +23,7 @@ export const RULES: Record<string, Rule> = {
   'numa-balancing': kernel.numaBalancing,
   'third-party-modules': thirdPartyModules,
   'audit-overhead': kernel.auditOverhead,
+  ...EVENT_RULES,
   'semaphore-overhead': kernel.semaphoreOverhead,
   'huge-page-faults': kernel.hugePageFaults,
   'guest-page-faults': kernel.guestPageFaults,

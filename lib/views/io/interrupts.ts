@@ -22,8 +22,9 @@ export interface InterruptRow {
 /** What the records say that interrupts took, with nothing counted twice. */
 export interface InterruptTime {
   seconds: number;
-  /** Of the CPUs that logged any, within the filter. */
-  cpuSeconds: number;
+  /** The time and the CPUs that the filter leaves of the trace. */
+  spanSeconds: number;
+  cpuCount: number;
   /** The busiest first. */
   cpus: { cpu: number; seconds: number }[];
 }
@@ -89,18 +90,21 @@ export function interruptTime(report: IndexedReport, filter: Filter): InterruptT
   }
   const cpus = byCpu.flatMap((seconds, number) => ({ cpu: number, seconds })).sort((a, b) => b.seconds - a.seconds);
   const wanted = markCpus(filter);
-  const traced = report.remember(interruptedCpus).filter((number) => !wanted || wanted[number]);
+  const traced = report.remember(tracedCpus).filter((number) => !wanted || wanted[number]);
   const { fromNs, toNs } = tracedRange(profile, filter);
   return {
     seconds: cpus.reduce((sum, { seconds }) => sum + seconds, 0),
-    cpuSeconds: (traced.length * (toNs - fromNs)) / 1e9,
+    spanSeconds: (toNs - fromNs) / 1e9,
+    cpuCount: traced.length,
     cpus,
   };
 }
 
-function interruptedCpus({ profile }: IndexedReport): number[] {
+/** A quiet CPU may log switches and no interrupt. */
+function tracedCpus({ profile: { tables } }: IndexedReport): number[] {
   const isSeen: boolean[] = [];
-  for (const cpu of profile.tables.interrupts!.columns.cpu) isSeen[cpu] = true;
+  for (const table of [tables.interrupts, tables.scheduler])
+    for (const cpu of table?.columns.cpu ?? []) isSeen[cpu] = true;
   return isSeen.flatMap((_, cpu) => cpu);
 }
 

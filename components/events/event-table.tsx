@@ -1,0 +1,111 @@
+'use client';
+
+import { Download } from 'lucide-react';
+import type { ComponentProps, ReactNode } from 'react';
+import { setParams, useParams, useReportUrl, type QueryValues } from '@/components/api';
+import { NO_ROWS, TABLE_HEIGHT } from '@/components/cpu/cells';
+import { useTableQuery } from '@/components/cpu/use-table-query';
+import { isUnavailable, NotRecorded } from '@/components/report/about';
+import { useFilter } from '@/components/report/filter';
+import { UrlSearch } from '@/components/report/url-search';
+import { ButtonLink, Card, DataTable, Loaded, Notice, Segmented } from '@/components/ui';
+import { plural } from '@/lib/base/format';
+import type { EventTableName } from '@/lib/export/formats';
+import type { Page } from '@/lib/query/paging';
+import type { Unavailable } from '@/lib/views/view';
+import type { ViewName } from '@/lib/views/views';
+
+type TableProps<Row> = Pick<
+  ComponentProps<typeof DataTable<Row & object>>,
+  'columns' | 'onRowClick' | 'isSelected' | 'detail' | 'maxHeight'
+>;
+
+interface EventTableProps<Row, Result> extends TableProps<Row> {
+  title: string;
+  description?: ReactNode;
+  view: ViewName;
+  /** The same rows as CSV. */
+  table: EventTableName;
+  defaultSort: string;
+  values?: QueryValues;
+  rowKey?: (row: Row) => string | number;
+  controls?: ReactNode;
+  /** What the rest of the page shows of the answer. */
+  children?: (result: Result) => ReactNode;
+}
+
+/** A table that the server sorts, searches and pages, with its export. */
+export function EventTable<Row extends object, Result extends Page<Row> = Page<Row>>(
+  props: EventTableProps<Row, Result>,
+): ReactNode {
+  const { title, description, view, table, defaultSort, values, controls, children, rowKey, ...tableProps } = props;
+  const { query, paging } = useTableQuery<Result | Unavailable>(`/views/${view}`, defaultSort, { values });
+  const params = useParams();
+  const csv = useReportUrl('/export', {
+    ...values,
+    ...{ format: 'csv', table, sort: paging.sort.id, order: paging.sort.desc ? 'desc' : 'asc' },
+    ...{ search: params.get('search'), regex: params.get('regex') },
+  });
+  const result = query.data && !isUnavailable(query.data) ? query.data : undefined;
+  const actions = (
+    <>
+      {controls}
+      <UrlSearch label="Search">{result && plural(result.rowCount, 'row')}</UrlSearch>
+      <ButtonLink variant="ghost" icon={<Download />} href={csv} download>
+        CSV
+      </ButtonLink>
+    </>
+  );
+  return (
+    <>
+      <Card flush {...{ title, description, actions }}>
+        <Loaded query={query} height={240}>
+          {(data) =>
+            isUnavailable(data) ? (
+              <NotRecorded {...data} />
+            ) : (
+              <DataTable
+                label={title}
+                rows={data.rows}
+                rowKey={rowKey ?? ((_, index) => index)}
+                maxHeight={TABLE_HEIGHT}
+                empty={NO_ROWS}
+                {...paging}
+                {...tableProps}
+              />
+            )
+          }
+        </Loaded>
+      </Card>
+      {result && children?.(result)}
+    </>
+  );
+}
+
+export interface Part {
+  value: string;
+  label: string;
+  content: ReactNode;
+}
+
+/** The parts of a tab, of which the address's `part` shows one. */
+export function Parts({ label, parts, children }: { label: string; parts: Part[]; children?: ReactNode }): ReactNode {
+  const wanted = useParams().get('part');
+  const { states } = useFilter();
+  const shown = parts.find(({ value }) => value === wanted) ?? parts[0];
+  const choose = (part: string): void => setParams({ part, sort: null, order: null, search: null, regex: null });
+  return (
+    <>
+      <div className="row">
+        <Segmented label={label} value={shown.value} options={parts} onChange={choose} />
+        {children}
+      </div>
+      {states && (
+        <Notice tone="neutral">A state describes a sample, so the state filter does not narrow this view.</Notice>
+      )}
+      <div key={shown.value} className="stack">
+        {shown.content}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,119 @@
+// A herd is many threads that one event wakes, of which few find work.
+import { CallFlag, InterruptKind, SchedulerKind, Seen, SOFT_INTERRUPTS } from '@/lib/profile/event-kinds';
+import { NONE } from '@/lib/profile/profile';
+import { CPU_NUMBERS } from '@/lib/query/filter-marks';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { processName } from '@/lib/query/thread-groups';
+import { callNames } from '../syscalls/select-calls';
+
+export interface Herd {
+  /** The command of the threads that were woken. */
+  name: string;
+  bursts: number;
+  woken: number;
+  inVain: number;
+}
+
+const LEAST_WOKEN = 8;
+/** A thread that ran for longer than this did some work. */
+const FRUITLESS_NS = 200_000;
+const NET_RX = SOFT_INTERRUPTS.indexOf('NET_RX');
+
+/** For each wakeup, a number for the one system call or the one round of received packets that it was made in; else NONE. */
+function causesOfWakeups({ profile: { tables, threads } }: IndexedReport): Int32Array {
+  const [events, calls, interrupts] = [tables.scheduler!.columns, tables.syscalls!.columns, tables.interrupts?.columns];
+  const causes = new Int32Array(events.kind.length).fill(NONE);
+  const latestCall = new Int32Array(threads.length).fill(NONE);
+  const latestRound = new Int32Array(CPU_NUMBERS).fill(NONE);
+  let [nextCall, nextInterrupt] = [0, 0];
+  for (let event = 0; event < causes.length; event++) {
+    if (events.kind[event] !== SchedulerKind.WAKEUP) continue;
+    const nowNs = events.timeNs[event];
+    for (; calls.timeNs[nextCall] <= nowNs; nextCall++) latestCall[calls.thread[nextCall]] = nextCall;
+    for (; interrupts && interrupts.timeNs[nextInterrupt] <= nowNs; nextInterrupt++) {
+      const isRound =
+        interrupts.kind[nextInterrupt] === InterruptKind.SOFT && interrupts.number[nextInterrupt] === NET_RX;
+      if (isRound) latestRound[interrupts.cpu[nextInterrupt]] = nextInterrupt;
+    }
+    const [call, round] = [latestCall[events.thread[event]], latestRound[events.cpu[event]]];
+    if (round !== NONE && nowNs <= interrupts!.timeNs[round] + interrupts!.durationNs[round])
+      causes[event] = calls.timeNs.length + round;
+    else if (nowNs <= calls.timeNs[call] + calls.durationNs[call]) causes[event] = call;
+  }
+  return causes;
+}
+
+/** The wakeups that came in bursts, each burst as a list of rows. */
+function burstsOf(report: IndexedReport): number[][] {
+  const { cpu } = report.profile.tables.scheduler!.columns;
+  const causes = causesOfWakeups(report);
+  const bursts: number[][] = [];
+  const latest: number[][] = [];
+  for (let event = 0; event < causes.length; event++) {
+    if (causes[event] === NONE) continue;
+    const burst = latest[cpu[event]];
+    if (burst && causes[burst[0]] === causes[event]) {
+      if (burst.push(event) === LEAST_WOKEN) bursts.push(burst);
+    } else latest[cpu[event]] = [event];
+  }
+  return bursts;
+}
+
+/** Of the given wakeups, those after which the thread slept again at once, with nothing moved or accepted. */
+function wakeupsInVain(report: IndexedReport, wakeups: Set<number>): Set<number> {
+  const { tables, threads } = report.profile;
+  const [events, calls] = [tables.scheduler!.columns, tables.syscalls!.columns];
+  const accepts = report.remember(callNames).map((name) => name.startsWith('accept'));
+  const isWork = (call: number): boolean =>
+    calls.seen[call] === Seen.BOTH &&
+    calls.error[call] === 0 &&
+    (accepts[calls.number[call]] || (calls.flags[call] & (CallFlag.READS | CallFlag.WRITES)) !== 0);
+  const watched = new Int32Array(threads.length).fill(NONE);
+  const [ranNs, sinceNs, workEndsNs, workEndedNs] = [0, 0, 0, 0].map(() => new Float64Array(threads.length));
+  const inVain = new Set<number>();
+  let nextCall = 0;
+  for (let event = 0; event < events.kind.length; event++) {
+    const [nowNs, kind, thread, target] = [
+      events.timeNs[event],
+      events.kind[event],
+      events.thread[event],
+      events.target[event],
+    ];
+    for (; calls.timeNs[nextCall] <= nowNs; nextCall++) {
+      if (!isWork(nextCall)) continue;
+      workEndedNs[calls.thread[nextCall]] = workEndsNs[calls.thread[nextCall]];
+      workEndsNs[calls.thread[nextCall]] = calls.timeNs[nextCall] + calls.durationNs[nextCall];
+    }
+    if (kind === SchedulerKind.WAKEUP) {
+      if (wakeups.has(event)) [watched[target], ranNs[target]] = [event, 0];
+      continue;
+    }
+    sinceNs[target] = nowNs;
+    if (!(watched[thread] >= 0)) continue;
+    ranNs[thread] += nowNs - sinceNs[thread];
+    if (kind === SchedulerKind.PREEMPTED) continue;
+    // The call that it now sleeps in has not ended yet.
+    const lastWorkNs = workEndsNs[thread] <= nowNs ? workEndsNs[thread] : workEndedNs[thread];
+    if (ranNs[thread] < FRUITLESS_NS && lastWorkNs < events.timeNs[watched[thread]]) inVain.add(watched[thread]);
+    watched[thread] = NONE;
+  }
+  return inVain;
+}
+
+export function findHerds(report: IndexedReport): Herd[] {
+  const bursts = burstsOf(report);
+  if (bursts.length === 0) return [];
+  const { tables, threads, processes } = report.profile;
+  const { target } = tables.scheduler!.columns;
+  const inVain = wakeupsInVain(report, new Set(bursts.flat()));
+  const herds = new Map<string, Herd>();
+  for (const burst of bursts) {
+    const name = processName(processes[threads[target[burst[0]]].process]);
+    const herd = herds.get(name) ?? { name, bursts: 0, woken: 0, inVain: 0 };
+    herds.set(name, herd);
+    herd.bursts++;
+    herd.woken += burst.length;
+    herd.inVain += burst.filter((wakeup) => inVain.has(wakeup)).length;
+  }
+  return [...herds.values()];
+}
