@@ -1,9 +1,12 @@
-// Retakes the pictures in docs/images from the bundled sample. Needs `npm run build`.
+// Retakes the pictures in docs/images from the bundled sample. Needs `npm run build`, g++ and perf.
 //
 //     npx tsx scripts/screenshots.ts
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { withSignedInPage } from '../tests/browser/support/session';
+import { recordHotProgram } from '../tests/support/hot-program';
 import { mixedArchive } from '../tests/support/reports';
+import { temporaryFolder } from '../tests/support/server';
 import { projectRoot } from '../tests/support/shared';
 
 await withSignedInPage({ viewport: { width: 1360, height: 880 } }, async (page, server) => {
@@ -29,4 +32,14 @@ await withSignedInPage({ viewport: { width: 1360, height: 880 } }, async (page, 
     await page.mouse.move(x + 0.25 * width, y + height - 50);
     await page.getByRole('tooltip').waitFor();
   });
+
+  const folder = temporaryFolder();
+  const hot = recordHotProgram(folder, true);
+  const id = await hot.upload(server);
+  await server.json(`/api/v1/reports/${id}/source?name=hot.cpp`, { body: readFileSync(hot.source) });
+  rmSync(folder, { recursive: true });
+  await page.emulateMedia({ colorScheme: 'light' });
+  await page.goto(`/reports/${id}/function?${hot.query}`, { waitUntil: 'networkidle' });
+  await page.getByRole('button', { name: 'hot.cpp:10', exact: true }).click();
+  await page.getByRole('region', { name: 'Code' }).screenshot({ path: join(projectRoot, 'docs/images/code.png') });
 });

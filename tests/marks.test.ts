@@ -44,11 +44,13 @@ describe.skipIf(!hasTools('gcc', 'ld.lld', 'llvm-readelf', 'llvm-nm'))(
       report = named(times(200, { user }), files);
     });
 
-    test('keeps both marks in every view that names it', () => {
+    test('keeps both marks in every view that names it', async () => {
       const asked = query({ function: KEY, frame: String(leafFrame(report)) });
       const answers = {
         ...Object.fromEntries(
-          Object.entries<View>(views).map(([name, view]) => [name, view.answer(report, asked, files)]),
+          await Promise.all(
+            Object.entries<View>(views).map(async ([name, view]) => [name, await view.answer(report, asked, files)]),
+          ),
         ),
         comparison: compareView(report, report, query()),
         summary: summarise(indexed(report)),
@@ -60,7 +62,17 @@ describe.skipIf(!hasTools('gcc', 'ld.lld', 'llvm-readelf', 'llvm-nm'))(
         for (const holder of holders) expect(holder, view).toMatchObject(MARKS);
         return holders.length > 0 ? view : [];
       });
-      const some = ['overview', 'flame', 'functions', 'function', 'frame', 'address', 'comparison', 'summary'];
+      const some = [
+        'overview',
+        'flame',
+        'functions',
+        'function',
+        'disassembly',
+        'frame',
+        'address',
+        'comparison',
+        'summary',
+      ];
       expect(naming).toEqual(expect.arrayContaining(some));
       expect(views.marks.answer(report, asked)).toEqual({ ...MARKS, doubt: 'likely-file' });
     });

@@ -15,13 +15,18 @@ export interface ReportSource {
   readOnly: boolean;
   /** Null behind a share link, where files, the original and comments do not exist. */
   reportId: string | null;
+  /** Behind a share link: it was made to show source and disassembly. */
+  sharesCode?: boolean;
 }
 
 const SourceContext = createContext<ReportSource | null>(null);
 
 export function ReportSourceProvider({ source, children }: { source: ReportSource; children: ReactNode }): ReactNode {
-  const { apiBase, pageBase, readOnly, reportId } = source;
-  const value = useMemo(() => ({ apiBase, pageBase, readOnly, reportId }), [apiBase, pageBase, readOnly, reportId]);
+  const { apiBase, pageBase, readOnly, reportId, sharesCode } = source;
+  const value = useMemo(
+    () => ({ apiBase, pageBase, readOnly, reportId, sharesCode }),
+    [apiBase, pageBase, readOnly, reportId, sharesCode],
+  );
   return <SourceContext value={value}>{children}</SourceContext>;
 }
 

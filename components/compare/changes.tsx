@@ -2,12 +2,12 @@
 
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { urlOf, withQuery } from '@/components/api';
+import { setParams, urlOf, useParams, withQuery } from '@/components/api';
 import { formatPoints } from '@/components/charts/format';
 import { NO_ROWS, ObjectCell } from '@/components/cpu/cells';
 import { useTableQuery } from '@/components/cpu/use-table-query';
 import { UrlSearch } from '@/components/report/url-search';
-import { Badge, Card, DataTable, FunctionName, Loaded, StateLabel, type Column } from '@/components/ui';
+import { Badge, Card, DataTable, FunctionName, Loaded, Notice, StateLabel, Switch, type Column } from '@/components/ui';
 import { plural } from '@/lib/base/format';
 import type { ChangeRow, Comparison } from '@/lib/views/compare/compare';
 import styles from './compare.module.css';
@@ -82,8 +82,9 @@ export function StateChanges({ states }: Pick<Comparison, 'states'>): ReactNode 
 const withParts = (rows: ChangeRow[]): ChangeRow[] => rows.flatMap((row) => [row, ...(row.unnamedCode ?? [])]);
 
 export function ChangeTable({ reports }: { reports?: Record<Side, string> }): ReactNode {
+  const inlined = useParams().get('table.inlined') === '1';
   const { query, paging } = useTableQuery<Comparison>('', 'delta', {
-    values: { ...useSideValues(), nodes: 1 },
+    values: { ...useSideValues(), nodes: 1, inlined },
     prefix: 'table.',
   });
   const filters = { before: useSideFilter('before'), after: useSideFilter('after') };
@@ -151,9 +152,16 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
     },
   ];
   const search = (
-    <UrlSearch label="Search changes" prefix="table.">
-      {query.data && plural(query.data.rowCount, 'row')}
-    </UrlSearch>
+    <>
+      {query.data?.hasInlined && (
+        <Switch checked={inlined} onChange={(on) => setParams({ 'table.inlined': on })}>
+          Inlined functions
+        </Switch>
+      )}
+      <UrlSearch label="Search changes" prefix="table.">
+        {query.data && plural(query.data.rowCount, 'row')}
+      </UrlSearch>
+    </>
   );
   return (
     <Card
@@ -162,6 +170,7 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
       description="shares of each side’s busy samples, matched by object and name"
       actions={search}
     >
+      {query.data?.inliningWarning && <Notice tone="warning">{query.data.inliningWarning}</Notice>}
       <Loaded query={query} height={282}>
         {({ rows }) => (
           <DataTable

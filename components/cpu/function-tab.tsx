@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import { go, setParams, useParams, useTabHref, ViewLink } from '@/components/api';
 import { formatMeasured } from '@/components/charts/format';
 import { StateTimeline } from '@/components/charts/timeline';
+import { FunctionCode, useDisassembly } from '@/components/code/function-code';
 import { useZoomableQuery } from '@/components/flame/options';
 import { ReportFlame } from '@/components/flame/report-flame';
 import { isUnavailable } from '@/components/report/about';
@@ -27,9 +28,10 @@ import { formatPercent } from '@/lib/base/format';
 import { markMeanings } from '@/lib/profile/marks';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
 import { placeOfCode } from '@/lib/profile/report';
+import { isOneFunction } from '@/lib/query/keys';
 import type { FunctionDetail } from '@/lib/views/cpu/function-detail';
 import type { Unavailable } from '@/lib/views/view';
-import { FunctionLines, FunctionThreads } from './function-tables';
+import { FunctionThreads } from './function-tables';
 import styles from './function.module.css';
 import { RemedyText } from './unknown-reasons';
 
@@ -106,9 +108,11 @@ function Summary({ detail: { function: info, measure, self, total, states } }: {
 
 function Detail({ detail }: { detail: FunctionDetail }): ReactNode {
   const filter = useFilter();
+  const info = detail.function;
   return (
     <div className="stack">
       <Summary detail={detail} />
+      {isOneFunction(info.key) && <FunctionCode key={info.key} detail={detail} />}
       <div className={styles.columns}>
         <div className="stack">
           <Card flush title="Callers" description="each frame was called by those above it">
@@ -143,7 +147,6 @@ function Detail({ detail }: { detail: FunctionDetail }): ReactNode {
               <p className="muted">This recording has no times.</p>
             )}
           </Card>
-          <FunctionLines detail={detail} />
           <FunctionThreads detail={detail} />
         </div>
       </div>
@@ -160,6 +163,7 @@ export function FunctionTab(): ReactNode {
     { callersZoom: params.get('callersZoom'), calleesZoom: params.get('calleesZoom') },
     (result) => !isUnavailable(result) && (result.callers.pruned || result.callees.pruned),
   );
+  useDisassembly(params.get('function'));
   return (
     <Loaded query={query} height={400}>
       {(result) =>

@@ -98,10 +98,10 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
   ];
   return (
     <DataTable
+      empty={NO_ROWS}
       {...table}
       columns={columns}
       rowKey={keyOf}
-      empty={NO_ROWS}
       onRowClick={(row) => (row.reasons ? toggle(row) : go(tabHref('function', { function: row.key })))}
       detail={(row) =>
         row.reasons && openKey === keyOf(row) && <UnknownReasons reasons={row.reasons} measure={measure} />

@@ -1,8 +1,7 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { useTabHref, ViewLink } from '@/components/api';
-import { Card, DataTable, MiddleText, type Column } from '@/components/ui';
+import { Card, DataTable, type Column } from '@/components/ui';
 import { formatPercent } from '@/lib/base/format';
 import type { Measure } from '@/lib/query/selection';
 import type { FunctionDetail } from '@/lib/views/cpu/function-detail';
@@ -19,43 +18,6 @@ function shareColumns(measure: Measure): Column<{ self: number; total: number }>
     sortValue: (row) => row[id],
     cell: (row) => formatPercent(row[id], measure.total, 2),
   }));
-}
-
-export function FunctionLines({ detail: { lines, measure } }: { detail: FunctionDetail }): ReactNode {
-  const tabHref = useTabHref();
-  if (lines.length === 0) {
-    return (
-      <Card title="Hottest lines">
-        <p className="muted">
-          Lines need the object’s debug information. The{' '}
-          <ViewLink href={tabHref('resolution')}>resolution page</ViewLink> says what to attach.
-        </p>
-      </Card>
-    );
-  }
-  return (
-    <Card flush title="Hottest lines">
-      <DataTable<FunctionDetail['lines'][number]>
-        label="Hottest lines"
-        rows={lines}
-        rowKey={(row) => `${row.file}:${row.line}`}
-        maxHeight={TABLE_HEIGHT}
-        columns={[
-          {
-            id: 'line',
-            header: 'Line',
-            sortValue: (row) => `${row.file} ${String(row.line).padStart(9)}`,
-            cell: (row) => (
-              <ViewLink className="quiet" href={tabHref('resolution', { frame: row.frame })}>
-                <MiddleText className="mono" text={`${row.file}:${row.line}`} />
-              </ViewLink>
-            ),
-          },
-          ...shareColumns(measure),
-        ]}
-      />
-    </Card>
-  );
 }
 
 export function FunctionThreads({ detail: { threads, measure } }: { detail: FunctionDetail }): ReactNode {

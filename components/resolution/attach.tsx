@@ -120,7 +120,7 @@ export function Attach({ hasUnknowns }: { hasUnknowns: boolean }): ReactNode {
         ) : (
           <SymbolDrop<Attached>
             endpoint={url}
-            hint="Binaries, debug files and packages, vmlinux, kallsyms, maps, JIT maps, or an archive of them"
+            hint="Binaries, debug files and packages, source, vmlinux, kallsyms, maps, JIT maps, or an archive of them"
             working="Naming the frames again"
             onDone={show}
           />

@@ -14,6 +14,8 @@ import styles from './resolution.module.css';
 interface SymbolDropProps<Answer> {
   /** Where to POST; the file's name is added. */
   endpoint: string;
+  /** What is asked for. */
+  what?: 'symbol' | 'source';
   hint: string;
   /** What is going on once the last byte is sent. */
   working: string;
@@ -38,7 +40,9 @@ function send<Answer>(url: string, body: Blob, onProgress: (fraction: number) =>
 }
 
 /** Takes symbol files that are chosen, or dropped anywhere on the page. */
-export function SymbolDrop<Answer>({ endpoint, hint, working, onDone }: SymbolDropProps<Answer>): ReactNode {
+export function SymbolDrop<Answer>(props: SymbolDropProps<Answer>): ReactNode {
+  const { endpoint, what = 'symbol', hint, working, onDone } = props;
+  const label = what === 'symbol' ? 'Symbol' : 'Source';
   const [sending, setSending] = useState<{ name: string; fraction: number } | null>(null);
   const [error, setError] = useState<string | null>(null);
   const queue = useRef(Promise.resolve());
@@ -78,12 +82,12 @@ export function SymbolDrop<Answer>({ endpoint, hint, working, onDone }: SymbolDr
         {sending ? (
           <div className={styles.sending} role="status">
             <span className="truncate">{sending.fraction < 1 ? `Sending ${sending.name}` : working}</span>
-            <Progress label="Sending symbols" value={sending.fraction < 1 ? sending.fraction : null} />
+            <Progress label={`Sending ${what} files`} value={sending.fraction < 1 ? sending.fraction : null} />
           </div>
         ) : (
           <>
             <span>
-              <strong>Drop symbol files here</strong>
+              <strong>Drop {what} files here</strong>
               <span className="muted">{hint}</span>
             </span>
             <span className="row">
@@ -96,12 +100,12 @@ export function SymbolDrop<Answer>({ endpoint, hint, working, onDone }: SymbolDr
             </span>
           </>
         )}
-        <input ref={fileInput} type="file" multiple hidden aria-label="Symbol files" onChange={onChoose} />
+        <input ref={fileInput} type="file" multiple hidden aria-label={`${label} files`} onChange={onChoose} />
         <input
           ref={folderInput}
           type="file"
           hidden
-          aria-label="Symbol folder"
+          aria-label={`${label} folder`}
           onChange={onChoose}
           {...{ webkitdirectory: '' }}
         />

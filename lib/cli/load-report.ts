@@ -12,6 +12,7 @@ import { nameProfile } from '@/lib/symbols/name-profile';
 
 export interface LoadOptions extends Pick<ReadOptions, 'onProgress'> {
   symbols?: Input[];
+  source?: Input[];
   /** A capture's name, or a part of it that fits only one, such as its host or tag. */
   capture?: string;
 }
@@ -20,6 +21,10 @@ export interface LoadedReport {
   report: Report;
   /** The names of the input's other captures. */
   otherCaptures: string[];
+}
+
+export interface OpenReport extends LoadedReport {
+  symbolFiles: SymbolFile[];
 }
 
 function pick(captures: CaptureWithFiles[], wanted: string | undefined): CaptureWithFiles {
@@ -41,36 +46,47 @@ function pick(captures: CaptureWithFiles[], wanted: string | undefined): Capture
   throw new UsageError(`There is no capture named ${wanted}. The input holds ${names}.`);
 }
 
-async function nameWithDebuginfod(profile: Profile, files: SymbolFile[]): Promise<Report> {
-  const report = nameProfile(profile, files);
+async function nameWithDebuginfod(
+  profile: Profile,
+  supplied: SymbolFile[],
+  spool: Spool,
+): Promise<Pick<OpenReport, 'report' | 'symbolFiles'>> {
+  const report = nameProfile(profile, supplied);
   const settings = debuginfodSettings();
-  if (!settings) return report;
-  const spool = new Spool();
+  if (!settings) return { report, symbolFiles: supplied };
+  const fetched = await fetchOnce(report, settings, spool);
+  const symbolFiles = [...supplied, ...fetched.files];
+  const better = fetched.files.length > 0 ? nameProfile(profile, symbolFiles) : report;
+  better.names.warnings.push(...fetched.warnings);
+  return { report: better, symbolFiles };
+}
+
+/** From files to a named report, with no server and nothing stored. Its symbol files can be read until `use` ends. */
+export async function withLoadedReport<T>(
+  inputs: Input[],
+  options: LoadOptions,
+  use: (loaded: OpenReport) => T | Promise<T>,
+): Promise<T> {
+  const opened: { close(): void }[] = [];
+  const closedLater = <Held extends { close(): void }>(held: Held): Held => {
+    opened.push(held);
+    return held;
+  };
   try {
-    const fetched = await fetchOnce(report, settings, spool);
-    const better = fetched.files.length > 0 ? nameProfile(profile, [...files, ...fetched.files]) : report;
-    better.names.warnings.push(...fetched.warnings);
-    return better;
+    const symbols = closedLater(await readSymbolFiles(options.symbols ?? []));
+    const source = closedLater(await readSymbolFiles(options.source ?? [], 'source'));
+    const { captures } = closedLater(await readUpload(inputs, options));
+    const capture = pick(captures, options.capture);
+    const supplied = [...capture.symbolFiles, ...symbols.files, ...source.files];
+    const named = await nameWithDebuginfod(capture.profile, supplied, closedLater(new Spool()));
+    named.report.names.warnings.push(...symbols.warnings, ...source.warnings);
+    const otherCaptures = captures.filter((other) => other !== capture).map(({ profile }) => profile.name);
+    return await use({ ...named, otherCaptures });
   } finally {
-    spool.close();
+    for (const held of opened) held.close();
   }
 }
 
-/** From files to a named report, with no server and nothing stored. */
-export async function loadReport(inputs: Input[], options: LoadOptions = {}): Promise<LoadedReport> {
-  const symbols = await readSymbolFiles(options.symbols ?? []);
-  try {
-    const upload = await readUpload(inputs, options);
-    try {
-      const capture = pick(upload.captures, options.capture);
-      const report = await nameWithDebuginfod(capture.profile, [...capture.symbolFiles, ...symbols.files]);
-      report.names.warnings.push(...symbols.warnings);
-      const otherCaptures = upload.captures.filter((other) => other !== capture).map(({ profile }) => profile.name);
-      return { report, otherCaptures };
-    } finally {
-      upload.close();
-    }
-  } finally {
-    symbols.close();
-  }
+export function loadReport(inputs: Input[], options: LoadOptions = {}): Promise<LoadedReport> {
+  return withLoadedReport(inputs, options, ({ report, otherCaptures }) => ({ report, otherCaptures }));
 }

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { InputError, UsageError } from '@/lib/base/errors';
 import { addAccountCommands } from './account-commands';
+import { addAnnotateCommand } from './annotate-command';
 import { addCollectorCommand } from './collector-command';
 import { printNotice } from './notice';
 import { addReportCommands } from './report-commands';
@@ -12,6 +13,7 @@ const program = new Command('tickscope')
   .showHelpAfterError('Run with --help for usage.')
   .exitOverride();
 addReportCommands(program);
+addAnnotateCommand(program);
 addServerCommands(program);
 addAccountCommands(program);
 addCollectorCommand(program);

@@ -3,7 +3,7 @@ import { EVENT_TABLE_NAMES, EXPORT_FORMATS } from '@/lib/export/formats';
 import { withDebuginfodOption } from './debuginfod-option';
 import type { DiffOptions, ReportOptions } from './report';
 
-function repeated(value: string, earlier: string[] = []): string[] {
+export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
@@ -12,7 +12,7 @@ function points(value: string): number {
   return parseFloat(value);
 }
 
-function withSharedOptions(command: Command): Command {
+export function withSharedOptions(command: Command): Command {
   return withDebuginfodOption(command)
     .option('--symbols <path>', 'a file, folder or archive to take symbols from; may be repeated', repeated)
     .option('--capture <name>', 'which capture to read, where the input holds several')
@@ -57,6 +57,7 @@ export function addReportCommands(program: Command): void {
       'exit 1 if a function’s share grew by more than this many percentage points',
       points,
     )
+    .option('--inlined', 'give inlined functions rows of their own')
     .option('--before-capture <name>', 'like --capture, for the earlier side alone')
     .option('--after-capture <name>', 'like --capture, for the later side alone');
   withSharedOptions(diff).action(async (before: string, after: string, options: DiffOptions) => {

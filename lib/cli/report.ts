@@ -8,11 +8,12 @@ import type { ExportFormat } from '@/lib/export/formats';
 import { warningsOf, type Report } from '@/lib/profile/report';
 import { FILTER_NAMES, parseFilter } from '@/lib/query/filter';
 import type { Input } from '@/lib/reading/read-upload';
-import { loadReport } from './load-report';
+import { withLoadedReport, type OpenReport } from './load-report';
 import { printNotice } from './notice';
 
-type SharedOptions = Partial<Record<(typeof FILTER_NAMES)[number], string | string[] | boolean>> & {
+export type SharedOptions = Partial<Record<(typeof FILTER_NAMES)[number], string | string[] | boolean>> & {
   symbols?: string[];
+  source?: string[];
   capture?: string;
   output?: string;
 };
@@ -22,6 +23,7 @@ export type ReportOptions = SharedOptions & { format: ExportFormat; table?: stri
 export type DiffOptions = SharedOptions & {
   format: 'text' | 'json';
   failOver?: number;
+  inlined?: boolean;
   beforeCapture?: string;
   afterCapture?: string;
 };
@@ -35,7 +37,7 @@ function inputsOf(paths: string[]): Input[] {
 }
 
 /** The filter flags as the API's query. Checked here, so that a wrong call fails before a long read. */
-function queryOf(options: SharedOptions): URLSearchParams {
+export function queryOf(options: SharedOptions): URLSearchParams {
   const query = new URLSearchParams();
   for (const name of FILTER_NAMES) {
     for (const value of [options[name] ?? []].flat()) query.append(name, String(value));
@@ -44,24 +46,40 @@ function queryOf(options: SharedOptions): URLSearchParams {
   return query;
 }
 
-async function load(files: string[], options: SharedOptions, { warningPrefix = '', warns = true }): Promise<Report> {
+/** Reads and names the files, tells of progress and warnings, and lends `use` the report. */
+export async function withReport<T>(
+  files: string[],
+  options: SharedOptions,
+  { warningPrefix = '', warns = true },
+  use: (loaded: OpenReport) => T | Promise<T>,
+): Promise<T> {
   const showProgress = (text: string): boolean => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
-  const { report, otherCaptures } = await loadReport(inputsOf(files), {
+  const loadOptions = {
     symbols: inputsOf(options.symbols ?? []),
+    source: inputsOf(options.source ?? []),
     capture: options.capture,
-    onProgress: (fraction) => showProgress(`Reading… ${Math.floor(fraction * 100)}%`),
+    onProgress: (fraction: number) => showProgress(`Reading… ${Math.floor(fraction * 100)}%`),
+  };
+  return withLoadedReport(inputsOf(files), loadOptions, (loaded) => {
+    const { report, otherCaptures } = loaded;
+    showProgress('');
+    if (otherCaptures.length > 0) {
+      const others = formatList(otherCaptures, Infinity);
+      printNotice(
+        `${warningPrefix}This is ${report.profile.name}. The input also holds ${others}; --capture picks one.`,
+      );
+    }
+    if (warns) for (const warning of warningsOf(report)) printNotice(`${warningPrefix}warning: ${warning}`);
+    return use(loaded);
   }).finally(() => showProgress(''));
+}
 
-  if (otherCaptures.length > 0) {
-    const others = formatList(otherCaptures, Infinity);
-    printNotice(`${warningPrefix}This is ${report.profile.name}. The input also holds ${others}; --capture picks one.`);
-  }
-  if (warns) for (const warning of warningsOf(report)) printNotice(`${warningPrefix}warning: ${warning}`);
-  return report;
+function load(files: string[], options: SharedOptions, telling: Parameters<typeof withReport>[2]): Promise<Report> {
+  return withReport(files, options, telling, ({ report }) => report);
 }
 
 /** A trace may be the only copy, and `-o` is easily given the wrong one of two names. */
-async function refuseToOverwrite(inputs: string[], { symbols = [], output = '' }: SharedOptions): Promise<void> {
+export async function refuseToOverwrite(inputs: string[], { symbols = [], output = '' }: SharedOptions): Promise<void> {
   const identityOf = (path: string): Promise<string | null> =>
     stat(path, { bigint: true }).then(
       (file) => (file.isFile() ? `${file.dev}:${file.ino}` : null),
@@ -71,7 +89,7 @@ async function refuseToOverwrite(inputs: string[], { symbols = [], output = '' }
   if (target && sources.includes(target)) throw new UsageError(`-o ${output} would replace a file that is being read.`);
 }
 
-async function write(body: string | Readable, output: string | undefined): Promise<void> {
+export async function write(body: string | Readable, output: string | undefined): Promise<void> {
   if (output === undefined || output === '-') return pipeline(Readable.from(body), process.stdout, { end: false });
   try {
     await writeFile(output, body);
@@ -96,6 +114,7 @@ export async function printReport(files: string[], options: ReportOptions): Prom
 
 export async function printDiff(beforeFile: string, afterFile: string, options: DiffOptions): Promise<void> {
   const query = queryOf(options);
+  if (options.inlined) query.set('inlined', '1');
   if (beforeFile === STANDARD_INPUT && afterFile === STANDARD_INPUT) {
     throw new UsageError('Only one side can come from standard input.');
   }

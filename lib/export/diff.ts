@@ -3,7 +3,7 @@ import { markedName } from '@/lib/profile/marks';
 import type { Report } from '@/lib/profile/report';
 import { displayName } from '@/lib/query/function-index';
 import { arrange } from '@/lib/query/paging';
-import { readParameters } from '@/lib/query/parameters';
+import { readParameters, SWITCH } from '@/lib/query/parameters';
 import { CHANGE_TABLE, compareSides, selectSides, type ChangeRow, type Changes } from '@/lib/views/compare/compare';
 import { eventChangesText } from './events-text';
 import type { ExportedDiff } from './formats';
@@ -24,7 +24,9 @@ export function exportDiff(
 ): ExportedDiff {
   const byKernel = exportKernelDiff(before, after, format, query);
   if (byKernel) return byKernel;
-  const comparison = compareSides(...selectSides(before, after, query));
+  const { inlined } = readParameters({ inlined: SWITCH }, query);
+  const comparison = compareSides(...selectSides(before, after, query), inlined ?? false);
+  if (comparison.inliningWarning) comparison.warnings.push(comparison.inliningWarning);
   const leaves = comparison.changes.filter((row) => row.before > 0 || row.after > 0);
   const options = readParameters(EXPORT_PARAMETERS, query);
   const rows = arrange(leaves, options, CHANGE_TABLE);

@@ -1,7 +1,7 @@
 // What runs inside a job worker. It knows only local files: never the database or the blob store.
 import { join } from 'node:path';
 import { joinedSource, withOpenFiles, writeParts } from '@/lib/base/local-files';
-import { decodeProfile, decodeReport, encodeCompanions, encodeProfile, encodeReport } from '@/lib/profile/encoding';
+import { decodeProfile, encodeCompanions, encodeProfile, encodeReport } from '@/lib/profile/encoding';
 import { defaultEvent } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { inQueryOrder } from '@/lib/query/query-order';
@@ -11,7 +11,7 @@ import { openSymbolFiles, type SymbolFilePaths } from '@/lib/symbol-store/open-f
 import { unpackSymbols } from '@/lib/symbol-store/unpack';
 import { nameProfile } from '@/lib/symbols/name-profile';
 import { summarise, type ReportSummary } from '@/lib/views/overview/summary';
-import { viewNamed, views } from '@/lib/views/views';
+import { views } from '@/lib/views/views';
 import type { OnProgress } from '@/lib/workers/protocol';
 import { FIRST_VIEWS, RELEASE, type FirstViews } from './first-views';
 
@@ -86,13 +86,5 @@ function name(input: NameInput): Promise<Naming> {
   });
 }
 
-/** For the views that use symbol files, which are parsed only in these workers. */
-function answerView(input: SymbolFilePaths & { namedPath: string; view: string; query: string }): Promise<unknown> {
-  return withOpenFiles((files) => {
-    const report = decodeReport(files.source(input.namedPath));
-    return viewNamed(input.view)!.answer(report, new URLSearchParams(input.query), openSymbolFiles(files, input));
-  });
-}
-
-export const jobTasks = { read, name, unpackSymbols, answerView };
+export const jobTasks = { read, name, unpackSymbols };
 export type JobTasks = typeof jobTasks;

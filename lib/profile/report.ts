@@ -131,7 +131,7 @@ export interface Repairs {
 }
 
 /** "libsqlite3.so+0x94430". */
-export function placeOfCode(object: string | null | undefined, { start }: UnnamedCode): string {
+export function placeOfCode(object: string | null | undefined, { start }: Pick<UnnamedCode, 'start'>): string {
   return `${baseName(object ?? '')}+0x${start.toString(16)}`;
 }
 

@@ -10,7 +10,12 @@ export type SymbolFileKind =
   | 'jit-map'
   | 'jitdump'
   /** The gathering script's or the collector's list of files and their build ids. */
-  | 'manifest';
+  | 'manifest'
+  /** It names nothing, and is shown beside the lines' samples. */
+  | 'source';
+
+/** In bytes. A larger file is not taken for source. */
+export const LARGEST_SOURCE = 16 * 2 ** 20;
 
 /** Evidence for naming addresses, kept beside a profile so that naming can be redone without the upload. */
 export interface SymbolFile {

@@ -26,6 +26,11 @@ export function describeKey(key: string): { name: string; object: string | null 
   };
 }
 
+/** False for the key of all the frames without a name that share a space, or an object and a reason. */
+export function isOneFunction(key: string): boolean {
+  return describeKey(key).name !== UNKNOWN || /\+0x[0-9a-f]+$/.test(key);
+}
+
 const STEP_SEPARATOR = '.';
 
 /** A short hash of a key: a path of whole C++ names would not fit in a URL. */

@@ -10,6 +10,7 @@ const SYMBOL_FILES: Record<SymbolFileKind, string> = {
   maps: 'a list of process maps',
   'jit-map': 'a JIT map',
   jitdump: 'a jitdump',
+  source: 'source code',
   manifest: 'a manifest of build ids',
 };
 const EXAMPLES = 4;

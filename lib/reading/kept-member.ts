@@ -5,6 +5,7 @@ import { formatBytes } from '@/lib/base/format';
 import { folderOf } from '@/lib/formats/tags';
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
 import { classifySymbolFile } from '@/lib/symbols/classify';
+import { hasSourceName, isBesideSource } from '@/lib/symbols/source/source-names';
 
 /** A member that is no trace, kept for what it may say about one. */
 export interface KeptMember {
@@ -38,7 +39,17 @@ function withoutLastPartialLine(source: ByteSource): ByteSource {
 }
 
 export function symbolKindOf(member: Member): SymbolFileKind | null {
-  return classifySymbolFile(folderOf(member.path) + member.name, member.head);
+  const path = folderOf(member.path) + member.name;
+  return classifySymbolFile(path, member.head) ?? (hasSourceName(path) && couldBeSource(member) ? 'source' : null);
+}
+
+/** In what was given as source, any text is taken, whatever its language. */
+export function sourceKindOf(member: Member): 'source' | null {
+  return couldBeSource(member) ? 'source' : null;
+}
+
+function couldBeSource({ path, head }: Member): boolean {
+  return !head.includes(0) && !isBesideSource(path);
 }
 
 export async function keepMember(

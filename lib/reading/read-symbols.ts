@@ -2,7 +2,7 @@ import { Spool } from '@/lib/archive/spool';
 import { walk, type Input } from '@/lib/archive/walk';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { Found } from './found';
-import { keepMember, symbolKindOf } from './kept-member';
+import { keepMember, sourceKindOf, symbolKindOf } from './kept-member';
 
 export interface SymbolFiles {
   files: SymbolFile[];
@@ -12,11 +12,20 @@ export interface SymbolFiles {
   close(): void;
 }
 
-const NEEDED =
-  'Symbols come from binaries, debug files and packages, vmlinux, System.map, kallsyms, modules, maps, JIT maps and jitdumps.';
+const SEARCHES = {
+  symbols: {
+    kindOf: symbolKindOf,
+    needed:
+      'Symbols come from binaries, debug files and packages, vmlinux, System.map, kallsyms, modules, maps, JIT maps and jitdumps.',
+  },
+  source: { kindOf: sourceKindOf, needed: 'Source is text files, or a folder, archive or package of them.' },
+};
 
-/** Finds the symbol files in a search path: files, folders and archives. */
-export async function readSymbolFiles(inputs: Input[]): Promise<SymbolFiles> {
+export type Sought = keyof typeof SEARCHES;
+
+/** Finds the symbol files, or only the source, in a search path: files, folders and archives. */
+export async function readSymbolFiles(inputs: Input[], sought: Sought = 'symbols'): Promise<SymbolFiles> {
+  const { kindOf, needed } = SEARCHES[sought];
   const spool = new Spool();
   const files: SymbolFile[] = [];
   const warnings: string[] = [];
@@ -27,7 +36,7 @@ export async function readSymbolFiles(inputs: Input[]): Promise<SymbolFiles> {
       const damage = await walk([input], {
         spool,
         async visit(member) {
-          const kind = symbolKindOf(member);
+          const kind = kindOf(member);
           found.add(member, kind);
           const kept = kind && (await keepMember(member, kind, spool, (message) => warnings.push(message)));
           if (kept?.symbolFile) files.push(kept.symbolFile);
@@ -35,7 +44,7 @@ export async function readSymbolFiles(inputs: Input[]): Promise<SymbolFiles> {
       });
       warnings.push(...damage.map(({ message }) => message));
       if (files.length === countBefore) {
-        warnings.push(`${input.name} ${found.describe(input.name, 'symbols')}, and was left out. ${NEEDED}`);
+        warnings.push(`${input.name} ${found.describe(input.name, sought)}, and was left out. ${needed}`);
       }
     }
     return { files, warnings, close: () => spool.close() };

@@ -1,9 +1,14 @@
 import { routePath } from 'hono/route';
 import { json } from 'node:stream/consumers';
 import { ReadableStream } from 'node:stream/web';
+import { isDeepStrictEqual } from 'node:util';
+import { readParameters } from '@/lib/query/parameters';
 import type { ReportRow } from '@/lib/store/reports';
-import type { RedactionPolicy } from '@/lib/team/redactions';
+import { extraSymbolFiles } from '@/lib/symbol-store/report-files';
+import { showsCode, type RedactionPolicy } from '@/lib/team/redactions';
 import { noteOpened } from '@/lib/team/trash';
+import { SOURCE_PARAMETERS, stretchOf } from '@/lib/views/code/source';
+import { viewNamed, type ViewResult } from '@/lib/views/views';
 import { attachment } from './download';
 import { asHttpError, CLIENT_GONE, HttpError } from './problem';
 import { chunksOfBody } from './queries/answer-body';
@@ -15,6 +20,7 @@ import type { teamQueries } from './team-queries';
 
 export interface Target {
   reportId: string;
+  /** Set behind a share link, also one that hides nothing. */
   redactions?: RedactionPolicy;
 }
 
@@ -43,15 +49,22 @@ export async function problemOf(c: AppContext, error: unknown): Promise<HttpErro
   );
 }
 
-async function subjectOf(
-  c: AppContext,
-  target: Target,
-  column: 'namedBlob' | 'companionsBlob',
-): Promise<StoredSubject> {
+/** Symbol files are not redacted. Without them, a view that uses them is not found. */
+function getsSymbolFiles(question: Question, { redactions }: Target): boolean {
+  const view = question.kind === 'view' ? viewNamed(question.name) : undefined;
+  return !!view?.usesSymbolFiles && (!redactions || (!!view.showsCode && showsCode(redactions)));
+}
+
+async function subjectOf(c: AppContext, target: Target, question: Question): Promise<StoredSubject> {
   const report = await findReport(c, target.reportId);
-  const blob = report[column];
-  const { firstViewsBlob, companionsAt } = report;
-  if (blob) return { blob, firstViewsBlob, companionsAt, redactions: target.redactions };
+  const { firstViewsBlob, companionsBlob, companionsAt } = report;
+  const blob = question.kind.startsWith('file') ? companionsBlob : report.namedBlob;
+  if (blob) {
+    const subject = { blob, firstViewsBlob, companionsAt, redactions: target.redactions };
+    if (!companionsBlob || !getsSymbolFiles(question, target)) return subject;
+    const files = await extraSymbolFiles(c.var.services.store, report.id, null);
+    return { ...subject, symbols: { companionsBlob, files } };
+  }
   if (report.status !== 'failed') throw new HttpError(409, 'The report is not ready yet.');
   // The error names the upload's files, which a share link must not give away.
   throw new HttpError(409, target.redactions ? 'The analysis failed.' : `The analysis failed. ${report.error}`);
@@ -69,8 +82,7 @@ function responseClosed(c: AppContext): AbortSignal {
 
 async function ask(c: AppContext, targets: Target[], unasked: Unasked, missing = 'Not found.'): Promise<Answer> {
   const question = { ...unasked, query: new URL(c.req.url).searchParams.toString() };
-  const column = question.kind.startsWith('file') ? 'companionsBlob' : 'namedBlob';
-  const current = (): Promise<StoredSubject[]> => Promise.all(targets.map((target) => subjectOf(c, target, column)));
+  const current = (): Promise<StoredSubject[]> => Promise.all(targets.map((target) => subjectOf(c, target, question)));
   const signal = responseClosed(c);
   for (let subjects = await current(); ;) {
     try {
@@ -81,7 +93,7 @@ async function ask(c: AppContext, targets: Target[], unasked: Unasked, missing =
       // Attaching symbols may have replaced the blob between reading the row and opening the file.
       const tried = subjects;
       subjects = await current();
-      if (subjects.every(({ blob }, index) => blob === tried[index].blob)) throw error;
+      if (isDeepStrictEqual(subjects, tried)) throw error;
     }
   }
 }
@@ -94,7 +106,15 @@ function respond({ body, contentType }: Answer, headers: Record<string, string> 
 }
 
 export async function answerView(c: AppContext, target: Target, name: string): Promise<Response> {
-  return respond(await ask(c, [target], { kind: 'view', name }, `There is no view "${name}".`));
+  const answer = await ask(c, [target], { kind: 'view', name }, `There is no view "${name}".`);
+  const { sourceFetcher } = c.var.services;
+  if (name !== 'source' || !sourceFetcher) return respond(answer);
+  // Here and not in the worker, which would otherwise wait for the network while queries wait for it.
+  const source = (await json(chunksOfBody(answer.body))) as ViewResult<'source'>;
+  if ('unavailable' in source) return c.json(source);
+  const text = await sourceFetcher.complete(source.wanted, source.text);
+  const { near } = readParameters(SOURCE_PARAMETERS, new URL(c.req.url).searchParams);
+  return c.json(text === source.text ? source : { ...source, text: stretchOf(text, near) });
 }
 
 /** `fileStem` is the download's name, without its extension. */

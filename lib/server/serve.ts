@@ -1,5 +1,6 @@
 import { getRequestListener } from '@hono/node-server';
 import { UsageError } from '@/lib/base/errors';
+import { newSourceFetcher } from '@/lib/symbol-store/fetch-source';
 import { startTeam } from '@/lib/team/team';
 import { createApp } from './app';
 import { openBackground } from './background';
@@ -28,11 +29,12 @@ export async function serve({ host, port, data }: ServeOptions): Promise<never> 
   const { store, pipeline, metrics, log, runUntilSignal } = await openBackground(data, (blob) => queries.warm(blob));
   const { server, url, drain } = await listen(host, port);
   const queries = new Queries(store);
+  const sourceFetcher = newSourceFetcher();
 
   // Requests that come while the rest is starting wait for it.
   const starting = startTeam({ store, publicUrl, localUrl: url, log });
   const answering = Promise.all([starting, pageHandler()]).then(([team, renderPage]) => {
-    const app = createApp({ store, pipeline, queries, team, metrics, log, publicUrl }, renderPage);
+    const app = createApp({ store, pipeline, queries, sourceFetcher, team, metrics, log, publicUrl }, renderPage);
     return getRequestListener(app.fetch, { overrideGlobalObjects: false });
   });
   server.on('request', async (request, response) => (await answering)(request, response));

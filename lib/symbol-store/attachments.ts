@@ -2,6 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline as pipe } from 'node:stream/promises';
 import { InputError } from '@/lib/base/errors';
+import type { Sought } from '@/lib/reading/read-symbols';
 import type { Transaction } from '@/lib/store/database';
 import { newId } from '@/lib/store/reports';
 import {
@@ -22,18 +23,19 @@ export interface Sent {
   chunks: AsyncIterable<Uint8Array>;
   /** It is a tar made only to carry several files, whose names should not begin with its own. */
   isLoose?: boolean;
+  sought?: Sought;
 }
 
 /** Lends `use` the symbol files in what was sent. Throws InputError if there are none. */
 export function withUnpackedSymbols<T>(
   { store, unpackSymbols }: SymbolContext,
-  { name, chunks, isLoose }: Sent,
+  { name, chunks, isLoose, sought }: Sent,
   use: (unpacked: UnpackedSymbols) => Promise<T>,
 ): Promise<T> {
   return store.withScratch(async (folder) => {
     const path = join(folder, 'sent');
     await pipe(chunks, createWriteStream(path));
-    const unpacked = await unpackSymbols({ name, path, folder, isLoose });
+    const unpacked = await unpackSymbols({ name, path, folder, isLoose, sought });
     if (unpacked.files.length === 0) throw new InputError(unpacked.warnings.join('\n'));
     return use(unpacked);
   });

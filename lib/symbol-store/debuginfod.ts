@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '@/lib/base/errors';
 import { formatBytes } from '@/lib/base/format';
@@ -8,6 +9,16 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The debug file has the names. The executable has the layout, PLT and unwinding tables that a debug file lacks. */
 export const ARTIFACTS = ['debuginfo', 'executable'] as const;
+
+/** `source` is an absolute path, as the debug information has it. */
+type Artifact = (typeof ARTIFACTS)[number] | { source: string };
+
+/** The path came from an upload too: with `..` in it, it would lead to other routes of the server. */
+function routeOf(artifact: Artifact): string {
+  if (typeof artifact === 'string') return artifact;
+  const parts = posix.resolve('/', artifact.source.toWellFormed()).split('/');
+  return `source${parts.map(encodeURIComponent).join('/')}`;
+}
 
 /** Why a file did not come. A failure may pass, and is remembered for less long than a server's plain "no". */
 export class DebuginfodMiss extends Error {
@@ -38,7 +49,7 @@ export class DebuginfodClient {
   /** Gives `keep` the file from the first server that has it. Throws DebuginfodMiss if none does. */
   async fetch<T>(
     buildId: string,
-    artifact: (typeof ARTIFACTS)[number],
+    artifact: Artifact,
     keep: (chunks: AsyncIterable<Uint8Array>) => Promise<T>,
   ): Promise<T> {
     // The id came from an upload, and goes into a URL.
@@ -48,7 +59,7 @@ export class DebuginfodClient {
       const { host } = new URL(server.url);
       try {
         if (this.failures.has(server)) throw new DebuginfodMiss(this.failures.get(server)!, true);
-        return await keep(this.download(server, `/buildid/${buildId}/${artifact}`));
+        return await keep(this.download(server, `/buildid/${buildId}/${routeOf(artifact)}`));
       } catch (error) {
         this.stopping?.throwIfAborted();
         if (!(error instanceof DebuginfodMiss)) throw error;

@@ -1,6 +1,7 @@
 import type { OpenFiles } from '@/lib/base/local-files';
 import { decodeCompanions } from '@/lib/profile/encoding';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
+import { unpackSources } from './source-pack';
 
 /** Where a worker finds all of a report's symbol files: its capture's own, and those from elsewhere. */
 export interface SymbolFilePaths {
@@ -14,5 +15,11 @@ export function openSymbolFiles(
   { companionsPath, companionsAt, extraFiles }: SymbolFilePaths,
 ): SymbolFile[] {
   const own = decodeCompanions(files.source(companionsPath), companionsAt).symbolFiles;
-  return [...own, ...extraFiles.map(({ path, ...file }) => ({ ...file, source: files.source(path) }))];
+  const extra = extraFiles.flatMap(({ path, ...file }) => {
+    const source = files.source(path);
+    return file.kind === 'source'
+      ? unpackSources(source).map((packed) => ({ ...file, ...packed }))
+      : { ...file, source };
+  });
+  return [...own, ...extra];
 }

@@ -3,13 +3,15 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { chunksOf } from '@/lib/base/byte-source';
 import { InputError, LimitError } from '@/lib/base/errors';
+import { plural } from '@/lib/base/format';
 import { writeParts } from '@/lib/base/local-files';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
-import { readSymbolFiles } from '@/lib/reading/read-symbols';
+import { readSymbolFiles, type Sought } from '@/lib/reading/read-symbols';
 import type { IncomingSymbolFile } from '@/lib/store/symbol-files';
 import { describeElf } from '@/lib/symbols/describe-elf';
 import { parseManifest } from '@/lib/symbols/text/manifest';
 import { buildKey, hostKey, stemOf, storable } from './keys';
+import { packSources } from './source-pack';
 
 export interface UnpackedSymbols {
   files: IncomingSymbolFile[];
@@ -27,37 +29,55 @@ function identify(file: SymbolFile): Identity {
   return { buildId: null, contents: '', storeKey: host ? hostKey(host) : null };
 }
 
-function writeOut({ kind, name, source }: SymbolFile, path: string): Omit<IncomingSymbolFile, keyof Identity> {
+function writeOut(
+  { kind, name }: Pick<SymbolFile, 'kind' | 'name'>,
+  chunks: Iterable<Uint8Array>,
+  path: string,
+): Omit<IncomingSymbolFile, keyof Identity> {
   const hash = createHash('sha256');
+  let bytes = 0;
   function* hashed(): Generator<Uint8Array> {
-    for (const chunk of chunksOf(source)) {
+    for (const chunk of chunks) {
       hash.update(chunk);
+      bytes += chunk.length;
       yield chunk;
     }
   }
   writeParts(path, hashed());
-  return { id: hash.digest('hex'), kind, name: storable(name), stem: stemOf(name), bytes: source.size, path };
+  return { id: hash.digest('hex'), kind, name: storable(name), stem: stemOf(name), bytes, path };
 }
 
-/** Writes each symbol file in what was sent to `folder`, under a number. */
+/** Writes each symbol file in what was sent to `folder`, under a number, and all its source as one more. */
 export async function unpackSymbols(input: {
   name: string;
   path: string;
   folder: string;
   isLoose?: boolean;
+  sought?: Sought;
 }): Promise<UnpackedSymbols> {
-  const { files, warnings, close } = await readSymbolFiles([{ name: input.name, path: input.path }]);
+  const { files, warnings, close } = await readSymbolFiles([{ name: input.name, path: input.path }], input.sought);
   try {
-    const unpacked = files.flatMap((found, index) => {
-      const file = input.isLoose ? { ...found, name: found.name.replace(`${input.name}/`, '') } : found;
+    const named = files.map((file) =>
+      input.isLoose ? { ...file, name: file.name.replace(`${input.name}/`, '') } : file,
+    );
+    const unpacked = named.flatMap((file, index): IncomingSymbolFile[] => {
+      if (file.kind === 'source') return [];
       try {
-        return [{ ...identify(file), ...writeOut(file, join(input.folder, `${index}.symbols`)) }];
+        return [
+          { ...identify(file), ...writeOut(file, chunksOf(file.source), join(input.folder, `${index}.symbols`)) },
+        ];
       } catch (error) {
         if (!(error instanceof InputError) || error instanceof LimitError) throw error;
         warnings.push(`${file.name} was left out: ${error.message}.`);
         return [];
       }
     });
+    const sources = named.filter(({ kind }) => kind === 'source');
+    if (sources.length > 0) {
+      const name = `${input.name} (${plural(sources.length, 'source file')})`;
+      const pack = writeOut({ kind: 'source', name }, packSources(sources), join(input.folder, 'sources'));
+      unpacked.push({ ...pack, buildId: null, contents: 'source', storeKey: null });
+    }
     return { files: unpacked, warnings };
   } finally {
     close();

@@ -1,9 +1,13 @@
 import type { Candidate, MatchKind, UnnamedCode } from '@/lib/profile/report';
+import type { CompiledFile } from './dwarf/line-table';
+import type { SplitFiles } from './dwarf/split-files';
 import type { ElfFile } from './elf/elf-file';
 import { isPltSection } from './elf/plt';
 import { NAME_TABLES, symbolDataOf, type SymbolData } from './elf/symbol-data';
 import { findVariable } from './elf/variables';
 import type { Supplied } from './evidence';
+import type { CodeHolder, Extent, FunctionBody, TargetSymbol } from './machine-code/code-holder';
+import { bodyInElf } from './machine-code/elf-body';
 import type { Grounds } from './proof';
 import type { FoundSymbol, SourcePlace } from './resolved-frame';
 
@@ -13,30 +17,47 @@ export interface AcceptedFile extends Supplied<'elf'> {
   unverified: boolean;
 }
 
+/** Where the debug information that a file leaves to others is found. */
+export interface RelatedFiles {
+  /** The file that dwz moved shared debug information to. */
+  supplement(buildId: string): ElfFile | undefined;
+  splitFiles: SplitFiles;
+}
+
 /** `unverified` is of the files that gave it. */
-export type CodeSymbol = FoundSymbol & { unverified: boolean };
+export type CodeSymbol = FoundSymbol & { unverified: boolean; size?: number };
 type TableSymbol = CodeSymbol & { offset: number; sized: boolean };
 
 /** One object's names, from its binary, debug file and skeleton together. Addresses are as the object was linked. */
-export class CodeSymbols {
+export class CodeSymbols implements CodeHolder {
   /** The file whose offsets are those of the mapped one, if there is one. */
   readonly binary: ElfFile | undefined;
   private readonly files: (AcceptedFile & { data: SymbolData })[];
   private readonly found = new Map<number, CodeSymbol | null>();
 
-  /** `byBuildId` finds the file that dwz moved shared debug information to. */
-  constructor(accepted: AcceptedFile[], byBuildId: (buildId: string) => ElfFile | undefined) {
+  constructor(accepted: AcceptedFile[], { supplement, splitFiles }: RelatedFiles) {
     this.files = accepted
       .map((file) => ({ ...file, data: symbolDataOf(file.content) }))
       .sort((a, b) => Number(a.unverified) - Number(b.unverified));
     const binaries = this.files.filter(({ content }) => !content.isDebugFile);
     // A skeleton has the layout too, but no code, relocations or descriptors.
     this.binary = (binaries.find(({ data }) => data.kinds.join() !== '.symtab') ?? binaries.at(0))?.content;
-    for (const { data } of this.files) data.dwarf()?.linkSupplement(byBuildId);
+    for (const { data } of this.files) {
+      data.dwarf()?.linkSupplement(supplement);
+      data.dwarf()?.linkSplitFiles(splitFiles);
+    }
   }
 
   get elfFiles(): ElfFile[] {
     return this.files.map(({ content }) => content);
+  }
+
+  get origin(): bigint {
+    return this.files.at(0)?.content.addressOrigin ?? 0n;
+  }
+
+  get buildId(): string | undefined {
+    return this.files.find(({ content }) => content.buildId)?.content.buildId;
   }
 
   /** `exports`: only what a stripped file keeps for the dynamic linker. */
@@ -89,6 +110,46 @@ export class CodeSymbols {
     return undefined;
   }
 
+  placeAt(address: number): SourcePlace | undefined {
+    for (const { content, data } of this.files) {
+      const place = data.dwarf()?.locate(address) ?? goPlace(content, data, address);
+      if (place) return place;
+    }
+    return undefined;
+  }
+
+  /** Without the place, which would take reading the unit of each function that is called. */
+  symbolAt(address: number): CodeSymbol | null {
+    return this.findStub(address) ?? this.findSymbol(address);
+  }
+
+  importAt(slot: number): TargetSymbol | null {
+    for (const { content, data, unverified } of this.files) {
+      const target = content.tolerate('PLT', () => data.stubs()?.targetAt(slot));
+      if (target) return 'name' in target ? { name: target.name, unverified } : this.findSymbol(target.resolver);
+    }
+    return null;
+  }
+
+  extentAt(address: number): Extent | undefined {
+    const { offset, size } = this.lookup(address) ?? {};
+    if (offset !== undefined && size) return { start: address - offset, end: address - offset + size };
+    const code = this.unnamedCodeAt(address);
+    return code && { start: code.start, end: code.end };
+  }
+
+  bodyOf(extent: Extent): FunctionBody | null {
+    for (const { file, content, unverified } of this.files) {
+      const body = bodyInElf(content, extent);
+      if (body) return { ...body, file: file.name, unverified };
+    }
+    return null;
+  }
+
+  compiledFile(address: number, path: string): CompiledFile | null {
+    return this.files.map(({ data }) => data.dwarf()?.compiledFile(address, path)).find(Boolean) ?? null;
+  }
+
   /** A symbol without a size may reach over functions that only another table lists, so it is the last resort. */
   private findSymbol(address: number): TableSymbol | null {
     let unsized: TableSymbol | null = null;
@@ -96,10 +157,11 @@ export class CodeSymbols {
       for (const { file, data, unverified } of this.files) {
         const hit = data.find(table, address, this.binary);
         if (!hit) continue;
-        const { start, sized, ...names } = hit;
+        const { start, end, sized, ...names } = hit;
         const found = {
           ...names,
           offset: address - start,
+          size: end - start,
           sized,
           symbolSource: { file: file.name, table },
           unverified,
@@ -120,7 +182,7 @@ export class CodeSymbols {
       });
       const stub = inPlt && content.tolerate('PLT', () => data.stubs()?.find(address));
       if (!stub) continue;
-      const { target, start } = stub;
+      const { target, start, size } = stub;
       const resolver = 'resolver' in target ? this.findSymbol(target.resolver) : null;
       // The address of Thumb code is one past its start.
       const name = 'name' in target ? target.name : resolver && resolver.offset <= 1 ? resolver.name : undefined;
@@ -128,6 +190,7 @@ export class CodeSymbols {
       return {
         name: `${name}@plt`,
         offset: address - start,
+        size,
         symbolSource: { file: file.name, table: 'PLT relocations' },
         unverified: unverified || !!resolver?.unverified,
       };

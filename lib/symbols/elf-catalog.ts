@@ -1,7 +1,8 @@
 import { baseName } from '@/lib/base/format';
 import type { Candidate, CodeObject } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
-import { ElfType, type ElfFile } from './elf/elf-file';
+import { isSplitFile, SplitFiles } from './dwarf/split-files';
+import { ElfType, isCode, type ElfFile } from './elf/elf-file';
 import type { Evidence, Supplied } from './evidence';
 
 export type SuppliedElf = Supplied<'elf'>;
@@ -49,13 +50,18 @@ function add(index: Map<string, SuppliedElf[]>, key: string, supplied: SuppliedE
 /** The supplied ELF files, by each thing that can tie one to an object. */
 export class ElfCatalog {
   readonly all: SuppliedElf[];
+  readonly splitFiles: SplitFiles;
   private readonly byBuildId = new Map<string, SuppliedElf[]>();
   private readonly byName = new Map<string, SuppliedElf[]>();
   private readonly byLink = new Map<string, SuppliedElf[]>();
   private readonly skeletons = new Map<string, SuppliedElf[]>();
 
   constructor(private readonly evidence: Evidence) {
-    this.all = evidence.all('elf');
+    const split = evidence.all('elf').filter(({ content }) => isSplitFile(content));
+    this.splitFiles = new SplitFiles(split.map(({ file, content }) => ({ name: file.name, elf: content })));
+    // A build has one for each source file, sampled or not, so one that goes unused is no news.
+    for (const { file } of split) evidence.markTried(file);
+    this.all = evidence.all('elf').filter(({ content }) => !isSplitFile(content) || content.sections.some(isCode));
     for (const supplied of this.all) {
       const { file, content } = supplied;
       for (const id of new Set([content.buildId, content.goBuildId]))
@@ -89,7 +95,6 @@ export class ElfCatalog {
     });
   }
 
-  /** For `CodeSymbols`. */
   readonly supplement = (buildId: string): ElfFile | undefined => {
     const found = this.withBuildId(buildId).at(0);
     if (found) this.evidence.markTried(found.file);

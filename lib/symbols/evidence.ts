@@ -1,7 +1,7 @@
 import type { ByteSource } from '@/lib/base/byte-source';
 import { InputError } from '@/lib/base/errors';
 import { formatBytes } from '@/lib/base/format';
-import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { isGpuBundle } from './classify';
 import { ElfFile } from './elf/elf-file';
 import { Jitdump } from './jit/jitdump';
@@ -21,13 +21,15 @@ interface Contents {
   manifest: Manifest;
 }
 
+type EvidenceKind = keyof Contents;
+
 /** A symbol file, and what it holds. */
-export interface Supplied<Kind extends SymbolFileKind> {
+export interface Supplied<Kind extends EvidenceKind> {
   file: SymbolFile;
   content: Contents[Kind];
 }
 
-const READERS: { [Kind in SymbolFileKind]: (file: SymbolFile) => Contents[Kind] } = {
+const READERS: { [Kind in EvidenceKind]: (file: SymbolFile) => Contents[Kind] } = {
   elf: (file) => new ElfFile(file.source),
   kallsyms: (file) => new Kallsyms(file),
   modules: parseModules,
@@ -40,16 +42,16 @@ const READERS: { [Kind in SymbolFileKind]: (file: SymbolFile) => Contents[Kind] 
 const LARGEST_TEXT = 2 ** 30;
 const GPU_MACHINES = [190, 224];
 
-const parsed = new WeakMap<ByteSource, Contents[SymbolFileKind] | InputError>();
+const parsed = new WeakMap<ByteSource, Contents[EvidenceKind] | InputError>();
 
-function read(file: SymbolFile): Contents[SymbolFileKind] | InputError {
+function read(file: SymbolFile, kind: EvidenceKind): Contents[EvidenceKind] | InputError {
   let content = parsed.get(file.source);
   if (content) return content;
   try {
     if (file.kind !== 'elf' && file.kind !== 'jitdump' && file.source.size > LARGEST_TEXT) {
       throw new InputError(`it is larger than ${formatBytes(LARGEST_TEXT)}`);
     }
-    content = READERS[file.kind](file);
+    content = READERS[kind](file);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     content = error;
@@ -61,13 +63,13 @@ function read(file: SymbolFile): Contents[SymbolFileKind] | InputError {
 /** The symbol files of one naming, and what there is to tell the user about them. */
 export class Evidence {
   private readonly notes = new Set<string>();
-  private readonly opened = new Map<SymbolFileKind, Supplied<SymbolFileKind>[]>();
+  private readonly opened = new Map<EvidenceKind, Supplied<EvidenceKind>[]>();
   private readonly tried = new Set<SymbolFile>();
 
   constructor(private readonly files: SymbolFile[]) {}
 
   /** The readable files of one kind: those that came with the trace, then the rest in the order given. */
-  all<Kind extends SymbolFileKind>(kind: Kind): Supplied<Kind>[] {
+  all<Kind extends EvidenceKind>(kind: Kind): Supplied<Kind>[] {
     if (!this.opened.has(kind)) this.opened.set(kind, this.open(kind));
     return this.opened.get(kind) as Supplied<Kind>[];
   }
@@ -82,7 +84,7 @@ export class Evidence {
   }
 
   /** The files of one kind that the user attached, and that were no candidate for anything. */
-  untried<Kind extends SymbolFileKind>(kind: Kind): Supplied<Kind>[] {
+  untried<Kind extends EvidenceKind>(kind: Kind): Supplied<Kind>[] {
     return this.all(kind).filter(({ file }) => file.origin === 'attached' && !this.tried.has(file));
   }
 
@@ -95,11 +97,11 @@ export class Evidence {
     return [...new Set([...this.notes, ...damage])];
   }
 
-  private open(kind: SymbolFileKind): Supplied<SymbolFileKind>[] {
-    const supplied: Supplied<SymbolFileKind>[] = [];
+  private open(kind: EvidenceKind): Supplied<EvidenceKind>[] {
+    const supplied: Supplied<EvidenceKind>[] = [];
     for (const file of this.files) {
       if (file.kind !== kind) continue;
-      const content = read(file);
+      const content = read(file, kind);
       if (content instanceof InputError) {
         if (isGpuBundle(file.source.read(0, 64))) continue;
         this.warn(`${file.name} was left out: ${content.message.replace(`${file.name}: `, '').replace(/\.$/, '')}.`);
@@ -107,7 +109,7 @@ export class Evidence {
         supplied.push({ file, content });
       }
     }
-    const rank = ({ file }: Supplied<SymbolFileKind>): number => Number(file.origin !== 'capture');
+    const rank = ({ file }: Supplied<EvidenceKind>): number => Number(file.origin !== 'capture');
     return supplied.sort((a, b) => rank(a) - rank(b));
   }
 }

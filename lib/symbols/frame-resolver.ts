@@ -3,10 +3,13 @@ import { isReason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { isBoundaryMarker } from './aliases';
+import { demangle } from './demangle';
+import type { SplitFiles } from './dwarf/split-files';
 import { ElfCatalog } from './elf-catalog';
 import { Evidence } from './evidence';
 import { GpuResolver } from './gpu/resolver';
 import { KernelResolver } from './kernel/kernel-resolver';
+import type { CodeAddress } from './machine-code/code-holder';
 import { named, unknown, type ResolvedFrame } from './resolved-frame';
 import { fillMappings } from './user/fill-mappings';
 import { UserResolver, type UserAddress } from './user/user-resolver';
@@ -27,6 +30,7 @@ export class FrameResolver {
   readonly kernel: KernelResolver;
   readonly user: UserResolver;
   readonly gpu: GpuResolver;
+  readonly splitFiles: SplitFiles;
   /** The profile, with mappings and modules filled in from the symbol files. */
   readonly profile: Profile;
 
@@ -36,6 +40,7 @@ export class FrameResolver {
     readonly evidence = new Evidence(files),
   ) {
     const catalog = new ElfCatalog(this.evidence);
+    this.splitFiles = catalog.splitFiles;
     this.kernel = new KernelResolver(recorded, this.evidence, catalog);
     const addressSpaces = fillMappings(recorded, this.evidence);
     this.profile = { ...recorded, addressSpaces, kernel: { ...recorded.kernel, modules: this.kernel.loadedModules } };
@@ -46,9 +51,12 @@ export class FrameResolver {
   /** `tables` are the profile's own, or an extension of them. */
   resolve(tables: Frames, frame: number): ResolvedFrame {
     const { frames, labels } = tables;
+    if (frames.space[frame] === Space.GPU) return this.gpu.resolve(tables, frame);
+    return this.resolveAs(frames, frame, frames.label[frame] === NONE ? undefined : labels[frames.label[frame]]);
+  }
+
+  private resolveAs(frames: Frames['frames'], frame: number, label: FrameLabel | undefined): ResolvedFrame {
     const space = frames.space[frame];
-    if (space === Space.GPU) return this.gpu.resolve(tables, frame);
-    const label = frames.label[frame] === NONE ? undefined : labels[frames.label[frame]];
     const back = frames.flags[frame] & FrameFlag.RETURN_ADDRESS ? 1 : 0;
     const hasAddress = !(frames.flags[frame] & FrameFlag.NO_ADDRESS);
     const at: UserAddress | null = hasAddress
@@ -68,6 +76,23 @@ export class FrameResolver {
     return space === Space.USER
       ? this.user.resolve(at)
       : this.kernel.resolve(frameAddress(frames, frame) - BigInt(back));
+  }
+
+  /** Where a frame's instruction is. For a frame that the input has named, only if the files agree with that name. */
+  findCode({ frames, labels }: Frames, frame: number): CodeAddress | undefined {
+    if (frames.space[frame] === Space.GPU) return undefined;
+    const label = frames.label[frame] === NONE ? undefined : labels[frames.label[frame]];
+    const resolved = this.resolveAs(frames, frame, label && { ...label, name: null });
+    const { inCode } = resolved;
+    if (!inCode || !label?.name) return inCode;
+    if (label.offset === undefined) {
+      // Some tools leave out a function's parameters.
+      const name = resolved.status === 'named' ? `${demangle(resolved.name)}(` : '';
+      return name.startsWith(`${demangle(label.name)}(`) ? inCode : undefined;
+    }
+    const back = frames.flags[frame] & FrameFlag.RETURN_ADDRESS ? 1 : 0;
+    const offset = inCode.address - (inCode.holder.extentAt(inCode.address)?.start ?? NaN);
+    return label.offset === offset || label.offset === offset + back ? inCode : undefined;
   }
 
   private fromLabel(label: FrameLabel, space: number, at: UserAddress | null): ResolvedFrame {

@@ -1,17 +1,18 @@
-import { lastAtOrBelow } from '@/lib/base/sorted';
+import { allRows } from '@/lib/base/columns';
+import { lastAtOrBelow, sortRows } from '@/lib/base/sorted';
 import { NONE } from '@/lib/profile/profile';
 
 /** Half-open ranges, which may nest and overlap. Each is known by its index in the lists given. */
 export class Intervals {
-  private readonly order: Uint32Array;
+  private readonly order: Int32Array;
   private readonly starts: Float64Array;
   private readonly ends: Float64Array;
   /** The nearest earlier range that ends later: those between cannot hold what this one does not reach. */
   private readonly longer: Int32Array;
 
-  constructor(starts: number[], ends: number[]) {
+  constructor(starts: number[] | Float64Array, ends: number[] | Float64Array) {
     const { length } = starts;
-    this.order = new Uint32Array(starts.map((_, index) => index).sort((a, b) => starts[a] - starts[b]));
+    this.order = sortRows(allRows(length), new Float64Array(starts));
     this.starts = new Float64Array(length);
     this.ends = new Float64Array(length);
     this.longer = new Int32Array(length);

@@ -61,6 +61,7 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
     ...repairWarnings(repairs, profile),
     ...unwound.warnings,
     ...evidence.warnings,
+    ...resolver.splitFiles.warnings,
     ...resolver.gpu.warnings,
     ...refusalWarnings(names.objects, evidence),
     ...unusedFileWarnings(evidence, profile),

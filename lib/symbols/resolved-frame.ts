@@ -1,6 +1,7 @@
 import type { Mapping } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { CodeObject, UnnamedCode } from '@/lib/profile/report';
+import type { CodeAddress } from './machine-code/code-holder';
 import type { Grounds } from './proof';
 
 /** What debug information says of an address. Names may be mangled. */
@@ -26,6 +27,8 @@ interface Whereabouts {
   /** For GPU code: the distance from the start of a kernel, whose name may be mangled. */
   inKernel?: { name: string; offset: number };
   place?: SourcePlace;
+  /** Where to read its instruction. */
+  inCode?: CodeAddress;
 }
 
 /** A name, and where it was found. */
@@ -39,6 +42,7 @@ export interface FoundSymbol {
   /** The file and table that gave the name. Absent where the input itself did. */
   symbolSource?: { file: string; table: string };
   place?: SourcePlace;
+  inCode?: CodeAddress;
 }
 
 export interface Named extends Whereabouts, FoundSymbol {
@@ -60,8 +64,8 @@ export interface Unknown extends Whereabouts {
 export type ResolvedFrame = Named | Unknown;
 
 export function named(object: CodeObject | null, symbol: FoundSymbol, grounds: Grounds): Named {
-  const { name, otherNames, offset, symbolSource, place } = symbol;
-  return { status: 'named', object, name, otherNames, grounds, offset, symbolSource, place };
+  const { name, otherNames, offset, symbolSource, place, inCode } = symbol;
+  return { status: 'named', object, name, otherNames, grounds, offset, symbolSource, place, inCode };
 }
 
 export function unknown(object: CodeObject | null, reason: Reason, remedy?: Remedy): Unknown {

@@ -51,7 +51,7 @@ function secretsOf({ profile, names }: Report) {
 
 async function everythingFrom(report: Report) {
   const query = new URLSearchParams({ frame: '0', function: 'user||UNKNOWN' });
-  const viewed = Object.values(views).map(async (view) => asText(view.answer(report, query)));
+  const viewed = Object.values(views).map(async (view) => asText(await view.answer(report, query)));
   const exported = EXPORT_FORMATS.map(async (format) => {
     const body = await wholeBody(await exportReport(report, format, new URLSearchParams()));
     return (format === 'pprof' ? gunzipSync(body) : body).toString();

@@ -5,8 +5,9 @@ export type Redaction = (typeof REDACTIONS)[number];
 /**
  * What a link shows only if it was made to, since its maker must have been able to preview it. The ids are stored.
  * - `events`: the tables of system calls, block requests and interrupts, and all that rests on them.
+ * - `code`: the source and instructions of sampled functions.
  */
-export const EXTRAS = ['events'] as const;
+export const EXTRAS = ['events', 'code'] as const;
 export type Extra = (typeof EXTRAS)[number];
 
 export interface RedactionPolicy {
@@ -22,6 +23,11 @@ export interface RedactionPolicy {
 /** Whether the link's holder sees the same report as the team. */
 export function showsWholeReport({ hidden, extras }: RedactionPolicy): boolean {
   return hidden.length === 0 && !!extras?.includes('events');
+}
+
+/** Source and instructions cannot be redacted, so no link that hides anything shows them. */
+export function showsCode({ hidden, extras }: RedactionPolicy): boolean {
+  return hidden.length === 0 && !!extras?.includes('code');
 }
 
 export const REDACTION_LABELS: Record<Redaction, { name: string; detail: string }> = {

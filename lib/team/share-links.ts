@@ -4,7 +4,7 @@ import { hasCode } from '@/lib/store/files';
 import type { Prisma, ShareLink } from '@/lib/store/generated/sqlite/client';
 import type { ShareGrant, TeamUser } from './access';
 import { logActivity } from './activity';
-import { EXTRAS, REDACTIONS, type Redaction, type RedactionPolicy } from './redactions';
+import { EXTRAS, REDACTIONS, showsCode, type Redaction, type RedactionPolicy } from './redactions';
 import { Refusal } from './refusal';
 import { viewHref } from './rules';
 import { newToken } from './secrets';
@@ -23,6 +23,7 @@ export interface ShareLinkRow {
   report: { id: string; title: string };
   baseline: { id: string; title: string } | null;
   redactions: Redaction[];
+  showsCode: boolean;
   creator: Person;
   createdAt: Date;
   expiresAt: Date | null;
@@ -50,16 +51,24 @@ const RELATIONS = {
   creator: { select: { ...PERSON.select, disabledAt: true } },
 } as const;
 
-export function newPolicy(hidden: Redaction[]): RedactionPolicy {
+export function newPolicy(hidden: Redaction[], withCode = false): RedactionPolicy {
+  if (withCode && hidden.length > 0) {
+    throw new Refusal(400, 'Source and instructions cannot be redacted. Give either showsCode or redactions.');
+  }
   return {
     hidden: REDACTIONS.filter((redaction) => hidden.includes(redaction)),
-    extras: ['events'],
+    extras: withCode ? ['events', 'code'] : ['events'],
     aliasKey: randomBytes(24).toString('base64url'),
   };
 }
 
 function hiddenBy(link: ShareLink): Redaction[] {
   return link.redactions.split(',').filter(Boolean) as Redaction[];
+}
+
+function policyOf(link: ShareLink): RedactionPolicy {
+  const extras = EXTRAS.filter((extra) => link.extras.split(',').includes(extra));
+  return { hidden: hiddenBy(link), extras, aliasKey: link.aliasKey };
 }
 
 function toRow(link: Prisma.ShareLinkGetPayload<{ include: typeof RELATIONS }>): ShareLinkRow {
@@ -74,6 +83,7 @@ function toRow(link: Prisma.ShareLinkGetPayload<{ include: typeof RELATIONS }>):
     report,
     baseline,
     redactions: hiddenBy(link),
+    showsCode: showsCode(policyOf(link)),
     creator,
     isSuspended: !!disabledAt,
     ...times,
@@ -148,9 +158,8 @@ export async function openShareLink(
   if (link.expiresAt && link.expiresAt <= new Date()) throw new Refusal(410, 'This link has expired.');
   if (link.report.deletedAt || link.baseline?.deletedAt) throw new Refusal(410, 'The report has been deleted.');
 
-  const { id, reportId, baselineId, expiresAt, aliasKey } = link;
+  const { id, reportId, baselineId, expiresAt } = link;
   if (isStale(link.lastOpenedAt))
     await noteUse(db.shareLink.updateMany({ where: { id }, data: { lastOpenedAt: new Date() } }));
-  const extras = EXTRAS.filter((extra) => link.extras.split(',').includes(extra));
-  return { id, reportId, baselineId, expiresAt, redactions: { hidden: hiddenBy(link), extras, aliasKey } };
+  return { id, reportId, baselineId, expiresAt, redactions: policyOf(link) };
 }

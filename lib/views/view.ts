@@ -31,14 +31,16 @@ interface Declaration<TabId extends string> {
   parameters?: ParameterSet;
   /** Where the report lacks one of these, the answer is `Unavailable`. */
   needs?: readonly Need[];
-  /** It gets the report's symbol files. Those are not redacted, so no share link serves such a view. */
+  /** It gets the report's symbol files. Those are not redacted, so share links do not serve such a view. */
   usesSymbolFiles?: boolean;
+  /** Of those views, a link that was made to show source and code does serve this one. */
+  showsCode?: boolean;
   tab?: Tab<TabId>;
 }
 
 /** What `GET …/views/NAME` answers. */
 export interface View<Result = unknown, TabId extends string = string> extends Declaration<TabId> {
-  /** A bad value in the query is a UsageError. */
+  /** A bad value in the query is a UsageError. A view that shows code may answer with a promise. */
   answer(report: Report, query?: URLSearchParams, symbolFiles?: SymbolFile[]): Result;
 }
 

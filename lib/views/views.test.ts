@@ -28,7 +28,17 @@ const report = reportOf(
 );
 const view = (name: keyof typeof views, text: string | Record<string, string> = '', of = report): any =>
   views[name].answer(of, query(text));
-const OTHER_VIEWS = ['kernels', 'kernel', 'dispatches', 'roofline', 'backtraces', 'frame', 'address'];
+const OTHER_VIEWS = [
+  'kernels',
+  'kernel',
+  'dispatches',
+  'roofline',
+  'backtraces',
+  'frame',
+  'address',
+  'source',
+  'disassembly',
+];
 const CPU_VIEWS = Object.keys(views).filter((name) => !OTHER_VIEWS.includes(name));
 const pick = (rows: any[], ...fields: string[]) => rows.map((row) => fields.map((field) => row[field]));
 
@@ -127,8 +137,8 @@ describe('function', () => {
     expect(nodes(detail.callees)).toEqual(['all 50', 'walk 50', 'UNKNOWN 20', 'read 20', 'walk 30']);
     expect(detail.timeline.states).toMatchObject({ USER: [30, 0], SYS: [0, 20] });
     expect(pick(detail.lines, 'file', 'line', 'self', 'total')).toEqual([
-      ['db.c', 7, 0, 50],
       ['db.c', 9, 30, 30],
+      ['db.c', 7, 0, 50],
     ]);
   });
 

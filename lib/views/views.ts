@@ -2,6 +2,8 @@ import { FILTER_PARAMETERS } from '@/lib/query/filter';
 import type { ParameterSet } from '@/lib/query/parameters';
 import { eventOf } from '@/lib/query/selection';
 import { isProfile, type Capabilities } from './capabilities';
+import { disassemblyView } from './code/disassembly';
+import { sourceView } from './code/source';
 import { COMPARISON_PARAMETERS } from './compare/compare';
 import { functionView, marksView } from './cpu/function-detail';
 import { functionsView } from './cpu/functions';
@@ -42,6 +44,8 @@ const SUBJECT_VIEWS = {
   functions: functionsView,
   function: functionView,
   marks: marksView,
+  source: sourceView,
+  disassembly: disassemblyView,
   processes: processesView,
   commands: commandsView,
   threads: threadsView,
@@ -92,7 +96,7 @@ const aboutView = declareView({}, (report, { filter }) => {
 export const views = { about: aboutView, ...SUBJECT_VIEWS };
 
 export type ViewName = keyof typeof views;
-export type ViewResult<Name extends ViewName> = ReturnType<(typeof views)[Name]['answer']>;
+export type ViewResult<Name extends ViewName> = Awaited<ReturnType<(typeof views)[Name]['answer']>>;
 
 export function viewNamed(name: string): View | undefined {
   return Object.hasOwn(views, name) ? views[name as ViewName] : undefined;

@@ -43,6 +43,10 @@ describe.skipIf(!hasTools('tar'))('format version 1', () => {
       const [token] = (await server.json('/api/v1/share-links')).links[0].url.match(/tss_[\w-]+/);
       const shared = JSON.stringify(await signedOut(server).json(`/api/v1/shares/${token}/export`));
       expect([shared.includes('do_work'), shared.includes('jitted_work')]).toEqual([true, false]);
+      expect(await signedOut(server).json(`/api/v1/shares/${token}`)).toMatchObject({ showsCode: false });
+      for (const view of ['source', 'disassembly']) {
+        expect((await signedOut(server).request(`/api/v1/shares/${token}/views/${view}?function=x`)).status).toBe(404);
+      }
 
       // Naming again reads the raw profile and the stored symbol files; analysing again reads the upload.
       await server.json(`${report}/symbols?name=perf-8.map`, { body: '1000 10 elsewhere\n' });

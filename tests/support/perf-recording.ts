@@ -1,17 +1,11 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { fixture } from './shared';
-import { has, hasTools } from './tools';
 
-/** For `skipIf`. Containers and hardened kernels refuse perf, which is no fault of the project. */
-export function perfCanRecord() {
-  if (!hasTools('perf', 'gcc')) return false;
-  const probe = spawnSync('perf', ['record', '-e', 'cpu-clock', '-g', '-o', '-', '--', 'true']);
-  return has('leave to record with perf', probe.status === 0);
-}
+export { perfCanRecord } from './tools';
 
 /** A folder for one test file's programs and recordings, with perf's cache kept inside it. */
 export function perfWorkshop() {

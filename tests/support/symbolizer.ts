@@ -3,20 +3,24 @@ import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { memorySource } from '@/lib/base/byte-source';
 import { CodeSymbols } from '@/lib/symbols/code-symbols';
+import { SplitFiles } from '@/lib/symbols/dwarf/split-files';
 import { ElfFile, isCode } from '@/lib/symbols/elf/elf-file';
 
 const output = (tool: string, args: string[], input?: string) =>
   execFileSync(tool, args, { input, encoding: 'utf8', maxBuffer: 2 ** 30, stdio: 'pipe' });
 
 /** The names of an object from these files, which are taken on trust to be of one build. */
-export function symbolsOf(paths: string[], supplement?: string) {
+export function symbolsOf(paths: string[], supplement?: string, splitPaths: string[] = []) {
   const open = (path: string) => new ElfFile(memorySource(readFileSync(path)));
   const files = paths.map((name) => {
     const content = open(name);
     const file = { kind: 'elf', name, origin: 'attached', source: content.source } as const;
     return { file, content, match: 'build-id', unverified: false } as const;
   });
-  return new CodeSymbols(files, () => (supplement ? open(supplement) : undefined));
+  return new CodeSymbols(files, {
+    supplement: () => (supplement ? open(supplement) : undefined),
+    splitFiles: new SplitFiles(splitPaths.map((name) => ({ name, elf: open(name) }))),
+  });
 }
 
 /** The code symbols of a file, as llvm-nm reads them. */

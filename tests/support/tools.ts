@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { accessSync, appendFileSync, constants } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
@@ -29,4 +30,11 @@ export function hasTools(...names: string[]) {
   if (isQuickRun) return has('other programs, which the quick run does not start', false);
   const missing = names.filter((name) => !findTool(name));
   return missing.map((name) => has(`${name} on PATH`, false)).length === 0;
+}
+
+/** For `skipIf`. Containers and hardened kernels refuse perf, which is no fault of the project. */
+export function perfCanRecord() {
+  if (!hasTools('perf', 'gcc')) return false;
+  const probe = spawnSync('perf', ['record', '-e', 'cpu-clock', '-g', '-o', '-', '--', 'true']);
+  return has('leave to record with perf', probe.status === 0);
 }

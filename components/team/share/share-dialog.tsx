@@ -68,7 +68,9 @@ function Preview({ wanted }: { wanted: object }): ReactNode {
 
 function ShareDialog({ subject, view, onClose }: { subject: Subject; view: string; onClose: () => void }): ReactNode {
   const [redactions, setRedactions] = useState<Redaction[]>([]);
-  const wanted = { ...subject, view, redactions };
+  const [wantsCode, setWantsCode] = useState(false);
+  const showsCode = wantsCode && redactions.length === 0;
+  const wanted = { ...subject, view, redactions, showsCode };
   const create = useAction(({ label, expiresInDays }: FormValues) =>
     api<NewLink>(SHARE_LINKS, { json: { ...wanted, label, expiresInDays: Number(expiresInDays) || null } }),
   );
@@ -100,6 +102,21 @@ function ShareDialog({ subject, view, onClose }: { subject: Subject; view: strin
               </div>
             ))}
           </fieldset>
+          {!subject.baselineId && (
+            <fieldset className={styles.redactions}>
+              <legend>Also show</legend>
+              <div>
+                <Checkbox checked={showsCode} disabled={redactions.length > 0} onChange={setWantsCode}>
+                  Source and disassembly
+                </Checkbox>
+                <p className="muted">
+                  {redactions.length > 0
+                    ? 'They cannot be redacted, so only a link that hides nothing can show them.'
+                    : 'Sampled functions’ code, and their whole source files, also those attached later.'}
+                </p>
+              </div>
+            </fieldset>
+          )}
           <ErrorNotice error={create.error} />
           {create.data ? (
             <Secret label="Share link" value={create.data.url} />

@@ -15,7 +15,8 @@ export type ShareLink = Json<ShareLinkRow> & { url: string };
 
 export const SHARE_LINKS = '/api/v1/share-links';
 
-function hiddenBy({ redactions }: ShareLink): ReactNode {
+function hiddenBy({ redactions, showsCode }: ShareLink): ReactNode {
+  if (showsCode) return 'Nothing, and shows code';
   const names = redactions.map((redaction) => REDACTION_LABELS[redaction].name).join(', ');
   return <span title={names}>{redactions.length === REDACTIONS.length ? 'All five' : names || 'Nothing'}</span>;
 }

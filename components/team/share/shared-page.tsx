@@ -14,7 +14,7 @@ import { useTeamQuery } from '../queries';
 export function SharedPage({ token }: { token: string }): ReactNode {
   const apiBase = `/api/v1/shares/${token}`;
   const { data: link, error } = useTeamQuery<SharedState>(apiBase, { refreshMs: () => 0 });
-  const source = { apiBase, pageBase: `/s/${token}`, readOnly: true, reportId: null };
+  const source = { apiBase, pageBase: `/s/${token}`, readOnly: true, reportId: null, sharesCode: link?.showsCode };
   const hidden = link?.redactions.map((redaction) => REDACTION_LABELS[redaction].name.toLowerCase()).join(', ');
   const badges = (
     <>

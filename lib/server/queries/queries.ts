@@ -7,6 +7,7 @@ import { FIRST_VIEWS, RELEASE, type FirstViews } from '@/lib/jobs/first-views';
 import { withLocalBlobs } from '@/lib/store/blobs';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
+import type { StoredSymbolFile } from '@/lib/symbol-store/report-files';
 import { showsWholeReport, type RedactionPolicy } from '@/lib/team/redactions';
 import { HttpError } from '../problem';
 import { QueryPool } from './query-pool';
@@ -17,6 +18,8 @@ export interface StoredSubject {
   firstViewsBlob?: string | null;
   companionsAt?: number | null;
   redactions?: RedactionPolicy;
+  /** For a view that uses symbol files. */
+  symbols?: { companionsBlob: string; files: StoredSymbolFile[] };
 }
 
 const LARGE_BYTES = 32 * 2 ** 20;
@@ -110,10 +113,17 @@ export class Queries {
     try {
       const answer = await withLocalBlobs(this.store.blobs, async (pathOf) => {
         const subjects = await Promise.all(
-          stored.map(async ({ blob, companionsAt, redactions }) => ({
+          stored.map(async ({ blob, companionsAt, redactions, symbols }) => ({
             path: await pathOf(blob),
             companionsAt,
             redactions,
+            symbols: symbols && {
+              companionsPath: await pathOf(symbols.companionsBlob),
+              companionsAt: companionsAt ?? 0,
+              extraFiles: await Promise.all(
+                symbols.files.map(async (file) => ({ ...file, path: await pathOf(file.blob) })),
+              ),
+            },
           })),
         );
         const isLarge = (await stat(subjects[0].path)).size > LARGE_BYTES;

@@ -25,6 +25,7 @@ interface Waiting extends Query {
 interface Slot {
   worker: WorkerProcess<QueryTasks> | null;
   isBusy: boolean;
+  /** The paths of its reports, and its lists of symbol files as JSON. */
   held: Set<string>;
 }
 
@@ -68,8 +69,14 @@ export class QueryPool {
     for (const query of this.waiting) {
       const free = this.slots.filter((slot) => !slot.isBusy).sort((a, b) => a.held.size - b.held.size);
       if (free.length === 0) return;
-      const holds = (slot: Slot): boolean => !!slot.worker?.isAlive && slot.held.has(query.subjects[0].path);
-      const slot = free.find(holds) ?? (query.isLarge && this.slots.some(holds) ? null : free[0]);
+      const [{ path, symbols }] = query.subjects;
+      const holdersOf = (key: string): Slot[] =>
+        this.slots.filter((slot) => slot.worker?.isAlive && slot.held.has(key));
+      // Parsing symbol files can take as long as loading a large report.
+      const withSymbols = symbols ? holdersOf(JSON.stringify(symbols)) : [];
+      const holders = withSymbols.length > 0 ? withSymbols : holdersOf(path);
+      const waits = withSymbols.length > 0 || (query.isLarge && holders.length > 0);
+      const slot = free.find((each) => holders.includes(each)) ?? (waits ? null : free[0]);
       if (!slot) continue;
       this.waiting.delete(query);
       this.runOn(slot, query).then(query.resolve, query.reject);
@@ -80,6 +87,7 @@ export class QueryPool {
     const worker = this.workerOf(slot);
     slot.isBusy = true;
     slot.held.add(subjects[0].path);
+    if (subjects[0].symbols) slot.held.add(JSON.stringify(subjects[0].symbols));
     let timer: NodeJS.Timeout | undefined;
     const abandon = (): void => void (timer = setTimeout(() => worker.stop(signal.reason), ABANDONED_GRACE_MS));
     signal.addEventListener('abort', abandon);

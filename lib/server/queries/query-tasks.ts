@@ -4,8 +4,10 @@ import { LRUCache } from 'lru-cache';
 import { OpenFiles, withOpenFiles } from '@/lib/base/local-files';
 import { exportReport } from '@/lib/export/export';
 import { decodeCompanions, decodeReport } from '@/lib/profile/encoding';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { IndexedReport } from '@/lib/query/indexed-report';
 import { numberSetting } from '@/lib/store/settings';
+import { openSymbolFiles, type SymbolFilePaths } from '@/lib/symbol-store/open-files';
 import { redactReport } from '@/lib/team/redact';
 import type { RedactionPolicy } from '@/lib/team/redactions';
 import { compareView } from '@/lib/views/compare/compare';
@@ -27,6 +29,7 @@ export interface Subject {
   path: string;
   companionsAt?: number | null;
   redactions?: RedactionPolicy;
+  symbols?: SymbolFilePaths;
 }
 
 /** Already encoded, so that the web thread only passes it on. */
@@ -78,6 +81,30 @@ function reportOf({ path, redactions }: Subject): IndexedReport {
   }
 }
 
+/** What is parsed of the files goes with the list. That can be large, so few are kept, and not for long. */
+const symbolCache = new LRUCache<string, { symbolFiles: SymbolFile[]; files: OpenFiles }>({
+  max: 2,
+  ttl: 5 * 60_000,
+  ttlAutopurge: true,
+  updateAgeOnGet: true,
+  dispose: ({ files }) => files.close(),
+});
+
+function symbolFilesOf(paths: SymbolFilePaths): SymbolFile[] {
+  const key = JSON.stringify(paths);
+  const cached = symbolCache.get(key);
+  if (cached) return cached.symbolFiles;
+  const files = new OpenFiles();
+  try {
+    const symbolFiles = openSymbolFiles(files, paths);
+    symbolCache.set(key, { symbolFiles, files });
+    return symbolFiles;
+  } catch (error) {
+    files.close();
+    throw error;
+  }
+}
+
 /** Between them, these views build the indexes and the sums of the whole that filters start from. */
 function warm(report: IndexedReport): void {
   for (const view of [views.overview, views.timeline, views.flame]) view.answer(report);
@@ -104,7 +131,8 @@ async function answerOf(question: Question, subjects: Subject[]): Promise<Conten
   switch (question.kind) {
     case 'view': {
       const view = viewNamed(question.name);
-      return view && !view.usesSymbolFiles ? json(view.answer(reportOf(first), query)) : null;
+      if (!view || (view.usesSymbolFiles && !first.symbols)) return null;
+      return json(await view.answer(reportOf(first), query, first.symbols && symbolFilesOf(first.symbols)));
     }
     case 'warm':
       reportOf(first).remember(warm);
@@ -125,7 +153,7 @@ export const queryTasks = {
   async answer({ question, subjects, answerPath }: Task): Promise<{ answer: Answer | null; held: string[] }> {
     const content = await answerOf(question, subjects);
     const answer = content && { ...content, body: await keepBody(content.body, answerPath) };
-    return { answer, held: [...cache.keys()].map((key) => JSON.parse(key)[0]) };
+    return { answer, held: [...[...cache.keys()].map((key) => JSON.parse(key)[0]), ...symbolCache.keys()] };
   },
 };
 export type QueryTasks = typeof queryTasks;

@@ -7,12 +7,10 @@ import { packageRoot } from '@/lib/store/package-root';
 import type { ReportRow, ReportStatus } from '@/lib/store/reports';
 import { uploadChunks } from '@/lib/store/uploads';
 import { recordActivity } from '@/lib/team/activity';
-import { viewNamed } from '@/lib/views/views';
 import { answerAboutFiles, answerComparison, answerExport, answerView, findReport } from '../answers';
 import { attachment } from '../download';
 import { cleanName, requestChunks } from '../request-body';
 import { pathParameter, type AppContext, type Route } from '../route';
-import { answerWithSymbolFiles } from '../symbol-answers';
 import { storeUpload } from '../uploads';
 
 export interface ReportLink {
@@ -149,12 +147,7 @@ export const reportRoutes: Route[] = [
     method: 'GET',
     path: `${REPORT}/views/:name`,
     access: 'viewer',
-    handle(c) {
-      const name = pathParameter(c, 'name');
-      return viewNamed(name)?.usesSymbolFiles
-        ? answerWithSymbolFiles(c, name)
-        : answerView(c, { reportId: idOf(c) }, name);
-    },
+    handle: (c) => answerView(c, { reportId: idOf(c) }, pathParameter(c, 'name')),
   },
   {
     method: 'GET',

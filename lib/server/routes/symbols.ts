@@ -3,11 +3,10 @@ import { attachFromStore, attachSymbols, removeAttachment, type Sent } from '@/l
 import { symbolStatus, type AttachmentInfo, type SymbolStatus } from '@/lib/symbol-store/status';
 import { addToStore, listStore, removeFromStore } from '@/lib/symbol-store/team-store';
 import { recordActivity } from '@/lib/team/activity';
-import { findReport } from '../answers';
+import { answerView, findReport } from '../answers';
 import { HttpError } from '../problem';
 import { cleanName, requestChunks } from '../request-body';
 import { pathParameter, type AppContext, type Route } from '../route';
-import { answerWithSymbolFiles } from '../symbol-answers';
 
 /** The answer to attaching symbols. */
 export interface Attached extends SymbolStatus {
@@ -56,6 +55,16 @@ export const symbolRoutes: Route[] = [
   },
   {
     method: 'POST',
+    path: `${REPORT}/source`,
+    access: 'member',
+    async handle(c) {
+      const reportId = await reportIdOf(c);
+      const sent: Sent = { ...sentFile(c), sought: 'source' };
+      return answerAttached(c, reportId, await attachSymbols(c.var.services.pipeline, reportId, sent));
+    },
+  },
+  {
+    method: 'POST',
     path: `${REPORT}/symbols/from-store/:buildId`,
     access: 'member',
     async handle(c) {
@@ -78,7 +87,12 @@ export const symbolRoutes: Route[] = [
       return c.json(await symbolStatus(store, reportId));
     },
   },
-  { method: 'GET', path: `${REPORT}/address`, access: 'viewer', handle: (c) => answerWithSymbolFiles(c, 'address') },
+  {
+    method: 'GET',
+    path: `${REPORT}/address`,
+    access: 'viewer',
+    handle: (c) => answerView(c, { reportId: pathParameter(c, 'id') }, 'address'),
+  },
   {
     method: 'GET',
     path: '/api/v1/symbols',

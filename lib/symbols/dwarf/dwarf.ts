@@ -1,18 +1,23 @@
+import { sliceSource } from '@/lib/base/byte-source';
 import type { ElfFile } from '../elf/elf-file';
 import { lastAtOrBelow } from '@/lib/base/sorted';
 import type { SourcePlace } from '../resolved-frame';
 import { Abbreviations } from './abbreviations';
 import { Form, isLocalReference, isSupplementReference, type Value } from './forms';
-import { LineTable } from './line-table';
-import { RangeMap, rangesOf, readUnitRanges } from './ranges';
+import { LineTable, type CompiledFile } from './line-table';
+import { RangeMap, rangesOf, readUnitRanges, type Range } from './ranges';
 import { readScopes, type CallSites, type Scope } from './scopes';
 import { DebugSections, type SectionLookup } from './sections';
-import { Unit, type UnitContext } from './unit';
+import type { SplitFiles } from './split-files';
+import { Unit, unitsIn, type UnitContext } from './unit';
 
 interface UnitCode {
   scopes: RangeMap<Scope>;
   lines: LineTable;
   calls: CallSites;
+  /** Where the entries of the scopes and calls are: this file, or a split one. */
+  entries: Dwarf;
+  unit?: Unit;
 }
 
 const SHORTEST_HEADER = 11;
@@ -28,15 +33,23 @@ export class Dwarf implements UnitContext {
   private readonly code = new Map<Unit, UnitCode>();
   private readonly names = new Map<number, string>();
   private index: { units: Unit[]; starts: number[] } | undefined;
-  private listed: RangeMap<Unit> | undefined;
+  private readonly unitsByStart = new Map<number, Unit>();
+  private rangesByUnit: Map<number, Range[]> | undefined;
+  /** Of units' starts. A large program has thousands of units, and few of them are ever read. */
+  private listed: RangeMap<number> | undefined;
   private unlisted: RangeMap<Unit | UnitCode> | undefined;
-  private readonly unlistedUnits: Unit[] = [];
   private supplement: Dwarf | undefined;
+  private splitFiles: SplitFiles | undefined;
 
-  /** `sectionOf` supplies `.debug_*` sections in place of the file's own. */
+  /**
+   * `sectionOf` supplies `.debug_*` sections in place of the file's own. A split unit is read that way, because its
+   * addresses are those of its `skeleton`'s file; its damage is that of `sectionsFile`.
+   */
   constructor(
     private readonly elf: ElfFile,
     sectionOf?: SectionLookup,
+    readonly skeleton?: Unit,
+    private readonly sectionsFile: ElfFile = elf,
   ) {
     this.sections = new DebugSections(elf, sectionOf);
   }
@@ -47,17 +60,32 @@ export class Dwarf implements UnitContext {
     if (file !== this.supplement?.elf) this.supplement = file && new Dwarf(file);
   }
 
-  /** `.debug_aranges` spares reading each unit's first entry, but some compilers leave their units out of it. */
+  linkSplitFiles(files: SplitFiles): void {
+    if (files === this.splitFiles) return;
+    this.splitFiles = files;
+    for (const unit of this.code.keys()) if (this.tolerate(() => unit.root.splitName)) this.code.delete(unit);
+  }
+
   locate(address: number): SourcePlace | null {
+    return this.firstAnswer(address, (code) => this.locateIn(code, address));
+  }
+
+  /** What the compiler recorded of a source file, in the unit that holds `address`. */
+  compiledFile(address: number, path: string): CompiledFile | null {
+    return this.firstAnswer(address, ({ lines }) => lines.compiledFile(path));
+  }
+
+  /** `.debug_aranges` spares reading each unit's first entry, but some compilers leave their units out of it. */
+  private firstAnswer<T>(address: number, ask: (code: UnitCode) => T | null): T | null {
     this.listed ??= this.listedRanges();
-    let owners: (Unit | UnitCode)[] = this.listed.ownersOf(address);
+    let owners: (Unit | UnitCode)[] = this.listed.ownersOf(address).flatMap((start) => this.unitAt(start) ?? []);
     if (owners.length === 0) {
       this.unlisted ??= this.units.units.length > 0 ? this.unlistedRanges() : this.rangesOfLineTables();
       owners = this.unlisted.ownersOf(address);
     }
     for (const owner of owners) {
-      const place = this.tolerate(() => this.locateIn(owner instanceof Unit ? this.codeOf(owner) : owner, address));
-      if (place) return place;
+      const answer = this.tolerate(() => ask(owner instanceof Unit ? this.codeOf(owner) : owner));
+      if (answer) return answer;
     }
     return null;
   }
@@ -72,41 +100,44 @@ export class Dwarf implements UnitContext {
   }
 
   private tolerate<T>(read: () => T): T | undefined {
-    return this.elf.tolerate('DWARF', read);
+    return this.sectionsFile.tolerate('DWARF', read);
   }
 
-  private locateIn({ scopes, lines, calls }: UnitCode, address: number): SourcePlace | null {
+  private locateIn({ scopes, lines, calls, entries, unit }: UnitCode, address: number): SourcePlace | null {
     const position = lines.find(address);
     let scope = scopes.ownersOf(address).at(-1);
     if (!position && !scope) return null;
     const place: SourcePlace = { file: position?.file ?? null, line: position?.line ?? 0, inlined: [] };
     const call = calls.get(address + 1);
-    if (call !== undefined) place.callee = this.nameOf(call);
+    if (call !== undefined) place.callee = entries.nameOf(call, unit);
     for (; scope?.parent; scope = scope.parent) {
-      const name = this.nameOf(scope.entry);
+      const name = entries.nameOf(scope.entry, unit);
       if (name) place.inlined.unshift({ name, callFile: lines.path(scope.callFile), callLine: scope.callLine | 0 });
     }
-    const functionName = scope && this.nameOf(scope.entry);
+    const functionName = scope && entries.nameOf(scope.entry, unit);
     return functionName ? { ...place, functionName } : place;
   }
 
   private get units(): { units: Unit[]; starts: number[] } {
     if (this.index) return this.index;
     const units: Unit[] = [];
-    const { size } = this.sections.get('info');
     this.tolerate(() => {
-      for (let at = 0; at + SHORTEST_HEADER <= size; at = units.at(-1)!.end) units.push(new Unit(this, at));
+      for (const unit of unitsIn(this)) units.push(this.unitsByStart.get(unit.start) ?? unit);
     });
     return (this.index = { units, starts: units.map(({ start }) => start) });
   }
 
-  private listedRanges(): RangeMap<Unit> {
-    const owners = new RangeMap<Unit>(this.sections);
-    const byUnit = this.tolerate(() => readUnitRanges(this.sections));
-    for (const unit of this.units.units) {
-      const ranges = byUnit?.get(unit.start);
-      if (!ranges) this.unlistedUnits.push(unit);
-      for (const range of ranges ?? []) owners.add(range, unit);
+  private unitAt(start: number): Unit | undefined {
+    const unit = this.unitsByStart.get(start) ?? this.tolerate(() => new Unit(this, start));
+    if (unit) this.unitsByStart.set(start, unit);
+    return unit;
+  }
+
+  private listedRanges(): RangeMap<number> {
+    const owners = new RangeMap<number>(this.sections);
+    this.rangesByUnit = this.tolerate(() => readUnitRanges(this.sections));
+    for (const [start, ranges] of [...(this.rangesByUnit ?? [])].sort(([a], [b]) => a - b)) {
+      for (const range of ranges) owners.add(range, start);
     }
     return owners;
   }
@@ -114,7 +145,7 @@ export class Dwarf implements UnitContext {
   private unlistedRanges(): RangeMap<Unit> {
     const owners = new RangeMap<Unit>(this.sections);
     let rangesLeft = 65_536 + this.sections.get('info').size;
-    for (const unit of this.unlistedUnits) {
+    for (const unit of this.units.units.filter(({ start }) => !this.rangesByUnit?.has(start))) {
       const ranges = this.tolerate(() => rangesOf(unit, unit.root)) ?? [];
       if ((rangesLeft -= ranges.length) < 0) break;
       for (const range of ranges) owners.add(range, unit);
@@ -134,7 +165,8 @@ export class Dwarf implements UnitContext {
   }
 
   private emptyCode(unit?: Unit): UnitCode {
-    return { scopes: new RangeMap(this.sections), lines: new LineTable(this.sections, unit), calls: new Map() };
+    const { sections } = this;
+    return { scopes: new RangeMap(sections), lines: new LineTable(sections, unit), calls: new Map(), entries: this };
   }
 
   private codeOf(unit: Unit): UnitCode {
@@ -142,15 +174,32 @@ export class Dwarf implements UnitContext {
     if (known) return known;
     const code = this.emptyCode(unit);
     this.code.set(unit, code);
-    this.tolerate(() => readScopes(unit, code.scopes, code.calls));
+    // Without its split unit, a skeleton may still list inlined calls, as with clang's -fsplit-dwarf-inlining.
+    const [entries, described] = this.tolerate(() => this.splitUnitOf(unit)) ?? [this, unit];
+    Object.assign(code, { entries, unit: described });
+    entries.tolerate(() => readScopes(described, code.scopes, code.calls));
     this.tolerate(() => unit.root.lineTable && code.lines.read(unit.root.lineTable.number));
     return code;
   }
 
-  private nameOf(offset: number): string {
+  private splitUnitOf(skeleton: Unit): [Dwarf, Unit] | undefined {
+    const { splitId, root } = skeleton;
+    const split = splitId === undefined ? undefined : this.splitFiles?.find(splitId, skeleton.string(root.splitName));
+    if (!split) return undefined;
+    const sectionOf: SectionLookup = (name) => {
+      if (name === '.debug_addr') return this.sections.get('addr');
+      if (name !== '.debug_ranges') return split.sectionOf(name);
+      return sliceSource(this.sections.get('ranges'), root.splitRangesBase?.number ?? 0, Infinity);
+    };
+    const dwarf = new Dwarf(this.elf, sectionOf, skeleton, split.elf);
+    const unit = dwarf.units.units.find((each) => each.splitId === splitId);
+    return unit && [dwarf, unit];
+  }
+
+  private nameOf(offset: number, near: Unit | undefined): string {
     let name = this.names.get(offset);
     if (name === undefined) {
-      name = this.findName(offset, '', 0);
+      name = this.tolerate(() => this.findName(offset, near, '', 0)) ?? '';
       // A name that is missing may be in a supplement that comes later.
       if (name) this.names.set(offset, name);
     }
@@ -158,16 +207,16 @@ export class Dwarf implements UnitContext {
   }
 
   /** The linkage name, wherever along the entry's origins and declarations it is; else the first plain name. */
-  private findName(offset: number, plainName: string, depth: number): string {
-    const { units, starts } = this.units;
-    const unit = units[lastAtOrBelow(starts, offset)] as Unit | undefined;
+  private findName(offset: number, near: Unit | undefined, plainName: string, depth: number): string {
+    const isNear = near?.sections === this.sections && offset >= near.start && offset < near.end;
+    const unit = isNear ? near : (this.units.units[lastAtOrBelow(this.units.starts, offset)] as Unit | undefined);
     if (!unit || offset >= unit.end || depth > LONGEST_REFERENCE_CHAIN) return plainName;
     const entry = unit.entryAt(offset);
     const linkageName = unit.string(entry.linkageName);
     if (linkageName) return linkageName;
     const name = plainName || unit.string(entry.name);
     const target = this.follow(unit, entry.origin ?? entry.specification);
-    return target ? target.dwarf.findName(target.offset, name, depth + 1) : name;
+    return target ? target.dwarf.findName(target.offset, unit, name, depth + 1) : name;
   }
 
   private follow(unit: Unit, reference: Value | undefined): { dwarf: Dwarf; offset: number } | undefined {

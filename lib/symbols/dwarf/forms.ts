@@ -28,7 +28,7 @@ export const isAddressIndex = (form: number): boolean => {
   return form === Form.ADDRX || form === Form.GNU_ADDR_INDEX || (form >= Form.ADDRX1 && form <= Form.ADDRX4);
 };
 export const isStringIndex = (form: number): boolean =>
-  form === Form.STRX || (form >= Form.STRX1 && form <= Form.STRX4);
+  form === Form.STRX || form === Form.GNU_STR_INDEX || (form >= Form.STRX1 && form <= Form.STRX4);
 export const isLocalReference = (form: number): boolean => form >= Form.REF1 && form <= Form.REF_UDATA;
 export const isSupplementReference = (form: number): boolean => {
   return form === Form.GNU_REF_ALT || form === Form.REF_SUP4 || form === Form.REF_SUP8;

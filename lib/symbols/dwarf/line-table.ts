@@ -1,7 +1,10 @@
 import { posix } from 'node:path';
+import { memorySource } from '@/lib/base/byte-source';
 import { InputError } from '@/lib/base/errors';
 import type { Cursor } from '@/lib/base/cursor';
 import { lastAtOrBelow } from '@/lib/base/sorted';
+import { LARGEST_SOURCE } from '@/lib/profile/symbol-file';
+import { stringAt } from '../elf/strings';
 import { Form, readForm, type Encoding, type Value } from './forms';
 import { RangeMap, type Range } from './ranges';
 import { readInitialLength, type DebugSections } from './sections';
@@ -18,6 +21,16 @@ interface Sequence {
 interface PathEntry {
   name(): string;
   directory: number;
+  md5?: string;
+  text?(): string;
+}
+
+/** What DWARF 5 can record of a source file besides its path. */
+export interface CompiledFile {
+  /** Lower-case hex. */
+  md5: string | null;
+  /** The file itself, as `-gembed-source` stores it. */
+  text: string | null;
 }
 
 /** What a table's header says of how to run its program. */
@@ -29,7 +42,8 @@ interface Machine {
   operandCounts: Uint8Array;
 }
 
-const Content = { PATH: 1, DIRECTORY: 2 } as const;
+const Content = { PATH: 1, DIRECTORY: 2, MD5: 5, LLVM_SOURCE: 0x2001 } as const;
+const MD5_BYTES = 16;
 const Opcode = { EXTENDED: 0, COPY: 1, ADVANCE: 2, ADVANCE_LINE: 3, SET_FILE: 4, ADVANCE_MOST: 8, ADVANCE_FIXED: 9 };
 const Extended = { END_SEQUENCE: 1, SET_ADDRESS: 2, DEFINE_FILE: 3 } as const;
 
@@ -98,6 +112,17 @@ export class LineTable {
     return this.paths.get(file)!;
   }
 
+  /** Null where the table does not list the path. */
+  compiledFile(path: string): CompiledFile | null {
+    const name = posix.basename(path);
+    const entries = this.files.filter((entry, file) => entry?.name().endsWith(name) && this.path(file) === path);
+    if (entries.length === 0) return null;
+    return {
+      md5: entries.find((entry) => entry!.md5)?.md5 ?? null,
+      text: entries.map((entry) => entry!.text?.()).find(Boolean) ?? null,
+    };
+  }
+
   private run(cursor: Cursor, { instructionBytes, lineBase, lineRange, firstSpecial, operandCounts }: Machine): void {
     const advanceOf = (opcode: number): number => Math.floor((opcode - firstSpecial) / lineRange) * instructionBytes;
     let sequence: Sequence = { addresses: [], files: [], lines: [] };
@@ -135,6 +160,12 @@ export class LineTable {
     }
   }
 
+  private embeddedText(cursor: Cursor, { form, number }: Value): string {
+    if (form === Form.STRING) return stringAt(memorySource(cursor.bytes), number, LARGEST_SOURCE);
+    if (form !== Form.STRP && form !== Form.LINE_STRP) return '';
+    return stringAt(this.sections.get(form === Form.STRP ? 'str' : 'line_str'), number, LARGEST_SOURCE);
+  }
+
   private string(value: Value): string {
     return (
       this.unit?.string(value) ?? this.sections.string(value.form === Form.STRP ? 'str' : 'line_str', value.number)
@@ -156,6 +187,12 @@ export class LineTable {
         const number = readForm(cursor, form, encoding);
         if (content === Content.PATH) entry.name = () => this.string({ form, number });
         if (content === Content.DIRECTORY) entry.directory = number;
+        if (content === Content.LLVM_SOURCE) entry.text = () => this.embeddedText(cursor, { form, number });
+        if (content === Content.MD5 && form === Form.DATA16) {
+          const md5 = cursor.bytes.subarray(number, number + MD5_BYTES);
+          // An assembler writes zeros for the files whose sum it was not told.
+          if (md5.some(Boolean)) entry.md5 = md5.toString('hex');
+        }
       }
       return entry;
     });

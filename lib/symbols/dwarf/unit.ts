@@ -20,9 +20,13 @@ const ATTRIBUTES = {
   0x72: 'stringsBase',
   0x73: 'addressesBase',
   0x74: 'rangesBase',
+  0x76: 'splitName',
   0x7d: 'returnAddress',
   0x7f: 'origin',
   0x2007: 'linkageName',
+  0x2130: 'splitName',
+  0x2131: 'splitId',
+  0x2132: 'splitRangesBase',
   0x2133: 'addressesBase',
 } as const;
 
@@ -31,11 +35,25 @@ export type Entry = Partial<Record<(typeof ATTRIBUTES)[keyof typeof ATTRIBUTES],
 /** What a unit needs from the rest of its file. */
 export interface UnitContext {
   sections: DebugSections;
+  /** For the units of a split file: the unit in the binary that holds their addresses. */
+  skeleton?: Unit;
   abbreviationsAt(offset: number): Abbreviations;
   supplementString(offset: number): string;
 }
 
 const UnitType = { TYPE: 2, SKELETON: 4, SPLIT: 5, SPLIT_TYPE: 6 } as const;
+
+const SHORTEST_HEADER = 11;
+
+/** Throws InputError at damage, after the units that came before it. */
+export function* unitsIn(context: UnitContext): Generator<Unit> {
+  const { size } = context.sections.get('info');
+  for (let at = 0; at + SHORTEST_HEADER <= size;) {
+    const unit = new Unit(context, at);
+    yield unit;
+    at = unit.end;
+  }
+}
 
 /** One compilation unit of `.debug_info`. It keeps no bytes: entries are read where they are asked for. */
 export class Unit implements Encoding {
@@ -46,6 +64,7 @@ export class Unit implements Encoding {
   readonly end: number;
   readonly sections: DebugSections;
   private readonly abbreviations: Abbreviations;
+  private readonly idInHeader: number | undefined;
   private rootEntry: Entry | undefined;
 
   constructor(
@@ -64,7 +83,7 @@ export class Unit implements Encoding {
       const type = header.u8();
       this.addressSize = header.u8();
       this.abbreviations = context.abbreviationsAt(header.unsigned(offsetSize));
-      if (type === UnitType.SKELETON || type === UnitType.SPLIT) header.skip(8);
+      if (type === UnitType.SKELETON || type === UnitType.SPLIT) this.idInHeader = header.u64();
       if (type === UnitType.TYPE || type === UnitType.SPLIT_TYPE) header.skip(8 + offsetSize);
     } else {
       this.abbreviations = context.abbreviationsAt(header.unsigned(offsetSize));
@@ -74,7 +93,23 @@ export class Unit implements Encoding {
   }
 
   get root(): Entry {
-    return (this.rootEntry ??= this.entryAt(this.firstEntry));
+    return (this.rootEntry ??= { ...this.entryAt(this.firstEntry), ...this.impliedBySkeleton() });
+  }
+
+  /** What ties a skeleton to its split unit. The 53 bits that a double keeps of it are enough to tell units apart. */
+  get splitId(): number | undefined {
+    return this.version === 5 ? this.idInHeader : this.root.splitId?.number;
+  }
+
+  /** A split unit states no bases: its addresses are its skeleton's, and its own tables start after their headers. */
+  private impliedBySkeleton(): Entry {
+    const { skeleton } = this.context;
+    if (!skeleton) return {};
+    const { lowAddress, addressesBase } = skeleton.root;
+    if (this.version < 5) return { lowAddress, addressesBase };
+    const lengthBytes = this.offsetSize === 8 ? 12 : 4;
+    const after = (headerBytes: number): Value => ({ form: Form.SEC_OFFSET, number: lengthBytes + headerBytes });
+    return { lowAddress, addressesBase, stringsBase: after(4), rangesBase: after(8) };
   }
 
   entryAt(offset: number): Entry {

@@ -8,6 +8,7 @@ import { Binding, SymbolTable, SymbolType, type ElfSymbol } from './symbol-table
 export interface FunctionHit {
   name: string;
   start: number;
+  end: number;
   /** False where the symbol has no size, and is taken to reach to the next. */
   sized: boolean;
   /** Of different functions that were folded into this code. */
@@ -25,11 +26,13 @@ function visibilityOf({ binding }: ElfSymbol): number {
 /** The functions of one symbol table, by address. */
 export class FunctionIndex {
   private readonly table: SymbolTable;
-  private readonly entries: number[] = [];
-  private readonly starts: number[] = [];
-  private readonly sized: boolean[] = [];
+  /** Columns with a row for each function: a large program has a million. */
+  private readonly entries: Int32Array;
+  private readonly starts: Float64Array;
+  private readonly ends: Float64Array;
+  private readonly sized: Uint8Array;
   private readonly ranges: Intervals;
-  private readonly shared = new Map<string, FunctionHit | null>();
+  private readonly hits = new Map<string, FunctionHit | null>();
 
   /** `binary` holds the ppc64 function descriptors that a separate debug file only lists. */
   constructor(elf: ElfFile, type: number = SectionType.SYMTAB, binary: ElfFile = elf) {
@@ -39,8 +42,11 @@ export class FunctionIndex {
     );
     const descriptors = binary.section('.opd');
     const code = elf.sections.filter(isCode);
-    const ends: number[] = [];
-    const boundaries: number[] = [];
+    const most = this.table.length;
+    const [entries, sized] = [new Int32Array(most), new Uint8Array(most)];
+    const [starts, ends, boundaries] = [0, 1, 2].map(() => new Float64Array(most));
+    let count = 0;
+    let boundaryCount = 0;
     for (let index = 1; index < this.table.length; index++) {
       const symbol = this.table.at(index);
       let { address, size, section } = symbol;
@@ -55,16 +61,18 @@ export class FunctionIndex {
       if (isFunction && elf.machine === Machine.ARM) address -= address % 2;
       const name = isFunction && size > 0 ? undefined : this.table.name(symbol);
       if (name !== undefined && isAssemblerLabel(name)) continue;
-      boundaries.push(address);
+      boundaries[boundaryCount++] = address;
       if (!isFunction && symbol.type !== SymbolType.NONE) continue;
       if (name !== undefined && (isBoundaryMarker(name) || (!isFunction && /^__(start|stop)_/.test(name)))) continue;
-      this.entries.push(index);
-      this.starts.push(address);
-      this.sized.push(size > 0);
-      ends.push(size > 0 ? address + size : section.address + section.size);
+      entries[count] = index;
+      starts[count] = address;
+      sized[count] = Number(size > 0);
+      ends[count++] = size > 0 ? address + size : section.address + section.size;
     }
-    this.endUnsized(ends, Float64Array.from(boundaries).sort(), type === SectionType.DYNSYM);
-    this.ranges = new Intervals(this.starts, ends);
+    [this.entries, this.sized] = [entries.subarray(0, count), sized.subarray(0, count)];
+    [this.starts, this.ends] = [starts.subarray(0, count), ends.subarray(0, count)];
+    this.endUnsized(boundaries.subarray(0, boundaryCount), type === SectionType.DYNSYM);
+    this.ranges = new Intervals(this.starts, this.ends);
   }
 
   get length(): number {
@@ -80,21 +88,21 @@ export class FunctionIndex {
     // A label in a function, or another name of it, ends where that function does.
     if (!sized && this.ranges.covering(start).some((at) => this.sized[at])) return null;
     const sharing = covering.filter((at) => this.starts[at] === start && this.sized[at] === sized);
-    if (sharing.length === 1) return this.describe(sharing);
-    // Thousands of small functions can share their code.
+    // Describing it reads its names from the file, and thousands of small functions can share their code.
     const key = sharing.join();
-    if (!this.shared.has(key)) this.shared.set(key, this.describe(sharing));
-    return this.shared.get(key)!;
+    if (!this.hits.has(key)) this.hits.set(key, this.describe(sharing));
+    return this.hits.get(key)!;
   }
 
   private describe(sharing: number[]): FunctionHit | null {
-    const [start, sized] = [this.starts[sharing[0]], this.sized[sharing[0]]];
+    const [start, sized] = [this.starts[sharing[0]], this.sized[sharing[0]] === 1];
+    const end = sharing.reduce((last, at) => Math.max(last, this.ends[at]), start);
     const symbols = sharing.map((at) => this.sharingSymbol(this.entries[at])).filter(({ name }) => name !== '');
     if (symbols.length === 0) return null;
     const { name } = bestAlias(symbols);
     // Labels without a size come from assembler source, which nothing folds.
     const otherNames = sized ? foldedWith(name, symbols) : [];
-    return { name, start, sized, ...(otherNames.length > 0 && { otherNames }) };
+    return { name, start, end, sized, ...(otherNames.length > 0 && { otherNames }) };
   }
 
   private sharingSymbol(index: number): SharingSymbol {
@@ -116,12 +124,25 @@ export class FunctionIndex {
     return samples;
   }
 
-  private endUnsized(ends: number[], boundaries: Float64Array, exportsOnly: boolean): void {
-    this.starts.forEach((start, at) => {
-      if (this.sized[at]) return;
-      const next = boundaries[lastAtOrBelow(boundaries, start) + 1] ?? Infinity;
-      ends[at] = Math.min(ends[at], next, exportsOnly ? start + LONGEST_UNSIZED_EXPORT : Infinity);
-    });
+  /** Ends each function without a size at the next boundary. Those are few, so they are sorted and the boundaries not. */
+  private endUnsized(boundaries: Float64Array, exportsOnly: boolean): void {
+    const { starts, ends, sized } = this;
+    const unsized: number[] = [];
+    for (let at = sized.indexOf(0); at >= 0; at = sized.indexOf(0, at + 1)) unsized.push(at);
+    const sorted = Float64Array.from(unsized, (at) => starts[at]).sort();
+    const next = new Float64Array(sorted.length).fill(Infinity);
+    for (const boundary of boundaries) {
+      const before = lastAtOrBelow(sorted, boundary - 1);
+      if (before >= 0 && boundary < next[before]) next[before] = boundary;
+    }
+    for (const at of unsized) {
+      const start = starts[at];
+      ends[at] = Math.min(
+        ends[at],
+        next[lastAtOrBelow(sorted, start)],
+        exportsOnly ? start + LONGEST_UNSIZED_EXPORT : Infinity,
+      );
+    }
   }
 }
 

@@ -10,6 +10,7 @@ const VERSIONS: Record<number, number | undefined> = { 0xfffffffb: 2, 0xfffffffa
 export interface GoFunction {
   name: string;
   start: number;
+  end: number;
   file: string | null;
   line: number;
 }
@@ -71,7 +72,7 @@ export class GoTable {
     const fileNumber = this.valueAt(filesAt, address - start);
     const file = fileNumber === null ? null : this.fileName(unit, fileNumber);
     data.at = at.names + nameAt;
-    return { name: data.string(), start, file, line: Math.max(0, line) };
+    return { name: data.string(), start, end: this.starts[index + 1], file, line: Math.max(0, line) };
   }
 
   private fileName(unit: number, fileNumber: number): string | null {

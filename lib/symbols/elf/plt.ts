@@ -66,17 +66,21 @@ export class PltStubs {
     );
   }
 
-  find(address: number): { start: number; target: StubTarget } | null {
+  find(address: number): { start: number; size: number; target: StubTarget } | null {
     const stub = this.stubs[this.ranges.covering(address)[0]];
-    if (!stub) return null;
-    const { relocation, table } = this.slots.get(stub.slot)!;
-    if (relocation.symbol === 0) {
-      return { start: stub.start, target: { resolver: relocation.addend ?? this.wordAt(stub.slot) } };
-    }
+    const target = stub && this.targetAt(stub.slot);
+    return target ? { start: stub.start, size: stub.size, target } : null;
+  }
+
+  /** What the loader puts in a slot of the GOT. */
+  targetAt(slot: number): StubTarget | null {
+    if (!this.slots.has(slot)) return null;
+    const { relocation, table } = this.slots.get(slot)!;
+    if (relocation.symbol === 0) return { resolver: relocation.addend ?? this.wordAt(slot) };
     const symbols = this.symbolTables.get(table.link) ?? new SymbolTable(this.elf, this.elf.sections[table.link]);
     this.symbolTables.set(table.link, symbols);
     const name = symbols.name(symbols.at(relocation.symbol));
-    return name ? { start: stub.start, target: { name } } : null;
+    return name ? { name } : null;
   }
 
   private wordAt(address: number): number {

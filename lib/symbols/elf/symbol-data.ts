@@ -90,7 +90,7 @@ export class SymbolData {
   find(table: NameTable, address: number, binary?: ElfFile): FunctionHit | null {
     if (table !== '.gopclntab') return this.functions(table, binary)?.find(address) ?? null;
     const found = this.elf.tolerate(table, () => this.goTable()?.find(address));
-    return found?.name ? { name: found.name, start: found.start, sized: true } : null;
+    return found?.name ? { name: found.name, start: found.start, end: found.end, sized: true } : null;
   }
 
   /** A skeleton lists every section of its original, with zeros for nearly all. */

@@ -7,17 +7,23 @@ import { DebugSections } from '../dwarf/sections';
 import type { ElfCatalog, SuppliedElf } from '../elf-catalog';
 import { alignUp, type ElfFile, type Section } from '../elf/elf-file';
 import { symbolDataOf } from '../elf/symbol-data';
+import type { CodeHolder } from '../machine-code/code-holder';
+import { bodyInElf } from '../machine-code/elf-body';
 import type { FoundSymbol, SourcePlace } from '../resolved-frame';
 import { isV8Baseline, isV8Name, V8_LINE_SHIFT } from './v8';
+
+interface InjectedFile {
+  supplied: SuppliedElf;
+  isProved: boolean;
+}
+
+const holders = new WeakMap<SuppliedElf, CodeHolder>();
 
 /**
  * A file is proved by its name, which holds the process's id, with its build id or else its size. The build id alone
  * is of the code, which functions that compile alike share.
  */
-export function injectedFile(
-  mapping: Mapping,
-  catalog: ElfCatalog,
-): { supplied: SuppliedElf; isProved: boolean } | undefined {
+export function injectedFile(mapping: Mapping, catalog: ElfCatalog): InjectedFile | undefined {
   const name = `${baseName(mapping.path).replace(/\.so$/, '')}.so`;
   const candidates = mapping.buildId ? catalog.withBuildId(mapping.buildId) : catalog.named(name);
   // perf's cache, and so `perf archive`, keeps a file as PATH/ID/elf.
@@ -35,7 +41,8 @@ function fills(elf: ElfFile, { start, end }: Mapping): boolean {
 }
 
 /** `offset` is from the start of the code. Older files have no program headers, so only `.text` says where that is. */
-export function injectedSymbol({ file, content }: SuppliedElf, offset: number): FoundSymbol | undefined {
+export function injectedSymbol({ supplied, isProved }: InjectedFile, offset: number): FoundSymbol | undefined {
+  const { file, content } = supplied;
   const text = content.section('.text');
   const found =
     text &&
@@ -44,11 +51,24 @@ export function injectedSymbol({ file, content }: SuppliedElf, offset: number): 
       ?.find(text.address + offset);
   if (!found) return undefined;
   const { name } = found;
+  if (!holders.has(supplied)) holders.set(supplied, holderOf({ supplied, isProved }, text, name));
+  const inCode = { holder: holders.get(supplied)!, address: text.address + offset };
+  const symbolSource = { file: file.name, table: '.symtab' };
+  return { name, offset, place: inCode.holder.placeAt(inCode.address), symbolSource, inCode };
+}
+
+function holderOf({ supplied: { file, content }, isProved }: InjectedFile, text: Section, name: string): CodeHolder {
+  const extent = { start: text.address, end: text.address + text.size };
   return {
-    name,
-    offset,
-    place: placeAt(content, text, name, offset),
-    symbolSource: { file: file.name, table: '.symtab' },
+    origin: 0n,
+    extentAt: (address) => (address >= extent.start && address < extent.end ? extent : undefined),
+    bodyOf: () => {
+      const body = bodyInElf(content, extent);
+      return body && { ...body, file: file.name, unverified: !isProved };
+    },
+    placeAt: (address) => placeAt(content, text, name, address - text.address),
+    // The code is not at the address that it was generated for, so its calls lead nowhere.
+    symbolAt: () => null,
   };
 }
 

@@ -4,6 +4,7 @@ import { Cursor, readsWhole, TOO_SHORT } from '@/lib/base/cursor';
 import { InputError } from '@/lib/base/errors';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { Intervals } from '../intervals';
+import type { CodeHolder } from '../machine-code/code-holder';
 import type { FoundSymbol, SourcePlace } from '../resolved-frame';
 import { isV8Baseline, V8_LINE_SHIFT } from './v8';
 
@@ -30,6 +31,9 @@ export interface Placement {
   size: number;
   sinceNs: number;
   name: Extent;
+  /** Where the code is in the file: at the end of its record. Absent where that is too short for it. */
+  codeAt?: number;
+  hasMoved?: boolean;
   /** The entries give addresses from where the function was first loaded. */
   lines?: Extent & { loadedAt: number };
 }
@@ -50,6 +54,8 @@ export class Jitdump {
   readonly completeUntilNs: number = Infinity;
   private readonly littleEndian: boolean;
   private readonly isFromV8: boolean;
+  private readonly machine: number;
+  private readonly holders = new Map<Placement, CodeHolder>();
   private readonly placements: Placement[] = [];
   private readonly ranges: Intervals;
 
@@ -60,7 +66,7 @@ export class Jitdump {
     const header = new Cursor(head, this.littleEndian, 8);
     const headerBytes = header.u32();
     if (headerBytes < FILE_HEADER_BYTES) throw new InputError('its jitdump header is damaged');
-    header.skip(4);
+    this.machine = header.u32();
     this.isFromV8 = header.u32() === V8_PADDING;
     this.pid = header.u32();
     header.skip(8);
@@ -93,8 +99,32 @@ export class Jitdump {
   symbolAt(placement: Placement, address: number): FoundSymbol {
     const name = this.nameOf(placement);
     const offset = address - placement.start;
-    const place = this.isFromV8 && isV8Baseline(name) ? undefined : this.placeAt(placement, offset);
-    return { name, offset, place, symbolSource: { file: this.file.name, table: 'jitdump' } };
+    if (!this.holders.has(placement)) this.holders.set(placement, this.holderOf(placement, name));
+    const holder = this.holders.get(placement)!;
+    const symbolSource = { file: this.file.name, table: 'jitdump' };
+    return { name, offset, place: holder.placeAt(address), symbolSource, inCode: { holder, address } };
+  }
+
+  private holderOf(placement: Placement, name: string): CodeHolder {
+    const { start, size, sinceNs, codeAt } = placement;
+    const { file, machine } = this;
+    const hasLines = !(this.isFromV8 && isV8Baseline(name));
+    return {
+      origin: 0n,
+      extentAt: (address) => (address >= start && address < start + size ? { start, end: start + size } : undefined),
+      bodyOf: () =>
+        codeAt === undefined
+          ? null
+          : { bytes: file.source.read(codeAt, size), machine, file: file.name, unverified: false, relocations: [] },
+      placeAt: (address) => (hasLines ? this.placeAt(placement, address - start) : undefined),
+      // What was there when the caller was generated. Calls in code that has moved since lead elsewhere.
+      symbolAt: (address) => {
+        const callee = placement.hasMoved
+          ? undefined
+          : this.history(address).findLast((each) => each.sinceNs <= sinceNs);
+        return callee ? { name: this.nameOf(callee), offset: address - callee.start, unverified: false } : null;
+      },
+    };
   }
 
   private cursorOver({ at, bytes }: Extent): Cursor {
@@ -121,7 +151,8 @@ export class Jitdump {
         record.skip(16);
         const [start, size, index] = [record.u64(), record.u64(), record.u64()];
         const name = { at: at + LOAD_BYTES, bytes: Math.min(bytes - LOAD_BYTES, LONGEST_NAME) };
-        const placement = { start, size, sinceNs, name, lines: linesByAddress.get(start) };
+        const codeAt = size < bytes - LOAD_BYTES ? at + bytes - size : undefined;
+        const placement = { start, size, sinceNs, name, codeAt, lines: linesByAddress.get(start) };
         linesByAddress.delete(start);
         byCodeIndex.set(index, placement);
         this.placements.push(placement);
@@ -129,7 +160,7 @@ export class Jitdump {
         record.skip(24);
         const [start, , index] = [record.u64(), record.u64(), record.u64()];
         const moved = byCodeIndex.get(index);
-        if (moved) this.placements.push({ ...moved, start, sinceNs });
+        if (moved) this.placements.push({ ...moved, start, sinceNs, hasMoved: true });
       }
       at += bytes;
     };

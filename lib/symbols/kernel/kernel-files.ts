@@ -117,7 +117,7 @@ export class KernelFiles {
       accepted.push({ ...supplied, match, unverified: match === 'path' || !place.proved });
     }
     if (base === undefined) return undefined;
-    const symbols = new CodeSymbols(accepted, this.catalog.supplement);
+    const symbols = new CodeSymbols(accepted, this.catalog);
     object.candidates.push(...symbols.candidates());
     return { symbols, base, origin: accepted[0].content.addressOrigin };
   }

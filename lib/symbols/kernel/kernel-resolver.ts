@@ -85,7 +85,7 @@ export class KernelResolver {
       { file: table.unverified ? 'likely-file' : 'same-build', mapping: 'recorded', symbol: 'covers' },
     );
     return inFiles?.offset === offset
-      ? { ...resolved, place: inFiles.place, elfAddress: inFiles.elfAddress }
+      ? { ...resolved, place: inFiles.place, elfAddress: inFiles.elfAddress, inCode: inFiles.inCode }
       : resolved;
   }
 
@@ -111,9 +111,14 @@ export class KernelResolver {
   }
 
   private inFiles(object: CodeObject, code: PlacedCode | undefined, address: bigint): Named | undefined {
-    const found = code?.symbols.lookup(Number(address - code.base));
-    return code && found
-      ? { ...named(object, found, groundsOf(found, 'recorded')), elfAddress: address - code.base + code.origin }
-      : undefined;
+    if (!code) return undefined;
+    const inCode = { holder: code.symbols, address: Number(address - code.base) };
+    const found = code.symbols.lookup(inCode.address);
+    if (!found) return undefined;
+    return {
+      ...named(object, found, groundsOf(found, 'recorded')),
+      elfAddress: address - code.base + code.origin,
+      inCode,
+    };
   }
 }

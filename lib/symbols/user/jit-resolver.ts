@@ -66,7 +66,7 @@ export class JitResolver {
   resolveInjected(address: number, mapping: Mapping, addressSpace: number): ResolvedFrame {
     const object = this.objectOf(addressSpace);
     const file = injectedFile(mapping, this.catalog);
-    const symbol = file && injectedSymbol(file.supplied, address - Number(mapping.start));
+    const symbol = file && injectedSymbol(file, address - Number(mapping.start));
     if (!symbol) {
       const summary = 'perf inject moved this generated code into files. Attach the jitted-*.so that it wrote.';
       return { ...(this.resolve(address, addressSpace) ?? unknown(object, 'jit', { summary, commands: [] })), mapping };

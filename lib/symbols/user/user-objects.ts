@@ -131,7 +131,7 @@ export class UserObjects {
     if (proof.buildId) description.buildId = proof.buildId;
     // The fixed page of old system calls is not in the vDSO's image.
     if (isVdso(path) && !path.includes('vdso') && !path.includes('gate')) {
-      return new UserObject(description, new CodeSymbols([], this.catalog.supplement), false);
+      return new UserObject(description, new CodeSymbols([], this.catalog), false);
     }
 
     const clues = {
@@ -141,7 +141,7 @@ export class UserObjects {
       isHostFile: () => this.isHostFile(description, process),
     };
     const { accepted, refused, mismatched, ambiguous } = matchFiles(description, clues, this.catalog);
-    const symbols = new CodeSymbols(accepted, this.catalog.supplement);
+    const symbols = new CodeSymbols(accepted, this.catalog);
     description.candidates = [...symbols.candidates(), ...refused.map(({ candidate }) => candidate)];
     for (const { file } of [...accepted, ...refused.map(({ supplied }) => supplied)]) this.evidence.markTried(file);
     if (ambiguous) {

@@ -185,6 +185,7 @@ export class UserResolver {
       ? named(object.description, found, groundsOf(found, mapping))
       : unknown(object.description, object.reasonForGap);
     resolved.elfAddress = elfAddress;
+    if (elfAddress !== undefined) resolved.inCode = { holder: object.symbols, address: elfAddress };
     if (resolved.status === 'unknown' && elfAddress !== undefined) {
       const code = object.symbols.unnamedCodeAt(elfAddress);
       resolved.code = code && { ...code, unverified: doubtAbout(groundsOf(code, mapping)) !== null };

@@ -32,6 +32,8 @@ export interface ChangeRow extends FunctionInfo {
   totalDelta: number;
   /** `delta` is no larger than chance would give with this many samples. */
   withinNoise: boolean;
+  /** Where inlined functions are listed: it is inlined somewhere, on either side. */
+  inlined?: boolean;
   /** For an UNKNOWN row: the functions of stripped files in it that changed most, where both sides ran one build. */
   unnamedCode?: ChangeRow[];
 }
@@ -56,6 +58,10 @@ export interface Comparison extends Page<ChangeRow> {
   kernels: KernelComparison | null;
   events: EventChanges;
   warnings: string[];
+  /** A side knows of inlined calls. */
+  hasInlined: boolean;
+  /** Where inlined functions are listed, and the sides differ in what they know of them. */
+  inliningWarning: string | null;
 }
 
 /** Points of busy time with a name on only one side, in one object and in all, from which symbols can pass for a change. */
@@ -81,11 +87,12 @@ export const COMPARISON_PARAMETERS = { ...FLAME_PARAMETERS, ...PAGE_PARAMETERS }
 export function compareView(before: Report, after: Report, search: URLSearchParams): Comparison {
   const query = readParameters(COMPARISON_PARAMETERS, search);
   const sides = selectSides(before, after, search);
-  const { changes, ...summary } = compareSides(...sides);
+  const { changes, ...summary } = compareSides(...sides, query.inlined ?? false);
   const kernels = compareKernels(before, after, search);
   // Where there are kernels, the query's sort is meant for their table.
   const page = pageOf(changes, kernels ? USUAL_PAGE : query, CHANGE_TABLE);
-  return { ...summary, ...page, flame: diffFlame(...sides, query), kernels };
+  const hasInlined = [before, after].some(({ names }) => names.inlinedCalls.length > 0);
+  return { ...summary, ...page, hasInlined, flame: diffFlame(...sides, query), kernels };
 }
 
 export function selectSides(before: Report, after: Report, query: URLSearchParams): [Side, Side] {
@@ -102,11 +109,12 @@ function selectSide(report: IndexedReport, side: string, query: URLSearchParams)
   }
 }
 
-export type Changes = Pick<Comparison, 'before' | 'after' | 'states' | 'events' | 'warnings'> & {
+export type Changes = Pick<Comparison, 'before' | 'after' | 'states' | 'events' | 'warnings' | 'inliningWarning'> & {
   changes: ChangeRow[];
 };
 
-export function compareSides(before: Side, after: Side): Changes {
+/** With `inlined`, inlined functions have rows of their own. */
+export function compareSides(before: Side, after: Side, inlined = false): Changes {
   const [all, allAfter] = [before, after].map(({ selection }) => ({
     value: sumOf(selection.states),
     samples: sumOf(counted(selection).states),
@@ -122,7 +130,8 @@ export function compareSides(before: Side, after: Side): Changes {
     }),
     warnings: [...sampleWarnings(before, after), ...coverageWarnings(before.selection, after.selection)],
     events: compareEvents(before.selection, after.selection),
-    changes: changeRows(before, after),
+    inliningWarning: inlined ? unevenInlining(before.selection, after.selection) : null,
+    changes: changeRows(before, after, inlined),
   };
 }
 
@@ -132,12 +141,12 @@ function describeSide({ selection, samples }: Side): ComparedSide {
   return { name, hostname: host.hostname ?? null, samples, measure: measureOf(selection), namedShare };
 }
 
-function changeRows(before: Side, after: Side): ChangeRow[] {
+function changeRows(before: Side, after: Side, inlined: boolean): ChangeRow[] {
   const { objects } = comparableCode(before.selection.report, after.selection.report);
   const parts = pairRows(before, after, (side) => unnamedCodeRows(side).filter(({ object }) => objects.has(object)));
   const leaves = parts.filter((part) => part.before > 0 || part.after > 0);
   leaves.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
-  return pairRows(before, after, functionRows).map((row) => {
+  return pairRows(before, after, (side) => functionRows(side, USUAL_PAGE, inlined)).map((row) => {
     const own = row.unknown ? leaves.filter(({ state, space }) => state === row.state && space === row.space) : [];
     return own.length > 0 ? { ...row, unnamedCode: own.slice(0, MOST_UNNAMED_CODE) } : row;
   });
@@ -163,6 +172,7 @@ function pairRows(before: Side, after: Side, rowsOf: (selection: Selection) => F
       unknown,
       ...joinMarks(first, second),
       ...(code && { code }),
+      ...((first?.inlined || second?.inlined) && { inlined: true }),
       state,
       before: earlier,
       after: later,
@@ -197,6 +207,23 @@ function sampleWarnings(before: Side, after: Side): string[] {
     );
   }
   return warnings;
+}
+
+function unevenInlining(before: Selection, after: Selection): string | null {
+  const objectsOf = ({ report }: Selection, funcs: Iterable<number>): Set<string> =>
+    new Set(Array.from(funcs, (func) => report.functions.infos[func].object ?? ''));
+  const [first, second] = [before, after].map((side) => ({
+    sampled: objectsOf(side, side.report.names.functions.keys()),
+    inlining: objectsOf(
+      side,
+      side.report.names.inlinedCalls.map(({ func }) => func),
+    ),
+  }));
+  const uneven = [...first.sampled].filter(
+    (object) => object && second.sampled.has(object) && first.inlining.has(object) !== second.inlining.has(object),
+  );
+  if (uneven.length === 0) return null;
+  return `Only one side knows of inlined calls in ${formatList(uneven)}. If the other lacks debug information, time only seems to move between functions.`;
 }
 
 /** Both the whole and each object are checked, since one side's gain in names can hide behind its loss elsewhere. */

@@ -3,6 +3,7 @@ import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
 import { totalByClass } from '@/lib/query/class-totals';
 import { UNKNOWN_BUCKETS, type FunctionInfo } from '@/lib/query/function-index';
 import { IndexedReport } from '@/lib/query/indexed-report';
+import type { SampleIndex } from '@/lib/query/sample-index';
 import type { Selection } from '@/lib/query/selection';
 import { PLAIN_SHAPE } from '@/lib/query/shape';
 import { STATE_COUNT } from '@/lib/query/state-sums';
@@ -42,19 +43,20 @@ function listSubjects({ functions: { infos, first, whole } }: IndexedReport): Su
   return { infos: subjects, functionCount: infos.length, bucketOf, unknown, parts, wholeOf, itself };
 }
 
-/** By subject and state. */
-export function selfSums(selection: Selection): Float64Array {
-  return selection.remember(sumSelves);
+/** By subject and state. With `inlined`, a sample is of the innermost function that was inlined at its leaf. */
+export function selfSums(selection: Selection, inlined = false): Float64Array {
+  return selection.remember(sumSelves, inlined);
 }
 
-/** By subject and state. */
-export function totalSums(selection: Selection): Float64Array {
-  return selection.remember(sumTotals);
+/** By subject and state. With `inlined`, inlined calls count as frames. */
+export function totalSums(selection: Selection, inlined = false): Float64Array {
+  return selection.remember(sumTotals, inlined);
 }
 
 /** By the leaf's function, as `names.functions` lists them, and by state. Only the states below `shownStates` count. */
-export function sumLeaves(selection: Selection, shownStates: number): Float64Array {
-  const { bins, leaves } = selection.index;
+export function sumLeaves(selection: Selection, shownStates: number, inlined = false): Float64Array {
+  const { bins } = selection.index;
+  const leaves = inlined ? selection.index.remember(innermostLeaves) : selection.index.leaves;
   const values = selection.weigh(bins);
   const sums = new Float64Array(selection.report.names.functions.length * STATE_COUNT);
   const { state } = bins;
@@ -64,10 +66,25 @@ export function sumLeaves(selection: Selection, shownStates: number): Float64Arr
   return sums;
 }
 
-function sumSelves(selection: Selection): Float64Array {
+/** For each bin, the function whose source its leaf is in. */
+function innermostLeaves({ report: { names, profile }, bins, leaves }: SampleIndex): Int32Array {
+  return leaves.map((func, bin) => {
+    const call = func === NONE ? NONE : names.frames.inlinedCall[profile.stacks.frame[bins.stack[bin]]];
+    return call === NONE ? func : names.inlinedCalls[call].func;
+  });
+}
+
+/** A flag for each function of which a copy was inlined somewhere. */
+export function markInlined({ names, functions }: IndexedReport): Uint8Array {
+  const marks = new Uint8Array(names.functions.length);
+  for (const { func } of names.inlinedCalls) marks[functions.first[func]] = 1;
+  return marks;
+}
+
+function sumSelves(selection: Selection, inlined: boolean): Float64Array {
   const { infos, functionCount, bucketOf } = subjectsOf(selection);
   const { first, whole } = selection.report.functions;
-  const byLeaf = sumLeaves(selection, selection.shownStates);
+  const byLeaf = sumLeaves(selection, selection.shownStates, inlined);
   const sums = new Float64Array(infos.length * STATE_COUNT);
   for (let func = 0; func < functionCount; func++) {
     for (let state = 0; state < STATE_COUNT; state++) {
@@ -80,9 +97,9 @@ function sumSelves(selection: Selection): Float64Array {
   return sums;
 }
 
-function sumTotals(selection: Selection): Float64Array {
+function sumTotals(selection: Selection, inlined: boolean): Float64Array {
   const { infos, functionCount, bucketOf, parts, wholeOf, itself } = subjectsOf(selection);
-  const weighed = weighTree(selection, PLAIN_SHAPE);
+  const weighed = weighTree(selection, { ...PLAIN_SHAPE, inlined });
   const sums = totalByClass(weighed, itself, infos.length);
   sums.set(totalByClass(weighed, bucketOf, UNKNOWN_BUCKETS.length), functionCount * STATE_COUNT);
   if (parts.size === 0) return sums;

@@ -2,10 +2,11 @@ import { NONE, STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import { displayName, type FunctionInfo } from '@/lib/query/function-index';
 import { arrange, largest, PAGE_PARAMETERS, pageOf, USUAL_PAGE, type SortedTable } from '@/lib/query/paging';
+import { SWITCH } from '@/lib/query/parameters';
 import { counted, measureOf, select, type Selection } from '@/lib/query/selection';
 import { STATE_COUNT } from '@/lib/query/state-sums';
 import { declareView } from '../view';
-import { selfSums, subjectsOf, totalSums } from './function-sums';
+import { markInlined, selfSums, subjectsOf, totalSums } from './function-sums';
 
 export interface FunctionRow extends FunctionInfo {
   state: StateName;
@@ -13,6 +14,8 @@ export interface FunctionRow extends FunctionInfo {
   total: number;
   selfSamples: number;
   totalSamples: number;
+  /** Where inlined functions are listed: some or all of its calls were inlined. */
+  inlined?: boolean;
   /** For an UNKNOWN row: what it is made of, largest first. */
   reasons?: UnknownRow[];
 }
@@ -37,6 +40,7 @@ class FunctionTable implements SortedTable<number> {
   private readonly total: Float64Array;
   private readonly selfSamples: Float64Array;
   private readonly totalSamples: Float64Array;
+  private readonly inlined: Uint8Array | null;
 
   readonly sorts: SortedTable<number>['sorts'] = {
     self: (entry) => this.self[entry],
@@ -46,11 +50,15 @@ class FunctionTable implements SortedTable<number> {
     state: (entry) => STATE_NAMES[entry % STATE_COUNT],
   };
 
-  constructor(private readonly selection: Selection) {
+  constructor(
+    private readonly selection: Selection,
+    inlined = false,
+  ) {
     const counts = counted(selection);
     this.infos = subjectsOf(selection).infos;
-    [this.self, this.selfSamples] = [selfSums(selection), selfSums(counts)];
-    [this.total, this.totalSamples] = [totalSums(selection), totalSums(counts)];
+    [this.self, this.selfSamples] = [selfSums(selection, inlined), selfSums(counts, inlined)];
+    [this.total, this.totalSamples] = [totalSums(selection, inlined), totalSums(counts, inlined)];
+    this.inlined = inlined ? selection.report.remember(markInlined) : null;
   }
 
   entries(): number[] {
@@ -84,6 +92,7 @@ class FunctionTable implements SortedTable<number> {
       selfSamples: this.selfSamples[entry],
       totalSamples: this.totalSamples[entry],
     };
+    if (this.inlined?.[Math.floor(entry / STATE_COUNT)]) row.inlined = true;
     if (info.doubt) row.doubt = info.doubt;
     if (info.otherNames) row.otherNames = info.otherNames;
     if (info.code) row.code = info.code;
@@ -140,18 +149,21 @@ function entriesOf(selection: Selection, sums: Float64Array): number[] {
 }
 
 export const functionsView = declareView(
-  { parameters: PAGE_PARAMETERS, tab: { id: 'functions', label: 'Functions', shownWhen: (has) => has.samples } },
+  {
+    parameters: { ...PAGE_PARAMETERS, inlined: SWITCH },
+    tab: { id: 'functions', label: 'Functions', shownWhen: (has) => has.samples },
+  },
   (report, query) => {
     const selection = select(report, query.filter);
-    const table = new FunctionTable(selection);
+    const table = new FunctionTable(selection, query.inlined ?? false);
     const page = pageOf(table.entries(), query, table);
     return { measure: measureOf(selection), ...page, rows: page.rows.map((entry) => table.rowOf(entry)) };
   },
 );
 
 /** Every row that the query's `search` finds, in the order of its `sort`; without one, by self and then total. */
-export function functionRows(selection: Selection, query = USUAL_PAGE): FunctionRow[] {
-  const table = new FunctionTable(selection);
+export function functionRows(selection: Selection, query = USUAL_PAGE, inlined = false): FunctionRow[] {
+  const table = new FunctionTable(selection, inlined);
   return arrange(table.entries(), query, table).map((entry) => table.rowOf(entry));
 }
 

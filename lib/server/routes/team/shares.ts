@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ShareGrant } from '@/lib/team/access';
-import { REDACTIONS, type Redaction, type RedactionPolicy } from '@/lib/team/redactions';
+import { REDACTIONS, showsCode, type Redaction, type RedactionPolicy } from '@/lib/team/redactions';
 import { Refusal } from '@/lib/team/refusal';
 import { LONGEST } from '@/lib/team/rules';
 import { createShareLink, listShareLinks, newPolicy, revokeShareLink } from '@/lib/team/share-links';
@@ -18,6 +18,7 @@ export interface SharedState {
   /** Goes up when symbols are attached. */
   revision: number;
   redactions: Redaction[];
+  showsCode: boolean;
   expiresAt: Date | null;
 }
 
@@ -27,6 +28,7 @@ const newLink = z.strictObject({
   view: view.default(''),
   label: text(LONGEST.name).default(''),
   redactions: z.array(z.enum(REDACTIONS)).default([]),
+  showsCode: z.boolean().default(false),
   expiresInDays: days.nullable().default(null),
   preview: z.boolean().default(false),
 });
@@ -61,7 +63,8 @@ const managingRoutes: Route[] = [
     access: 'member',
     async handle(c) {
       const { reportId, baselineId, label, ...wanted } = await readBody(c, newLink);
-      const policy = newPolicy(wanted.redactions);
+      if (wanted.showsCode && baselineId) throw new Refusal(400, 'A comparison has no source or instructions to show.');
+      const policy = newPolicy(wanted.redactions, wanted.showsCode);
       const { view, dropped } = await viewBehind(
         c,
         baselineId ? [baselineId, reportId] : [reportId],
@@ -112,6 +115,7 @@ async function stateOf(c: AppContext): Promise<SharedState> {
     title: showsTitle ? report.title : 'Shared report',
     revision: report.revision + (baseline?.revision ?? 0),
     redactions: redactions.hidden,
+    showsCode: showsCode(redactions),
     expiresAt,
   };
 }
