@@ -191,8 +191,12 @@ export const SYSCALL_ARCHITECTURES = ['x86_64', 'aarch64', 'ppc64le', 's390x'];
 
 /** Added to the number of a call that a 32-bit program makes on a 64-bit host. */
 export const NARROW_CALLS = 1024;
-/** Above every number, those of 32-bit calls too. */
-export const SYSCALL_NUMBERS = 2 * NARROW_CALLS;
+/** Added where nothing tells whether the program is 32-bit, so that the call has no name. */
+export const UNSURE_CALLS = 2 * NARROW_CALLS;
+/** Added to x86-64's number for a call that the input gives only by name, whatever the host is. */
+export const NAMED_CALLS = 3 * NARROW_CALLS;
+/** Above every number, with any of those added. */
+export const SYSCALL_NUMBERS = 4 * NARROW_CALLS;
 
 /** The numbering that a host's 32-bit programs use. Arm's is not known here. */
 const NARROW_TABLES: [RegExp, string][] = [
@@ -221,12 +225,14 @@ export function syscallNames(architecture = ''): (string | undefined)[] {
  * name from another's table would be wrong.
  */
 export function allSyscallNames(architecture = ''): string[] {
-  const [own, narrow] = [syscallNames(architecture), namesIn(NARROW_TABLES, architecture)];
-  return Array.from({ length: SYSCALL_NUMBERS }, (_, number) =>
-    number < NARROW_CALLS
-      ? (own[number] ?? `syscall ${number}`)
-      : (narrow[number - NARROW_CALLS] ?? `32-bit syscall ${number - NARROW_CALLS}`),
-  );
+  const filled = (names: (string | undefined)[], unnamed = 'syscall'): string[] =>
+    Array.from({ length: NARROW_CALLS }, (_, number) => names[number] ?? `${unnamed} ${number}`);
+  return [
+    ...filled(syscallNames(architecture)),
+    ...filled(namesIn(NARROW_TABLES, architecture), '32-bit syscall'),
+    ...filled([]),
+    ...filled(syscallNames('x86_64')),
+  ];
 }
 
 export function syscallNamer(architecture?: string): (syscall: number) => string {

@@ -8,10 +8,11 @@ import { Spans } from '@/lib/profile/losses';
 import type { CallGap, HostFacts, Loss, Profile, Recording } from '@/lib/profile/profile';
 import { syscallNames } from '@/lib/profile/syscall-names';
 import { measuredRateHz } from '../common/tick-rate';
-import type { Importer, Reader } from '../importer';
+import { readFtrace, type FtraceFile } from '../ftrace/ftrace';
+import type { Companion, Importer, Reader } from '../importer';
 import { folderOf, isTraceName, tagOf } from '../tags';
 import { readHostCounters } from './host-counters';
-import { linesIn, readHostFacts, readRunFacts, type LinesOf } from './host-facts';
+import { linesIn, readHostFacts, readRunFacts } from './host-facts';
 import { FILTERS, startsLikeFtrace, startsLikeLiki } from './layout';
 import { readProcessList } from './process-list';
 import { EXIT_ON_OLD_KERNELS, Records } from './records';
@@ -22,13 +23,10 @@ interface Run {
   path: string;
   tag: string | null;
   records: Records;
-  isFtrace: boolean;
+  /** Of `runki -f`. They are read last, since what describes their records comes after them. */
+  ftraceFiles: FtraceFile[];
   warnings: string[];
 }
-
-const FTRACE_WARNING =
-  'This trace was taken in ftrace mode (runki -f), which records no hardclock samples. To collect them, run runki ' +
-  'without -f, so that it loads its LiKI kernel module; if that does not build on the host, record with perf instead.';
 
 function isFtrace({ head, name }: Member): boolean {
   return startsLikeFtrace(head, isTraceName(name) ? 1 : 3);
@@ -72,13 +70,7 @@ function callGaps(records: Records, losses: Loss[], endNs: number): CallGap[] {
   return [...[...records.narrowPids].map((pid) => ({ ...always, pid })), ...lost];
 }
 
-function coverageWarnings(
-  { records, isFtrace }: Run,
-  host: HostFacts,
-  lostRecords: number,
-  tracedCpus: number,
-): string[] {
-  if (isFtrace && records.count === 0) return [FTRACE_WARNING];
+function coverageWarnings({ records }: Run, host: HostFacts, lostRecords: number, tracedCpus: number): string[] {
   const warnings: string[] = [];
   if (records.samples.length === 0) {
     warnings.push('The trace holds no hardclock samples. Collect again with runki’s default events, without -e or -s.');
@@ -101,11 +93,34 @@ function coverageWarnings(
   return warnings;
 }
 
-function profileOf(run: Run, linesOf: LinesOf): Profile {
+function profileOf(run: Run, companions: Companion[]): Profile {
   const { records } = run;
+  const linesOf = linesIn(companions);
   const host = readHostFacts(linesOf);
   const archiveHost = [...run.path.matchAll(/ki_all\.([^/]+)\.\d{4}_\d{4}/g)].at(-1)?.[1];
   if (archiveHost) host.hostname ??= archiveHost;
+  const name = [host.hostname, run.tag].filter(Boolean).join('.') || 'ki.bin';
+  if (run.ftraceFiles.length > 0 && records.count === 0) {
+    const traced = readFtrace({
+      files: run.ftraceFiles,
+      tag: run.tag,
+      host,
+      companions: companions.map(({ name }) => name),
+      linesOf,
+    });
+    const { command, comment } = readRunFacts(linesOf);
+    return createProfile({
+      format: 'linuxki',
+      name,
+      host,
+      hostCounters: readHostCounters(linesOf, new Map()),
+      events: [{ name: 'hardclock', weightUnit: null, samples: records.samples.finish() }],
+      collector: 'linuxki',
+      stateRule: 'logged',
+      ...traced,
+      recording: { durationNs: null, command, comment, ...traced.recording },
+    });
+  }
 
   const startNs = records.count > 0 ? records.firstNs : 0;
   const scheduler = records.events.scheduler.inTimeOrder(startNs);
@@ -140,7 +155,7 @@ function profileOf(run: Run, linesOf: LinesOf): Profile {
   const asked = readRunFacts(linesOf);
   return createProfile({
     format: 'linuxki',
-    name: [host.hostname, run.tag].filter(Boolean).join('.') || 'ki.bin',
+    name,
     host,
     hostCounters: readHostCounters(linesOf, records.steal.byCpu(endNs)),
     recording: {
@@ -175,9 +190,9 @@ export const linuxkiImporter: Importer = {
       async read(member) {
         const tag = tagOf(member.name);
         const key = `${folderOf(member.path)}${tag ?? ''}`;
-        const run = runs.get(key) ?? { path: member.path, tag, records: new Records(), isFtrace: false, warnings: [] };
+        const run = runs.get(key) ?? { path: member.path, tag, records: new Records(), ftraceFiles: [], warnings: [] };
         if (!startsLikeLiki(member.head) && isFtrace(member)) {
-          run.isFtrace = true;
+          run.ftraceFiles.push({ name: member.name, source: await member.seekable(), wasCut: member.wasCut() });
         } else {
           const countBefore = run.records.count;
           const warnings = await readTraceFile(member, run.records);
@@ -192,7 +207,7 @@ export const linuxkiImporter: Importer = {
       },
 
       finish: (companionsOf) =>
-        [...runs.values()].map((run) => ({ profile: profileOf(run, linesIn(companionsOf(run.path))), path: run.path })),
+        [...runs.values()].map((run) => ({ profile: profileOf(run, companionsOf(run.path)), path: run.path })),
     };
   },
 };

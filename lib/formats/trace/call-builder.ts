@@ -1,11 +1,13 @@
 import { BytesCache } from '@/lib/base/bytes-cache';
-import { grown } from '@/lib/base/columns';
+import { allRows, grown } from '@/lib/base/columns';
+import { sortRows } from '@/lib/base/sorted';
 import { ARGUMENT_COUNT, REGISTER_COUNT } from '@/lib/profile/calls';
 import { CallFlag, EVENT_KINDS, Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { EventBuilder } from '@/lib/profile/event-table';
 import type { Losses } from '@/lib/profile/losses';
 import { NONE } from '@/lib/profile/profile';
 import { allSyscallNames, knownSyscallName, SYSCALL_NUMBERS } from '@/lib/profile/syscall-names';
+import { renumberThreads, type ThreadAt } from './renumber-threads';
 import { ResourceList } from './resource-list';
 import { isOneOf, READING_CALLS, WRITING_CALLS } from './call-classes';
 
@@ -15,6 +17,9 @@ const REMEMBERED_ARGUMENTS = 2 ** 16;
 const NO_NUMBER = -1;
 /** Only while building: the thread stayed on its CPU from the entry to the exit. */
 const STAYED = 128;
+
+/** An entry and its exit may still be two rows. */
+export type UnpairedCalls = Required<Pick<SyscallEvents, 'columns' | 'registers'>>;
 
 /** Pairs the entries and exits of system calls. */
 export class CallBuilder {
@@ -30,6 +35,8 @@ export class CallBuilder {
   private usedRegisters = 0;
   /** The row of the entry that was read last, for as long as nothing can have come between it and its exit. */
   private lastEntry = NONE;
+  /** The rows that `settleNumbers` kept, in order of time. */
+  private keptRows: Int32Array | undefined;
 
   /** `number` has NARROW_CALLS added for a 32-bit call. `resource` is an index into `resources`. */
   enter(timeNs: number, cpu: number, thread: number, number: number, resource = NONE): void {
@@ -73,10 +80,20 @@ export class CallBuilder {
     this.lastEntry = NONE;
   }
 
+  renumberThreads(threadAt: ThreadAt): void {
+    renumberThreads(this.builder, threadAt);
+  }
+
+  /** For a source that can number its calls only at the end. `settle` gets the rows in order, and returns those to keep. */
+  settleNumbers(settle: (calls: UnpairedCalls, rows: Int32Array) => Int32Array): void {
+    const { columns, length } = this.builder;
+    this.keptRows = settle({ columns, registers: this.registers }, sortRows(allRows(length), columns.timeNs));
+  }
+
   finish(startNs: number, architecture: string | undefined, losses: Losses): SyscallEvents | undefined {
     const names = allSyscallNames(architecture);
     const table = this.builder.inTimeOrder(startNs, (rows) =>
-      this.classify(this.joinHalves(rows, names), names, losses),
+      this.classify(this.joinHalves(this.keptRows ?? rows, names), names, losses),
     );
     return table && { ...table, registers: this.registers.subarray(0, this.usedRegisters) };
   }

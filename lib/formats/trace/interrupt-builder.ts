@@ -2,6 +2,7 @@ import { EVENT_KINDS, INTERRUPT_KINDS, InterruptKind, type InterruptEvents } fro
 import { EventBuilder } from '@/lib/profile/event-table';
 import type { Losses } from '@/lib/profile/losses';
 import { NONE } from '@/lib/profile/profile';
+import { renumberThreads, type ThreadAt } from './renumber-threads';
 
 const UNFINISHED = -1;
 
@@ -39,6 +40,10 @@ export class InterruptBuilder {
     columns.durationNs[row] = timeNs - columns.timeNs[row];
     const soft = this.openRows[slots + InterruptKind.SOFT];
     if (soft !== NONE && columns.timeNs[soft] <= columns.timeNs[row]) columns.nestedNs[soft] += columns.durationNs[row];
+  }
+
+  renumberThreads(threadAt: ThreadAt): void {
+    renumberThreads(this.builder, threadAt);
   }
 
   finish(startNs: number, losses: Losses): InterruptEvents | undefined {

@@ -5,6 +5,7 @@ import { DiskOperation, EVENT_KINDS, Seen, type RequestEvents } from '@/lib/prof
 import { EventBuilder } from '@/lib/profile/event-table';
 import type { Losses } from '@/lib/profile/losses';
 import { NONE } from '@/lib/profile/profile';
+import { renumberThreads, type ThreadAt } from './renumber-threads';
 
 export const RequestStep = { INSERT: 0, ISSUE: 1, REQUEUE: 2, COMPLETE: 3 } as const;
 
@@ -21,7 +22,7 @@ interface Pending {
 
 /** Follows block requests from queue to completion. They are known only by device, operation and sector. */
 export class RequestBuilder {
-  private readonly devices = new TripleInterner();
+  private devices = new TripleInterner();
   private readonly steps = new GrowingTable({
     step: new Uint8Array(),
     timeNs: new Float64Array(),
@@ -67,6 +68,16 @@ export class RequestBuilder {
   settleOperations(meaning: (given: number, bytes: number) => number): void {
     const { operation, bytes } = this.steps.columns;
     for (let row = 0; row < this.steps.length; row++) operation[row] = meaning(operation[row], bytes[row]);
+  }
+
+  renumberThreads(threadAt: ThreadAt): void {
+    renumberThreads(this.steps, threadAt);
+  }
+
+  /** For steps that cannot be paired. */
+  clear(): void {
+    this.steps.length = 0;
+    this.devices = new TripleInterner();
   }
 
   finish(startNs: number, losses: Losses): RequestEvents | undefined {

@@ -10,6 +10,7 @@ import { describeDevices } from './devices';
 import { InterruptBuilder } from './interrupt-builder';
 import { readOpenFiles } from './open-files';
 import { keepRegisters } from './register-budget';
+import type { ThreadAt } from './renumber-threads';
 import { RequestBuilder } from './request-builder';
 
 /** What the reader knows once it has read everything. */
@@ -61,6 +62,11 @@ export class TraceEvents {
     columns.target[row] = woken;
     columns.syscall[row] = NONE;
     return row;
+  }
+
+  /** For a source that knows its threads only at the end. The scheduler's events are left as they are. */
+  renumberThreads(threadAt: ThreadAt): void {
+    for (const builder of [this.calls, this.requests, this.interrupts]) builder.renumberThreads(threadAt);
   }
 
   /** A reader that has more to settle in the scheduler's events takes their `inTimeOrder` itself, and passes it. */
