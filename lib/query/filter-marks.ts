@@ -1,6 +1,6 @@
 import { UsageError } from '@/lib/base/errors';
 import { STATE_NAMES, type Profile, type SampleTable } from '@/lib/profile/profile';
-import { NO_CONTAINER, type Filter } from './filter';
+import { namesListedIn, NO_CONTAINER, type Filter } from './filter';
 
 /** A CPU's number has 16 bits. */
 export const CPU_NUMBERS = 0x10000;
@@ -67,11 +67,9 @@ function checkThreadFilter({ threads, processes }: Profile, { pids, tids, comms,
   if (containers && processes.every(({ container }) => !container)) throw lacking('containers', 'container');
 }
 
-/** A value is a list with commas, unless it is itself a name in the report. */
 function namesIn(values: string[], known: { name: string }[]): Set<string> {
-  return new Set(
-    values.flatMap((value) => (known.some(({ name }) => name === value) ? value : value.split(',').filter(Boolean))),
-  );
+  const names = new Set(known.map(({ name }) => name));
+  return new Set(values.flatMap((value) => namesListedIn(value, (text) => names.has(text))));
 }
 
 function lacking(what: string, parameter: string): UsageError {

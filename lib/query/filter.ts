@@ -49,8 +49,11 @@ export interface Filter {
 }
 
 export const NO_CONTAINER = '(host)';
+/** What is shown for a process without a name. It selects nothing. */
+export const NAMELESS = '(no name)';
 
 const HIGHEST_CPU = 0xffff;
+const MOST_PARTS_OF_NAME = 8;
 
 export function parseFilter(query: URLSearchParams): Filter {
   const { state, pid, tid, cpu, comm, container, from, to, event, idle } = readParameters(FILTER_PARAMETERS, query);
@@ -70,6 +73,23 @@ export function readQuery<Declared extends ParameterSet>(
 }
 
 export const NO_FILTER: Filter = parseFilter(new URLSearchParams());
+
+/** A value of `comm` or `container` is a list with commas, unless it is itself a name in the report. */
+export function namesListedIn(value: string, isName: (text: string) => boolean): string[] {
+  const parts = value.split(',');
+  const names: string[] = [];
+  while (parts.length > 0) {
+    // A name in the list may hold commas too, or spaces at its ends.
+    const joined = parts.slice(0, MOST_PARTS_OF_NAME).map((_, last) => parts.slice(0, last + 1).join(','));
+    const last = Math.max(
+      0,
+      joined.findLastIndex((text) => isName(text) || isName(text.trim())),
+    );
+    names.push(isName(joined[last]) ? joined[last] : joined[last].trim());
+    parts.splice(0, last + 1);
+  }
+  return isName(value) ? [value] : names.filter(Boolean);
+}
 
 /** Idle samples are left out of shares unless the switch is on or the filter asks for them by name. */
 export function showsIdle(filter: Filter): boolean {

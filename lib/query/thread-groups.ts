@@ -1,6 +1,6 @@
 import type { Process, Profile, Thread } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
-import { NO_CONTAINER } from './filter';
+import { NAMELESS, NO_CONTAINER } from './filter';
 import type { Grouping } from './shape';
 
 export interface ThreadGroups {
@@ -30,8 +30,6 @@ export function groupThreads({ profile }: Report, grouping: Grouping, byName: bo
   });
   return { ofThread, groups };
 }
-
-const NAMELESS = '(no name)';
 
 export function processName({ name, pid }: Process): string {
   return name || (pid === 0 ? 'idle' : NAMELESS);

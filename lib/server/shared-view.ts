@@ -1,15 +1,17 @@
+import { UsageError } from '@/lib/base/errors';
 import type { Report } from '@/lib/profile/report';
-import { NO_CONTAINER } from '@/lib/query/filter';
+import { FILTER_NAMES, FILTER_PARAMETERS, formatCpuList, namesListedIn, NO_CONTAINER } from '@/lib/query/filter';
 import { UNKNOWN_BUCKETS } from '@/lib/query/function-index';
 import { indexed } from '@/lib/query/indexed-report';
 import { pathStep, pathSteps } from '@/lib/query/keys';
+import { searchOf } from '@/lib/query/search';
 import { GROUPINGS } from '@/lib/query/shape';
 import { containerName } from '@/lib/query/thread-groups';
 import { LINK_PARAMETERS } from '@/lib/views/views';
 
 export interface SharedView {
   view: string;
-  /** The parameters that were left out, because they would have told something hidden. */
+  /** The parameters that were left out, because they would have told something hidden, or selected something else. */
   dropped: string[];
 }
 
@@ -39,48 +41,86 @@ function namesIn(named: Report): string[] {
   ];
 }
 
+/** As the parser read it, in the shortest spelling. Nothing else of what was typed is carried. */
+function respelled(name: keyof typeof FILTER_PARAMETERS, text: string): string[] {
+  const value = FILTER_PARAMETERS[name].read([text], name);
+  if (value === null) return [];
+  return [
+    name === 'cpu' ? formatCpuList(value as number[]) : String(typeof value === 'boolean' ? Number(value) : value),
+  ];
+}
+
+/** Turns the values of parameters into those that mean the same in the redacted reports. */
+class Translator {
+  /** The reports' names, and at the same places what the link shows for them. */
+  private readonly names: string[];
+  private readonly shown: string[];
+  private readonly renamed: Map<string, string>;
+  private readonly steps: Map<string, string>;
+
+  /** `reports` are pairs: a whole report, then its redacted copy. */
+  constructor(reports: Report[]) {
+    this.names = reports.filter((_, at) => at % 2 === 0).flatMap(namesIn);
+    this.shown = reports.filter((_, at) => at % 2 === 1).flatMap(namesIn);
+    this.renamed = new Map(this.names.map((name, at) => [name, this.shown[at]]));
+    this.steps = new Map(this.names.map((name, at) => [pathStep(name), pathStep(this.shown[at])]));
+  }
+
+  /** Null where the value cannot be carried. Throws UsageError for a bad one. */
+  translate(name: string, value: string, regex: boolean): string[] | null {
+    const holds = Object.hasOwn(LINK_PARAMETERS, name) ? LINK_PARAMETERS[name].holds : null;
+    const filterName = FILTER_NAMES.find((each) => each === name);
+    if (holds === 'plain') return filterName ? respelled(filterName, value) : PLAIN_VALUE.test(value) ? [value] : null;
+    if (holds === 'name') {
+      // A name in a list that the report lacks selects nothing, and is not missed.
+      const listed = filterName ? namesListedIn(value, (text) => this.renamed.has(text)) : [value];
+      const aliases = listed.flatMap((each) => this.renamed.get(each) || []);
+      return aliases.length > 0 ? aliases : null;
+    }
+    if (holds === 'hashes') {
+      const path = pathSteps(value).map((step) => this.steps.get(step));
+      return path.every(Boolean) ? [path.join('.')] : null;
+    }
+    return holds === 'search' ? this.translateSearch(value, regex) : null;
+  }
+
+  /** It must spell out nothing hidden, and find just what it found: other matches would give other figures. */
+  private translateSearch(text: string, regex: boolean): string[] | null {
+    const visible = this.shown.join('\n').toLowerCase();
+    const literals = text.toLowerCase().split(regex ? /\\[a-z]|[\\^$.|?*+()[\]{}]/ : '\n');
+    const spellings = [literals.every((literal) => visible.includes(literal)) && text, this.renamed.get(text)];
+    const found = searchOf({ search: text, regex });
+    const same = spellings.find((search) => {
+      const finds = search && searchOf({ search, regex });
+      return finds && this.names.every((name, at) => found!(name) === finds(this.shown[at]));
+    });
+    return same ? [same] : null;
+  }
+}
+
 /**
  * Carries a view's address over to the redacted reports, so that the link opens at the same filter and zoom without
  * spelling out what it hides. `reports` are pairs: a whole report, then its redacted copy. Like redaction itself this
  * is an allow-list, and a parameter that no view declares is dropped.
  */
 export function translateView(reports: Report[], view: string): SharedView {
-  const renamed = new Map<string, string>();
-  for (let at = 0; at < reports.length; at += 2) {
-    const redacted = namesIn(reports[at + 1]);
-    namesIn(reports[at]).forEach((name, index) => renamed.set(name, redacted[index]));
-  }
-  const steps = new Map([...renamed].map(([name, alias]) => [pathStep(name), pathStep(alias)]));
-  const visible = [...renamed.values()].join('\n').toLowerCase();
-
-  function translate(parameter: string, value: string): string | undefined {
-    // `zoom.SYS`, `before.from` and `table.search` belong to one part of a page.
-    const name = parameter.replace(/^(before|after|table|thread)\.|\.(USER|SYS|INTR|IDLE)$/g, '');
-    const holds = Object.hasOwn(LINK_PARAMETERS, name) ? LINK_PARAMETERS[name].holds : null;
-    if (holds === 'plain') return PLAIN_VALUE.test(value) ? value : undefined;
-    if (holds === 'name') {
-      const list = value.split(',').map((item) => renamed.get(item));
-      return renamed.get(value) ?? (list.every(Boolean) ? list.join(',') : undefined);
-    }
-    if (holds === 'hashes') {
-      const path = pathSteps(value).map((step) => steps.get(step));
-      return path.every(Boolean) ? path.join('.') : undefined;
-    }
-    if (holds !== 'search') return undefined;
-    const literals = value
-      .toLowerCase()
-      .split(query.has(parameter.replace('search', 'regex')) ? /\\[a-z]|[\\^$.|?*+()[\]{}]/ : '\n');
-    return renamed.get(value) ?? (literals.every((literal) => visible.includes(literal)) ? value : undefined);
-  }
-
+  const translator = new Translator(reports);
   const [, tab, search] = /^([^?]*)\??(.*)$/s.exec(view)!;
   const query = new URLSearchParams(search);
   const kept = new URLSearchParams();
   const dropped = new Set<string>();
-  for (const [parameter, value] of query) {
-    const translated = translate(parameter, value);
-    if (translated === undefined) dropped.add(parameter);
-    else kept.append(parameter, translated);
+  for (const [parameter, value] of [...query].filter(([, value]) => value !== '')) {
+    // `zoom.SYS`, `before.from` and `table.search` belong to one part of a page.
+    const name = parameter.replace(/^(before|after|table|thread)\.|\.(USER|SYS|INTR|IDLE)$/g, '');
+    const regex = ['1', 'true'].includes(query.get(parameter.replace('search', 'regex')) ?? '');
+    let values: string[] | null = null;
+    try {
+      values = translator.translate(name, value, regex);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+    }
+    if (!values) dropped.add(parameter);
+    for (const each of values ?? []) kept.append(parameter, each);
   }
   return { view: kept.size > 0 ? `${tab}?${kept}` : tab, dropped: [...dropped] };
 }
