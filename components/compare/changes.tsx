@@ -78,6 +78,19 @@ export function StateChanges({ states }: Pick<Comparison, 'states'>): ReactNode 
   );
 }
 
+/** Says so where the table's main column has nothing to show. */
+export function SameSelfShares({ comparison }: { comparison: Comparison }): ReactNode {
+  const { selfChanged, largestTotalChange: caller, rowCount } = comparison;
+  if (selfChanged || rowCount === 0) return null;
+  if (!caller) return <Notice tone="success">No change: every function has the same shares on both sides.</Notice>;
+  return (
+    <Notice title="Only callers changed">
+      Every function has the same self share, but with its callees <FunctionName of={caller} /> went from{' '}
+      {caller.totalBefore.toFixed(2)}% to {caller.totalAfter.toFixed(2)}%.
+    </Notice>
+  );
+}
+
 /** An UNKNOWN row is followed by the functions of stripped files that it is made of. */
 const withParts = (rows: ChangeRow[]): ChangeRow[] => rows.flatMap((row) => [row, ...(row.unnamedCode ?? [])]);
 

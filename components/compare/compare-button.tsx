@@ -4,10 +4,11 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { GitCompareArrows } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
-import { api, urlOf, useFilterQuery, withQuery } from '@/components/api';
+import { api, urlOf, useFilterQuery, useView, withQuery } from '@/components/api';
 import { roundSeconds } from '@/components/charts/format';
 import { useFilter } from '@/components/report/filter';
 import { Button, ButtonLink, Dialog, Loaded, SearchField, Segmented, StateBar } from '@/components/ui';
+import { NAMELESS } from '@/lib/query/filter';
 import type { InboxPage } from '@/lib/team/inbox';
 import type { About } from '@/lib/views/overview/about';
 import styles from './compare.module.css';
@@ -26,11 +27,29 @@ function useRangesHref({ reportId, about }: CompareProps): string {
   return urlOf(`/compare/${reportId}/${reportId}`, withQuery(useFilterQuery(), ranges));
 }
 
+/** These mean nothing, or something else, in another recording. */
+const OWN_PARAMETERS = ['pid', 'tid', 'from', 'to', 'event', 'container'];
+
+/** The filter, for a comparison with this report on `side`. The other side gets the names of any processes or threads. */
+function useCarriedFilter(side: string): URLSearchParams {
+  const query = new URLSearchParams(useFilterQuery());
+  const { pids, tids, comms } = useFilter();
+  const needsNames = !comms && (pids ?? tids) !== null;
+  const tasks = useView(tids ? 'threads' : 'commands', {}, { enabled: needsNames }).data;
+  const names = needsNames && tasks && 'rows' in tasks ? [...new Set(tasks.rows.map(({ name }) => name))] : [];
+  const own = OWN_PARAMETERS.flatMap((name) => [
+    [name, null],
+    [`${side}.${name}`, query.getAll(name)],
+  ]);
+  return withQuery(query, { ...Object.fromEntries(own), comm: comms ?? names.filter((name) => name !== NAMELESS) });
+}
+
 function CompareDialog({ onClose, ...props }: CompareProps & { onClose: () => void }): ReactNode {
   const { reportId, about } = props;
   const [search, setSearch] = useState('');
   const [side, setSide] = useState<'before' | 'after'>('before');
   const rangesHref = useRangesHref(props);
+  const filter = useCarriedFilter(side);
   const url = urlOf('/api/v1/reports', { q: search });
   const reports = useQuery({
     queryKey: ['/api/v1/reports', url, 'to compare'],
@@ -64,7 +83,7 @@ function CompareDialog({ onClose, ...props }: CompareProps & { onClose: () => vo
               <Link
                 key={id}
                 prefetch={false}
-                href={side === 'before' ? `/compare/${reportId}/${id}` : `/compare/${id}/${reportId}`}
+                href={urlOf(side === 'before' ? `/compare/${reportId}/${id}` : `/compare/${id}/${reportId}`, filter)}
               >
                 <strong className="truncate">{title}</strong>
                 <span className="muted truncate">

@@ -11,9 +11,9 @@ import { FilterChips, StateToggles } from '@/components/report/filter-bar';
 import { PageBody, PageHead } from '@/components/report/page-head';
 import { ShortcutSheet } from '@/components/report/shortcuts';
 import type { Extensions } from '@/components/report/tabs';
-import { ButtonLink, Card, Loaded, Notice } from '@/components/ui';
+import { ButtonLink, Card, Loaded } from '@/components/ui';
 import type { Comparison } from '@/lib/views/compare/compare';
-import { ChangeTable, StateChanges } from './changes';
+import { ChangeTable, SameSelfShares, StateChanges } from './changes';
 import styles from './compare.module.css';
 import { DiffFlame } from './diff-flame';
 import { EventChangeTables } from './event-changes';
@@ -58,7 +58,7 @@ function DiffFlameCard(): ReactNode {
 
 function Compare({ reports, extensions }: Omit<ComparePageProps, 'source'>): ReactNode {
   const params = useParams();
-  const summary = useReportQuery<Comparison>('', { ...useSideValues(), nodes: 1, limit: 1, sort: 'change' });
+  const summary = useReportQuery<Comparison>('', { ...useSideValues(), nodes: 1, limit: 1 });
   const oneReport = reports !== undefined && reports.before === reports.after;
   return (
     <>
@@ -96,9 +96,7 @@ function Compare({ reports, extensions }: Omit<ComparePageProps, 'source'>): Rea
                   ))}
                   <StateChanges states={comparison.states} />
                 </div>
-                {comparison.rows[0]?.delta === 0 && (
-                  <Notice tone="success">No change: every function has the same share on both sides.</Notice>
-                )}
+                <SameSelfShares comparison={comparison} />
                 <ChangeTable reports={reports} />
                 <DiffFlameCard />
                 <EventChangeTables events={comparison.events} />

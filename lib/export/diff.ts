@@ -4,17 +4,22 @@ import type { Report } from '@/lib/profile/report';
 import { displayName } from '@/lib/query/function-index';
 import { arrange } from '@/lib/query/paging';
 import { readParameters, SWITCH } from '@/lib/query/parameters';
-import { CHANGE_TABLE, compareSides, selectSides, type ChangeRow, type Changes } from '@/lib/views/compare/compare';
+import {
+  CHANGE_TABLE,
+  compareSides,
+  LEAST_CHANGE,
+  selectSides,
+  type ChangeRow,
+  type Changes,
+} from '@/lib/views/compare/compare';
 import { eventChangesText } from './events-text';
 import type { ExportedDiff } from './formats';
 import { exportKernelDiff } from './gpu-diff';
 import { boundsJson, toJson } from './json';
-import { alignColumns, signed, wrap } from './plain-text';
+import { alignColumns, printable, signed, wrap } from './plain-text';
 import { EXPORT_PARAMETERS } from './query';
 
 const ROWS_EACH_WAY = 15;
-/** Smaller changes print as 0.00. */
-const LEAST_CHANGE = 0.005;
 
 export function exportDiff(
   before: Report,
@@ -66,7 +71,19 @@ function diffJson({ states, events, warnings }: Changes, rows: ChangeRow[]): str
   });
 }
 
-function diffText({ before, after, states, events, warnings }: Changes, rows: ChangeRow[], limit: number): string {
+function withoutSelfChange(caller: ChangeRow | null): string {
+  if (!caller) return 'No change.';
+  const shares = `${caller.totalBefore.toFixed(2)}% to ${caller.totalAfter.toFixed(2)}%`;
+  return printable(
+    `The same self shares, but other callers: with its callees, ${markedName(caller.name, caller)} went from ${shares}.`,
+  );
+}
+
+function diffText(
+  { before, after, states, events, warnings, largestTotalChange }: Changes,
+  rows: ChangeRow[],
+  limit: number,
+): string {
   const cells = (row: Pick<ChangeRow, 'before' | 'after' | 'delta' | 'withinNoise' | 'state'>): string[] => [
     `${row.before.toFixed(2)}%`,
     `${row.after.toFixed(2)}%`,
@@ -95,7 +112,9 @@ function diffText({ before, after, states, events, warnings }: Changes, rows: Ch
     ...alignColumns('rrrl', [heading, ...states.map(cells)]),
     '',
     'FUNCTIONS, in self shares of busy samples (~ is within sampling noise)',
-    ...(changes.length > 0 ? alignColumns('rrrll', [[...heading, 'Function'], ...changes]) : ['  No change.']),
+    ...(changes.length > 0
+      ? alignColumns('rrrll', [[...heading, 'Function'], ...changes])
+      : [`  ${withoutSelfChange(largestTotalChange)}`]),
     ...eventChangesText(events, limit),
     ...warnings.flatMap((warning) => ['', ...wrap(`Warning: ${warning}`, '')]),
   ];

@@ -53,6 +53,10 @@ export interface Comparison extends Page<ChangeRow> {
   after: ComparedSide;
   /** In percent of all samples, idle included. */
   states: { state: StateName; before: number; after: number; delta: number; withinNoise: boolean }[];
+  /** Whether any function's self share differs. */
+  selfChanged: boolean;
+  /** The function whose share with its callees differs most; null where none does. */
+  largestTotalChange: ChangeRow | null;
   flame: DiffFlameGraph;
   /** Null unless a side is a GPU run. */
   kernels: KernelComparison | null;
@@ -69,6 +73,8 @@ const OBJECT_COVERAGE_POINTS = 1;
 const COVERAGE_POINTS = 10;
 const FEW_SAMPLES = 100;
 const MOST_UNNAMED_CODE = 10;
+/** Less than this shows as 0.00 points. */
+export const LEAST_CHANGE = 0.005;
 
 export const CHANGE_TABLE: SortedTable<ChangeRow> = {
   sorts: {
@@ -109,9 +115,10 @@ function selectSide(report: IndexedReport, side: string, query: URLSearchParams)
   }
 }
 
-export type Changes = Pick<Comparison, 'before' | 'after' | 'states' | 'events' | 'warnings' | 'inliningWarning'> & {
-  changes: ChangeRow[];
-};
+export type Changes = Pick<
+  Comparison,
+  'before' | 'after' | 'states' | 'events' | 'warnings' | 'inliningWarning' | 'selfChanged' | 'largestTotalChange'
+> & { changes: ChangeRow[] };
 
 /** With `inlined`, inlined functions have rows of their own. */
 export function compareSides(before: Side, after: Side, inlined = false): Changes {
@@ -119,6 +126,10 @@ export function compareSides(before: Side, after: Side, inlined = false): Change
     value: sumOf(selection.states),
     samples: sumOf(counted(selection).states),
   }));
+  // Of rows that tie in a table, as all do where only callers changed, those whose total moved most come first.
+  const changes = changeRows(before, after, inlined).sort((a, b) => Math.abs(b.totalDelta) - Math.abs(a.totalDelta));
+  const hasMoved = (row: ChangeRow): boolean =>
+    Math.abs(row.delta) >= LEAST_CHANGE || !!row.unnamedCode?.some(hasMoved);
   return {
     before: describeSide(before),
     after: describeSide(after),
@@ -131,7 +142,9 @@ export function compareSides(before: Side, after: Side, inlined = false): Change
     warnings: [...sampleWarnings(before, after), ...coverageWarnings(before.selection, after.selection)],
     events: compareEvents(before.selection, after.selection),
     inliningWarning: inlined ? unevenInlining(before.selection, after.selection) : null,
-    changes: changeRows(before, after, inlined),
+    selfChanged: changes.some(hasMoved),
+    largestTotalChange: changes.find(({ totalDelta }) => Math.abs(totalDelta) >= LEAST_CHANGE) ?? null,
+    changes,
   };
 }
 
