@@ -27,7 +27,7 @@ export type AddressQuery =
   | { frame: number }
   /**
    * `address` is hex, with or without `0x`; for GPU code also `+OFFSET` or `KERNEL+OFFSET`.
-   * Without `pid`, a user address is of the first process that maps it.
+   * Without `pid`, a user address is of the first process that maps it or has a frame there, or else of none.
    */
   | { space: SpaceName; address: string; pid?: number; returnAddress?: boolean };
 
@@ -85,6 +85,14 @@ const STOPS_AT: Record<Reason, InspectionStep> = {
   'unresolved-upstream': 'address',
 };
 
+/** For an address that someone typed, where the usual remedy would ask for what the report has, or blame a stack. */
+const NOT_A_FRAME: Partial<Record<Reason, string>> = {
+  'not-in-kallsyms':
+    'No sample has this address, and the kernel symbols at hand show no code there. It is data or unused memory, unless it is of a module or BPF program that they lack.',
+  unmapped: 'No sample of this process has this address, and it had no code there. Check the address, or try any pid.',
+};
+const IN_NO_PROCESS = 'No process whose maps the report has had code at this address. Check the address and its space.';
+
 type FrameTables = Pick<Profile, 'frames' | 'labels'>;
 
 /** Follows one address through the resolver. Without `files`, a frame of the report still gives all that the report knows. */
@@ -106,7 +114,11 @@ export function inspectAddress(report: Report, files: SymbolFile[], query: Addre
   const { object, mapping, place } = resolved;
   const hex = (value: number | bigint | undefined): string | null =>
     value === undefined ? null : formatAddress(value);
-  const stoppedAt = ({ reason, remedy }: Unknown): Inspection['stopped'] => {
+  const stoppedAt = (unknown: Unknown): Inspection['stopped'] => {
+    const isInNoProcess = tables !== profile && space[frame] === Space.USER && !process && hasMappings(profile);
+    const reason = isInNoProcess ? 'unmapped' : unknown.reason;
+    const summary = isInNoProcess ? IN_NO_PROCESS : tables !== profile && NOT_A_FRAME[reason];
+    const remedy = summary ? { summary, commands: [] } : unknown.remedy;
     const seen = object ? { ...object, processes: processIndex === undefined ? [] : [processIndex] } : undefined;
     const meaning = REASON_MEANINGS[reason];
     return { step: STOPS_AT[reason], reason, meaning, remedy: remedy ?? remedyFor(reason, seen, profile) };
@@ -188,7 +200,15 @@ function frameFor(
   return { frame: builder.frameAt(address, builder.context(space, flags, addressSpace)), tables: builder.finish() };
 }
 
-function addressSpaceFor({ addressSpaces, processes }: Profile, address: bigint, pid: number | undefined): number {
+function hasMappings({ addressSpaces }: Profile): boolean {
+  return addressSpaces.some(({ mappings }) => mappings);
+}
+
+function addressSpaceFor(
+  { addressSpaces, processes, frames }: Profile,
+  address: bigint,
+  pid: number | undefined,
+): number {
   const spaces = [...addressSpaces.keys()].filter((space) => {
     return pid === undefined || processes[addressSpaces[space].process].pid === pid;
   });
@@ -200,7 +220,17 @@ function addressSpaceFor({ addressSpaces, processes }: Profile, address: bigint,
       ({ start, end, executable }) => executable && address >= start && address < end,
     );
   });
-  return holding ?? spaces.find((space) => addressSpaces[space].mappings) ?? spaces.at(0) ?? NONE;
+  if (holding !== undefined) return holding;
+  const candidates = new Set(spaces);
+  const low = Number(address & 0xffffffffn);
+  const sampled = frames.addressSpace.find(
+    (space, frame) =>
+      frames.addressLow[frame] === low && candidates.has(space) && frameAddress(frames, frame) === address,
+  );
+  if (sampled !== undefined) return sampled;
+  const isOneProcess = new Set(spaces.map((space) => addressSpaces[space].process)).size === 1;
+  if (pid === undefined && !isOneProcess) return NONE;
+  return spaces.find((space) => addressSpaces[space].mappings) ?? spaces[0];
 }
 
 /** What the report shows for a frame is the last word; resolving it again only adds the steps between. */

@@ -50,6 +50,23 @@ function virtualFrame(profile: Profile, resolver: GpuResolver, address: bigint, 
   return { frame: builder.frameAt(address, context), tables: builder.finish() };
 }
 
+/** Whether a virtual address is one of the GPU's frames, in a code object, or in reach of a kernel's start. */
+export function isGpuAddress(profile: Profile, address: bigint): boolean {
+  const { frames, addressSpaces } = profile;
+  const known = gpuFrames(profile).filter((frame) => !(frames.flags[frame] & FrameFlag.NO_ADDRESS));
+  if (known.some((frame) => frameAddress(frames, frame) === address)) return true;
+  const mapping = addressSpaces
+    .flatMap(({ mappings }) => mappings ?? [])
+    .find(({ start, end }) => start <= address && address < end);
+  if (mapping?.path.includes('://')) return true;
+  const isOnHost = frames.space.some((space, frame) => space === Space.USER && frameAddress(frames, frame) === address);
+  if (mapping?.executable || isOnHost) return false;
+  return known.some((frame) => {
+    const distance = address - frameAddress(frames, frame);
+    return distance >= 0 && distance < LONGEST_KERNEL;
+  });
+}
+
 /**
  * The frame for a GPU address as a person types it: virtual, or relative to a kernel as `KERNEL+6a0`, `+6a0` or a bare
  * small number. It is the report's own frame where there is one, and else the only one of new tables.

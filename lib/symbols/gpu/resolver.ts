@@ -1,4 +1,4 @@
-import { baseName, formatList } from '@/lib/base/format';
+import { baseName, formatAddress, formatList } from '@/lib/base/format';
 import { frameAddress, FrameFlag, NONE, type FrameLabel, type Mapping, type Profile } from '@/lib/profile/profile';
 import { isReason, type Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
@@ -30,6 +30,13 @@ const REMEDIES = {
     'This code object was loaded from memory, so no file on disk is known to hold it. Attach the code object itself, or run again with HSA_LOADER_ENABLE_MMAP_URI=1 and attach the program.',
   gap: 'Attach a build of the same GPU code that has not been stripped.',
 };
+
+function pastTheEnd({ file, kernel }: FoundKernel): string {
+  return (
+    `The address is past the end of the nearest kernel, which is ${formatAddress(kernel.size)} bytes long in ${file.name}. ` +
+    'If other code lies there, the log does not show where it begins: in cuda-gdb, run "x/i $pc" there and upload that output too.'
+  );
+}
 
 function withRemedy(object: CodeObject | null, reason: Reason, summary: string): ResolvedFrame {
   return unknown(object, reason, { summary, commands: [] });
@@ -178,12 +185,8 @@ export class GpuResolver {
     const builds = this.kernelsNamed(name);
     const covering = builds.filter(({ kernel }) => offset - back < kernel.size);
     if (covering.length === 0) {
-      if (!isStated)
-        return withRemedy(
-          null,
-          builds.length > 0 ? 'no-maps' : 'no-symbols',
-          builds.length > 0 ? REMEDIES.noEntry : ATTACH_CUBIN,
-        );
+      if (!isStated && builds.length > 0) return withRemedy(null, 'no-maps', pastTheEnd(builds[0]));
+      if (!isStated) return withRemedy(null, 'no-symbols', ATTACH_CUBIN);
       for (const { file } of builds) {
         this.catalog.warnings.add(
           `${file.name} was refused for ${name}: the log has an address past the end of its kernel, so it is another build.`,
