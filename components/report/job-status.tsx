@@ -35,7 +35,7 @@ export function JobStatus({ state }: { state: ShownState }): ReactNode {
   }
   const actions = (
     <>
-      {!readOnly && (
+      {!readOnly && state.canRetry && (
         <Button variant="primary" icon={<RotateCw />} busy={again.isPending} onClick={() => again.mutate()}>
           Try again
         </Button>

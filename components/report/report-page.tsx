@@ -13,6 +13,7 @@ import {
   useView,
   type ReportSource,
 } from '@/components/api';
+import { DropToAttach } from '@/components/resolution/drop-to-attach';
 import { Button, Card, Empty, Failed, Loading, Tabs } from '@/components/ui';
 import type { ViewResult } from '@/lib/views/views';
 import { AboutContext } from './about';
@@ -37,7 +38,7 @@ interface ReportFrameProps {
 
 /** One frame for the report before and after it is ready, so that a dialog opened from the header stays open. */
 function ReportFrame({ state, about, extensions, children }: ReportFrameProps): ReactNode {
-  const { pageBase, reportId } = useReportSource();
+  const { pageBase, reportId, readOnly } = useReportSource();
   const params = useParams();
   const tabHref = useTabHref();
   const currentId = useSegmentAfter(pageBase) || 'overview';
@@ -63,6 +64,8 @@ function ReportFrame({ state, about, extensions, children }: ReportFrameProps): 
         tabs={about && <Tabs label="Views of the report" tabs={links} current={current?.under ?? currentId} samePage />}
       />
       <PageBody>
+        {(!about || currentId === 'overview') && extensions.remarks}
+        {about && reportId && !readOnly && <DropToAttach />}
         {about ? <ReanalysisNotice state={state} /> : children}
         {current?.filtered && <FilterBar />}
         {current?.content}

@@ -18,6 +18,8 @@ import type { ShownTab, TabId } from '@/lib/views/views';
 /** What a page that mounts a report or a comparison can add to it. */
 export interface Extensions {
   headerControls?: ReactNode;
+  /** Stands first on the overview, and on the page of a report that has none. */
+  remarks?: ReactNode;
   /** A card for the overview. */
   overview?: ReactNode;
 }

@@ -5,17 +5,32 @@ import { groups } from 'd3';
 import { ScrollText, X } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import { api, useRefreshReport, useReportSource } from '@/components/api';
-import { Badge, Button, Card, MiddleText, Notice } from '@/components/ui';
+import { Button, Card, Notice } from '@/components/ui';
+import type { PickedFile } from '@/components/upload/tar-blob';
 import { baseName, formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
 import type { Attached } from '@/lib/server/routes/symbols';
-import type { AttachmentInfo, SymbolStatus } from '@/lib/symbol-store/status';
+import type { SymbolStatus } from '@/lib/symbol-store/status';
+import { AttachmentItem } from './attachment-item';
 import { GatherScript } from './gather-script';
+import { OfferItem } from './offer-item';
 import styles from './resolution.module.css';
 import { SymbolDrop } from './symbol-drop';
 
 const POLL_MS = 1500;
 
-function Change({ before, after }: { before: SymbolStatus; after: SymbolStatus }): ReactNode {
+interface SymbolChange {
+  before: SymbolStatus;
+  after: SymbolStatus | Attached;
+}
+
+function Change({ before, after }: SymbolChange): ReactNode {
+  if ('attachment' in after && after.attachment.files.every(({ outcome }) => outcome && outcome.status !== 'used')) {
+    return (
+      <Notice tone="warning" title={`Nothing in ${after.attachment.name} was used`}>
+        The report is as it was. The list says why.
+      </Notice>
+    );
+  }
   const gained = after.namedSamples - before.namedSamples;
   const proved = before.unverifiedSamples - after.unverifiedSamples;
   const unknown = ({ busySamples, namedSamples }: SymbolStatus): string =>
@@ -25,7 +40,7 @@ function Change({ before, after }: { before: SymbolStatus; after: SymbolStatus }
   if (gained === 0) {
     return (
       <Notice tone="neutral" title="The named share is as it was">
-        Callers or source lines may have changed. Each object below lists the files that were tried.
+        Callers, source lines or the names themselves may have changed.
       </Notice>
     );
   }
@@ -37,44 +52,12 @@ function Change({ before, after }: { before: SymbolStatus; after: SymbolStatus }
   );
 }
 
-function AttachmentItem({ attachment, remove }: { attachment: AttachmentInfo; remove: ReactNode }): ReactNode {
-  const { name, files, fileCount, namedBefore, namedAfter, warnings } = attachment;
-  const gained = (namedAfter ?? namedBefore) - namedBefore;
-  return (
-    <li>
-      <div className={styles.line}>
-        <MiddleText text={name} />
-        {fileCount > 1 && (
-          <span className="muted" title={files.map((file) => baseName(file.name)).join('\n')}>
-            {plural(fileCount, 'file')}
-          </span>
-        )}
-        <span className="spacer" />
-        {namedAfter === null ? (
-          <Badge>waiting</Badge>
-        ) : (
-          <Badge
-            tone={gained > 0 ? 'success' : 'neutral'}
-          >{`${gained < 0 ? '−' : '+'}${formatCount(Math.abs(gained))} named`}</Badge>
-        )}
-        {remove}
-      </div>
-      {warnings.map((warning, at) => (
-        <p key={at} className="muted">
-          {warning}
-        </p>
-      ))}
-    </li>
-  );
-}
-
 /** Attaching symbols, what is attached, and what the team store offers. */
-export function Attach({ hasUnknowns }: { hasUnknowns: boolean }): ReactNode {
+export function Attachments({ dropped }: { dropped?: Promise<PickedFile[]> }): ReactNode {
   const { apiBase, readOnly } = useReportSource();
   const url = `${apiBase}/symbols`;
   const refresh = useRefreshReport();
-  const [showsScript, setShowsScript] = useState(false);
-  const [change, setChange] = useState<{ before: SymbolStatus; after: SymbolStatus } | null>(null);
+  const [change, setChange] = useState<SymbolChange | null>(null);
   const { data: status } = useQuery({
     queryKey: [apiBase, url],
     queryFn: ({ signal }) => api<SymbolStatus>(url, { signal }),
@@ -90,12 +73,13 @@ export function Attach({ hasUnknowns }: { hasUnknowns: boolean }): ReactNode {
   }, [status?.isPending]);
 
   async function show(after: SymbolStatus | Attached): Promise<void> {
-    const before = status && {
-      ...status,
+    // Files that open the dialog are sent before the status is here.
+    const before = {
+      ...(status ?? after),
       ...('attachment' in after && { namedSamples: after.attachment.namedBefore }),
     };
     await refresh();
-    if (before) setChange({ before, after });
+    setChange({ before, after });
   }
   const action = useMutation({
     mutationFn: ({ method, path }: { method: string; path: string }) =>
@@ -104,96 +88,94 @@ export function Attach({ hasUnknowns }: { hasUnknowns: boolean }): ReactNode {
   const isRunning = (path: string): boolean => action.isPending && action.variables.path === path;
 
   return (
-    <Card
-      title="Symbols"
-      actions={
-        hasUnknowns && (
-          <Button size="small" icon={<ScrollText />} onClick={() => setShowsScript(true)}>
-            Gathering script
-          </Button>
-        )
-      }
-    >
-      <div className="stack">
-        {readOnly ? (
-          <p className="muted">A member of the team can attach symbols here.</p>
-        ) : (
-          <SymbolDrop<Attached>
-            endpoint={url}
-            hint="Binaries, debug files and packages, source, vmlinux, kallsyms, maps, JIT maps, or an archive of them"
-            working="Naming the frames again"
-            onDone={show}
-          />
-        )}
-        {change && <Change {...change} />}
-        {action.error && <Notice tone="danger">{action.error.message}</Notice>}
-        {status?.error && (
-          <Notice tone="danger" title="The report keeps its earlier names">
-            {status.error}
-          </Notice>
-        )}
-        {status?.isPending && <Notice tone="neutral">More symbols are being looked up and applied.</Notice>}
-        {status && status.attachments.length > 0 && (
-          <ul className={styles.list} aria-label="Attachments">
-            {status.attachments.map((attachment) => (
-              <AttachmentItem
-                key={attachment.id}
-                attachment={attachment}
-                remove={
+    <div className="stack">
+      {readOnly ? (
+        <p className="muted">A member of the team can attach symbols here.</p>
+      ) : (
+        <SymbolDrop<Attached>
+          endpoint={url}
+          hint="Binaries, debug files and packages, source, vmlinux, kallsyms, maps, JIT maps, or an archive of them"
+          working="Naming the frames again"
+          dropped={dropped}
+          onDone={show}
+        />
+      )}
+      {change && <Change {...change} />}
+      {action.error && <Notice tone="danger">{action.error.message}</Notice>}
+      {status?.error && (
+        <Notice tone="danger" title="The report keeps its earlier names">
+          {status.error}
+        </Notice>
+      )}
+      {status?.isPending && <Notice tone="neutral">More symbols are being looked up and applied.</Notice>}
+      {status && status.attachments.length > 0 && (
+        <ul className={styles.list} tabIndex={0} aria-label="Attachments">
+          {status.attachments.toReversed().map((attachment) => (
+            <AttachmentItem
+              key={attachment.id}
+              attachment={attachment}
+              remove={
+                !readOnly && (
+                  <Button
+                    size="small"
+                    variant="ghost"
+                    icon={<X />}
+                    label={`Remove ${attachment.name}`}
+                    busy={isRunning(attachment.id)}
+                    onClick={() => action.mutate({ method: 'DELETE', path: attachment.id })}
+                  />
+                )
+              }
+            />
+          ))}
+        </ul>
+      )}
+      {status && status.offers.length > 0 && (
+        <>
+          <p>
+            <strong>The symbol store has files of the same name.</strong>{' '}
+            <span className="muted">This trace records no build id for them, so they may be other builds.</span>
+          </p>
+          <ul className={styles.list} tabIndex={0} aria-label="Offers from the symbol store">
+            {status.offers.map((offer) => (
+              <OfferItem
+                key={offer.buildId}
+                offer={offer}
+                accept={
                   !readOnly && (
                     <Button
                       size="small"
-                      variant="ghost"
-                      icon={<X />}
-                      label={`Remove ${attachment.name}`}
-                      busy={isRunning(attachment.id)}
-                      onClick={() => action.mutate({ method: 'DELETE', path: attachment.id })}
-                    />
+                      busy={isRunning(`from-store/${offer.buildId}`)}
+                      onClick={() => action.mutate({ method: 'POST', path: `from-store/${offer.buildId}` })}
+                    >
+                      Attach
+                    </Button>
                   )
                 }
               />
             ))}
           </ul>
-        )}
-        {status && status.offers.length > 0 && (
-          <>
-            <p>
-              <strong>The symbol store has files of the same name.</strong>{' '}
-              <span className="muted">This trace records no build id for them, so they may be other builds.</span>
-            </p>
-            <ul className={styles.list} aria-label="Offers from the symbol store">
-              {status.offers.map(({ path, buildId, files }) => (
-                <li key={buildId} className={styles.line}>
-                  <span
-                    title={files.map(({ name, contents }) => `${name}: ${contents}`).join('\n')}
-                    className="truncate"
-                  >
-                    <code>{baseName(path)}</code>{' '}
-                    <span className="muted">
-                      build {buildId.slice(0, 10)}, {plural(files.length, 'file')}
-                    </span>
-                  </span>
-                  <span className="spacer" />
-                  {!readOnly && (
-                    <Button
-                      size="small"
-                      busy={isRunning(`from-store/${buildId}`)}
-                      onClick={() => action.mutate({ method: 'POST', path: `from-store/${buildId}` })}
-                    >
-                      Attach
-                    </Button>
-                  )}
-                </li>
-              ))}
-            </ul>
-          </>
-        )}
-        {groups(status?.debuginfodMisses ?? [], ({ cause }) => cause).map(([cause, misses]) => (
-          <p key={cause} className="muted">
-            debuginfod gave nothing for {formatList(misses.map(({ path }) => baseName(path)))} ({cause}).
-          </p>
-        ))}
-      </div>
+        </>
+      )}
+      {groups(status?.debuginfodMisses ?? [], ({ cause }) => cause).map(([cause, misses]) => (
+        <p key={cause} className="muted">
+          debuginfod gave nothing for {formatList(misses.map(({ path }) => baseName(path)))} ({cause}).
+        </p>
+      ))}
+    </div>
+  );
+}
+
+export function Attach({ hasUnknowns }: { hasUnknowns: boolean }): ReactNode {
+  const [showsScript, setShowsScript] = useState(false);
+  const gather = (
+    <Button size="small" icon={<ScrollText />} onClick={() => setShowsScript(true)}>
+      Gathering script
+    </Button>
+  );
+  return (
+    <Card title="Symbols" actions={hasUnknowns && gather}>
+      <Attachments />
       {showsScript && <GatherScript onClose={() => setShowsScript(false)} />}
     </Card>
   );

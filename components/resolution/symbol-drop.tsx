@@ -1,11 +1,11 @@
 'use client';
 
 import { FileUp, FolderUp } from 'lucide-react';
-import { useRef, useState, type ChangeEvent, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useRef, useState, type ChangeEvent, type ReactNode } from 'react';
 import { urlOf } from '@/components/api';
 import { Button, classes, Notice, Progress } from '@/components/ui';
-import { droppedFiles, parcelOf, pickedFrom } from '@/components/upload/parcel';
-import type { PickedFile } from '@/components/upload/tar-blob';
+import { droppedFiles, pickedFrom, topNames } from '@/components/upload/parcel';
+import { tarBlob, type PickedFile } from '@/components/upload/tar-blob';
 import { usePageDrop } from '@/components/upload/use-page-drop';
 import { messageOf } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
@@ -19,6 +19,8 @@ interface SymbolDropProps<Answer> {
   hint: string;
   /** What is going on once the last byte is sent. */
   working: string;
+  /** Files that were dropped before this was on the page. */
+  dropped?: Promise<PickedFile[]>;
   onDone: (answer: Answer) => Promise<unknown>;
 }
 
@@ -41,7 +43,7 @@ function send<Answer>(url: string, body: Blob, onProgress: (fraction: number) =>
 
 /** Takes symbol files that are chosen, or dropped anywhere on the page. */
 export function SymbolDrop<Answer>(props: SymbolDropProps<Answer>): ReactNode {
-  const { endpoint, what = 'symbol', hint, working, onDone } = props;
+  const { endpoint, what = 'symbol', hint, working, dropped, onDone } = props;
   const label = what === 'symbol' ? 'Symbol' : 'Source';
   const [sending, setSending] = useState<{ name: string; fraction: number } | null>(null);
   const [error, setError] = useState<string | null>(null);
@@ -55,18 +57,24 @@ export function SymbolDrop<Answer>(props: SymbolDropProps<Answer>): ReactNode {
       .then(async () => {
         const files = await picked;
         if (files.length === 0) return;
-        const { body } = parcelOf(files);
-        const name = formatList([...new Set(files.map(({ path }) => path.split('/')[0]))], 3);
+        const name = formatList(topNames(files), 3);
+        // Files are matched by their names, so even a lone one in a folder must travel with its own.
+        const loose = files.length > 1 || files[0].path !== name;
+        const body = loose ? tarBlob(files) : files[0].file;
         setSending({ name, fraction: 0 });
         await onDone(
-          await send<Answer>(urlOf(endpoint, { name, loose: files.length > 1 }), body, (fraction) =>
-            setSending({ name, fraction }),
-          ),
+          await send<Answer>(urlOf(endpoint, { name, loose }), body, (fraction) => setSending({ name, fraction })),
         );
       })
       .catch((failure: unknown) => setError(messageOf(failure)))
       .finally(() => setSending(null));
   }
+  const taken = useRef<typeof dropped>(undefined);
+  const onDropped = useEffectEvent(take);
+  useEffect(() => {
+    if (dropped && taken.current !== dropped) onDropped(dropped);
+    taken.current = dropped;
+  }, [dropped]);
   function onChoose({ target }: ChangeEvent<HTMLInputElement>): void {
     take(pickedFrom(target.files ?? []));
     target.value = '';

@@ -2,10 +2,10 @@
 
 import { LogOut, Settings, Trash2 } from 'lucide-react';
 import { usePathname } from 'next/navigation';
-import type { ComponentProps, ReactNode } from 'react';
+import { useEffect, type ComponentProps, type ReactNode } from 'react';
 import { api } from '@/components/api';
 import { NavLink, Shell } from '@/components/shell/shell';
-import { Menu, MenuItem, MenuSeparator } from '@/components/ui';
+import { keepDraftsOf, Menu, MenuItem, MenuSeparator } from '@/components/ui';
 import { Avatar, Count } from './marks';
 import { useSession } from './queries';
 import styles from './team.module.css';
@@ -14,6 +14,7 @@ const PAGES = { '/': 'Inbox', '/for-me': 'For me', '/search': 'Seen before', '/s
 
 async function signOut(): Promise<void> {
   await api('/api/v1/session', { method: 'DELETE' });
+  keepDraftsOf('');
   // A whole load, so that nothing of the account stays in memory.
   location.assign('/sign-in');
 }
@@ -22,6 +23,10 @@ async function signOut(): Promise<void> {
 export function AppShell({ width, children }: Pick<ComponentProps<typeof Shell>, 'width' | 'children'>): ReactNode {
   const path = usePathname();
   const { user, unread = 0 } = useSession() ?? {};
+  const userId = user?.id;
+  useEffect(() => {
+    if (userId) keepDraftsOf(userId);
+  }, [userId]);
   const navigation = Object.entries(PAGES).map(([href, name]) => (
     <NavLink key={href} href={href} current={path === href}>
       {name}

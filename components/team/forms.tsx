@@ -2,7 +2,7 @@
 
 import { useId, type ComponentProps, type ReactNode } from 'react';
 import { Button, CopyButton, Dialog, Input, Notice } from '@/components/ui';
-import { useAction } from './queries';
+import { useSubmit } from './queries';
 import styles from './team.module.css';
 
 export type FormValues = Record<string, string>;
@@ -37,16 +37,26 @@ interface FormDialogProps {
   danger?: boolean;
   onSubmit: (values: FormValues) => Promise<unknown>;
   onClose: () => void;
+  /** For the Cancel button, where that does more than Escape or a click outside. */
+  onCancel?: () => void;
   children: ReactNode;
 }
 
 /** Closes once `onSubmit` has succeeded, and otherwise shows why not and keeps what was typed. */
-export function FormDialog({ title, action, danger, onSubmit, onClose, children }: FormDialogProps): ReactNode {
+export function FormDialog({
+  title,
+  action,
+  danger,
+  onSubmit,
+  onClose,
+  onCancel = onClose,
+  children,
+}: FormDialogProps): ReactNode {
   const form = useId();
-  const submit = useAction((values: FormValues) => onSubmit(values).then(onClose));
+  const submit = useSubmit((values: FormValues) => onSubmit(values).then(onClose));
   const footer = (
     <>
-      <Button onClick={onClose}>Cancel</Button>
+      <Button onClick={onCancel}>Cancel</Button>
       <Button type="submit" form={form} variant={danger ? 'danger' : 'primary'} busy={submit.isPending}>
         {action}
       </Button>

@@ -8,10 +8,11 @@ import {
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
+import { useRef } from 'react';
 import { api } from '@/components/api';
 import type { SessionInfo } from '@/lib/server/routes/team/sign-in';
 import { hasRole, type Role } from '@/lib/team/access';
-import type { InboxRow } from '@/lib/team/inbox';
+import type { InboxChoices, InboxRow } from '@/lib/team/inbox';
 import type { Person } from '@/lib/team/users';
 
 /** A type as it arrives in JSON. */
@@ -63,6 +64,20 @@ export function useAction<Input = void, Result = unknown>(
   });
 }
 
+/** For what a form sends. A second try while one is under way is ignored: `isPending` comes too late to stop it. */
+export function useSubmit<Input = void, Result = unknown>(
+  act: (input: Input) => Promise<Result>,
+): UseMutationResult<Result, Error, Input> {
+  const isSending = useRef(false);
+  const action = useAction((input: Input) => act(input).finally(() => (isSending.current = false)));
+  const mutate: typeof action.mutate = (...args) => {
+    if (isSending.current) return;
+    isSending.current = true;
+    action.mutate(...args);
+  };
+  return { ...action, mutate };
+}
+
 /** For what many components ask, so that each one's mounting is not a request. */
 const WIDELY_USED = { staleTime: 2000 };
 
@@ -80,6 +95,6 @@ export function usePeople(): Person[] {
   return useTeamQuery<{ people: Person[] }>('/api/v1/people', WIDELY_USED).data?.people ?? [];
 }
 
-export function useChoices(): { labels: string[]; hosts: string[] } {
-  return useTeamQuery<{ labels: string[]; hosts: string[] }>('/api/v1/inbox/choices').data ?? { labels: [], hosts: [] };
+export function useChoices(): InboxChoices {
+  return useTeamQuery<InboxChoices>('/api/v1/inbox/choices').data ?? { labels: [], hosts: [], assignees: [] };
 }

@@ -5,13 +5,15 @@ import { useEffect, useMemo, useState, type ReactNode } from 'react';
 import { setParams, useParams } from '@/components/api';
 import { AnnotationsContext, type Annotations } from '@/components/report/annotations';
 import { ReportPage } from '@/components/report/report-page';
-import { Button } from '@/components/ui';
+import { Badge, Button } from '@/components/ui';
 import type { CommentRow } from '@/lib/team/comments';
 import { Count } from './marks';
 import { useAboutReport, useHasRole } from './queries';
 import { ShareButton } from './share/share-dialog';
 import { Discussion, markedKeys } from './triage/discussion';
 import { History } from './triage/history';
+import { useCommentDraft } from './triage/new-comment';
+import { Remarks } from './triage/remarks';
 import { TriageControls } from './triage/triage-controls';
 
 /** A report as the team sees it: with triage, comments and sharing. */
@@ -20,7 +22,7 @@ export function TeamReport({ id }: { id: string }): ReactNode {
   const comments = useAboutReport<{ comments: CommentRow[] }>(id, '/comments');
   const linkedId = useParams().get('comment');
   const [drawer, setDrawer] = useState<{ about: string | null } | null>(null);
-  const [draft, setDraft] = useState('');
+  const [draft] = useCommentDraft(id);
   useEffect(() => {
     if (linkedId) setDrawer({ about: null });
   }, [linkedId]);
@@ -51,6 +53,7 @@ export function TeamReport({ id }: { id: string }): ReactNode {
       >
         Discussion
         {count > 0 && <Count>{count}</Count>}
+        {draft?.text && !drawer && <Badge>draft</Badge>}
       </Button>
       <ShareButton reportId={id} pageBase={pageBase} />
     </TriageControls>
@@ -59,15 +62,14 @@ export function TeamReport({ id }: { id: string }): ReactNode {
     <AnnotationsContext value={annotations}>
       <ReportPage
         source={{ apiBase: `/api/v1${pageBase}`, pageBase, readOnly: !isMember, reportId: id }}
-        extensions={{ headerControls, overview: <History reportId={id} /> }}
+        extensions={{ headerControls, remarks: <Remarks reportId={id} />, overview: <History reportId={id} /> }}
       />
       {drawer && (
         <Discussion
-          {...{ comments, draft }}
+          comments={comments}
           reportId={id}
           about={drawer.about}
           onWiden={() => setDrawer({ about: null })}
-          onDraft={setDraft}
           onClose={close}
         />
       )}

@@ -1,6 +1,6 @@
 import { LoaderCircle } from 'lucide-react';
 import Link from 'next/link';
-import type { ComponentProps, ReactNode } from 'react';
+import type { ComponentProps, MouseEvent, ReactNode } from 'react';
 import styles from './button.module.css';
 import { classes } from './classes';
 
@@ -16,8 +16,11 @@ function buttonClass({ variant = 'default', size = 'normal' }: ButtonLook = {}, 
   return classes(styles.button, styles[variant], styles[size], iconOnly && styles.iconOnly);
 }
 
+/** One that can be `busy` starts work, so it ignores the second click of a double click, however soon the work is done. */
 export function Button(props: ButtonLook & ComponentProps<'button'> & { busy?: boolean }): ReactNode {
-  const { variant, size, icon, label, busy, className, children, disabled, ...rest } = props;
+  const { variant, size, icon, label, busy, className, children, disabled, onClick, ...rest } = props;
+  const onFirstClick = (event: MouseEvent<HTMLButtonElement>): void =>
+    event.detail > 1 ? event.preventDefault() : onClick?.(event);
   return (
     <button
       type="button"
@@ -25,6 +28,7 @@ export function Button(props: ButtonLook & ComponentProps<'button'> & { busy?: b
       aria-label={label}
       title={label}
       disabled={disabled || busy}
+      onClick={busy === undefined ? onClick : onFirstClick}
       {...rest}
     >
       {busy ? <LoaderCircle className={styles.spin} /> : icon}

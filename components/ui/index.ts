@@ -4,6 +4,7 @@ export * from './classes';
 export * from './copy';
 export * from './data-table';
 export * from './dialog';
+export * from './drafts';
 export * from './fields';
 export * from './floating';
 export * from './function-name';

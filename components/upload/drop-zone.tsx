@@ -4,17 +4,17 @@ import { useQueryClient } from '@tanstack/react-query';
 import { ClipboardPaste, FolderOpen, Upload } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useEffect, useEffectEvent, useRef, useState, type ChangeEvent, type ReactNode } from 'react';
-import { Button, classes } from '@/components/ui';
+import { Button, classes, useDraft } from '@/components/ui';
 import { messageOf } from '@/lib/base/errors';
 import { droppedFiles, parcelOf, pickedFrom } from './parcel';
-import { PasteDialog } from './paste-dialog';
+import { PasteDialog, type Pasted } from './paste-dialog';
 import type { PickedFile } from './tar-blob';
 import { TransferRow } from './transfer-row';
 import { dismiss, send, showFailure, useTransfers, type SendOptions, type Transfer } from './transfers';
 import styles from './upload.module.css';
 import { usePageDrop } from './use-page-drop';
 
-interface DropZoneProps extends SendOptions {
+interface DropZoneProps extends Omit<SendOptions, 'onStored'> {
   /** One line, for above a list. */
   compact?: boolean;
   /** Called when a file has been stored. An upload link is not told the report's id. */
@@ -50,13 +50,20 @@ export function DropZone({ compact, onUploaded, ...options }: DropZoneProps): Re
   const transfers = useTransfers();
   const fileInput = useRef<HTMLInputElement>(null);
   const folderInput = useRef<HTMLInputElement>(null);
-  const [pasted, setPasted] = useState<string | null>(null);
+  const [isPasting, setPasting] = useState(false);
+  const [pasted, setPasted] = useDraft<Pasted>('paste');
   useTransferChanges(transfers, onUploaded);
 
   const sendFiles = (files: PickedFile[]): void => {
     if (files.length > 0) void send(parcelOf(files), options);
     else showFailure('Nothing to upload', 'The folder holds no files.');
   };
+  // The text is kept until the server has it.
+  const sendText = (file: File): void =>
+    void send(parcelOf(pickedFrom([file])), {
+      ...options,
+      onStored: () => setPasted((now) => (now === pasted ? null : now)),
+    });
   const onChoose = ({ target }: ChangeEvent<HTMLInputElement>): void => {
     sendFiles(pickedFrom(target.files ?? []));
     target.value = '';
@@ -67,8 +74,10 @@ export function DropZone({ compact, onUploaded, ...options }: DropZoneProps): Re
     },
     onPaste(clipboard) {
       const text = clipboard.getData('text/plain');
-      if (clipboard.files.length > 0) sendFiles(pickedFrom(clipboard.files));
-      else if (text.trim()) setPasted(text);
+      if (clipboard.files.length > 0) return sendFiles(pickedFrom(clipboard.files));
+      if (!text.trim()) return;
+      setPasted({ text, name: '' });
+      setPasting(true);
     },
   });
 
@@ -92,7 +101,7 @@ export function DropZone({ compact, onUploaded, ...options }: DropZoneProps): Re
           <Button icon={<FolderOpen />} onClick={() => folderInput.current?.click()}>
             Choose a folder
           </Button>
-          <Button icon={<ClipboardPaste />} onClick={() => setPasted('')}>
+          <Button icon={<ClipboardPaste />} onClick={() => setPasting(true)}>
             Paste text
           </Button>
         </div>
@@ -113,12 +122,8 @@ export function DropZone({ compact, onUploaded, ...options }: DropZoneProps): Re
           ))}
         </ul>
       )}
-      {pasted !== null && (
-        <PasteDialog
-          initialText={pasted}
-          onSend={(file) => sendFiles(pickedFrom([file]))}
-          onClose={() => setPasted(null)}
-        />
+      {isPasting && (
+        <PasteDialog draft={pasted} onDraft={setPasted} onSend={sendText} onClose={() => setPasting(false)} />
       )}
     </section>
   );

@@ -1,3 +1,4 @@
+import { bundleName } from '@/lib/base/bundle-name';
 import { tarBlob, type PickedFile } from './tar-blob';
 
 /** What one drop sends. */
@@ -22,10 +23,12 @@ export function parcelOf(picked: PickedFile[]): Parcel {
   const files = [...picked].sort((a, b) => (a.path < b.path ? -1 : 1));
   const fingerprint = digest(JSON.stringify(files.map(({ path, file }) => [path, file.size, file.lastModified])));
   if (files.length === 1) return { name: files[0].file.name, body: files[0].file, fingerprint };
-  const tops = new Set(files.map(({ path }) => path.split('/')[0]));
-  const [first] = tops;
-  const name = tops.size === 1 ? first : `${first} and ${tops.size - 1} more`;
-  return { name: `${name}.tar`, body: tarBlob(files), fingerprint };
+  return { name: bundleName(topNames(files)), body: tarBlob(files), fingerprint };
+}
+
+/** The files and folders that were dropped or chosen themselves. */
+export function topNames(files: PickedFile[]): string[] {
+  return [...new Set(files.map(({ path }) => path.split('/')[0]))];
 }
 
 export function pickedFrom(files: Iterable<File>): PickedFile[] {

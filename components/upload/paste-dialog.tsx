@@ -1,27 +1,36 @@
-import { useState, type ReactNode } from 'react';
-import { Button, Dialog, Field, Input, TextArea } from '@/components/ui';
+import type { ReactNode } from 'react';
+import { Button, Dialog, Field, Input, TextArea, type SetDraft } from '@/components/ui';
 import { plural } from '@/lib/base/format';
 
 /** A text area this full makes the browser crawl. */
 const MOST_EDITABLE = 500_000;
 
+export interface Pasted {
+  text: string;
+  name: string;
+}
+
 interface PasteDialogProps {
-  initialText: string;
+  draft: Pasted | null;
+  onDraft: SetDraft<Pasted>;
   onSend: (file: File) => void;
   onClose: () => void;
 }
 
-export function PasteDialog({ initialText, onSend, onClose }: PasteDialogProps): ReactNode {
-  const [text, setText] = useState(initialText);
-  const [name, setName] = useState('');
+export function PasteDialog({ draft, onDraft, onSend, onClose }: PasteDialogProps): ReactNode {
+  const { text = '', name = '' } = draft ?? {};
   const isLong = text.length > MOST_EDITABLE;
   const submit = (): void => {
     onSend(new File([text], name.trim() || 'pasted.log'));
     onClose();
   };
+  const cancel = (): void => {
+    onDraft(null);
+    onClose();
+  };
   const footer = (
     <>
-      <Button onClick={onClose}>Cancel</Button>
+      <Button onClick={cancel}>Cancel</Button>
       <Button variant="primary" disabled={!text.trim()} onClick={submit}>
         Make a report
       </Button>
@@ -41,11 +50,15 @@ export function PasteDialog({ initialText, onSend, onClose }: PasteDialogProps):
             spellCheck={false}
             readOnly={isLong}
             value={isLong ? text.slice(0, 20_000) : text}
-            onChange={(event) => setText(event.target.value)}
+            onChange={(event) => onDraft({ text: event.target.value, name })}
           />
         </Field>
         <Field label="Name">
-          <Input value={name} placeholder="pasted.log" onChange={(event) => setName(event.target.value)} />
+          <Input
+            value={name}
+            placeholder="pasted.log"
+            onChange={(event) => onDraft({ text, name: event.target.value })}
+          />
         </Field>
       </div>
     </Dialog>

@@ -27,6 +27,8 @@ export interface SendOptions {
   /** An upload link's token. */
   token?: string;
   note?: string;
+  /** Called once the server has all of it. */
+  onStored?: () => void;
 }
 
 /** Small enough for a proxy's limit on a request, and large enough that the pauses between them do not show. */
@@ -90,9 +92,10 @@ async function follow(key: number, reportId: string): Promise<void> {
   update(key, { reportId, phase: 'queued', progress: 0, cancel: undefined, retry });
   while (transfers.some((transfer) => transfer.key === key)) {
     try {
-      const { status, stage, progress, error, captures, upload } = await api<ReportState>(url);
+      const { status, stage, progress, error, canRetry, captures, upload } = await api<ReportState>(url);
       const phase = status === 'running' ? (stage ?? 'reading') : status;
       update(key, { phase, progress, error: error ?? undefined, captures: captures.length, bytes: upload.bytes });
+      if (!canRetry) update(key, { retry: undefined });
       if (status === 'ready' || status === 'failed') return;
     } catch (error) {
       // The job outlives a restart of the server, so keep asking.
@@ -118,7 +121,7 @@ function causeOf(error: Error): string {
   }
 }
 
-export async function send({ name, body, fingerprint }: Parcel, { token, note }: SendOptions): Promise<void> {
+export async function send({ name, body, fingerprint }: Parcel, { token, note, onStored }: SendOptions): Promise<void> {
   const key = add(name, body.size, 'uploading');
   const tus = await import('tus-js-client').catch(() => null);
   if (!tus) return update(key, { phase: 'failed', error: 'The server cannot be reached. Reload the page.' });
@@ -138,6 +141,7 @@ export async function send({ name, body, fingerprint }: Parcel, { token, note }:
     onProgress: (sent, total) => update(key, { phase: 'uploading', progress: total > 0 ? sent / total : 1 }),
     onError: (error) => update(key, { phase: 'failed', error: causeOf(error) }),
     onSuccess() {
+      onStored?.();
       if (token) update(key, { phase: 'received', cancel: undefined });
       else void follow(key, upload.url!.split('/').at(-1)!);
     },

@@ -1,6 +1,7 @@
 import { createReadStream, type Stats } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
+import { bundleName } from '@/lib/base/bundle-name';
 import { InputError, messageOf, UsageError } from '@/lib/base/errors';
 import { TAR_END, tarHeader, tarPadding } from '@/lib/base/tar-header';
 
@@ -81,7 +82,7 @@ export async function uploadBody(paths: string[]): Promise<UploadBody> {
     ...header.map(({ length }) => length),
   ]);
   return {
-    name: `${names[0]}.tar`,
+    name: bundleName(names),
     bytes: sizes.reduce((sum, size) => sum + size, TAR_END.length),
     chunks: tarOf(files),
   };

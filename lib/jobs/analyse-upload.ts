@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '@/lib/base/errors';
+import { InputError, LimitError, messageOf } from '@/lib/base/errors';
 import { newBlobKey, StorageError, withLocalBlobs } from '@/lib/store/blobs';
 import { DISK_FULL, isDiskFull } from '@/lib/store/files';
 import { contentsOf } from '@/lib/store/recorded-blobs';
@@ -22,7 +22,8 @@ export interface Analysis {
   onProgress?: OnProgress;
   onRead?(captures: WrittenCapture[]): Promise<void>;
   admit: Admit;
-  recordFailure(reportIds: string[], message: string): Promise<void>;
+  /** `isUnusable`: the fault is in the upload itself, and no limit or setting bears on it. */
+  recordFailure(reportIds: string[], message: string, isUnusable: boolean): Promise<void>;
 }
 
 /** By name where that is unambiguous: a later release may find captures in the upload that an earlier one did not. */
@@ -124,7 +125,8 @@ export async function analyseUpload(
   for (const [ids, error] of failures) {
     stopping.throwIfAborted();
     log[error instanceof InputError ? 'info' : 'error']({ reports: ids, err: error }, 'analysis failed');
-    await analysis.recordFailure(ids, explain(error).replaceAll('\0', ''));
+    const isUnusable = error instanceof InputError && !(error instanceof LimitError);
+    await analysis.recordFailure(ids, explain(error).replaceAll('\0', ''), isUnusable);
   }
   await discardUnusedPacks(store, upload.id, packs);
 }

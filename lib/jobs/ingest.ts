@@ -1,10 +1,12 @@
+import { isBundleName } from '@/lib/base/bundle-name';
 import { newId, type ReportRow } from '@/lib/store/reports';
 import type { Store } from '@/lib/store/store';
 import type { UploadRow } from '@/lib/store/uploads';
 import { admitFiles } from '@/lib/uploads/link-allowance';
 import { analyseUpload, type Analysis } from './analyse-upload';
+import { ANALYSIS_VERSION } from './analysis-version';
 import type { WrittenCapture } from './job-tasks';
-import type { JobHandler } from './pipeline';
+import type { JobHandler, Pipeline } from './pipeline';
 
 /** How much of the progress bar is reading; the rest is resolving. */
 const READING_SHARE = 0.85;
@@ -23,27 +25,29 @@ export async function analyseAgain(store: Store, report: ReportRow): Promise<boo
 }
 
 /** The first reading gives each further capture of the upload a report of its own. */
-async function addSiblings(store: Store, upload: UploadRow, captures: WrittenCapture[]): Promise<void> {
+async function addSiblings({ store, hooks }: Pipeline, upload: UploadRow, captures: WrittenCapture[]): Promise<void> {
   await store.db.$transaction(async (db) => {
     const first = await db.upload.updateMany({ where: { id: upload.id, readAt: null }, data: { readAt: new Date() } });
-    if (first.count === 0 || captures.length === 1) return;
+    if (first.count === 0) return;
     const [{ name: title }, ...others] = captures;
-    await db.report.updateMany({ where: { uploadId: upload.id, version: 0 }, data: { title } });
-    await db.report.createMany({
-      data: others.map(({ name }, index) => ({
-        id: newId(),
-        title: name,
-        uploadId: upload.id,
-        captureIndex: index + 1,
-        status: 'running',
-      })),
-    });
+    // The name of several files says nothing of which one is the trace.
+    if (others.length > 0 || isBundleName(upload.name))
+      await db.report.updateMany({ where: { uploadId: upload.id, title: upload.name }, data: { title } });
+    const siblings = others.map(({ name }, index) => ({
+      id: newId(),
+      title: name,
+      uploadId: upload.id,
+      captureIndex: index + 1,
+      status: 'running',
+    }));
+    await db.report.createMany({ data: siblings });
+    for (const { id } of siblings) await hooks.announceUpload(db, id);
   });
 }
 
-async function recordFailure(store: Store, ids: string[], error: string): Promise<void> {
+async function recordFailure(store: Store, ids: string[], error: string, isUnusable: boolean): Promise<void> {
   const where = { id: { in: ids }, ...UNFINISHED };
-  const data = { stage: null, error };
+  const data = { stage: null, error, unusableIn: isUnusable ? ANALYSIS_VERSION : null };
   await store.db.$transaction([
     // A report that was being analysed again keeps its earlier result.
     store.db.report.updateMany({
@@ -80,11 +84,11 @@ export const ingest: JobHandler = async (pipeline, uploadId, stopping) => {
       // A job that runs again counts again.
       await db.upload.updateMany({ where: { id: uploadId }, data: { keptBytes: 0 } });
       await analysis.admit([captures[0].companionsPath, ...captures.map((capture) => capture.rawPath)]);
-      await addSiblings(store, upload, captures);
+      await addSiblings(pipeline, upload, captures);
       await db.report.updateMany({ where: running, data: { stage: 'resolving', progress: READING_SHARE } });
     },
     admit: (paths) => admitFiles(db, upload, paths),
-    recordFailure: (ids, error) => recordFailure(store, ids, error),
+    recordFailure: (...failure) => recordFailure(store, ...failure),
   };
   await analyseUpload(pipeline, upload, analysis, stopping);
 };

@@ -8,7 +8,9 @@ import { inQueryOrder } from '@/lib/query/query-order';
 import { readUpload } from '@/lib/reading/read-upload';
 import { namingFacts, type NamingFacts } from '@/lib/symbol-store/facts';
 import { openSymbolFiles, type SymbolFilePaths } from '@/lib/symbol-store/open-files';
+import { attachedOutcomes, type AttachedOutcomes } from '@/lib/symbol-store/outcomes';
 import { unpackSymbols } from '@/lib/symbol-store/unpack';
+import { Evidence } from '@/lib/symbols/evidence';
 import { nameProfile } from '@/lib/symbols/name-profile';
 import { summarise, type ReportSummary } from '@/lib/views/overview/summary';
 import { views } from '@/lib/views/views';
@@ -45,6 +47,7 @@ interface NameInput extends SymbolFilePaths {
 export interface Naming {
   summary: ReportSummary;
   facts: NamingFacts;
+  outcomes: AttachedOutcomes;
   hasFirstViews: boolean;
 }
 
@@ -74,7 +77,9 @@ function firstViewsOf(report: Report): FirstViews {
 function name(input: NameInput): Promise<Naming> {
   const { rawPath, namedPath, firstViewsPath } = input;
   return withOpenFiles((files) => {
-    const report = inQueryOrder(nameProfile(decodeProfile(files.source(rawPath)), openSymbolFiles(files, input)));
+    const symbolFiles = openSymbolFiles(files, input);
+    const evidence = new Evidence(symbolFiles);
+    const report = inQueryOrder(nameProfile(decodeProfile(files.source(rawPath)), symbolFiles, evidence));
     writeParts(namedPath, encodeReport(report));
     const { stacks, tables } = report.profile;
     const events = Object.values(tables).reduce((sum, table) => sum + (table?.length ?? 0), 0);
@@ -82,7 +87,8 @@ function name(input: NameInput): Promise<Naming> {
     // Findings read these tables, and opening a report should not.
     const hasFirstViews = rows > LARGE_REPORT_ROWS || !!(tables.syscalls ?? tables.requests ?? tables.interrupts);
     if (hasFirstViews) writeParts(firstViewsPath, [Buffer.from(JSON.stringify(firstViewsOf(report)))]);
-    return { summary: summarise(report), facts: namingFacts(report), hasFirstViews };
+    const outcomes = attachedOutcomes(report, symbolFiles, evidence);
+    return { summary: summarise(report), facts: namingFacts(report), outcomes, hasFirstViews };
   });
 }
 

@@ -9,6 +9,8 @@ export interface PipelineHooks {
   indexReport(db: Transaction, reportId: string, summary: Naming['summary']): Promise<void>;
   /** Runs once that has been committed, for a report that is slow to load. */
   onLargeReport?(namedBlob: string): void;
+  /** Runs in the transaction that makes a report for one of an upload's further captures. */
+  announceUpload(db: Transaction, reportId: string): Promise<void>;
   /** Gives an abandoned upload's bytes back to its upload link's quota. */
   releaseUpload(db: Database, uploadLinkId: string, bytes: number): Promise<void>;
 }

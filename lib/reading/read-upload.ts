@@ -48,7 +48,8 @@ function noTraceError(inputs: Input[], found: Found, damage: Damage[]): InputErr
     importers.map(({ description }) => description),
     Infinity,
   );
-  const what = [`${subject} ${found.describe(name, 'trace')}.`, ...damage.slice(0, 1).map(({ message }) => message)];
+  // Damage comes first: it may be why there is no trace.
+  const what = [...damage.slice(0, 1).map(({ message }) => message), `${subject} ${found.describe(name, 'trace')}.`];
   return new InputError(`${what.join(' ')}\nTickscope reads ${needed}.`);
 }
 
@@ -99,7 +100,7 @@ async function readMembers(inputs: Input[], spool: Spool, options: ReadOptions):
   if (captures.length === 0) {
     const [failure] = unusable;
     if (!failure) throw noTraceError(inputs, found, damage);
-    throw new InputError([failure, ...damage.slice(0, 1)].map(({ message }) => message).join('\n'));
+    throw new InputError([...damage.slice(0, 1), failure].map(({ message }) => message).join('\n'));
   }
   return { captures, kept, owners, damage: [...damage, ...notes, ...unusable] };
 }

@@ -3,7 +3,7 @@ import { DISK_FULL } from '@/lib/store/files';
 import { newId } from '@/lib/store/reports';
 import { removeUpload, type UploadRow } from '@/lib/store/uploads';
 import type { Caller } from '@/lib/team/access';
-import { recordActivity } from '@/lib/team/activity';
+import { announceUpload } from '@/lib/team/activity';
 import { reserveUpload } from '@/lib/team/upload-links';
 import { receiveUpload } from '@/lib/uploads/receive';
 import { HttpError } from './problem';
@@ -38,10 +38,7 @@ export function continueUpload(
   offset: number,
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
 ): Promise<number> {
-  const { caller, services } = c.var;
-  return receiveUpload(services.store, upload, offset, chunks, async (db, reportId) => {
-    await recordActivity(db, reportId, caller, 'uploaded');
-  });
+  return receiveUpload(c.var.services.store, upload, offset, chunks, announceUpload);
 }
 
 /** Stores a whole upload or none of it, and resolves to its first report's id. */

@@ -67,11 +67,12 @@ export async function saveSymbolFiles(
       async (tx) => {
         const result = { kept: [] as string[], newKeys: [] as string[] };
         for (const { row } of incoming) {
-          const { id, storeKey } = row;
+          const { id, storeKey, name, stem } = row;
           const before = await tx.symbolFile.findUnique({ where: { id } });
           const isNewToStore = storeKey !== null && !before?.storeKey;
-          // A file given to the store itself stays there when an attachment that also holds it is removed.
-          const update = isNewToStore || source === 'uploaded' ? { storeKey, source } : { id };
+          // A file given to the store itself stays there when an attachment that also holds it is removed. It also
+          // takes the name that it is given there, which is how a wrong one is put right.
+          const update = isNewToStore || source === 'uploaded' ? { storeKey, source, name, stem } : { id };
           result.kept.push((await tx.symbolFile.upsert({ where: { id }, create: row, update })).contentBlob);
           if (isNewToStore) result.newKeys.push(storeKey);
         }

@@ -96,7 +96,12 @@ export async function attachFromStore(
       orderBy: { createdAt: 'asc' },
     });
     if (files.length === 0) return null;
-    const attachment = { id: newId(), name: `${files[0].stem}, from the symbol store`, files, warnings: [] };
+    // An offer that is accepted twice, as by two people at once, is attached once.
+    const holdsAll = files.map(({ id: fileId }) => ({ files: { some: { fileId } } }));
+    const earlier = await db.attachment.findFirst({ where: { reportId, AND: holdsAll } });
+    if (earlier) return earlier.id;
+    const name = `${files[0].stem}, build ${buildId.slice(0, 10)}, from the symbol store`;
+    const attachment = { id: newId(), name, files, warnings: [] };
     await createAttachment(db, reportId, attachment);
     return attachment.id;
   });

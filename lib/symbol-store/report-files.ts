@@ -6,8 +6,10 @@ import { inBatches, type SymbolFileRow } from '@/lib/store/symbol-files';
 import { queueChangedReports } from './changes';
 import { debuginfodSettings } from './debuginfod-settings';
 import type { NamingFacts } from './facts';
+import { attachedKey } from './keys';
+import type { AttachedOutcomes, MaybeAttached } from './outcomes';
 
-export type StoredSymbolFile = Omit<SymbolFile, 'source'> & { blob: string };
+export type StoredSymbolFile = Omit<SymbolFile, 'source'> & MaybeAttached & { blob: string };
 
 function stored(file: SymbolFileRow, name: string, origin: SymbolFile['origin']): StoredSymbolFile {
   return { kind: file.kind as SymbolFileKind, name, origin, blob: file.contentBlob };
@@ -24,7 +26,10 @@ export async function extraSymbolFiles(
     orderBy: [{ attachment: { createdAt: 'asc' } }, { position: 'asc' }],
     include: { file: true },
   });
-  const files = attached.map(({ file, name }) => stored(file, name, 'attached'));
+  const files = attached.map(({ file, name, attachmentId, position }): StoredSymbolFile => ({
+    ...stored(file, name, 'attached'),
+    attachedAs: attachedKey(attachmentId, position),
+  }));
   const attachedIds = new Set(attached.map(({ fileId }) => fileId));
   const needs = facts?.needs ?? (await db.symbolNeed.findMany({ where: { reportId } }));
   for (const keys of inBatches(needs.map(({ key }) => key))) {
@@ -40,13 +45,19 @@ export async function extraSymbolFiles(
 }
 
 /** Runs in the transaction that gives a report its new names. */
-export async function recordNaming(db: Transaction, reportId: string, { needs, coverage }: NamingFacts): Promise<void> {
+export async function recordNaming(
+  db: Transaction,
+  reportId: string,
+  { needs, coverage }: NamingFacts,
+  outcomes: AttachedOutcomes,
+): Promise<void> {
+  const fileOutcomes = JSON.stringify(outcomes);
   await db.symbolNeed.deleteMany({ where: { reportId } });
   await db.symbolNeed.createMany({ data: needs.map((need) => ({ reportId, ...need })) });
   await db.reportSymbols.upsert({
     where: { reportId },
-    create: { reportId, ...coverage },
-    update: { ...coverage, error: null },
+    create: { reportId, ...coverage, fileOutcomes },
+    update: { ...coverage, fileOutcomes, error: null },
   });
 }
 

@@ -1,17 +1,28 @@
 import type { Store } from '@/lib/store/store';
-import { inBatches } from '@/lib/store/symbol-files';
+import { inBatches, type SymbolFileRow } from '@/lib/store/symbol-files';
+import type { FileOutcome } from '@/lib/symbols/file-outcomes';
 import { debuginfodSettings } from './debuginfod-settings';
-import { BUILD_PREFIX } from './keys';
+import { attachedKey, BUILD_PREFIX } from './keys';
+import type { AttachedOutcomes } from './outcomes';
 import { offersFor, type Offer } from './team-store';
+
+export interface AttachedFileInfo {
+  name: string;
+  kind: string;
+  bytes: number;
+  buildId: string | null;
+  /** What the report's present names make of it. Null until the report has been named with it. */
+  outcome: FileOutcome | null;
+}
 
 export interface AttachmentInfo {
   id: string;
   name: string;
   createdAt: string;
   fileCount: number;
-  /** The first few. */
-  files: { name: string; kind: string; bytes: number; buildId: string | null }[];
-  /** Of reading it. Why a file fits no object is among the report's own warnings. */
+  /** The first few: those that were refused, then those that were used, then the rest. */
+  files: AttachedFileInfo[];
+  /** Of reading it. */
   warnings: string[];
   /** Busy samples with a named leaf, before and after. `namedAfter` is null until the report has been named with it. */
   namedBefore: number;
@@ -34,6 +45,20 @@ export interface SymbolStatus {
 }
 
 const FILES_LISTED = 50;
+const FITS_NOTHING: FileOutcome = { status: 'unused', detail: 'It fits nothing that this report has frames in.' };
+
+/** `outcomes` is null where they do not yet cover these files. */
+function listFiles(
+  files: { attachmentId: string; position: number; name: string; file: SymbolFileRow }[],
+  outcomes: AttachedOutcomes | null,
+): AttachedFileInfo[] {
+  const listed = files.map(({ attachmentId, position, name, file: { kind, bytes, buildId } }) => {
+    const outcome = outcomes && (outcomes[attachedKey(attachmentId, position)] ?? FITS_NOTHING);
+    return { name, kind, bytes, buildId, outcome };
+  });
+  const rank = ({ outcome }: AttachedFileInfo): number => ['refused', 'used', 'unused'].indexOf(outcome?.status ?? '');
+  return listed.sort((a, b) => rank(a) - rank(b)).slice(0, FILES_LISTED);
+}
 
 async function debuginfodState(
   { db }: Store,
@@ -61,8 +86,9 @@ export async function symbolStatus(store: Store, reportId: string): Promise<Symb
   const attachments = await db.attachment.findMany({
     where: { reportId },
     orderBy: { createdAt: 'asc' },
-    include: { files: { orderBy: { position: 'asc' }, take: FILES_LISTED, include: { file: true } }, _count: true },
+    include: { files: { orderBy: { position: 'asc' }, include: { file: true } } },
   });
+  const outcomes: AttachedOutcomes | null = state?.fileOutcomes && !state.error ? JSON.parse(state.fileOutcomes) : null;
   const isFetching = debuginfod.unasked > 0 && Object.values(await store.jobs.count()).some((jobs) => jobs > 0);
   return {
     busySamples: state?.busySamples ?? 0,
@@ -70,12 +96,12 @@ export async function symbolStatus(store: Store, reportId: string): Promise<Symb
     unverifiedSamples: state?.unverifiedSamples ?? 0,
     isPending: isFetching || (state !== null && state.applied < state.changes),
     error: state?.error ?? null,
-    attachments: attachments.map(({ id, name, createdAt, files, _count, warnings, namedBefore, namedAfter }) => ({
+    attachments: attachments.map(({ id, name, createdAt, files, warnings, namedBefore, namedAfter }) => ({
       id,
       name,
       createdAt: createdAt.toISOString(),
-      fileCount: _count.files,
-      files: files.map(({ name, file: { kind, bytes, buildId } }) => ({ name, kind, bytes, buildId })),
+      fileCount: files.length,
+      files: listFiles(files, namedAfter === null ? null : outcomes),
       warnings: warnings.split('\n').filter(Boolean),
       namedBefore,
       namedAfter,

@@ -40,6 +40,9 @@ export interface Offer {
   path: string;
   buildId: string;
   files: { name: string; contents: string }[];
+  /** When the build entered the store, and the title of a report that it is attached to. */
+  addedAt: string;
+  attachedTo: string | null;
 }
 
 const MOST_OFFERS = 200;
@@ -53,25 +56,36 @@ async function reportsUsing(db: Store['db'], fileId: string, key: string): Promi
   return byKey + new Set(onlyAttached.map(({ attachment }) => attachment.reportId)).size;
 }
 
-export async function listStore(
-  { db }: Store,
-  search: string,
-  { offset, limit }: { offset: number; limit: number },
-): Promise<StoreListing> {
-  const text = search.trim();
-  const matches = [
-    { stem: { contains: text.toLowerCase() } },
-    { name: { contains: text } },
-    { storeKey: { contains: text.toLowerCase() } },
-  ];
-  const where = { storeKey: { not: null }, ...(text ? { OR: matches } : {}) };
-  const totals = await db.symbolFile.aggregate({ where, _count: true, _sum: { bytes: true } });
-  const rows = await db.symbolFile.findMany({
-    where,
-    orderBy: [{ createdAt: 'desc' }, { id: 'asc' }],
-    skip: offset,
-    take: limit,
+type Paging = { offset: number; limit: number };
+type StorePage = Omit<StoreListing, 'entries'> & { rows: SymbolFileRow[] };
+
+const IN_STORE = { storeKey: { not: null } };
+const NEWEST_FIRST = [{ createdAt: 'desc' as const }, { id: 'asc' as const }];
+
+async function pageOfAll(db: Store['db'], { offset, limit }: Paging): Promise<StorePage> {
+  const totals = await db.symbolFile.aggregate({ where: IN_STORE, _count: true, _sum: { bytes: true } });
+  const rows = await db.symbolFile.findMany({ where: IN_STORE, orderBy: NEWEST_FIRST, skip: offset, take: limit });
+  return { rows, count: totals._count, bytes: totals._sum.bytes ?? 0 };
+}
+
+async function pageOfMatches(db: Store['db'], text: string, { offset, limit }: Paging): Promise<StorePage> {
+  // Prisma cannot escape LIKE's special characters for both databases, so the query only narrows the search.
+  const pattern = text.replace(/[%\\]/g, '_');
+  const lowered = { contains: pattern.toLowerCase() };
+  const likely = await db.symbolFile.findMany({
+    where: { ...IN_STORE, OR: [{ stem: lowered }, { name: { contains: pattern } }, { storeKey: lowered }] },
+    orderBy: NEWEST_FIRST,
   });
+  const matches = likely.filter(({ name, storeKey }) =>
+    [name, storeKey!.slice(storeKey!.indexOf(':') + 1)].some((each) => each.toLowerCase().includes(text.toLowerCase())),
+  );
+  const bytes = matches.reduce((sum, file) => sum + file.bytes, 0);
+  return { rows: matches.slice(offset, offset + limit), count: matches.length, bytes };
+}
+
+export async function listStore({ db }: Store, search: string, paging: Paging): Promise<StoreListing> {
+  const text = search.trim();
+  const { rows, ...totals } = await (text ? pageOfMatches(db, text, paging) : pageOfAll(db, paging));
   const entries: StoreEntry[] = [];
   for (const { id, kind, name, bytes, buildId, contents, source, storeKey, createdAt } of rows) {
     const host = buildId ? null : storeKey!.slice(storeKey!.indexOf(':') + 1);
@@ -89,7 +103,7 @@ export async function listStore(
       reports,
     });
   }
-  return { entries, count: totals._count, bytes: totals._sum.bytes ?? 0 };
+  return { entries, ...totals };
 }
 
 export async function addToStore(context: SymbolContext, sent: Sent): Promise<StoreAddition> {
@@ -133,15 +147,27 @@ export async function offersFor({ db }: Store, reportId: string): Promise<Offer[
     });
     const files = await db.symbolFile.findMany({
       where: { storeKey: { in: named.map(({ storeKey }) => storeKey!) } },
+      orderBy: { createdAt: 'asc' },
       include: { uses: { where: { attachment: { reportId } }, take: 1 } },
     });
     for (const { stem, buildId } of named) {
       const ofBuild = files.filter((file) => file.buildId === buildId);
       if (ofBuild.every(({ uses }) => uses.length > 0)) continue;
+      const elsewhere = await db.report.findFirst({
+        where: {
+          id: { not: reportId },
+          deletedAt: null,
+          attachments: { some: { files: { some: { file: { buildId } } } } },
+        },
+        orderBy: { createdAt: 'desc' },
+        select: { title: true },
+      });
       offers.set(buildId!, {
         path: pathOfStem.get(stem)!,
         buildId: buildId!,
         files: ofBuild.map(({ name, contents }) => ({ name, contents })),
+        addedAt: ofBuild[0].createdAt.toISOString(),
+        attachedTo: elsewhere?.title ?? null,
       });
     }
   }

@@ -83,6 +83,22 @@ export class Evidence {
     this.tried.add(file);
   }
 
+  wasTried(file: SymbolFile): boolean {
+    return this.tried.has(file);
+  }
+
+  /** The attached files that are GPU code, or hold some. */
+  get gpuFiles(): SymbolFile[] {
+    return this.files.filter((file) => {
+      if (file.kind !== 'elf' || file.origin !== 'attached') return false;
+      const content = read(file, 'elf');
+      if (!(content instanceof ElfFile)) return isGpuBundle(file.source.read(0, 64));
+      return (
+        GPU_MACHINES.includes(content.machine) || !!(content.section('.nv_fatbin') ?? content.section('.hip_fatbin'))
+      );
+    });
+  }
+
   /** The files of one kind that the user attached, and that were no candidate for anything. */
   untried<Kind extends EvidenceKind>(kind: Kind): Supplied<Kind>[] {
     return this.all(kind).filter(({ file }) => file.origin === 'attached' && !this.tried.has(file));

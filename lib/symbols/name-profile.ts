@@ -18,11 +18,10 @@ import type { FrameRules } from './unwind/frame-rules';
 import { unwindSavedStacks } from './unwind/unwind';
 import { Ways } from './unwind/ways';
 import type { UserResolver } from './user/user-resolver';
-import { refusalWarnings, repairWarnings, unusedFileWarnings, unverifiedWarnings } from './warnings';
+import { refusalWarnings, repairWarnings, unusedFileWarnings, unusedGpuWarnings, unverifiedWarnings } from './warnings';
 
 /** Normalises a profile and names its frames. The profile is not changed, and the report shares its unchanged columns. */
-export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
-  const evidence = new Evidence(files);
+export function nameProfile(recorded: Profile, files: SymbolFile[], evidence = new Evidence(files)): Report {
   const resolver = new FrameResolver(placeFrames(recorded, evidence), files, evidence);
   const { kernel, user } = resolver;
   const unwound = unwindSavedStacks(resolver.profile, user);
@@ -65,6 +64,7 @@ export function nameProfile(recorded: Profile, files: SymbolFile[]): Report {
     ...resolver.gpu.warnings,
     ...refusalWarnings(names.objects, evidence),
     ...unusedFileWarnings(evidence, profile),
+    ...unusedGpuWarnings(names.objects, evidence, resolver.gpu.warnings),
     ...unverifiedWarnings(names, profile),
   ];
   return { profile, names: { ...names, ...(locks.length > 0 && { locks }), repairs, warnings } };

@@ -43,12 +43,9 @@ export function refusalWarnings(objects: CodeObject[], files: Evidence): string[
 
 export function unusedFileWarnings(evidence: Evidence, profile: Profile): string[] {
   const warnings: string[] = [];
-  // A binary can be there for the GPU code inside it.
-  const binaries = evidence.untried('elf').filter(({ file, content }) => {
-    // perf inject writes a file for each function, sampled or not.
-    if (isInjectedCode(file.name)) return false;
-    return !content.section('.nv_fatbin') && !content.section('.hip_fatbin');
-  });
+  const gpuFiles = new Set(evidence.gpuFiles);
+  // perf inject writes a file for each function, sampled or not. A binary can be there for the GPU code inside it.
+  const binaries = evidence.untried('elf').filter(({ file }) => !isInjectedCode(file.name) && !gpuFiles.has(file));
   const unused = [...binaries, ...evidence.untried('maps')].map(({ file }) => file.name);
   if (unused.length > 0) {
     const byIdAlone = profile.collector === 'linuxki' && unused.some((name) => name.includes('.build-id/'));
@@ -72,6 +69,16 @@ export function unusedFileWarnings(evidence: Evidence, profile: Profile): string
     warnings.push(`${file.name} was left out: ${why}.`);
   }
   return warnings;
+}
+
+/** `told` are the warnings that the GPU resolver has given already. */
+export function unusedGpuWarnings(objects: CodeObject[], evidence: Evidence, told: string[]): string[] {
+  const tried = new Set(objects.flatMap(({ candidates }) => candidates.map(({ file }) => file)));
+  return evidence.gpuFiles
+    .filter(
+      (file) => !tried.has(file.name) && !evidence.wasTried(file) && !told.some((text) => text.includes(file.name)),
+    )
+    .map(({ name }) => `${name} was left out: its GPU code adds nothing to any kernel or code object of this report.`);
 }
 
 /** Their remedy depends on the object and the input. Any other doubt says all that there is to say itself. */

@@ -2,7 +2,7 @@ import type { Database, Transaction } from '@/lib/store/database';
 import type { Caller } from './access';
 import { notify } from './notifications';
 import { refreshSearchText } from './search-text';
-import { PERSON, type Person } from './users';
+import { activeUser, PERSON, type Person } from './users';
 
 export type ActivityKind =
   | 'uploaded'
@@ -41,21 +41,27 @@ export async function logActivity(
   await db.activity.create({ data: { reportId, actorId, kind, detail } });
 }
 
-/** For what happens to a report outside triage: its upload, a new analysis, and changes to its symbols. */
-export async function recordActivity(
+/** For what happens to a report outside triage: a new analysis, and changes to its symbols. */
+export function recordActivity(
   db: Transaction,
   reportId: string,
   caller: Caller,
   kind: ActivityKind,
   detail = '',
 ): Promise<void> {
-  if (kind === 'uploaded') await refreshSearchText(db, reportId);
-  if (caller.kind !== 'upload-link') {
-    return logActivity(db, reportId, caller.kind === 'user' ? caller.user.id : null, kind, detail);
-  }
-  const { label, creatorId } = caller.link;
-  await logActivity(db, reportId, null, kind, `through the link for ${label}`);
-  await notify(db, { userId: creatorId, reportId, kind: 'upload', actorName: label });
+  return logActivity(db, reportId, caller.kind === 'user' ? caller.user.id : null, kind, detail);
+}
+
+/** Logs a new report's arrival. If it came through a link, that link's maker is told, or the admins in their place. */
+export async function announceUpload(db: Transaction, reportId: string): Promise<void> {
+  await refreshSearchText(db, reportId);
+  const { upload } = await db.report.findUniqueOrThrow({ where: { id: reportId }, select: { upload: true } });
+  const link = upload.uploadLinkId && (await db.uploadLink.findUnique({ where: { id: upload.uploadLinkId } }));
+  if (!link) return logActivity(db, reportId, upload.uploaderId, 'uploaded');
+  await logActivity(db, reportId, null, 'uploaded', `through the link for ${link.label}`);
+  const creator = await activeUser(db, link.creatorId);
+  const told = creator ? [creator] : await db.user.findMany({ where: { role: 'admin', disabledAt: null } });
+  for (const { id } of told) await notify(db, { userId: id, reportId, kind: 'upload', actorName: link.label });
 }
 
 /** Newest first. */

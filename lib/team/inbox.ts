@@ -138,8 +138,15 @@ export async function inboxRow(db: Database, id: string): Promise<InboxRow> {
   return row;
 }
 
-/** The labels and hosts in use, to filter by. */
-export async function inboxChoices(db: Database): Promise<{ labels: string[]; hosts: string[] }> {
+/** The values to filter by. */
+export interface InboxChoices {
+  labels: string[];
+  hosts: string[];
+  /** Everyone with an active account, and those without who still hold a report. */
+  assignees: (Person & { disabled: boolean })[];
+}
+
+export async function inboxChoices(db: Database): Promise<InboxChoices> {
   const labels = await db.reportLabel.groupBy({
     by: ['name'],
     where: { report: { deletedAt: null } },
@@ -150,5 +157,15 @@ export async function inboxChoices(db: Database): Promise<{ labels: string[]; ho
     where: { deletedAt: null, host: { not: '' } },
     orderBy: { host: 'asc' },
   });
-  return { labels: labels.map(({ name }) => name), hosts: hosts.map(({ host }) => host) };
+  const held = await db.report.groupBy({ by: ['assigneeId'], where: { deletedAt: null } });
+  const people = await db.user.findMany({
+    where: { OR: [{ disabledAt: null }, { id: { in: held.flatMap(({ assigneeId }) => assigneeId ?? []) } }] },
+    orderBy: { handle: 'asc' },
+    select: { ...PERSON.select, disabledAt: true },
+  });
+  return {
+    labels: labels.map(({ name }) => name),
+    hosts: hosts.map(({ host }) => host),
+    assignees: people.map(({ disabledAt, ...person }) => ({ ...person, disabled: disabledAt !== null })),
+  };
 }

@@ -19,6 +19,8 @@ export async function refreshSearchText(db: Transaction, id: string): Promise<vo
   const report = await db.report.findUnique({ where: { id }, include: { upload: true, labels: true } });
   if (!report) return;
   const { title, host, findingTitle, resolution, upload, labels } = report;
-  const texts = [title, host, findingTitle, resolution, upload.name, upload.note, ...labels.map(({ name }) => name)];
+  const link = upload.uploadLinkId ? await db.uploadLink.findUnique({ where: { id: upload.uploadLinkId } }) : null;
+  const ofUpload = [upload.name, upload.note, link?.label];
+  const texts = [title, host, findingTitle, resolution, ...ofUpload, ...labels.map(({ name }) => name)];
   await db.report.updateMany({ where: { id }, data: { searchText: searchable(texts.filter(Boolean).join('\n')) } });
 }

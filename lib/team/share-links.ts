@@ -30,6 +30,8 @@ export interface ShareLinkRow {
   revokedAt: Date | null;
   /** Its creator's account is disabled. */
   isSuspended: boolean;
+  /** A report that it shows is in the trash, so it does not open. */
+  isTrashed: boolean;
   lastOpenedAt: Date | null;
 }
 
@@ -44,7 +46,7 @@ interface NewShareLink {
   isPreview: boolean;
 }
 
-const TITLE = { select: { id: true, title: true } } as const;
+const TITLE = { select: { id: true, title: true, deletedAt: true } } as const;
 const RELATIONS = {
   report: TITLE,
   baseline: TITLE,
@@ -80,12 +82,13 @@ function toRow(link: Prisma.ShareLinkGetPayload<{ include: typeof RELATIONS }>):
     id,
     path,
     label,
-    report,
-    baseline,
+    report: { id: report.id, title: report.title },
+    baseline: baseline && { id: baseline.id, title: baseline.title },
     redactions: hiddenBy(link),
     showsCode: showsCode(policyOf(link)),
     creator,
     isSuspended: !!disabledAt,
+    isTrashed: !!(report.deletedAt ?? baseline?.deletedAt),
     ...times,
   };
 }

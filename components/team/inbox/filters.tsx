@@ -4,11 +4,28 @@ import type { ReactNode } from 'react';
 import { setParams, useParams } from '@/components/api';
 import { SearchField, Segmented, Select } from '@/components/ui';
 import { formatCount } from '@/lib/base/format';
-import { TRIAGE_NAMES, TRIAGE_STATUSES, type TriageStatus } from '@/lib/team/rules';
-import { useChoices, usePeople } from '../queries';
+import { INBOX_SORTS, TRIAGE_NAMES, TRIAGE_STATUSES, type TriageStatus } from '@/lib/team/rules';
+import { useChoices } from '../queries';
 import styles from './inbox.module.css';
 
 export const FILTERS = ['q', 'status', 'assignee', 'label', 'host'];
+
+const CHOICES: Record<string, readonly string[]> = {
+  status: TRIAGE_STATUSES,
+  sort: INBOX_SORTS,
+  order: ['asc', 'desc'],
+};
+
+/** The address's filters and order. A word that the inbox does not know, as in a mistyped link, is passed over. */
+export function useInboxValues(): Record<string, string | null> {
+  const params = useParams();
+  const valueOf = (name: string): string | null => {
+    const words = params.get(name)?.split(',') ?? [];
+    const known = CHOICES[name] ? words.filter((word) => CHOICES[name].includes(word)) : words;
+    return (FILTERS.includes(name) ? known.join(',') : known[0]) || null;
+  };
+  return Object.fromEntries([...FILTERS, 'sort', 'order'].map((name) => [name, valueOf(name)]));
+}
 
 function Filter({
   name,
@@ -41,10 +58,13 @@ function Filter({
 }
 
 export function Filters({ counts }: { counts?: Record<TriageStatus, number> }): ReactNode {
-  const params = useParams();
-  const search = params.get('q') ?? '';
-  const people = usePeople();
-  const { labels, hosts } = useChoices();
+  const values = useInboxValues();
+  const search = values.q ?? '';
+  const { labels, hosts, assignees } = useChoices();
+  const people = assignees.map(({ id, name, disabled }): [string, string] => [
+    id,
+    disabled ? `${name} (disabled)` : name,
+  ]);
   const option = (value: string, name: string, count?: number): { value: string; label: ReactNode } => ({
     value,
     label: (
@@ -60,7 +80,7 @@ export function Filters({ counts }: { counts?: Record<TriageStatus, number> }): 
       <div className={styles.statuses}>
         <Segmented
           label="Filter by status"
-          value={params.get('status') ?? ''}
+          value={values.status ?? ''}
           options={[
             option('', 'All', all),
             ...TRIAGE_STATUSES.map((status) => option(status, TRIAGE_NAMES[status], counts?.[status])),
@@ -68,11 +88,7 @@ export function Filters({ counts }: { counts?: Record<TriageStatus, number> }): 
           onChange={(status) => setParams({ status, page: null })}
         />
       </div>
-      <Filter
-        name="assignee"
-        any="Any assignee"
-        options={[['me', 'Me'], ['none', 'Nobody'], ...people.map(({ id, name }): [string, string] => [id, name])]}
-      />
+      <Filter name="assignee" any="Any assignee" options={[['me', 'Me'], ['none', 'Nobody'], ...people]} />
       <Filter name="label" any="Any label" options={labels.map((label) => [label, label])} />
       <Filter name="host" any="Any host" options={hosts.map((host) => [host, host])} />
       <SearchField

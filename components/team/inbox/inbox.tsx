@@ -3,7 +3,7 @@
 import { Ellipsis, GitCompareArrows, Link2, Pencil, SearchX, Trash2, X } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
-import { api, go, setParams, urlOf, useParams } from '@/components/api';
+import { api, go, setParams, urlOf } from '@/components/api';
 import { PageHeader } from '@/components/shell/shell';
 import {
   Button,
@@ -23,26 +23,26 @@ import { DropZone } from '@/components/upload/drop-zone';
 import { FirstTraceGuide } from '@/components/upload/first-trace-guide';
 import { formatCount, plural } from '@/lib/base/format';
 import type { InboxPage } from '@/lib/team/inbox';
-import type { BulkResult, TriageChange } from '@/lib/team/triage';
+import type { TriageChange } from '@/lib/team/triage';
 import { ErrorNotice } from '../forms';
 import { Pager, usePaging } from '../pager';
 import { REFRESH_MS, useAction, useHasRole, useTeamQuery, type ReportRow } from '../queries';
 import { NewUploadLink } from '../share/upload-links';
+import { changeReports } from '../triage/changes';
 import { EditDialog } from '../triage/edit-dialog';
 import { AssigneeMenu, LabelMenu, StatusMenu } from '../triage/menus';
 import { COLUMNS, STACKED_COLUMN, useSelection } from './columns';
-import { Filters, FILTERS } from './filters';
+import { Filters, FILTERS, useInboxValues } from './filters';
 
 const SORTABLE_COLUMNS = Object.values(COLUMNS).map((column) => ({ ...column, sortable: column.id !== 'states' }));
 const WHILE_ANALYSING_MS = 1000;
 const PHONE_WIDTH = 600;
 
 export function Inbox(): ReactNode {
-  const params = useParams();
   const router = useRouter();
   const [list, width] = useWidth();
   const isMember = useHasRole('member');
-  const values = Object.fromEntries([...FILTERS, 'sort', 'order'].map((name) => [name, params.get(name)]));
+  const values = useInboxValues();
   const query = useTeamQuery<InboxPage>(urlOf('/api/v1/reports', { ...values, ...usePaging() }), {
     refreshMs: (page) =>
       page?.reports.some(({ status }) => status === 'queued' || status === 'running') ? WHILE_ANALYSING_MS : REFRESH_MS,
@@ -52,10 +52,7 @@ export function Inbox(): ReactNode {
   const { selected, isSelected, clear, column: selectColumn } = useSelection(query.data?.reports ?? []);
   const [renaming, setRenaming] = useState<ReportRow | null>(null);
 
-  const change = useAction((fields: TriageChange) => {
-    const reports = selected.map(({ id, version }) => ({ id, version }));
-    return api<BulkResult>('/api/v1/reports', { method: 'PATCH', json: { reports, ...fields } });
-  });
+  const change = useAction((fields: TriageChange) => changeReports(selected, fields));
   const trash = useAction((rows: ReportRow[]) =>
     api<{ changed: string[] }>('/api/v1/trash', { json: { ids: rows.map(({ id }) => id) } }),
   );

@@ -106,7 +106,7 @@ export function AccountSettings(): ReactNode {
           </SaveForm>
         </Card>
         <Card title="Password" description="Changing it ends your other sessions and your API tokens">
-          <SaveForm action="Change password" onSave={(json) => api('/api/v1/account/password', { json })}>
+          <SaveForm clears action="Change password" onSave={(json) => api('/api/v1/account/password', { json })}>
             <Field label="Current password">
               <Input name="currentPassword" type="password" autoComplete="current-password" required />
             </Field>

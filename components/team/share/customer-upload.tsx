@@ -1,8 +1,8 @@
 'use client';
 
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { PageHeader, Shell } from '@/components/shell/shell';
-import { Field, Loaded, TextArea } from '@/components/ui';
+import { Field, Loaded, TextArea, useDraft } from '@/components/ui';
 import { DropZone } from '@/components/upload/drop-zone';
 import { FirstTraceGuide } from '@/components/upload/first-trace-guide';
 import { formatBytes } from '@/lib/base/format';
@@ -15,7 +15,8 @@ const LONGEST_NOTE = 2000;
 
 /** All that the holder of an upload link sees. */
 export function CustomerUpload({ token }: { token: string }): ReactNode {
-  const [note, setNote] = useState('');
+  const [typed, setNote] = useDraft<string>(`note.${token}`);
+  const note = typed ?? '';
   const quota = useTeamQuery<UploadLinkInfo>(`/api/v1/upload-links/${token}/quota`);
   return (
     <Shell guest width="narrow">

@@ -13,14 +13,20 @@ interface Link {
   expiresAt: string | null;
   revokedAt: string | null;
   isSuspended?: boolean;
+  isTrashed?: boolean;
 }
 
 function endOf({ expiresAt, revokedAt }: Link): string | null {
   return revokedAt ? 'Revoked' : expiresAt && new Date(expiresAt) <= new Date() ? 'Expired' : null;
 }
 
+/** Why it does not open for now, though it may again. */
+function pauseOf({ isSuspended, isTrashed }: Link): string | null {
+  return isTrashed ? 'In the trash' : isSuspended ? 'Suspended' : null;
+}
+
 export function Expiry({ link }: { link: Link }): ReactNode {
-  const end = endOf(link) ?? (link.isSuspended && 'Suspended');
+  const end = endOf(link) ?? pauseOf(link);
   return end ? <Badge>{end}</Badge> : <Time at={link.expiresAt} />;
 }
 
@@ -29,7 +35,7 @@ export function LinkActions({ link, apiPath }: { link: Link; apiPath: string }):
   if (endOf(link)) return null;
   return (
     <span className={styles.inline}>
-      <CopyButton text={link.url} size="small" variant="ghost" label="Copy the link" />
+      {!pauseOf(link) && <CopyButton text={link.url} size="small" variant="ghost" label="Copy the link" />}
       <Button size="small" onClick={() => setAsking(true)}>
         Revoke
       </Button>

@@ -10,9 +10,9 @@ import { REDACTION_LABELS, REDACTIONS, type Redaction } from '@/lib/team/redacti
 import { LONGEST } from '@/lib/team/rules';
 import { currentView } from '../current-view';
 import { ErrorNotice, Form, Secret, type FormValues } from '../forms';
-import { useAction, useHasRole } from '../queries';
+import { useHasRole, useSubmit } from '../queries';
 import { ExpiryField } from './link-parts';
-import { SHARE_LINKS, ShareLinks, type ShareLink } from './share-links';
+import { SHARE_LINKS, ShareLinks, useShareLinks, type ShareLink } from './share-links';
 import styles from './share.module.css';
 
 interface Subject {
@@ -59,7 +59,8 @@ function Preview({ wanted }: { wanted: object }): ReactNode {
       </div>
       {link && link.dropped.length > 0 && (
         <Notice tone="warning">
-          The link leaves out this view’s {formatList(link.dropped)}, which could give away something hidden.
+          The link leaves out this view’s {formatList(link.dropped)}, which could give away something hidden, or would
+          not match the same there.
         </Notice>
       )}
     </div>
@@ -71,9 +72,11 @@ function ShareDialog({ subject, view, onClose }: { subject: Subject; view: strin
   const [wantsCode, setWantsCode] = useState(false);
   const showsCode = wantsCode && redactions.length === 0;
   const wanted = { ...subject, view, redactions, showsCode };
-  const create = useAction(({ label, expiresInDays }: FormValues) =>
+  const create = useSubmit(({ label, expiresInDays }: FormValues) =>
     api<NewLink>(SHARE_LINKS, { json: { ...wanted, label, expiresInDays: Number(expiresInDays) || null } }),
   );
+  const links = useShareLinks(subject.reportId).data?.links;
+  const isRevoked = links?.some(({ id, revokedAt }) => id === create.data?.id && revokedAt);
   const toggle = (changed: Redaction, on: boolean): void =>
     setRedactions(REDACTIONS.filter((redaction) => (redaction === changed ? on : redactions.includes(redaction))));
 
@@ -118,7 +121,7 @@ function ShareDialog({ subject, view, onClose }: { subject: Subject; view: strin
             </fieldset>
           )}
           <ErrorNotice error={create.error} />
-          {create.data ? (
+          {create.data && !isRevoked ? (
             <Secret label="Share link" value={create.data.url} />
           ) : (
             <Button type="submit" variant="primary" busy={create.isPending}>

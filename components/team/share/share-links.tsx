@@ -1,5 +1,6 @@
 'use client';
 
+import type { UseQueryResult } from '@tanstack/react-query';
 import { Share2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { urlOf } from '@/components/api';
@@ -52,9 +53,13 @@ const COLUMNS: Column<ShareLink>[] = [
   },
 ];
 
+export function useShareLinks(reportId?: string): UseQueryResult<{ links: ShareLink[] }> {
+  return useTeamQuery<{ links: ShareLink[] }>(urlOf(SHARE_LINKS, { report: reportId }));
+}
+
 /** The links to one report, if it has any; or, without `reportId`, all links. */
 export function ShareLinks({ reportId }: { reportId?: string }): ReactNode {
-  const query = useTeamQuery<{ links: ShareLink[] }>(urlOf(SHARE_LINKS, { report: reportId }));
+  const query = useShareLinks(reportId);
   if (reportId && !query.data?.links.length) return null;
   const empty = (
     <Empty icon={<Share2 />} title="No share links">

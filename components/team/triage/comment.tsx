@@ -5,7 +5,7 @@ import { Ellipsis, Pencil, Pin as PinIcon, Trash2 } from 'lucide-react';
 import dynamic from 'next/dynamic';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { api, ApiError, urlOf, ViewLink } from '@/components/api';
-import { Button, classes, FunctionName, Menu, MenuItem } from '@/components/ui';
+import { Button, classes, FunctionName, Menu, MenuItem, useDraft } from '@/components/ui';
 import type { NameMarks } from '@/lib/profile/marks';
 import { describeKey } from '@/lib/query/keys';
 import type { CommentRow, Pin } from '@/lib/team/comments';
@@ -71,7 +71,7 @@ export function Comment({ reportId, comment, isLinked }: CommentProps): ReactNod
   const isAdmin = useHasRole('admin');
   const handles = usePeople().map(({ handle }) => handle);
   // `from` is the version that the edit started from; null once the user has been told that there is a newer one.
-  const [edit, setEdit] = useState<{ text: string; from: number | null } | null>(null);
+  const [edit, setEdit] = useDraft<{ text: string; from: number | null }>(`edit.${id}`);
   const [deleting, setDeleting] = useState(false);
   const item = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -81,10 +81,11 @@ export function Comment({ reportId, comment, isLinked }: CommentProps): ReactNod
 
   async function save({ text, from }: NonNullable<typeof edit>): Promise<void> {
     try {
-      await api(url, { method: 'PATCH', json: { body: text, version: from ?? version } });
-      setEdit(null);
+      const replaced = from ?? version;
+      await api(url, { method: 'PATCH', json: { body: text, version: replaced } });
+      setEdit((now) => (now && now.text !== text ? { text: now.text, from: replaced + 1 } : null));
     } catch (error) {
-      if (error instanceof ApiError && error.status === 409) setEdit({ text, from: null });
+      if (error instanceof ApiError && error.status === 409) setEdit((now) => now && { text: now.text, from: null });
       throw error;
     }
   }

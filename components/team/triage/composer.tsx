@@ -5,7 +5,7 @@ import { Button, TextArea } from '@/components/ui';
 import { LONGEST } from '@/lib/team/rules';
 import { ErrorNotice } from '../forms';
 import { Avatar } from '../marks';
-import { useAction, usePeople } from '../queries';
+import { usePeople, useSubmit } from '../queries';
 
 interface ComposerProps {
   text: string;
@@ -22,7 +22,7 @@ const MOST_SUGGESTED = 5;
 export function Composer({ text, onChange, action, onSubmit, children }: ComposerProps): ReactNode {
   const box = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState(0);
-  const submit = useAction(onSubmit);
+  const submit = useSubmit(onSubmit);
   const typed = /(?<![\w@/.])@([\w.-]*)$/.exec(text.slice(0, caret))?.[1].toLowerCase();
   const suggested = usePeople()
     .filter(({ handle, name }) => typed !== undefined && `${handle} ${name}`.toLowerCase().includes(typed))
@@ -38,7 +38,7 @@ export function Composer({ text, onChange, action, onSubmit, children }: Compose
 
   function onKeyDown(event: KeyboardEvent): void {
     const sends = event.key === 'Enter' && (event.ctrlKey || event.metaKey);
-    if (sends && text.trim() && !submit.isPending) submit.mutate();
+    if (sends && text.trim()) submit.mutate();
     else if (event.key === 'Tab' && !event.shiftKey && suggested.length > 0) mention(suggested[0].handle);
     else return;
     event.preventDefault();

@@ -3,17 +3,16 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { MessageSquare, X } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import { api, useParams } from '@/components/api';
-import { Button, Checkbox, Chip, Empty, Loaded, Segmented } from '@/components/ui';
+import { useParams } from '@/components/api';
+import { Button, Chip, Empty, Loaded, Segmented } from '@/components/ui';
 import { UNKNOWN } from '@/lib/profile/report';
 import { describeKey } from '@/lib/query/keys';
 import type { CommentRow } from '@/lib/team/comments';
-import { currentView } from '../current-view';
 import { useHasRole, type Json } from '../queries';
 import { ActivityLog } from './activity-log';
 import { Comment } from './comment';
-import { Composer } from './composer';
 import styles from './discussion.module.css';
+import { NewComment } from './new-comment';
 
 /** The keys whose marks a comment counts in. Tables have one row for all of a space's UNKNOWN, whatever the object. */
 export function markedKeys({ pin }: Json<CommentRow>): string[] {
@@ -29,9 +28,6 @@ interface DiscussionProps {
   /** The key of the function under discussion, or null for the whole report. */
   about: string | null;
   onWiden: () => void;
-  /** Held by the page, so that closing the drawer loses nothing. */
-  draft: string;
-  onDraft: (text: string) => void;
   onClose: () => void;
 }
 
@@ -41,17 +37,8 @@ const SECTIONS = [
 ];
 
 /** A drawer beside the report, which stays usable. */
-export function Discussion({
-  reportId,
-  comments,
-  about,
-  onWiden,
-  draft,
-  onDraft,
-  onClose,
-}: DiscussionProps): ReactNode {
+export function Discussion({ reportId, comments, about, onWiden, onClose }: DiscussionProps): ReactNode {
   const [section, setSection] = useState('comments');
-  const [pinsView, setPinsView] = useState(false);
   const linkedId = useParams().get('comment');
   const canComment = useHasRole('member');
   const shown = comments.data?.comments.filter((comment) => !about || markedKeys(comment).includes(about)) ?? [];
@@ -59,13 +46,6 @@ export function Discussion({
   useEffect(() => {
     if (!linkedId) scroller.current?.scrollTo({ top: section === 'comments' ? scroller.current.scrollHeight : 0 });
   }, [shown.length, linkedId, section]);
-
-  async function send(): Promise<void> {
-    const view = currentView(`/reports/${reportId}`);
-    const pin = about ? { kind: 'function', key: about } : pinsView ? { kind: 'view', view } : null;
-    await api(`/api/v1/reports/${reportId}/comments`, { json: { body: draft, pin } });
-    onDraft('');
-  }
 
   const thread = (): ReactNode =>
     shown.length === 0 ? (
@@ -107,15 +87,7 @@ export function Discussion({
       </div>
       {section === 'comments' && canComment && (
         <div className={styles.footer}>
-          <Composer text={draft} onChange={onDraft} action="Comment" onSubmit={send}>
-            {about ? (
-              <span className="muted truncate">Pinned to {describeKey(about).name}</span>
-            ) : (
-              <Checkbox checked={pinsView} onChange={setPinsView}>
-                Pin to this view
-              </Checkbox>
-            )}
-          </Composer>
+          <NewComment reportId={reportId} subject={about} />
         </div>
       )}
     </aside>

@@ -10,6 +10,7 @@ import type { TriageChange } from '@/lib/team/triage';
 import { FormDialog } from '../forms';
 import { PersonName, Status } from '../marks';
 import { useAboutReport, useAction, useHasRole } from '../queries';
+import { changeReport } from './changes';
 import { EditDialog } from './edit-dialog';
 import { AssigneeMenu, LabelMenu, StatusMenu } from './menus';
 
@@ -24,9 +25,7 @@ export function TriageControls({ reportId, children }: { reportId: string; child
   const report = useAboutReport<InboxRow>(reportId, '/triage').data;
   const [dialog, setDialog] = useState<'resolution' | 'delete' | null>(null);
   const url = `/api/v1/reports/${reportId}`;
-  const change = useAction((fields: TriageChange) =>
-    api(url, { method: 'PATCH', json: { version: report?.version, ...fields } }),
-  );
+  const change = useAction((fields: TriageChange) => changeReport(report!, fields));
   const close = (): void => setDialog(null);
 
   if (!report) return null;
@@ -53,7 +52,13 @@ export function TriageControls({ reportId, children }: { reportId: string; child
       {children}
       <Button icon={<Trash2 />} label="Delete the report" onClick={() => setDialog('delete')} />
       {dialog === 'resolution' && (
-        <EditDialog reportId={reportId} field="resolution" value={report.resolution} onClose={close} />
+        <EditDialog
+          reportId={reportId}
+          field="resolution"
+          value={report.resolution}
+          status={report.triage}
+          onClose={close}
+        />
       )}
       {dialog === 'delete' && (
         <FormDialog

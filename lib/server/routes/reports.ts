@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished, Readable } from 'node:stream';
+import { ANALYSIS_VERSION } from '@/lib/jobs/analysis-version';
 import { analyseAgain } from '@/lib/jobs/ingest';
 import { packageRoot } from '@/lib/store/package-root';
 import type { ReportRow, ReportStatus } from '@/lib/store/reports';
@@ -28,6 +29,8 @@ export interface ReportState extends ReportLink {
   progress: number;
   /** Why it failed. On a ready report: why analysing it again failed. */
   error: string | null;
+  /** False where it failed for a fault of the upload itself, which this release would only find again. */
+  canRetry: boolean;
   /** The ids of the upload's other captures. */
   siblings: string[];
   /** All of the upload's captures, this one included. */
@@ -72,6 +75,7 @@ async function stateOf(c: AppContext, report: ReportRow): Promise<ReportState> {
     stage: stage as ReportState['stage'],
     progress,
     error,
+    canRetry: status !== 'failed' || report.unusableIn !== ANALYSIS_VERSION,
     siblings: reports.map((capture) => capture.id).filter((other) => other !== id),
     captures: reports as ReportState['captures'],
     revision,

@@ -33,11 +33,22 @@ export function withUrl<T extends { path: string }>(
   return { ...rest, url: (c.var.services.team.publicUrl ?? new URL(c.req.url)).origin + path };
 }
 
+/** For the faults that a schema has no words of its own for. */
+const plainWords: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === 'invalid_value') return `must be one of ${issue.values.join(', ')}`;
+  if (issue.code === 'unrecognized_keys') return `has no field ${issue.keys.join(', ')}`;
+  if (issue.code === 'invalid_type')
+    return issue.input === undefined ? 'is missing' : `must be of type ${issue.expected}`;
+  if (issue.code === 'too_big') return `must be at most ${issue.maximum}${issue.origin === 'array' ? ' items' : ''}`;
+  if (issue.code === 'too_small') return `must be ${issue.inclusive ? 'at least' : 'over'} ${issue.minimum}`;
+  return undefined;
+};
+
 export function parse<T>(schema: z.ZodType<T>, value: unknown): T {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { error: plainWords });
   if (result.success) return result.data;
   const [{ path, message }] = result.error.issues;
-  throw new Refusal(400, `${path.join('.') || 'The request'}: ${message}.`);
+  throw new Refusal(400, `${path.filter((step) => typeof step === 'string').join('.') || 'The request'}: ${message}.`);
 }
 
 export async function readBody<T>(c: AppContext, schema: z.ZodType<T>): Promise<T> {

@@ -1,0 +1,26 @@
+import type { Report } from '@/lib/profile/report';
+import type { SymbolFile } from '@/lib/profile/symbol-file';
+import type { Evidence } from '@/lib/symbols/evidence';
+import { fileOutcomes, type FileOutcome } from '@/lib/symbols/file-outcomes';
+
+/** By `attachedAs`. A debug package has thousands of files that fit nothing, so those are left out. */
+export type AttachedOutcomes = Record<string, FileOutcome>;
+
+/** Says which of a report's attached files one is. */
+export interface MaybeAttached {
+  attachedAs?: string;
+}
+
+export function attachedOutcomes(
+  report: Report,
+  files: (SymbolFile & MaybeAttached)[],
+  evidence: Evidence,
+): AttachedOutcomes {
+  const outcomeOf = fileOutcomes(report, evidence);
+  const outcomes: AttachedOutcomes = {};
+  for (const file of files) {
+    const outcome = file.attachedAs && outcomeOf(file);
+    if (outcome) outcomes[file.attachedAs!] = outcome;
+  }
+  return outcomes;
+}

@@ -1,0 +1,83 @@
+// What became of each file that someone attached, to be said beside it.
+import { formatList } from '@/lib/base/format';
+import type { Candidate, CodeObject, Report } from '@/lib/profile/report';
+import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
+import type { Evidence } from './evidence';
+
+export interface FileOutcome {
+  status: 'used' | 'refused' | 'unused';
+  /** Whole sentences. */
+  detail: string;
+}
+
+/** A file as it was tried for one object. */
+interface Trial extends Candidate {
+  object: CodeObject;
+  subject: string;
+}
+
+/** These name no code themselves, and are read whatever was sampled. */
+const BACKGROUND_USES: Partial<Record<SymbolFileKind, string>> = {
+  modules: 'Read as the list of the kernel’s modules.',
+  manifest: 'Read for the build ids that it lists.',
+  source: 'Kept for the pages of the functions whose lines lie in it.',
+};
+
+function trialsByFile({ profile, names }: Report): Map<string, Trial[]> {
+  const trials = new Map<string, Trial[]>();
+  for (const object of names.objects) {
+    const subject =
+      object.path ?? `the generated code of process ${profile.processes[object.processes[0]]?.pid ?? '?'}`;
+    for (const candidate of object.candidates) {
+      if (!trials.has(candidate.file)) trials.set(candidate.file, []);
+      trials.get(candidate.file)!.push({ ...candidate, object, subject });
+    }
+  }
+  return trials;
+}
+
+/** A file that fitted as well, and would have given the names, is refused with a mention of the one that was chosen. */
+function rivalsOf({ file, object }: Trial): string[] {
+  return object.candidates.flatMap((other) =>
+    other.status === 'refused' && other.detail.replace(/\.$/, ' ').includes(` ${file} `) ? other.file : [],
+  );
+}
+
+function describeUse(used: Trial[]): string {
+  const subjects = formatList([...new Set(used.map(({ subject }) => subject))], 3);
+  const rivals = [...new Set(used.flatMap(rivalsOf))];
+  return [
+    `Used for ${subjects} (${used[0].detail}).`,
+    used.some(({ match }) => match === 'path') && 'Nothing proves that it is the one that ran.',
+    rivals.length > 0 && `Its names replace those of ${formatList(rivals, 3)}, which is of another build.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function outcomeOfTrials(trials: Trial[]): FileOutcome | undefined {
+  const used = trials.filter(({ status }) => status === 'used');
+  if (used.length > 0) return { status: 'used', detail: describeUse(used) };
+  const spare = trials.find(({ status }) => status === 'superseded');
+  if (spare) return { status: 'unused', detail: `It fits ${spare.subject}, but adds nothing to the other files.` };
+  return trials.length > 0
+    ? { status: 'refused', detail: `Not for ${trials[0].subject}. ${trials[0].detail}` }
+    : undefined;
+}
+
+/** `evidence` is what the report was named with. Files must differ in name. The answer is null for one that fits nothing. */
+export function fileOutcomes(report: Report, evidence: Evidence): (file: SymbolFile) => FileOutcome | null {
+  const trials = trialsByFile(report);
+  return (file) => {
+    const tried = outcomeOfTrials(trials.get(file.name) ?? []);
+    if (tried) return tried;
+    const complaint = report.names.warnings.find(
+      (warning) => warning.startsWith(`${file.name} was left out:`) || warning.startsWith(`${file.name} was refused `),
+    );
+    if (complaint) return { status: 'refused', detail: `It${complaint.slice(file.name.length)}` };
+    if (evidence.wasTried(file) && file.kind === 'maps')
+      return { status: 'used', detail: 'Read for its processes’ maps.' };
+    const use = BACKGROUND_USES[file.kind];
+    return use ? { status: 'used', detail: use } : null;
+  };
+}

@@ -1,0 +1,5 @@
+-- AlterTable
+ALTER TABLE "Report" ADD COLUMN     "unusableIn" INTEGER;
+
+-- AlterTable
+ALTER TABLE "ReportSymbols" ADD COLUMN     "fileOutcomes" TEXT;
