@@ -73,7 +73,7 @@ export function BacktracesTab(): ReactNode {
           <KnownLines log={log} />
           {log.stops > 0 && (
             <div className="row">
-              {(log.tool !== 'gdb' || log.side === 'gpu') && (
+              {(log.tool === 'rocgdb' || log.tool === 'cuda-gdb' || log.side === 'gpu') && (
                 <Segmented
                   label="Threads"
                   value={log.side}

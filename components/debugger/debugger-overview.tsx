@@ -3,6 +3,7 @@
 import type { ReactNode } from 'react';
 import { useTabHref, useView, ViewLink } from '@/components/api';
 import { Available } from '@/components/gpu/shared';
+import { Notice } from '@/components/ui';
 import { plural } from '@/lib/base/format';
 import { GroupCard } from './group-card';
 
@@ -19,6 +20,12 @@ export function DebuggerOverview(): ReactNode {
         const shown = log.rows.reduce((sum, group) => sum + group.threadCount, 0);
         return (
           <div className="stack">
+            {log.areSnapshots && (
+              <Notice title={`${plural(log.stops, 'snapshot')} of a running program`}>
+                Each backtrace counts as a sample, whether its thread ran or waited.{' '}
+                <ViewLink href={tabHref('flame')}>See them as a flame graph</ViewLink>
+              </Notice>
+            )}
             {log.rows.map((group, at) => (
               <GroupCard key={at} group={group} log={log} />
             ))}

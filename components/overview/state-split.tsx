@@ -8,6 +8,7 @@ import { useAbout } from '@/components/report/about';
 import { toggled, useFilter } from '@/components/report/filter';
 import { Card, StateBar, StateLabel } from '@/components/ui';
 import { formatPercent } from '@/lib/base/format';
+import { isApartFromCpu } from '@/lib/profile/event-names';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { showsIdle } from '@/lib/query/filter';
 import type { ViewResult } from '@/lib/views/views';
@@ -15,13 +16,16 @@ import styles from './overview.module.css';
 
 /** Takes a split that is not filtered by state, so that the other states stay in sight to be chosen. */
 export function StateSplit({ split: { states, measure, unknown } }: { split: ViewResult<'stateSplit'> }): ReactNode {
-  const { has } = useAbout();
+  const { has, event } = useAbout();
   const filter = useFilter();
   if (!has.states) {
     return (
       <Card title="Where the CPU went">
         <p className="muted">
-          This format does not say which state a sample was in, so there is no USER, SYS, INTR and IDLE split.
+          {isApartFromCpu(event)
+            ? `These stacks measure “${event}”, not time on a CPU`
+            : 'This format does not say which state a sample was in'}
+          , so there is no USER, SYS, INTR and IDLE split.
         </p>
       </Card>
     );

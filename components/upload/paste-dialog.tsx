@@ -38,7 +38,7 @@ export function PasteDialog({ draft, onDraft, onSend, onClose }: PasteDialogProp
   );
   const hint = isLong
     ? `Only the start is shown. All ${plural(text.length, 'character')} will be sent.`
-    : 'Output of perf script, folded stacks, or a debugger’s backtraces. The format is detected.';
+    : 'Output of perf script, bcc, bpftrace or nsys stats, folded stacks, or backtraces from a debugger or coredumpctl. The format is detected.';
   return (
     <Dialog title="Paste text" width={720} footer={footer} onClose={onClose}>
       <div className="stack">

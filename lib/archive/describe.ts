@@ -1,4 +1,5 @@
 import type { Member } from './member';
+import { lineEndOf } from './text';
 
 /** By the hex of a file's first bytes. */
 const KINDS: [magic: RegExp, description: string][] = [
@@ -25,6 +26,7 @@ export function describeMember({ head, isText }: Pick<Member, 'head' | 'isText'>
   const start = head.toString('hex', 0, 16);
   const known = KINDS.find(([magic]) => magic.test(start));
   if (known && (!isText || start.startsWith('25504446'))) return known[1];
+  if (lineEndOf(head) === '\r') return "text whose lines end in carriage returns. Convert it with: tr '\\r' '\\n'";
   if (!isText) return 'binary data of an unknown kind';
   return /^\s*<(!doctype )?html/i.test(head.toString('latin1', 0, 200)) ? 'a web page' : 'text in no known format';
 }

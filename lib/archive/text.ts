@@ -10,11 +10,16 @@ function decoderFor(head: Uint8Array): InstanceType<typeof TextDecoder> {
   return new TextDecoder(getBOMEncoding(head) ?? 'utf-8');
 }
 
-/** Text has few control characters, and its lines end in line feeds. */
-export function isText(head: Buffer): boolean {
+/** Text has few control characters. Null for anything else. */
+export function lineEndOf(head: Buffer): '\n' | '\r' | null {
   const sample = decoderFor(head).decode(head.subarray(0, SAMPLE_BYTES));
-  const hasOtherLineEnds = !head.includes('\n') && /\r./s.test(sample);
-  return !hasOtherLineEnds && (sample.match(BINARY_CHARACTERS)?.length ?? 0) <= sample.length / 100;
+  if ((sample.match(BINARY_CHARACTERS)?.length ?? 0) > sample.length / 100) return null;
+  return !head.includes('\n') && /\r./s.test(sample) ? '\r' : '\n';
+}
+
+/** Text that can be read: its lines end in line feeds. */
+export function isText(head: Buffer): boolean {
+  return lineEndOf(head) === '\n';
 }
 
 /** Importers read bytes, so text with a byte order mark is turned into plain UTF-8. Null where it is that already. */

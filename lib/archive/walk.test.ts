@@ -268,11 +268,15 @@ describe('text', () => {
     expect((await unpack(gzipSync(bytes))).files.in.toString()).toBe(text);
   });
 
-  test.each([
+  test.each<[string, Buffer, RegExp?]>([
     ['UTF-16 without a mark', Buffer.from('main;work 3\nmain;rest 2\n', 'utf16le')],
-    ['lines that end in a return alone', Buffer.from('main;work 3\rmain;rest 2\r')],
-  ])('%s is not guessed at, and so is no text', async (_, bytes) => {
-    await expect(loadReport({ name: 'a.folded', bytes })).rejects.toThrow(/a.folded.*binary data/s);
+    [
+      'lines that end in a return alone',
+      Buffer.from('main;work 3\rmain;rest 2\r'),
+      /a.folded.*carriage returns.*tr '\\r'/,
+    ],
+  ])('%s is not guessed at, and so is no text', async (_, bytes, said = /a.folded.*binary data/s) => {
+    await expect(loadReport({ name: 'a.folded', bytes })).rejects.toThrow(said);
   });
 
   test('binary data that starts like a mark is left alone', async () => {

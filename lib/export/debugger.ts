@@ -40,12 +40,14 @@ function titleOf(group: BacktraceGroup, tool: DebuggerTool): string {
   return countThreads(group, tool) + (group.kernel ? ` in kernel ${group.kernel}` : '');
 }
 
-function membersOf({ threads, threadCount }: BacktraceGroup, tool: DebuggerTool): string[] {
-  const lines = threads.slice(0, NAMED_THREADS).map((thread) => {
+function membersOf({ threads, distinctThreads }: BacktraceGroup, tool: DebuggerTool): string[] {
+  const described = threads.map((thread) => {
     const lanes = thread.gpu?.lanes;
     return describeThread(thread, tool) + (lanes ? `; ${describeLanes(lanes)} (0x${lanes.active})` : '');
   });
-  return threadCount > lines.length ? [...lines, `and ${plural(threadCount - lines.length, 'more', 'more')}`] : lines;
+  const lines = [...new Set(described)].slice(0, NAMED_THREADS);
+  const more = distinctThreads - lines.length;
+  return more > 0 ? [...lines, `and ${plural(more, 'more', 'more')}`] : lines;
 }
 
 /** Level, address, function and place. */

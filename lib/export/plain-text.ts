@@ -68,7 +68,7 @@ export function factsOf({
       ),
     ],
     [has.debugger ? 'Backtraces' : 'Samples', heldSamples > 0 ? formatCount(heldSamples) + implied : ''],
-    ['Event', events.length > 1 || event !== 'samples' ? event : ''],
+    ['Event', events.length > 1 || (event !== 'samples' && !has.debugger) ? event : ''],
     ['Other events', describeOtherEvents({ event, events })],
     ['Comment', recording.comment ?? ''],
   ];

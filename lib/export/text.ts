@@ -10,6 +10,7 @@ import { counted, unitOf, type Selection } from '@/lib/query/selection';
 import { sumOf } from '@/lib/query/state-sums';
 import { functionRows, unknownLeaves, unnamedCodeRows, type FunctionRow } from '@/lib/views/cpu/functions';
 import { commandRows, processRows, topCommands } from '@/lib/views/cpu/groups';
+import { areSnapshots } from '@/lib/views/debugger/backtraces';
 import { findingsOf } from '@/lib/views/findings/findings';
 import { aboutOf } from '@/lib/views/overview/about';
 import { namingOf } from '@/lib/views/overview/overview';
@@ -30,6 +31,10 @@ export function textReport(selection: Selection, query: ExportQuery): string {
   const filterText = describeFilter(filter);
   const sections = [alignColumns('ll', [...factsOf(about), ...(filterText ? [['Filter', filterText]] : [])])];
   if (about.has.gpu || about.has.debugger) {
+    const log = report.profile.debugger;
+    if (log && areSnapshots(log) && !selection.isEmpty) {
+      sections.push(functionTable(selection, functionRows(selection), query.limit ?? FUNCTION_ROWS));
+    }
     sections.push(...gpuText(report, query), ...debuggerText(report, query));
   } else if (!selection.isEmpty) {
     const rows = functionRows(selection);

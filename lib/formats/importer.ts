@@ -1,7 +1,7 @@
 import type { Member } from '@/lib/archive/member';
 import type { ByteSource } from '@/lib/base/byte-source';
 import type { Profile } from '@/lib/profile/profile';
-import { withPlainSpaces } from './common/plain-spaces';
+import { asWritten } from './common/as-written';
 
 /** One input format. Members are offered to the importers in the order of ./importers, and the first to accept reads. */
 export interface Importer {
@@ -66,7 +66,7 @@ export function singleMemberImporter(format: SingleMemberFormat): Importer {
 export function textImporter({ description, accepts, read }: SingleMemberFormat): Importer {
   return singleMemberImporter({
     description,
-    accepts: (member) => member.isText && accepts(withPlainSpaces(member)),
-    read: (member) => read(withPlainSpaces(member)),
+    accepts: (member) => member.isText && accepts(asWritten(member)),
+    read: (member) => read(asWritten(member)),
   });
 }

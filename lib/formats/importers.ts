@@ -1,3 +1,5 @@
+import { bpfStacksImporter } from './bpf-stacks/bpf-stacks';
+import { cpuprofileImporter } from './cpuprofile/cpuprofile';
 import { debuggerImporter } from './debugger/importer';
 import { foldedImporter } from './folded/folded';
 import { gpuImporter } from './gpu/importer';
@@ -14,10 +16,13 @@ import { speedscopeImporter } from './speedscope/speedscope';
 export const importers: Importer[] = [
   linuxkiImporter,
   gpuImporter,
+  // Before the debuggers' logs, whose frames those of libbpf's tools resemble.
+  bpfStacksImporter,
   debuggerImporter,
   perfDataImporter,
   pprofImporter,
   speedscopeImporter,
+  cpuprofileImporter,
   kitraceImporter,
   kiprofImporter,
   perfScriptImporter,

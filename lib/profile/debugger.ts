@@ -1,4 +1,4 @@
-export type DebuggerTool = 'gdb' | 'rocgdb' | 'cuda-gdb';
+export type DebuggerTool = 'gdb' | 'rocgdb' | 'cuda-gdb' | 'coredumpctl' | 'eu-stack';
 
 /**
  * The threads and messages of a debugger's log. Names, paths and addresses are in the profile's frames, labels and
@@ -74,7 +74,7 @@ export interface LaneMasks {
 
 /** A fatal signal or GPU exception. */
 export interface Fault {
-  /** Such as `SIGSEGV` or `CUDA_EXCEPTION_14`. */
+  /** Such as `SIGSEGV` or `CUDA_EXCEPTION_14`; `CORE_DUMP` where the log does not name it. */
   signal: string;
   /** Such as "Warp Illegal Address". */
   description: string;

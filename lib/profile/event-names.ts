@@ -36,3 +36,11 @@ export function splitByCore(name: string): { core: string; event: string } | nul
   if (terms) return { core, event: `${event}/${terms.slice(1)}/${modifiers}` };
   return { core, event: modifiers ? `${event}:${modifiers}` : event };
 }
+
+/** The event of stacks that were taken as threads waited. */
+export const OFF_CPU = 'off-cpu';
+
+/** Whether it measures something that says nothing of how busy CPUs were: waiting, calls, or memory that is held. */
+export function isApartFromCpu(name: string): boolean {
+  return /^(off-cpu\b|offcpu-time$|waking$|calls of |outstanding memory$)/.test(name);
+}

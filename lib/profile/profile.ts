@@ -1,7 +1,7 @@
 import type { DebuggerLog } from './debugger';
 import type { Doubt } from './doubts';
 import type { EventTables } from './event-kinds';
-import { isTracepointName, measuresCpuTime } from './event-names';
+import { isApartFromCpu, isTracepointName, measuresCpuTime } from './event-names';
 import type { GpuRun } from './gpu';
 import type { HostCounters } from './host-counters';
 import type { Device, Resource } from './resources';
@@ -190,8 +190,13 @@ export interface FrameLabel {
   otherNames?: string[];
   /** Why it has no name, where the input says so: one of the reasons of ./reasons. */
   reason?: string;
-  /** Set when the frame's address is not a virtual address but already relative to `object`. */
-  addressKind?: 'file-offset' | 'elf-address';
+  /**
+   * Set when the frame's address is not a virtual address but already relative to `object`.
+   * `load-offset` counts from where its first segment was loaded.
+   */
+  addressKind?: 'file-offset' | 'elf-address' | 'load-offset';
+  /** Of `object`, where the input gives one without a mapping. */
+  buildId?: string;
 }
 
 export interface Thread {
@@ -293,7 +298,7 @@ function rankOf({ name, isPreferred, samples }: SampledEvent): number {
   if (samples.length === 0) return 0;
   if (isPreferred) return 4;
   if (measuresCpuTime(name)) return 3;
-  return isTracepointName(name) ? 1 : 2;
+  return isTracepointName(name) || isApartFromCpu(name) ? 1 : 2;
 }
 
 /** The event that a report is of when none is asked for. Of equally fit ones, the first with the most samples. */

@@ -1,6 +1,7 @@
 import { describeMember } from '@/lib/archive/describe';
 import type { Member } from '@/lib/archive/member';
 import { formatList, plural } from '@/lib/base/format';
+import { describeUnreadFormat } from '@/lib/formats/unread-formats';
 import type { SymbolFileKind } from '@/lib/profile/symbol-file';
 
 const SYMBOL_FILES: Record<SymbolFileKind, string> = {
@@ -23,7 +24,8 @@ export class Found {
   add(member: Member, kind: SymbolFileKind | null): void {
     if (this.count++ >= EXAMPLES) return;
     const { path, name } = member;
-    this.examples.push({ path, name, description: kind ? SYMBOL_FILES[kind] : describeMember(member) });
+    const description = kind ? SYMBOL_FILES[kind] : (describeUnreadFormat(member) ?? describeMember(member));
+    this.examples.push({ path, name, description });
   }
 
   /** Completes a sentence that starts with the input's name. */

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Cursor } from '@/lib/base/cursor';
+import { javaName } from './java-names';
 
 /** What gecko-profiler-demangle's WebAssembly exports. */
 interface Demangler {
@@ -78,9 +79,10 @@ function respell(text: string): string {
     .replace(/(>?)(?:, )+(?=([>)]))/g, (_, closed, next) => (closed && next === '>' ? '> ' : closed));
 }
 
-/** A C++ or Rust symbol as its source spells it. Any other name is returned as it is. */
+/** A C++, Rust or Java symbol as its source spells it. Any other name is returned as it is. */
 export function demangle(name: string): string {
-  if (!MANGLED.test(name) || name.length > LONGEST_NAME) return name;
+  if (name.length > LONGEST_NAME) return name;
+  if (!MANGLED.test(name)) return javaName(name) ?? name;
   const suffixAt = name.includes('@') ? name.indexOf('@') : name.length;
   const text = respell(run(name.slice(0, suffixAt)));
   // What the package cannot demangle, it returns without the first underscore.

@@ -250,9 +250,11 @@ const REMEDIES: Record<Reason, (situation: Situation) => Remedy> = {
     const summary = `No symbol covers these addresses. They are often PLT stubs, which the archive’s skeleton cannot name: attach ${situation.object!.path} itself.`;
     return { summary, commands: copyCommands(situation) };
   },
-  'unresolved-upstream': () => ({
+  'unresolved-upstream': ({ object }) => ({
     summary:
-      'The tool that wrote this input had no name for the frame, and does not say why. Upload the raw recording instead.',
+      object?.kind === 'file'
+        ? `The tool that wrote this input had no name for the frame, and gave no address. Install the debug symbols of ${object.path} where it runs and record again, or upload the raw recording.`
+        : 'The tool that wrote this input had no name for the frame, and does not say why. Upload the raw recording instead.',
     commands: [],
   }),
 };

@@ -1,6 +1,7 @@
 import type { Mapping } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { CodeObject, UnnamedCode } from '@/lib/profile/report';
+import { inlinedJavaCalls } from './java-names';
 import type { CodeAddress } from './machine-code/code-holder';
 import type { Grounds } from './proof';
 
@@ -63,8 +64,16 @@ export interface Unknown extends Whereabouts {
 /** What a resolver makes of one address. */
 export type ResolvedFrame = Named | Unknown;
 
+/** One symbol of a JVM's map can stand for a method and the calls inlined into it. */
+function withCallsApart(symbol: FoundSymbol, isGenerated: boolean): FoundSymbol {
+  const chain = inlinedJavaCalls(symbol.name, isGenerated);
+  if (!chain) return symbol;
+  const inlined = chain.slice(1).map((name) => ({ name, callFile: null, callLine: 0 }));
+  return { ...symbol, name: chain[0], place: { file: null, line: 0, ...symbol.place, inlined } };
+}
+
 export function named(object: CodeObject | null, symbol: FoundSymbol, grounds: Grounds): Named {
-  const { name, otherNames, offset, symbolSource, place, inCode } = symbol;
+  const { name, otherNames, offset, symbolSource, place, inCode } = withCallsApart(symbol, object?.kind === 'jit');
   return { status: 'named', object, name, otherNames, grounds, offset, symbolSource, place, inCode };
 }
 

@@ -162,6 +162,7 @@ const PROFILE: Fields<Profile> = {
     name: () => null,
     otherNames: removed,
     object: path,
+    buildId,
     offset: hiddenBy('addresses'),
     file: path,
     reason: (reason) => (isReason(reason) ? reason : undefined),

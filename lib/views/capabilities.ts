@@ -1,4 +1,5 @@
 import { EVENT_KINDS, type EventKindName } from '@/lib/profile/event-kinds';
+import { isApartFromCpu } from '@/lib/profile/event-names';
 import { NONE, type SampledEvent } from '@/lib/profile/profile';
 import { IndexedReport } from '@/lib/query/indexed-report';
 
@@ -30,7 +31,7 @@ export function capabilitiesOf(report: IndexedReport, event: SampledEvent): Capa
     const kinds = Object.keys(EVENT_KINDS) as EventKindName[];
     return {
       samples: any,
-      states: any && profile.stateRule !== 'unknown' && !profile.debugger,
+      states: any && profile.stateRule !== 'unknown' && !profile.debugger && !isApartFromCpu(event.name),
       times: any && samples.timeNs !== null && (profile.recording.durationNs ?? 0) > 0,
       cpus: any && samples.cpu !== null,
       threads: profile.threads.some(

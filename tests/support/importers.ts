@@ -116,6 +116,25 @@ export function savedForms(text: string): Record<string, Bytes> {
   };
 }
 
+/** The same as mail, tickets, web pages and CI logs pass it on. For formats of lines. */
+export function quotedForms(text: string): Record<string, Bytes> {
+  const eachLine = (change: (line: string) => string) => `${text.trimEnd().split('\n').map(change).join('\n')}\n`;
+  return {
+    ...savedForms(text),
+    'only no-break spaces': text.replaceAll(' ', '\u00a0'),
+    'zero-width spaces': eachLine((line) => `\u200b${line}`),
+    'a reply’s quoting': eachLine((line) => `> ${line}`.trimEnd()),
+    'a CI log’s times': eachLine((line) => `2026-01-05T10:00:00.1234567Z ${line}`),
+    colours: eachLine((line) => `\u001b[32m${line}\u001b[0m`),
+    'a code fence': `\`\`\`\n${text.trimEnd()}\n\`\`\`\n`,
+    'an indented block': eachLine((line) => `    ${line}`),
+    'trailing spaces': eachLine((line) => `${line}  `),
+    'no indentation': eachLine((line) => line.trimStart()),
+    'squeezed spaces': text.replace(/[ \t]+/g, ' '),
+    'a sentence above': `Here is what we got on the slow host:\n\n${text}`,
+  };
+}
+
 /** What must not depend on how the text was saved. */
 export function essenceOf(report: Report) {
   return { format: report.profile.format, rows: rowsOf(report).map((row) => ({ ...row, frames: row.frames.length })) };

@@ -55,6 +55,10 @@ export class AddressTables {
     return this.mapped.length > 0;
   }
 
+  get isEmpty(): boolean {
+    return this.mapped.length + this.texts.length === 0;
+  }
+
   host(): Mapping[] | null {
     const libraries = this.texts.filter((mapping) => !isCodeObjectUri(mapping.path));
     const mappings = withoutOverlaps([...this.mapped.toReversed(), ...libraries.toReversed()]);

@@ -40,30 +40,17 @@ function backtracesAt(stop: Stop, faults: PrintedFault[]): PrintedBacktrace[] {
   });
 }
 
-/** Of the stops that were only passed through, the last and those with a fault are worth a stack. */
-function backtracesToKeep({ stops, faults }: Transcript): PrintedBacktrace[][] {
-  const byStop = stops.map((stop) => backtracesAt(stop, faults)).filter((backtraces) => backtraces.length > 0);
-  const faulted = new Set(faults.map((fault) => fault.stop));
-  return byStop.filter(
-    (backtraces, at) =>
-      at === byStop.length - 1 ||
-      backtraces.length > 1 ||
-      faulted.has(backtraces[0].stop) ||
-      backtraces[0].ending !== 'top-frame-only',
-  );
-}
-
 /** Turns a transcript into stacks, with one sample for each backtrace. */
 export class ProfileBuilder {
   readonly warnings: string[] = [];
   private readonly stacks = new StackBuilder();
   private readonly samples = new SampleBuilder({});
   private readonly threads: Thread[] = [];
-  private readonly threadIndexes = new Map<ThreadFacts, number>();
+  private readonly threadIndexes = new Map<ThreadFacts | string, number>();
   private readonly processes: Process[] = [];
   /** Two for each process: its host's, then its GPU's. */
   private readonly addressSpaces: AddressSpace[] = [];
-  private readonly processIndexes = new Map<ProgramRun, number>();
+  private readonly processIndexes = new Map<ProgramRun | number, number>();
   private readonly anchors = new Map<string, Anchor>();
 
   constructor(
@@ -74,10 +61,11 @@ export class ProfileBuilder {
   }
 
   build(): ProfileParts & LogParts {
-    const byStop = backtracesToKeep(this.transcript);
+    const { stops, faults: printedFaults } = this.transcript;
+    const byStop = stops.map((stop) => backtracesAt(stop, printedFaults)).filter((atStop) => atStop.length > 0);
     const printed = byStop.flat();
     const backtraces = byStop.flatMap((atStop, stop) => atStop.map((backtrace) => this.backtrace(backtrace, stop)));
-    const faults = this.transcript.faults.map((fault) => this.fault(fault, printed, backtraces));
+    const faults = printedFaults.map((fault) => this.fault(fault, printed, backtraces));
     const kernelEntries = [...new Set(this.transcript.anchors.flatMap((anchor) => this.kernelEntry(anchor)))];
     const { threads, processes, addressSpaces } = this;
     const events = [{ name: 'threads', weightUnit: null, samples: this.samples.finish() }];
@@ -85,26 +73,29 @@ export class ProfileBuilder {
   }
 
   private process(run: ProgramRun): number {
-    let process = this.processIndexes.get(run);
+    // A loop that attaches again and again meets one process. Its mappings may have changed, if it lists them.
+    const key = run.wasDetached && run.tables.isEmpty ? run.pid! : run;
+    let process = this.processIndexes.get(key);
     if (process === undefined) {
       const host = run.tables.host();
       const program = run.program ?? run.commandLine?.split(' ')[0] ?? (run.tables.isComplete ? host?.[0].path : '');
       const { pid = null, commandLine } = run;
       process = this.processes.push({ pid, name: posix.basename(program ?? ''), commandLine }) - 1;
       this.addressSpaces.push({ process, mappings: host }, { process, mappings: run.tables.gpu() });
-      this.processIndexes.set(run, process);
+      this.processIndexes.set(key, process);
     }
     return process;
   }
 
   private thread(facts: ThreadFacts, run: ProgramRun, onGpu: boolean): number {
-    if (!this.threadIndexes.has(facts)) {
-      const process = this.process(run);
+    const process = this.process(run);
+    const key = facts.tid === undefined ? facts : `${process} ${facts.tid}`;
+    if (!this.threadIndexes.has(key)) {
       // rocgdb names a wave after its kernel, and function names belong in frames alone.
       const name = onGpu ? 'GPU' : (facts.name ?? this.processes[process].name);
-      this.threadIndexes.set(facts, this.threads.push({ tid: facts.tid ?? null, name, process }) - 1);
+      this.threadIndexes.set(key, this.threads.push({ tid: facts.tid ?? null, name, process }) - 1);
     }
-    return this.threadIndexes.get(facts)!;
+    return this.threadIndexes.get(key)!;
   }
 
   private frame(printed: PrintedFrame, run: ProgramRun, onGpu: boolean, flags = 0, inlined = false): number {
@@ -114,6 +105,15 @@ export class ProfileBuilder {
     const label: FrameLabel = defined({ name, object, file, line, inlined: inlined || undefined });
     const space = onGpu ? Space.GPU : Space.USER;
     if (address === null) return this.stacks.labelledFrame(space, label);
+    if (object !== null && printed.objectOffset !== undefined) {
+      const file = posix.basename(object);
+      const path = run.program?.endsWith(`/${file}`) ? run.program : object;
+      Object.assign(label, defined({ object: path, addressKind: 'load-offset', buildId: run.buildIds.get(file) }));
+      return this.stacks.frameAt(
+        printed.objectOffset,
+        this.stacks.context(space, flags, NONE, this.stacks.label(label)),
+      );
+    }
 
     const anchor = onGpu && !inlined ? this.anchors.get(`${process} ${address}`) : undefined;
     if (anchor) {

@@ -4,13 +4,15 @@ import type { Triple } from '@/lib/profile/debugger';
 export interface PrintedFrame {
   level: number;
   address: bigint | null;
-  /** Null for `??`. */
+  /** Null for `??`, and for a frame filter's `???`. */
   name: string | null;
   arguments: string;
   file?: string;
   line?: number;
   /** What follows `from`: a library's path, or a GPU code object's URI. */
   object?: string;
+  /** From where `object` was loaded, as systemd gives it. */
+  objectOffset?: bigint;
   /** cuda-gdb's `<<<grid, block>>>`. */
   launch?: { gridSize: Triple; blockSize: Triple };
 }
@@ -26,7 +28,9 @@ const LAUNCH = /<<<\((\d+),\s?(\d+),\s?(\d+)\),\s?\((\d+),\s?(\d+),\s?(\d+)\)>>>
 const NAMED_ARGUMENTS = /\s\(\s*(?:[\w$#.~]{0,200}(?:@entry)?=|\.\.\.\)|<(?:error|optimized) )/;
 const NO_ARGUMENTS = /\s\(\)(?=$|\s+(?:at|from)\s)/;
 const ARGUMENT_TOKEN = /"(?:[^"\\]|\\.)*(?:"|$)|'(?:\\.\d{0,2}|[^'\\])'|[()]/g;
-const LOCATION = /^(?:\s+at\s+(\S.*?):(\d+)(?: in \S.*)?|\s+from\s+(\S.*))?$/;
+/** Under a frame filter, gdb has `at` before a library too. */
+const LOCATION = /^(?:\s+at\s+(\S.*?):(\d+)(?: in \S.*)?|\s+from\s+(\S.*)|\s+at\s+(\S.*))?$/;
+const LIBRARY = /\.so(?:\.[\w.-]+)?(?: \(deleted\))?$|^(?:file|memory):\/\/|^system-supplied DSO/;
 
 const LONGEST_ARGUMENTS = 400;
 
@@ -45,7 +49,9 @@ function closingBracket(text: string, open: number): number {
 export function parseFrameBody(body: string, level = 0): PrintedFrame | null {
   const counter = PROGRAM_COUNTER.exec(body);
   const address = counter?.[1] ? BigInt(`0x${counter[1]}`) : null;
-  const text = body.slice(counter?.[0].length ?? 0);
+  const rest = body.slice(counter?.[0].length ?? 0);
+  // Under a frame filter, some releases of gdb print nothing at all for a name that it lacks.
+  const text = counter && /^\(\)(?:$| at )/.test(rest) ? `?? ${rest}` : rest;
   if (PSEUDO_FRAME.test(text)) return { level, address, name: text, arguments: '' };
 
   const open = (NAMED_ARGUMENTS.exec(text) ?? NO_ARGUMENTS.exec(text))?.index;
@@ -59,10 +65,13 @@ export function parseFrameBody(body: string, level = 0): PrintedFrame | null {
   const frame: PrintedFrame = {
     level,
     address,
-    name: name === '??' ? null : name,
+    name: /^\?{2,3}$/.test(name) ? null : name,
     arguments: values.length > LONGEST_ARGUMENTS ? `${values.slice(0, LONGEST_ARGUMENTS)}…` : values,
   };
-  const [, file, line, object] = location;
+  const [, file, line, from, at] = location;
+  // Anything else after `at` is a source file whose line was wrapped or cut off.
+  if (at && !LIBRARY.test(at)) return null;
+  const object = from ?? at;
   if (file) Object.assign(frame, { file, line: Number(line) });
   if (object) frame.object = object;
   if (launch) {

@@ -34,6 +34,8 @@ test.each<[string, object | null]>([
     { address: null, name: 'poll_once', file: '../io/poll.c', line: 71 },
   ],
   ['#2  0x000055555555a4af in ?? ()', { level: 2, address: 0x55555555a4afn, name: null }],
+  ['#3  0x1 in  ()', { address: 1n, name: null }],
+  ['#3  0x1 in  () at /lib/libc.so.6', { name: null, object: '/lib/libc.so.6' }],
   ['#3  0x1 in ?? () from /opt/my libs/a.so (deleted)', { object: '/opt/my libs/a.so (deleted)' }],
   [
     '#4  0x1 in void fill<float, 8>(float*, int)<<<(64,1,1),(32,4,1)>>> ()',
@@ -91,6 +93,8 @@ describe('gdb', () => {
     const { backtraces } = await read(log('gdb-stripped'), [fixture('acme/billing.debug')]);
     expect(backtraces.map(names)).toEqual([
       ['compute_tax', 'billing_step', 'main', '__libc_start_call_main', '__libc_start_main_impl', '_start'],
+      // The earlier stop, of `starti`.
+      ['_start'],
     ]);
   });
 

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { JOURNAL_PREFIX, TRACE_FRAME } from './elfutils';
 import { DEBUGGERS_OWN_FRAME, NUMBERED_FRAME, parseFrame, parseFrameBody, startsWithCounter } from './frames';
 import { BREAKPOINT_HIT, parseListedThread, THREAD_ROW } from './threads';
 
@@ -26,13 +27,20 @@ export function unquote(line: string): string {
     .replace(/[“”]/g, '"')
     .replace(/[‘’]/g, "'")
     .replace(PAGER, '')
-    .replace(QUOTING, '');
+    .replace(QUOTING, '')
+    .replace(JOURNAL_PREFIX, '');
   return FENCE.test(text.trim()) ? '' : text;
 }
 
+/** A terminal overwrites with carriage returns, and syslog writes the line feeds of a message as `#012`. */
+export function linesWithin(line: string): string[] {
+  return line.split(line.includes('systemd-coredump') ? /\r|#012/ : '\r').map(unquote);
+}
+
 const NEW_ITEM =
-  /^\s*(?:\\?#\d+\s|\((?:cuda-|roc)?gdb\)|Thread \d+(?:\.\d+)? [("]|\[(?:Switching|New|Current) |0x[\da-f]+\s+0x)/;
-const LOCATION_ALONE = /^(?:at\s+\S.*:\d+(?: in \S.*)?|at|from(?:\s+(?:[/.~]|file:|memory:|target:|lib).*)?)$/;
+  /^\s*(?:\\?#\d+\s|\((?:cuda-|roc)?gdb\)|Thread \d+(?:\.\d+)? [("]|Stack trace of thread |TID \d+:|\[(?:Switching|New|Current) |0x[\da-f]+\s+0x)/;
+const LOCATION_ALONE =
+  /^(?:at\s+\S.*:\d+(?: in \S.*)?|at(?:\s+\/\S+\.so[.\d]*)?|from(?:\s+(?:[/.~]|file:|memory:|target:|lib).*)?)$/;
 const NAMELESS_ROW =
   /^0x[\da-f]+\s+0x[\da-f]+\s+(?:0x[\da-f]+\s+(?:0x[\da-f]+|0)(?:\s+[-rwxps]{4})?|Yes(?: \(\*\))?|No)$/;
 const MOST_WRAPS = 60;
@@ -40,7 +48,7 @@ const MOST_WRAPS = 60;
 /** Whether the line begins something that is known to go on. */
 function isUnfinished(line: string): boolean {
   const text = line.replace(PROMPT, '');
-  if (DEBUGGERS_OWN_FRAME.test(text)) return false;
+  if (DEBUGGERS_OWN_FRAME.test(text) || TRACE_FRAME.exec(text)?.[3]) return false;
   if (NUMBERED_FRAME.test(text) || /^#\d+$/.test(text)) return !parseFrame(text);
   if (startsWithCounter(text) || /^0x[\da-f]+ in$/.test(text)) return !parseFrameBody(text);
   if (/^\[(?:Switching|Current) /.test(text)) return !text.endsWith(']') && !text.endsWith('](running)');

@@ -10,6 +10,10 @@ export class ProgramRun {
   pid?: number;
   commandLine?: string;
   hasBacktraces = false;
+  /** The debugger let it go on, so a later run with its id is the same process. */
+  wasDetached = false;
+  /** By the name of the file. */
+  readonly buildIds = new Map<string, string>();
   private readonly threads = new Map<string, ThreadFacts>();
 
   constructor(public program?: string) {}
@@ -44,6 +48,8 @@ export interface Stop {
   /** By thread, or for CUDA by `multiprocessor:warp`. */
   lanes: Map<ThreadFacts | string, LaneMasks>;
   backtraces: Map<ThreadFacts, PrintedBacktrace[]>;
+  /** The log shows how it came about, or commands that were typed at it. pstack prints only the stacks. */
+  isAnnounced: boolean;
 }
 
 export interface PrintedBacktrace {

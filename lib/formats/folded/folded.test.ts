@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { essenceOf, importChecked, jsonOf, pasted, savedForms, stacksOf } from '@/tests/support/importers';
 import { loadReport } from '@/tests/support/reports';
+import { splitFrames } from './split-frames';
 
 const TEXT = `java;main;App.run_[j];App.add_[i] 2.5
 java;main;[libc.so.6];vfs_read_[k] 12
@@ -43,10 +44,70 @@ describe('folded stacks', () => {
     [['1e3', '2'], [1000, 2], false],
     [['1,250', '7'], [1250, 7], true],
     [['1,250', '7,000'], [1.25, 7], true],
+    [['1.250', '7'], [1250, 7], true],
+    [['1.250', '7.000'], [1.25, 7], true],
+    [['1.250', '48211'], [1.25, 48_211], true],
+    [['1.250', '0.125'], [1.25, 0.125], false],
+    [['1.250', '2.000.000'], [1250, 2e6], false],
+    [['1,250', '2.5'], [1250, 2.5], false],
+    [['12,34,567', '1'], [1_234_567, 1], false],
+    [["1'250", '7'], [1250, 7], false],
+    [['1 250', '7'], [1250, 7], true],
+    [['1\u202f250', '2\u202f000\u202f000'], [1250, 2e6], false],
   ])('reads the counts %j', async (counts, expected, warns) => {
     const { profile } = await load(`a;b_[k] ${counts[0]}\na;c ${counts[1]}\n`);
     expect([...profile.events[0].samples.count!]).toEqual(expected);
     expect(profile.warnings.length > 0).toBe(warns);
+  });
+
+  it('keeps a number at the end of a name, where other counts show that none is grouped', async () => {
+    expect(stacksOf(await load('pool;worker 1 250\npool;main 48211\n'))).toEqual({
+      'USER pool > worker 1': 250,
+      'USER pool > main': 48_211,
+    });
+  });
+
+  it('takes bcc’s divider for the way into the kernel, not for a frame', async () => {
+    const text = `app;main;read;-;entry_SYSCALL_64;vfs_read 5
+app;main 3
+app;[Missed User Stack];-;[Missed Kernel Stack] 2
+kworker/0:1;ret_from_fork;kthread 1
+`;
+    const report = await importChecked('folded', text);
+    expect(stacksOf(report)).toEqual({
+      'SYS app > main > read > entry_SYSCALL_64 > vfs_read': 5,
+      'USER app > main': 3,
+      'SYS app > ?unresolved-upstream > ?unresolved-upstream': 2,
+      'SYS kworker/0:1 > ret_from_fork > kthread': 1,
+    });
+    expect(report.profile.warnings).toEqual([expect.stringContaining('--stack-storage-size')]);
+  });
+
+  it('does not call waiting CPU time, nor a waker a callee', async () => {
+    const report = await load('app;read;schedule;finish_task_switch.isra.0;--;try_to_wake_up;write;feeder 90000\n');
+    expect(Object.keys(stacksOf(report))).toEqual(['SYS app > read > schedule > finish_task_switch.isra.0']);
+    expect(await jsonOf(report)).toMatchObject({ event: 'off-cpu', findings: [] });
+    expect(await jsonOf(await load('app;main;schedule 9\n'))).toMatchObject({ event: 'samples' });
+  });
+
+  it('counts a function’s offsets as one function', async () => {
+    expect(stacksOf(await load('app;main+44;vfs_read+0x1c/0x90 1\napp;main+60;vfs_read+0x20 2\n'))).toEqual({
+      'USER app > main > vfs_read': 3,
+    });
+  });
+
+  it.each([
+    'La/B;::c',
+    'La/B$1;.<init>(ILjava/lang/String;[[La/C;)La/D;',
+    'La/B;c(I)V',
+    'La/B;::c->La/D;::e_[j]',
+    'La/B;.c(La/D;La/Cut',
+    'La/B;.c(I)Ljava/lang/Cut',
+    'core::ptr::drop_in_place<[u8; 32]>',
+    'Loop',
+  ])('keeps %s whole', (frame) => {
+    const frames = ['java', frame, 'Lx/Y;::z', frame, 'Interpreter', frame];
+    expect(splitFrames(frames.join(';'))).toEqual(frames);
   });
 
   it('counts and shows the lines that it cannot read', async () => {

@@ -2,12 +2,15 @@ import type { Member } from '@/lib/archive/member';
 import { InputError } from '@/lib/base/errors';
 import { forEachLine, UnreadLines } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
+import { OFF_CPU } from '@/lib/profile/event-names';
 import type { Profile } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { headLines, isShellPrompt, MOST_STRAY_LINES } from '../common/head';
 import { NamedStacks } from '../common/named-stacks';
 import { textImporter } from '../importer';
 import { Counts } from './counts';
+import { LineEnds } from './line-ends';
+import { splitFrames } from './split-frames';
 
 export const foldedImporter = textImporter({
   description: 'folded stacks',
@@ -15,7 +18,9 @@ export const foldedImporter = textImporter({
   read: readFolded,
 });
 
-const ENDS_IN_COUNT = /\S[ \t]+\d[\d.,]*$/;
+const ENDS_IN_COUNT = /\S[ \t]+\d[\d.,'’]*$/;
+/** bcc's divider, or its word for a stack that it lost. */
+const BCC_HABIT = /;--?;|\[Missed (User|Kernel) Stack\]/;
 const LONG_LINE_BYTES = 60_000;
 
 /** Frames joined by semicolons, unlike a sentence, a shell command, a JIT map or a row of a CSV file. */
@@ -47,45 +52,41 @@ function isFolded(member: Member): boolean {
   return stacks.length * 5 >= counted.length;
 }
 
-/** FlameGraph's difffolded.pl writes two counts on every line. */
-function hasTwoCounts(member: Member): boolean {
-  const lines = dataLines(member).filter((line) => ENDS_IN_COUNT.test(line));
-  return lines.length > 1 && lines.every((line) => /\S \d+ \d+$/.test(line));
-}
-
-function splitLastWord(line: string): [rest: string, word: string] {
-  const at = Math.max(line.lastIndexOf(' '), line.lastIndexOf('\t'));
-  return [line.slice(0, Math.max(0, at)).trimEnd(), line.slice(at + 1)];
-}
-
 async function readFolded(member: Member): Promise<Profile> {
   const { path } = member;
-  const stacks = new NamedStacks(path);
+  const firstLines = dataLines(member).filter((line) => ENDS_IN_COUNT.test(line));
+  const stacks = new NamedStacks(
+    path,
+    firstLines.some((line) => BCC_HABIT.test(line)),
+  );
   const samples = new SampleBuilder({ count: true });
   const counts = new Counts();
   const unread = new UnreadLines(path);
-  const isComparison = hasTwoCounts(member);
+  const lineEnds = new LineEnds(firstLines);
   await forEachLine(member.chunks(), path, (untrimmed, lineNumber) => {
     const line = untrimmed.trim();
     if (line === '' || /^#(\s|$)/.test(line)) return;
-    const [rest, countText] = splitLastWord(line);
-    const frames = isComparison ? splitLastWord(rest)[0] : rest;
+    const [frames, countText] = lineEnds.split(line);
     const count = frames === '' || isShellPrompt(line) ? null : counts.parse(countText, samples.length);
     if (count === null) unread.add(line, lineNumber);
     if (!count) return;
-    const { state, stack, thread } = stacks.add(frames.split(';'));
+    const { state, stack, thread } = stacks.add(splitFrames(frames));
     samples.add(state, stack, thread, 0, 0, 0, count);
   });
   if (samples.length === 0 && unread.count > 0) throw new InputError(unread.warnings()[0]);
 
   const table = samples.finish();
-  const parts = stacks.finish();
-  parts.warnings.push(...unread.warnings(), ...counts.settle(table.count!, path));
-  if (isComparison) parts.warnings.push(`${path} has two counts on each line. The report is of the second.`);
+  const parts = stacks.finish([table]);
+  parts.warnings.push(...unread.warnings(), ...counts.settle(table.count!, path), ...lineEnds.warnings(path));
+  if (stacks.areOffCpu) {
+    parts.warnings.push(
+      `${path}: every stack ends in the scheduler, so its counts are of waiting, not of CPU samples. Those of offcputime are microseconds.`,
+    );
+  }
   return createProfile({
     format: 'folded',
     name: member.name,
-    events: [{ name: 'samples', weightUnit: null, samples: table }],
+    events: [{ name: stacks.areOffCpu ? OFF_CPU : 'samples', weightUnit: null, samples: table }],
     ...parts,
   });
 }

@@ -92,7 +92,9 @@ export function assembleProfile(run: Run): Profile {
 
   const sysinfo = tablesOf(run, 'system').at(0)?.table;
   // An empty report has no header to tell by, and only Nsight Systems writes such files outside a workload.
-  const tool: GpuTool = run.isWorkload ? 'rocprofiler-compute' : (joined?.table.tool ?? summary?.table.tool ?? 'nsys');
+  const tool: GpuTool = run.isWorkload
+    ? 'rocprofiler-compute'
+    : (joined?.table.tool ?? summary?.table.tool ?? run.files[0].tool ?? 'nsys');
   const hasKernelTable =
     run.files.some((file) => file.tables.length === 0 && !isCeilingsFile(file)) || !!(joined ?? summary);
   return createProfile({

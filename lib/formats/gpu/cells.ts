@@ -41,6 +41,10 @@ export function kernelName(cell: string): string {
   return cell.trim().replace(/(?: ?\[clone \.kd\]| ?\(\.kd\)|\.kd)$/, '');
 }
 
+export function isCutName(name: string): boolean {
+  return name.trimEnd().endsWith('...');
+}
+
 /** A row of sums that someone added under the table. */
 export function isTotalRow(name: string): boolean {
   return /^(?:(?:Grand |Sub)[Tt]otal|Totals?|TOTALS?|Summe|Gesamt)[:.]?$/.test(name);

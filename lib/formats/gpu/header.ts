@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { GpuTool } from '@/lib/profile/gpu';
+import { ALIGNED, alignedTitles } from './plain-table';
 
 /** Every spelling of each column, as `plainName` writes it. The first that a header has is used. */
 const SPELLINGS = {
@@ -45,7 +46,7 @@ const BOOKKEEPING = 'kind guid tid threadid streamid kernelid queueindex xccinde
 const NOT_COUNTERS = new Set<string>([...Object.values(SPELLINGS).flat(), ...BOOKKEEPING.split(' ')]);
 
 /** Columns of the Nsight Systems summaries that look like the kernel summary. */
-const OTHER_SUMMARIES = ['style', 'range', 'category', 'operation', 'numcalls'];
+const OTHER_SUMMARIES = ['style', 'range', 'category', 'operation', 'numcalls', 'source'];
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_HINT = /kernel[ _-]?name|total[ _]?duration|instances|grdx|gpu[ _](?:soc|arch)|hbmbw|workgroup_size/i;
@@ -130,7 +131,9 @@ export function parseHeader(line: string): Header | null {
     const header = new Header(titles, delimiter);
     if (header.kind) return header;
   }
-  return null;
+  const titles = alignedTitles(line);
+  const aligned = titles && new Header(titles, ALIGNED);
+  return aligned?.kind ? aligned : null;
 }
 
 const MOST_TITLE_ROWS = 30;

@@ -1,8 +1,10 @@
 import type { Member } from '@/lib/archive/member';
+import { asWritten } from '../common/as-written';
 import type { Importer, Reader } from '../importer';
 import { assembleProfile } from './assemble';
 import { findHeader } from './header';
 import { readTables, type TableFile } from './read-tables';
+import { isRocpd, readRocpd } from './rocpd';
 import { groupIntoRuns } from './runs';
 
 /** Files that profilers leave empty or cut when a run fails. With no header, only their names tell what they are. */
@@ -21,23 +23,38 @@ function isOtherStatistics(member: Member, head: string): boolean {
   return rows.length > 0 && rows.every((row) => OTHER_STATISTICS_ROW.test(row));
 }
 
+/** rocprofiler-compute dies of an empty table when a run launches no kernel, or its filters match none. */
+function isTracebackOfEmptyRun(head: string): boolean {
+  if (/Empty DataFrame\s+Columns: \[(?:Dispatch_ID, Kernel_Name|Index, KernelName)\]/.test(head)) return true;
+  return /^\W*KeyError: '(?:Grid_Size|grd)'/m.test(head) && /rocprof(?:iler)?[-_]compute|omniperf/.test(head);
+}
+
+const headOf = (member: Member): string => asWritten(member).head.toString('utf8', 0, 2 ** 17);
+
+async function readFile(member: Member): Promise<TableFile> {
+  if (isRocpd(member)) return readRocpd(member);
+  const file = await readTables(asWritten(member));
+  return isTracebackOfEmptyRun(headOf(member)) ? { ...file, tool: 'rocprofiler-compute' } : file;
+}
+
 function accepts(member: Member): boolean {
+  if (isRocpd(member)) return true;
   if (MAY_BE_EMPTY.test(member.name) && member.head.length < 1024 && !/\n./.test(member.head.toString())) return true;
   if (!member.isText) return false;
-  const head = member.head.toString('utf8', 0, 2 ** 17);
+  const head = headOf(member);
   const header = findHeader(head);
-  if (!header) return NSYS_FOUND_NO_KERNELS.test(head);
+  if (!header) return NSYS_FOUND_NO_KERNELS.test(head) || isTracebackOfEmptyRun(head);
   return header.kind !== 'summary' || header.tool === 'nsys' || !isOtherStatistics(member, head);
 }
 
 export const gpuImporter: Importer = {
-  description: 'GPU kernel CSVs of rocprof, rocprofiler-compute and Nsight Systems',
+  description: 'GPU kernel tables of rocprof (CSV or rocpd), rocprofiler-compute and Nsight Systems',
   begin(): Reader {
     const files: TableFile[] = [];
     return {
       accepts,
       async read(member) {
-        files.push(await readTables(member));
+        files.push(await readFile(member));
       },
       finish: () => groupIntoRuns(files).map((run) => ({ profile: assembleProfile(run), path: run.files[0].path })),
     };

@@ -2,10 +2,12 @@ import type { Parser } from 'papaparse';
 import type { Member } from '@/lib/archive/member';
 import { InputError } from '@/lib/base/errors';
 import { forEachLine, UnreadLines } from '@/lib/base/lines';
-import type { RowSink, TableContext } from './cells';
+import type { GpuTool } from '@/lib/profile/gpu';
+import { isCutName, type RowSink, type TableContext } from './cells';
 import { DispatchReader, type DispatchFile } from './dispatches';
 import { parseHeader, plainText, type Header, type TableKind } from './header';
 import { AmbiguousNumber, NumberReader } from './numbers';
+import { ALIGNED, AlignedRows } from './plain-table';
 import { ceilingsReader, summaryReader, systemReader } from './side-tables';
 import type { CeilingsFile, SummaryFile, SystemFile } from './side-tables';
 
@@ -17,6 +19,8 @@ export interface TableFile {
   name: string;
   tables: Table[];
   warnings: string[];
+  /** Where there is no table to tell it. */
+  tool?: GpuTool;
 }
 
 type Reader = RowSink & { finish(): Table };
@@ -36,6 +40,10 @@ const NSYS_BREAK =
   /^\W*(?:\*\* |Processing \[|Generating SQLite|Exporting |NOTICE:|SKIPPED:|Time ?\(%\)|Total \(\w+\)|Start \(\w+\))/;
 
 const BLANK_OR_FENCE = /^(?:[\s,;|"]*|```\w*)$/;
+/** The borders of `--format table`, and Markdown's. */
+const BORDER = /^\s*[+|][-=+|: ]+$/;
+/** Unlike a prompt or a remark under an empty table. */
+const ROW_OF_NUMBERS = /(?:[\s,;|]{1,40}"?\d[\d.]{0,30}"?(?![^\s,;|])){2}/;
 
 interface Row {
   cells: string[];
@@ -49,6 +57,10 @@ class Section {
   private sample: Row[] = [];
   private readonly width: number;
   private readonly nameAt: number;
+  private readonly aligned: AlignedRows | null;
+  /** Nsight Systems ends a long name in an ellipsis, unless it writes CSV. */
+  hasCutNames = false;
+  hasReadRows = false;
 
   constructor(
     readonly header: Header,
@@ -58,11 +70,14 @@ class Section {
   ) {
     this.width = header.titles.findLastIndex((title) => title !== '') + 1;
     this.nameAt = header.kind === 'system' ? -1 : header.column('name');
+    this.aligned = header.delimiter === ALIGNED ? new AlignedRows(this.width, header.kind === 'dispatches') : null;
   }
 
   add(line: string, lineNumber: number): void {
-    const cells = this.split(line);
+    if (this.aligned?.readRuler(line)) return;
+    const cells = this.aligned ? this.aligned.split(line) : this.split(line);
     if (!cells) return this.unread.add(line, lineNumber);
+    this.hasCutNames ||= isCutName(cells[this.nameAt] ?? '');
     const row = { cells, line, lineNumber };
     if (this.reader) this.read(this.reader, row);
     else if (this.sample.push(row) === SAMPLE_ROWS) this.start();
@@ -105,7 +120,8 @@ class Section {
 
   private read(reader: Reader, { cells, line, lineNumber }: Row): void {
     try {
-      if (!reader.add(cells)) this.unread.add(line, lineNumber);
+      if (reader.add(cells)) this.hasReadRows = true;
+      else this.unread.add(line, lineNumber);
     } catch (error) {
       if (!(error instanceof AmbiguousNumber)) throw error;
       throw new InputError(
@@ -122,10 +138,11 @@ export async function readTables(member: Member): Promise<TableFile> {
   const sections = new Map<string, Section>();
   let section: Section | undefined;
   let isNsys = false;
+  let hasRows = false;
 
   await forEachLine(member.chunks(), member.path, (written, lineNumber) => {
     const line = plainText(written);
-    if (BLANK_OR_FENCE.test(line)) return;
+    if (BLANK_OR_FENCE.test(line) || BORDER.test(line)) return;
     const header = /^\W*\d/.test(line) ? null : parseHeader(line);
     if (header) {
       // A header that is repeated, as when files are concatenated, goes on with the same table.
@@ -135,9 +152,22 @@ export async function readTables(member: Member): Promise<TableFile> {
       sections.set(key, section);
       isNsys = header.tool === 'nsys';
     } else if (isNsys && NSYS_BREAK.test(line)) section = undefined;
-    else section?.add(line, lineNumber);
+    else if (section) {
+      section.add(line, lineNumber);
+      hasRows ||= section.header.kind !== 'ceilings' && ROW_OF_NUMBERS.test(line);
+    }
   });
 
   const tables = [...sections.values()].map((each) => each.finish());
-  return { path: member.path, name: member.name, tables, warnings: unread.warnings() };
+  const warnings = unread.warnings();
+  // Or the report would say that the run launched no kernels.
+  if (hasRows && ![...sections.values()].some(({ hasReadRows }) => hasReadRows)) {
+    throw new InputError(`${warnings[0]} No row fits the titles, with a name and its numbers.`);
+  }
+  if ([...sections.values()].some(({ hasCutNames }) => hasCutNames)) {
+    warnings.push(
+      `${member.path}: some kernels’ names are cut short. For whole ones, run nsys stats with --format csv.`,
+    );
+  }
+  return { path: member.path, name: member.name, tables, warnings };
 }

@@ -11,7 +11,7 @@ export interface Run {
 
 const WORKLOAD_FILE = /^(?:(?:results_)?pmc_perf(?:_\d+)?|timestamps|sysinfo)\.csv$/i;
 const REPORT_SUFFIX =
-  /(?:\.stats|[_.]?(?:kernel_trace|counter_collection|kernel_stats|cuda_gpu_kern_sum|cuda_gpu_trace|gpukernsum|gputrace))?(?:\.(?:csv|tsv|txt))?$/i;
+  /(?:\.stats|_results(?=\.db$)|[_.]?(?:kernel_trace|counter_collection|kernel_stats|cuda_gpu_kern_sum|cuda_gpu_trace|gpukernsum|gputrace))?(?:\.(?:csv|tsv|txt|db))?$/i;
 /** rocprofv3 gives each counter pass a folder. */
 const PASS_FOLDER = /^(?:(.*)\/)?((?:pmc|pass)_\d+)(?:\/|$)/;
 

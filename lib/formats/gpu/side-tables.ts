@@ -1,7 +1,16 @@
 import { MEMORY_LEVELS, PRECISIONS } from '@/lib/profile/gpu';
 import type { DeviceCeilings, GpuSystem, GpuTool, KernelSummary } from '@/lib/profile/gpu';
 import type { HostFacts } from '@/lib/profile/profile';
-import { isTotalRow, kernelName, orNull, quantityReader, textAt, type RowSink, type TableContext } from './cells';
+import {
+  isCutName,
+  isTotalRow,
+  kernelName,
+  orNull,
+  quantityReader,
+  textAt,
+  type RowSink,
+  type TableContext,
+} from './cells';
 import { isMissing } from './numbers';
 
 export interface SummaryFile {
@@ -58,8 +67,10 @@ export function summaryReader(context: TableContext): TableReader<SummaryFile> {
       };
       if (name === '' || isTotalRow(name) || !(summary.calls > 0)) return false;
       if (summary.totalNs === null ? !isMissing(cells[totalAt]) : summary.totalNs < 0) return false;
-      const earlier = file.kernels.get(name);
-      file.kernels.set(name, earlier ? combined(earlier, summary) : summary);
+      // Names that were cut to the same start are of different kernels.
+      const key = isCutName(name) && file.kernels.has(name) ? `${name} (row ${file.kernels.size + 1})` : name;
+      const earlier = file.kernels.get(key);
+      file.kernels.set(key, earlier ? combined(earlier, summary) : summary);
       // A share is never over 100, so its mark is always the decimal one.
       file.percent += percentAt < 0 ? NaN : numbers.read(cells[percentAt].replace(/[.,]\d{3}\b/, '$&0'), false);
       return true;

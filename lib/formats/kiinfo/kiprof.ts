@@ -3,10 +3,10 @@ import { InputError } from '@/lib/base/errors';
 import { forEachLine } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
 import { NONE, Space, State, type FrameLabel, type Profile } from '@/lib/profile/profile';
-import { UNKNOWN } from '@/lib/profile/report';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 import { headLines } from '../common/head';
+import { parsePlaceholder } from '../common/placeholders';
 import { TaskTable } from '../common/task-table';
 import { textImporter } from '../importer';
 import { countStates, countUnlisted, splitMergedUnknown } from './kiprof-counts';
@@ -27,8 +27,7 @@ const HEADING_WITHIN_BYTES = 32 * 1024;
 const UNLISTED = '(not in kiinfo’s table)';
 
 function labelOf(name: string): FrameLabel {
-  if (name === UNKNOWN || /^0x[0-9a-f]+$/.test(name))
-    return { name: null, object: null, reason: 'unresolved-upstream' };
+  if (parsePlaceholder(name)) return { name: null, object: null, reason: 'unresolved-upstream' };
   // These run only as a module loads or unloads; kiinfo charges them with whatever lies after that module.
   return /^(cleanup|init)_module$/.test(name) ? { name, object: null, unverified: true } : { name, object: null };
 }

@@ -1,6 +1,7 @@
 import { NONE, Space, type FrameLabel } from '@/lib/profile/profile';
 import { addressHalves, isKernelAddress } from '../common/address';
 import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
+import { parsePlaceholder, type Placeholder } from '../common/placeholders';
 import { looksStretched } from '../common/stretched';
 import type { FrameText, SourceText } from './fields';
 
@@ -82,17 +83,27 @@ function classify(path: string): Omit<ScriptObject, 'sites'> {
   if (module) return of('module', module);
   if (/^\[kernel\.|(^|\/)vmlinux[^/]*$/.test(path)) return of('kernel', 'vmlinux');
   if (jitPid !== NONE || isAnonymousMemory(path) || /^(\/memfd:|\[JIT|\[anon)/.test(path)) return of('jit', null);
-  if (/^(\[unknown\]$|inlined$|bpf_prog_)/.test(path)) return of('none', null);
+  if (/^(\[unknown\]$|unknown$|inlined$|bpf_prog_)/.test(path)) return of('none', null);
   return of(/\.so[.\d]*$|^\[/.test(path) ? 'file' : 'fixed-file', path);
+}
+
+/** Tools that imitate perf's text have their own words for `[unknown]`. Only a true symbol has an offset into it. */
+function placeholderOf({ symbol, offset }: FrameText): Placeholder | null {
+  if (symbol === null) return null;
+  if (offset === undefined) return parsePlaceholder(symbol);
+  return /\.so|^\//.test(symbol) ? parsePlaceholder(`${symbol}+0x${offset.toString(16)}`) : null;
 }
 
 export class ScriptFrames {
   private readonly objects = new Map<string, ScriptObject>();
 
   /** `isVirtual`: user addresses are as they were in memory, not offsets in their files. */
-  frameOf(text: FrameText, isVirtual: boolean): ScriptFrame {
-    const { low, high } = addressHalves(text.objectOffset ?? text.address);
-    const path = text.object ?? '[unknown]';
+  frameOf(printed: FrameText, isVirtual: boolean): ScriptFrame {
+    const placeholder = placeholderOf(printed);
+    const text = placeholder ? { ...printed, symbol: null } : printed;
+    const relative = placeholder?.addressKind && text.objectOffset === undefined ? placeholder : null;
+    const { low, high } = addressHalves(relative?.address?.toString(16) ?? text.objectOffset ?? text.address);
+    const path = text.object ?? relative?.object ?? '[unknown]';
     let object = this.objects.get(path);
     if (!object) this.objects.set(path, (object = { ...classify(path), sites: new Map() }));
     const { kind, sites } = object;
@@ -114,6 +125,8 @@ export class ScriptFrames {
     } else if (kind === 'none') {
       if (isKernelAddress(high)) space = Space.KERNEL;
       if (path === 'inlined') label.inlined = true;
+    } else if (relative) {
+      label.addressKind = relative.addressKind;
     } else if (text.objectOffset !== undefined || (!isVirtual && high === 0)) {
       label.addressKind = 'file-offset';
     } else if (kind === 'fixed-file' && high === 0 && low < FIRST_MOVABLE_ADDRESS) {

@@ -4,6 +4,7 @@ import { FrameFlag, NONE, Space, type FrameLabel, type KernelLayout, type Mappin
 import { StackBuilder } from '@/lib/profile/stack-builder';
 import { isKernelAddress } from '../common/address';
 import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
+import { parsePlaceholder, type Placeholder } from '../common/placeholders';
 import type { TaskTable } from '../common/task-table';
 import { signed, type PprofMessage } from './message';
 
@@ -108,20 +109,16 @@ export class Locations {
       return builder.frameAt(address, builder.context(space, flags, addressSpace, label ? builder.label(label) : NONE));
     };
 
-    const labels = location.line.toReversed().flatMap(({ functionId, line }): FrameLabel[] => {
+    const labels: FrameLabel[] = [];
+    let placeholder: Placeholder | null = null;
+    for (const { functionId, line } of location.line.toReversed()) {
       const { name, systemName, filename } = this.functions.get(functionId) ?? {};
       const given = this.text(name) || this.text(systemName);
-      return /^(|\?\?)$/.test(given)
-        ? []
-        : [
-            {
-              name: given,
-              object,
-              file: this.text(filename) || undefined,
-              line: signed(line) > 0 ? signed(line) : undefined,
-            },
-          ];
-    });
+      const unnamed = parsePlaceholder(given);
+      placeholder ??= unnamed;
+      const file = this.text(filename) || undefined;
+      if (!unnamed) labels.push({ name: given, object, file, line: signed(line) > 0 ? signed(line) : undefined });
+    }
     if (labels.length > 0) {
       return {
         frames: labels.map((label, depth) => frameWith(depth > 0 ? { ...label, inlined: true } : label)),
@@ -129,6 +126,13 @@ export class Locations {
       };
     }
     const isRaw = address !== 0n && (inKernel || canResolve);
-    return { frames: [frameWith(isRaw ? null : { ...NAMELESS, object })], inKernel };
+    if (!isRaw && !inKernel && placeholder?.addressKind) {
+      const { addressKind, address: offset } = placeholder;
+      const label = builder.label({ name: null, object: object ?? placeholder.object!, addressKind });
+      const context = builder.context(Space.USER, isCaller ? FrameFlag.RETURN_ADDRESS : 0, NONE, label);
+      return { frames: [builder.frameAt(offset!, context)], inKernel };
+    }
+    const nameless = { ...NAMELESS, object: object ?? placeholder?.object ?? null };
+    return { frames: [frameWith(isRaw ? null : nameless)], inKernel };
   }
 }

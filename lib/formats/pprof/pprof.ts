@@ -10,6 +10,7 @@ import { stateUnknownWarning } from '../common/named-stacks';
 import { stateOfSample } from '../common/perf-conventions';
 import { TaskTable } from '../common/task-table';
 import { singleMemberImporter } from '../importer';
+import { isOtlp } from '../unread-formats';
 import { contextOf, type SampleContext } from './labels';
 import { Locations } from './locations';
 import { looksLikePprof, readMessage, readSample, signed, type PprofMessage } from './message';
@@ -17,7 +18,7 @@ import { countOf, sampleTypesOf } from './sample-types';
 
 export const pprofImporter = singleMemberImporter({
   description: 'pprof profiles',
-  accepts: (member) => looksLikePprof(member.head),
+  accepts: (member) => looksLikePprof(member.head) && !isOtlp(member.head),
   read: readPprof,
 });
 

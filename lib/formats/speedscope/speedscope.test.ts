@@ -34,6 +34,25 @@ describe('speedscope JSON', () => {
     expect(await jsonOf(report)).toMatchObject({ weightUnit: 'nanoseconds', stateWeights: { USER: 1.02e9, SYS: 5e6 } });
   });
 
+  it('gives the time between the events of an evented profile to the frames that are open', async () => {
+    const steps = [
+      ['O', 0, 10],
+      ['O', 1, 12],
+      ['C', 2, 13],
+      ['C', 1, 17],
+      ['C', 0, 18],
+      ['O', 1, 30],
+      ['C', 1, 31],
+    ];
+    const events = steps.map(([type, frame, at]) => ({ type, frame, at }));
+    const { functions, warnings } = await jsonOf(await load(fileOf({ type: 'evented', unit: 'milliseconds', events })));
+    expect(functions).toMatchObject([
+      { name: 'work', selfWeight: 6e6 },
+      { name: 'main', selfWeight: 3e6, totalWeight: 8e6 },
+    ]);
+    expect(warnings).toContainEqual(expect.stringContaining('1 sample left out'));
+  });
+
   it('takes weights without a unit as counts', async () => {
     expect(stacksOf(await load(fileOf(sampled('', 'none', [[0]], [7]))))).toEqual({ 'USER main': 7 });
   });
@@ -43,16 +62,16 @@ describe('speedscope JSON', () => {
   });
 
   it('says what it leaves out', async () => {
-    const { profile } = await load(fileOf(sampled('', 'none', [[2], [9], 'x', [0]], [1, 1, 1]), { type: 'evented' }));
+    const { profile } = await load(fileOf(sampled('', 'none', [[2], [9], 'x', [0]], [1, 1, 1]), { type: 'other' }));
     expect(profile.warnings).toEqual([
       expect.stringContaining('3 samples left out'),
-      expect.stringContaining('1 evented profile'),
+      expect.stringContaining('1 profile of an unknown type'),
     ]);
   });
 
   it('names the cause where it can read nothing', async () => {
     await expect(load(TEXT.slice(0, -40))).rejects.toThrow(/^pasted: this speedscope file is cut short/);
     await expect(load(fileOf(sampled('', 'none', [['0']], ['1'])))).rejects.toThrow(/numeric weight/);
-    await expect(load(fileOf({ type: 'evented' }))).rejects.toThrow(/no sampled profile/);
+    await expect(load(fileOf({ type: 'other' }))).rejects.toThrow(/no sampled or evented profile/);
   });
 });

@@ -11,6 +11,8 @@ import { addressAtOffset, loadBias, showsWholeFile, type Sighting } from './layo
 import { hasOffset, identityOf, isVdso } from './mapping-index';
 import { matchFiles } from './match';
 
+const PAGE_BYTES = 4096;
+
 /** A 32-bit process has another vDSO under the same name. */
 const isNarrowVdso = (path: string, sighting: Sighting | undefined): boolean =>
   isVdso(path) && sighting !== undefined && sighting.mapping.start < 2n ** 32n;
@@ -44,6 +46,12 @@ export class UserObject {
   addressAtOffset(fileOffset: number): number | undefined {
     const elf = this.symbols.binary ?? this.symbols.elfFiles.at(0);
     return elf && addressAtOffset(elf, fileOffset);
+  }
+
+  /** The address as linked of one that counts from the page where the file's first segment was loaded. */
+  addressAfterLoad(distance: number): number | undefined {
+    const first = (this.symbols.binary ?? this.symbols.elfFiles.at(0))?.loadSegments.at(0);
+    return first && first.address - (first.address % PAGE_BYTES) + distance;
   }
 
   /** The address as linked of one in a process. */

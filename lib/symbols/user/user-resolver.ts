@@ -33,6 +33,13 @@ const UNLOADED: Remedy = {
   commands: ['sudo perf record -a -g -- sleep 20'],
 };
 
+const UNPLACED: Remedy = {
+  summary:
+    'The input gives the address as it was in memory, and no process id. ' +
+    'Attach the file with its symbols, and the maps of that one process, read while it still runs.',
+  commands: ['cat /proc/PID/maps > maps'],
+};
+
 /** Names user addresses: through the process's mappings to a file's symbols, or through its JIT map. */
 export class UserResolver {
   private readonly objects: UserObjects;
@@ -89,7 +96,7 @@ export class UserResolver {
     const index = at && !label.addressKind ? this.indexOf(addressSpace) : undefined;
     const mapping = at && index?.find(at.high * HALF + at.low - at.back);
     if (mapping && !isAnonymous(mapping.path)) return this.mappedBy(mapping, addressSpace).description;
-    return label.object ? this.objects.identifiedBy(splitDeleted(label.object)).description : null;
+    return label.object ? this.objectNamedBy(label).description : null;
   }
 
   /** For a frame that another tool left without a name. */
@@ -103,15 +110,20 @@ export class UserResolver {
       return mapped && explained ? mapped : unknown(null, 'unresolved-upstream');
     }
 
-    const object = this.objects.identifiedBy(splitDeleted(label.object));
+    const object = this.objectNamedBy(label);
     const { description } = object;
     if (!at) return unknown(description, description.kind === 'vdso' ? 'vdso' : 'unresolved-upstream');
     const address = at.high * HALF + at.low - at.back;
     if (label.addressKind === 'file-offset') {
       return { ...this.lookUp(object, object.addressAtOffset(address), 'not-needed'), fileOffset: address };
     }
+    if (label.addressKind === 'load-offset') return this.lookUp(object, object.addressAfterLoad(address), 'not-needed');
     if (label.addressKind === 'elf-address' || object.isFixed) return this.lookUp(object, address, 'not-needed');
     // A file alone cannot help: nothing says where it was loaded.
+    const process = this.profile.processes[this.profile.addressSpaces[at.addressSpace]?.process];
+    if (description.kind === 'file' && process?.pid === null && !this.profile.debugger) {
+      return unknown(description, 'no-maps', UNPLACED);
+    }
     const placeless = description.kind === 'file' && (this.profile.debugger || object.symbols.elfFiles.length > 0);
     return unknown(description, placeless ? 'no-maps' : object.reasonForGap);
   }
@@ -139,6 +151,10 @@ export class UserResolver {
   filesOf(mapping: Mapping, addressSpace: number): ElfFile[] {
     if ((isAnonymous(mapping.path) && !isVdso(mapping.path)) || isInjectedCode(mapping.path)) return [];
     return this.mappedBy(mapping, addressSpace).symbols.elfFiles;
+  }
+
+  private objectNamedBy({ object, buildId }: FrameLabel): UserObject {
+    return this.objects.identifiedBy({ ...splitDeleted(object!), buildId });
   }
 
   private generated(address: number, { addressSpace, monotonicNs }: UserAddress): ResolvedFrame | undefined {

@@ -42,7 +42,9 @@ export interface GroupedThread {
 /** Threads or waves with the same stack. */
 export interface BacktraceGroup {
   side: Side;
+  /** A thread counts once for each stop at which it had this stack. */
   threadCount: number;
+  distinctThreads: number;
   /** The first 256, those that faulted first. Arguments are of the first. */
   threads: GroupedThread[];
   kernel: string | null;
@@ -68,6 +70,7 @@ export interface Backtraces extends Page<BacktraceGroup> {
   threadCounts: Record<Side, number>;
   /** How many times the program was stopped for a backtrace. */
   stops: number;
+  areSnapshots: boolean;
   faults: FaultDescription[];
   /** The lines that findings rest on. Their text is empty behind a redacted link. */
   messages: LogMessage[];
@@ -103,6 +106,7 @@ function groupOf(report: Report, log: DebuggerLog, rows: number[]): BacktraceGro
   return {
     side: first.gpu ? 'gpu' : 'host',
     threadCount: rows.length,
+    distinctThreads: new Set(rows.map((row) => report.profile.events[0].samples.thread[row])).size,
     threads: ordered.slice(0, MOST_THREADS).map((row) => threadOf(report, log, row)),
     kernel: kernelOf(report, first),
     frames: first.frames.map((frame, at) => ({
@@ -115,7 +119,7 @@ function groupOf(report: Report, log: DebuggerLog, rows: number[]): BacktraceGro
   };
 }
 
-/** The selected backtraces, with identical ones together: those that faulted first, then the largest groups. */
+/** The selected backtraces, with identical ones together: those that faulted, then those with callers, the largest first. */
 export function backtraceGroups(report: IndexedReport, log: DebuggerLog, filter: Filter): BacktraceGroup[] {
   const rowsByStack = new Map<string, number[]>();
   for (const row of select(report, filter).rows) {
@@ -128,9 +132,16 @@ export function backtraceGroups(report: IndexedReport, log: DebuggerLog, filter:
   return groups.sort(
     (a, b) =>
       Number(b.threads[0].faulted) - Number(a.threads[0].faulted) ||
+      Number(a.ending === 'top-frame-only') - Number(b.ending === 'top-frame-only') ||
       b.threadCount - a.threadCount ||
       numberOf(a) - numberOf(b),
   );
+}
+
+/** Whether whole stacks were taken at several stops without a fault, as by pstack in a loop. They are then samples. */
+export function areSnapshots({ backtraces, faults }: DebuggerLog): boolean {
+  const whole = backtraces.filter(({ ending }) => ending !== 'top-frame-only');
+  return faults.length === 0 && whole.some(({ stop }) => stop !== whole[0].stop);
 }
 
 export function faultsOf(report: Report, log: DebuggerLog): FaultDescription[] {
@@ -183,6 +194,7 @@ function backtracesOf(report: IndexedReport, query: Query<typeof BACKTRACE_PARAM
     side,
     threadCounts,
     stops: (log.backtraces.at(-1)?.stop ?? -1) + 1,
+    areSnapshots: areSnapshots(log),
     faults,
     messages: log.messages,
   };

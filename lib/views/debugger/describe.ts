@@ -46,12 +46,16 @@ export function coordinatesOf(gpu: NonNullable<GroupedThread['gpu']>, tool: Debu
 /** `thread 2 "worker" (LWP 29478)`, or a GPU thread's coordinates. */
 export function describeThread({ number, name, tid, gpu }: GroupedThread, tool: DebuggerTool): string {
   const numbered = number && `thread ${number}`;
-  if (!gpu) return [numbered ?? 'the thread', name && `"${name}"`, tid && `(LWP ${tid})`].filter(Boolean).join(' ');
+  if (!gpu)
+    return [numbered ?? (tid ? 'thread' : 'the thread'), name && `"${name}"`, tid && `(LWP ${tid})`]
+      .filter(Boolean)
+      .join(' ');
   const coordinates = coordinatesOf(gpu, tool).map((pair) => pair.join(' '));
   return [numbered, ...coordinates].filter(Boolean).join(', ') || 'a GPU thread';
 }
 
-/** "3 threads", "240 waves". */
-export function countThreads({ side, threadCount }: BacktraceGroup, tool: DebuggerTool): string {
-  return plural(threadCount, side === 'host' ? 'thread' : tool === 'rocgdb' ? 'wave' : 'GPU thread');
+/** "3 threads", "240 waves", "1 thread, seen 3 times". */
+export function countThreads({ side, threadCount, distinctThreads }: BacktraceGroup, tool: DebuggerTool): string {
+  const threads = plural(distinctThreads, side === 'host' ? 'thread' : tool === 'rocgdb' ? 'wave' : 'GPU thread');
+  return threadCount > distinctThreads ? `${threads}, seen ${plural(threadCount, 'time')}` : threads;
 }

@@ -81,7 +81,7 @@ function missingLibraries({ tool, subjects, folderOf }: Circumstances): Explanat
   const names = about(libraries.map(fileName), 'a library');
   const isExtension = libraries.length > 0 && libraries.every((library) => /\.(?:cpython-|abi3\.|pypy)/.test(library));
   const folder = libraries.map(folderOf).find(Boolean) ?? 'FOLDER';
-  const flags = { gdb: '-g', rocgdb: '-ggdb', 'cuda-gdb': '-g, and -G or -lineinfo for nvcc' }[tool];
+  const flags = tool === 'cuda-gdb' ? '-g, and -G or -lineinfo for nvcc' : tool === 'rocgdb' ? '-ggdb' : '-g';
   return {
     severity: 'warning',
     title: isExtension

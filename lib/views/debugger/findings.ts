@@ -21,6 +21,10 @@ const FAULT_REMEDIES = new Map([
     'CUDA_EXCEPTION_14',
     'Check the indexes and pointers there against the sizes allocated on the GPU. compute-sanitizer names the access.',
   ],
+  [
+    'CORE_DUMP',
+    'The text does not name the signal. "coredumpctl info" does, and "coredumpctl debug" opens the core in gdb.',
+  ],
   ['SIGABRT', 'The program ended itself. Read its last output, and look at the first caller outside the C library.'],
   ['SIGFPE', 'Look for an integer division by zero there.'],
   ['SIGILL', 'Check that the binary was built for this processor, and that the code does not trap there on purpose.'],

@@ -1,4 +1,4 @@
-import { formatAddress } from '@/lib/base/format';
+import { baseName, formatAddress } from '@/lib/base/format';
 import { joinMarks, type NameMarks } from '@/lib/profile/marks';
 import { frameAddress, FrameFlag, NONE, Space } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
@@ -16,6 +16,7 @@ export interface FrameDescription extends SourcePosition, NameMarks {
   name: string;
   mangledName: string | null;
   object: string | null;
+  /** Such as `0x401100`, or `libc.so.6+0x27675` where the log counts from the start of a file. */
   address: string | null;
   /** For GPU code: the distance from the start of its kernel, where that is known. */
   relativeAddress: string | null;
@@ -75,12 +76,13 @@ export function describeFrame(report: Report, frame: number): FrameDescription {
     ({ status, match }) => status === 'used' && match === 'path',
   );
   const [address, relative] = [addressOf(report, frame), relativeAddressOf(report, frame)];
+  const base = label?.addressKind ? `${baseName(label.object ?? '')}+` : '';
   return {
     frame,
     name: func.name,
     mangledName: func.mangledName ?? null,
     object: objectPathOf(names, func) ?? label?.object ?? null,
-    address: address === null ? null : formatAddress(address),
+    address: address === null ? null : base + formatAddress(address),
     relativeAddress: relative === null ? null : formatAddress(relative),
     ...position,
     inlined: label?.inlined ?? false,

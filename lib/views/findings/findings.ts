@@ -1,3 +1,4 @@
+import { isApartFromCpu } from '@/lib/profile/event-names';
 import { bySeverity, type Finding } from '@/lib/profile/finding';
 import type { Report } from '@/lib/profile/report';
 import { indexed, type IndexedReport } from '@/lib/query/indexed-report';
@@ -58,6 +59,8 @@ export const findingsView = declareView({}, (report) => ({ findings: findingsOf(
 function applyRules(report: IndexedReport): Finding[] {
   if (report.profile.gpu || report.profile.debugger) return [...debuggerFindings(report), ...gpuFindings(report)];
   const trace = new Trace(report);
+  // The rules speak of busy time.
+  if (isApartFromCpu(trace.selection.event.name)) return [];
   return Object.entries(RULES)
     .flatMap(([id, rule]) => {
       const verdict = rule(trace);
