@@ -20,6 +20,7 @@ interface Measurement {
 
 const FLOOR = `require('fs').createReadStream(process.argv[1], { highWaterMark: 2 ** 20 })
   .pipe(require('zlib').createGunzip({ chunkSize: 2 ** 20 })).on('data', () => {})`;
+const UPLOAD_BYTES_A_SECOND = 100e6 / 8;
 const gnuTime = process.platform === 'linux' ? findTool('time') : undefined;
 
 function referenceArchive(repeats: string): string {
@@ -58,8 +59,9 @@ function measureKiinfo(kiinfo: string, archive: string): Measurement {
       .find((name) => name.startsWith('ki.bin.'))!
       .split('.')
       .at(-1)!;
-    const reading = measure([kiinfo, '-kiprof', '-ts', tag], folder);
-    return { ...reading, seconds: unpacking.seconds + reading.seconds };
+    const merging = measure([kiinfo, '-likimerge', '-ts', tag], folder);
+    const reading = measure([kiinfo, '-kiall', 'csv', '-ts', tag], folder);
+    return { ...reading, seconds: unpacking.seconds + merging.seconds + reading.seconds };
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -69,11 +71,17 @@ function measureKiinfo(kiinfo: string, archive: string): Measurement {
 async function measureUpload(server: TestServer, archive: string): Promise<Measurement> {
   let sentAt = 0;
   async function* body(): AsyncGenerator<Uint8Array> {
-    yield* createReadStream(archive, { highWaterMark: 2 ** 20 });
+    const startedAt = performance.now();
+    const file = createReadStream(archive, { highWaterMark: 2 ** 18 });
+    for await (const chunk of file) {
+      await sleep(startedAt + (1000 * file.bytesRead) / UPLOAD_BYTES_A_SECOND - performance.now());
+      yield chunk;
+    }
     sentAt = performance.now();
   }
   const { id } = await server.json(`/api/v1/reports?name=${basename(archive)}`, {
     body: body() as unknown as BodyInit,
+    headers: { 'Content-Length': String(statSync(archive).size) },
   });
   const { status, error } = await server.settled(id);
   if (status !== 'ready') throw new Error(error);
@@ -103,8 +111,8 @@ const server = options['no-upload'] ? undefined : await startServer();
 const contenders = Object.entries({
   floor: () => measure([process.execPath, '--input-type=commonjs', '-e', FLOOR, archive]),
   'report --format json': () => measure([...LAUNCHER, 'report', archive, '--format', 'json']),
-  ...(server && { 'upload, from its last byte': () => measureUpload(server, archive) }),
-  ...(kiinfo && { 'tar xzf, kiinfo -kiprof': () => measureKiinfo(kiinfo, archive) }),
+  ...(server && { 'upload at 100 Mbit/s, from its last byte': () => measureUpload(server, archive) }),
+  ...(kiinfo && { 'tar xzf, kiinfo -likimerge, -kiall': () => measureKiinfo(kiinfo, archive) }),
 }).map(([name, run]) => ({ name, run, results: [] as Measurement[] }));
 
 try {

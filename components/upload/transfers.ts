@@ -1,8 +1,8 @@
 // Uploads live outside React, so that they go on while the user reads a report.
 import { useSyncExternalStore } from 'react';
-import type { DetailedError } from 'tus-js-client';
 import { api, ApiError } from '@/components/api';
 import { messageOf } from '@/lib/base/errors';
+import { mayPass, refusalOf, TUS_OPTIONS } from '@/lib/base/resumable-upload';
 import type { ReportLink, ReportState } from '@/lib/server/routes/reports';
 import type { Parcel } from './parcel';
 
@@ -31,9 +31,8 @@ export interface SendOptions {
   onStored?: () => void;
 }
 
-/** Small enough for a proxy's limit on a request, and large enough that the pauses between them do not show. */
-const REQUEST_BYTES = 64 * 2 ** 20;
-const RETRY_DELAYS_MS = [0, 1000, 2000, 4000, 8000, 15_000, 30_000];
+const CONNECTION_LOST =
+  'The connection was lost, or the file can no longer be read. Trying again continues where it stopped.';
 const POLL_MS = 200;
 const NO_TRANSFERS: Transfer[] = [];
 
@@ -105,22 +104,6 @@ async function follow(key: number, reportId: string): Promise<void> {
   }
 }
 
-const statusOf = (error: Error): number => (error as DetailedError).originalResponse?.getStatus() ?? 0;
-
-function causeOf(error: Error): string {
-  const status = statusOf(error);
-  if (status === 0) {
-    return 'The connection was lost, or the file can no longer be read. Trying again continues where it stopped.';
-  }
-  try {
-    return JSON.parse((error as DetailedError).originalResponse?.getBody() ?? '').detail.toString();
-  } catch {
-    return status === 413
-      ? 'A proxy in front of Tickscope refused the upload as too large. It must allow requests of 64 MiB.'
-      : `The server answered ${status}.`;
-  }
-}
-
 export async function send({ name, body, fingerprint }: Parcel, { token, note, onStored }: SendOptions): Promise<void> {
   const key = add(name, body.size, 'uploading');
   const tus = await import('tus-js-client').catch(() => null);
@@ -129,17 +112,15 @@ export async function send({ name, body, fingerprint }: Parcel, { token, note, o
     endpoint: '/api/v1/uploads',
     headers: token ? { Authorization: `Bearer ${token}` } : {},
     metadata: { filename: name, ...(note && { note }) },
-    chunkSize: REQUEST_BYTES,
-    retryDelays: RETRY_DELAYS_MS,
+    ...TUS_OPTIONS,
     fingerprint: async () => `tickscope-${fingerprint}`,
     removeFingerprintOnSuccess: true,
     onShouldRetry(error) {
-      const isPassing = [0, 409, 423, 502, 503, 504].includes(statusOf(error));
-      if (isPassing) update(key, { phase: 'reconnecting' });
-      return isPassing;
+      if (mayPass(error)) update(key, { phase: 'reconnecting' });
+      return mayPass(error);
     },
     onProgress: (sent, total) => update(key, { phase: 'uploading', progress: total > 0 ? sent / total : 1 }),
-    onError: (error) => update(key, { phase: 'failed', error: causeOf(error) }),
+    onError: (error) => update(key, { phase: 'failed', error: refusalOf(error) ?? CONNECTION_LOST }),
     onSuccess() {
       onStored?.();
       if (token) update(key, { phase: 'received', cancel: undefined });

@@ -5,16 +5,26 @@ import { bundleName } from '@/lib/base/bundle-name';
 import { InputError, messageOf, UsageError } from '@/lib/base/errors';
 import { TAR_END, tarHeader, tarPadding } from '@/lib/base/tar-header';
 
-export interface UploadBody {
+export interface FilesBody {
   name: string;
-  /** Null for standard input and pipes. */
-  bytes: number | null;
-  chunks: AsyncIterable<Uint8Array>;
+  bytes: number;
+  /** From the start, as often as asked. */
+  chunks(): AsyncIterable<Uint8Array>;
+  /** Differs as soon as any of the files does. */
+  identity: string;
+}
+
+/** Standard input or a pipe, which can be read only once. */
+export interface StreamBody {
+  name: string;
+  bytes: null;
+  chunks(): AsyncIterable<Uint8Array>;
 }
 
 interface LocalFile {
   path: string;
   size: number;
+  identity: string;
   header: Uint8Array[];
 }
 
@@ -25,6 +35,10 @@ function unreadable(path: string, error: unknown): InputError {
 
 function statOf(path: string): Promise<Stats> {
   return stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
+}
+
+function identityOf(path: string, { ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return JSON.stringify([resolve(path), ino, size, mtimeMs, ctimeMs]);
 }
 
 /** Exactly `size` bytes where that is given, as it has been announced by then. */
@@ -42,7 +56,9 @@ async function* contentOf(path: string, size: number | null): AsyncGenerator<Uin
 /** Links inside a folder are not followed: they could lead in a circle, or to what was not meant to be sent. */
 async function* filesUnder(path: string, name: string): AsyncGenerator<LocalFile> {
   const stats = await statOf(path);
-  if (stats.isFile()) return yield { path, size: stats.size, header: tarHeader(name, stats.size, stats.mtimeMs) };
+  const { size, mtimeMs } = stats;
+  if (stats.isFile())
+    return yield { path, size, identity: identityOf(path, stats), header: tarHeader(name, size, mtimeMs) };
   if (!stats.isDirectory()) throw new InputError(`${path}: a pipe or a device can only be sent alone.`);
   const entries = await readdir(path, { withFileTypes: true }).catch((error: unknown) =>
     Promise.reject(unreadable(path, error)),
@@ -62,16 +78,17 @@ async function* tarOf(files: LocalFile[]): AsyncGenerator<Uint8Array> {
 }
 
 /** One file as it is; anything more as one tar, which is made as it is sent. */
-export async function uploadBody(paths: string[]): Promise<UploadBody> {
+export async function uploadBody(paths: string[]): Promise<FilesBody | StreamBody> {
   if (paths.includes('-')) {
     if (paths.length > 1) throw new UsageError('Standard input (-) can only be sent alone.');
-    return { name: 'standard input', bytes: null, chunks: process.stdin };
+    return { name: 'standard input', bytes: null, chunks: () => process.stdin };
   }
   const names = paths.map((path) => basename(resolve(path)));
   const first = await statOf(paths[0]);
   if (paths.length === 1 && !first.isDirectory()) {
-    const bytes = first.isFile() ? first.size : null;
-    return { name: names[0], bytes, chunks: contentOf(paths[0], bytes) };
+    const [[name], [path]] = [names, paths];
+    if (!first.isFile()) return { name, bytes: null, chunks: () => contentOf(path, null) };
+    return { name, bytes: first.size, chunks: () => contentOf(path, first.size), identity: identityOf(path, first) };
   }
   const files: LocalFile[] = [];
   for (const [at, path] of paths.entries()) for await (const file of filesUnder(path, names[at])) files.push(file);
@@ -84,6 +101,7 @@ export async function uploadBody(paths: string[]): Promise<UploadBody> {
   return {
     name: bundleName(names),
     bytes: sizes.reduce((sum, size) => sum + size, TAR_END.length),
-    chunks: tarOf(files),
+    chunks: () => tarOf(files),
+    identity: JSON.stringify([names, files.map((file) => file.identity)]),
   };
 }

@@ -8,7 +8,8 @@ import { formatBytes, formatPercent } from '@/lib/base/format';
 import type { ReportLink, ReportState } from '@/lib/server/routes/reports';
 import type { SessionInfo } from '@/lib/server/routes/team/sign-in';
 import { hasRole } from '@/lib/team/access';
-import { uploadBody, type UploadBody } from './upload-body';
+import { sendResumably } from './resumable';
+import { uploadBody, type FilesBody, type StreamBody } from './upload-body';
 
 export interface UploadOptions {
   server: string;
@@ -17,7 +18,7 @@ export interface UploadOptions {
   wait: boolean;
 }
 
-const POLL_MS = 250;
+const POLL_MS = 100;
 
 /** One line that is redrawn on a terminal, and a line every few seconds in a log. */
 class ProgressLine {
@@ -39,16 +40,15 @@ class ProgressLine {
 
 class Client {
   constructor(
-    private readonly server: URL,
-    private readonly token: string,
+    readonly server: URL,
+    readonly token: string,
   ) {}
 
-  async call<Result>(path: string, body?: Pick<UploadBody, 'bytes' | 'chunks'>): Promise<Result> {
+  async call<Result>(path: string, body?: AsyncIterable<Uint8Array>): Promise<Result> {
     const { origin, protocol } = this.server;
     const headers = {
       authorization: `Bearer ${this.token}`,
       ...(body && { 'content-type': 'application/octet-stream' }),
-      ...(body && body.bytes !== null && { 'content-length': body.bytes }),
     };
     // Not fetch, which holds on to all of a streamed body and gives up on an answer after five minutes.
     const send = protocol === 'https:' ? httpsRequest : httpRequest;
@@ -56,7 +56,7 @@ class Client {
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         request.on('response', resolve).on('error', reject);
-        pipeline(body?.chunks ?? [], request).catch(reject);
+        pipeline(body ?? [], request).catch(reject);
       });
       return this.resultOf(response, await text(response));
     } catch (error) {
@@ -97,16 +97,34 @@ async function connect(server: string): Promise<Client> {
   return client;
 }
 
-async function* withProgress({ name, bytes, chunks }: UploadBody, line: ProgressLine): AsyncGenerator<Uint8Array> {
-  let sent = 0;
-  const describe = (): string =>
-    `Uploading ${name}: ${bytes ? `${formatPercent(sent, bytes, 0)} of ${formatBytes(bytes)}` : formatBytes(sent)}`;
-  for await (const chunk of chunks) {
-    line.show(describe());
-    yield chunk;
-    sent += chunk.length;
+function sendFiles(client: Client, body: FilesBody, note: string | undefined, line: ProgressLine): Promise<string> {
+  const { name, bytes } = body;
+  return sendResumably(body, {
+    origin: client.server.origin,
+    token: client.token,
+    metadata: { filename: name, ...(note && { note }) },
+    onProgress: (sent) =>
+      line.show(`Uploading ${name}: ${formatPercent(sent, bytes, 0)} of ${formatBytes(bytes)}`, sent === bytes),
+    onReconnecting: () => line.show(`Uploading ${name}: reconnecting`, true),
+  });
+}
+
+async function sendStream(
+  client: Client,
+  body: StreamBody,
+  note: string | undefined,
+  line: ProgressLine,
+): Promise<string> {
+  async function* withProgress(): AsyncGenerator<Uint8Array> {
+    let sent = 0;
+    for await (const chunk of body.chunks()) {
+      yield chunk;
+      sent += chunk.length;
+      line.show(`Uploading ${body.name}: ${formatBytes(sent)}`);
+    }
   }
-  line.show(describe(), true);
+  const query = new URLSearchParams({ name: body.name, ...(note && { note }) });
+  return (await client.call<ReportLink>(`/api/v1/reports?${query}`, withProgress())).id;
 }
 
 async function analysed(client: Client, id: string, line: ProgressLine): Promise<ReportState> {
@@ -120,12 +138,11 @@ async function analysed(client: Client, id: string, line: ProgressLine): Promise
 
 export async function upload(files: string[], { server, name, note, wait }: UploadOptions): Promise<void> {
   const client = await connect(server);
-  const body = await uploadBody(files);
-  const query = new URLSearchParams({ name: name ?? body.name, ...(note && { note }) });
+  const body = { ...(await uploadBody(files)), ...(name && { name }) };
   const line = new ProgressLine();
   try {
-    const sending = { bytes: body.bytes, chunks: withProgress(body, line) };
-    const { id, url } = await client.call<ReportLink>(`/api/v1/reports?${query}`, sending);
+    const id = await (body.bytes === null ? sendStream(client, body, note, line) : sendFiles(client, body, note, line));
+    const { url } = await client.call<ReportState>(`/api/v1/reports/${id}`);
     const state = wait ? await analysed(client, id, line) : null;
     line.clear();
     if (state?.status === 'failed') throw new InputError(`${state.error}\n${url}`);

@@ -88,6 +88,23 @@ function explain(error: unknown): string {
   return isExplained ? messageOf(error) : `The analysis failed: ${messageOf(error).trim().split('\n').at(-1)}`;
 }
 
+async function readCaptures(
+  { store, workers, earlyReadings, log }: Pipeline,
+  upload: UploadRow,
+  folder: string,
+  onProgress?: OnProgress,
+): Promise<WrittenCapture[]> {
+  const captures = await earlyReadings.finish(upload, folder, onProgress);
+  if (captures) {
+    log.info({ upload: upload.id }, 'read while it arrived');
+    return captures;
+  }
+  return withLocalBlobs(store.blobs, async (pathOf) => {
+    const partPaths = await Promise.all((await partsOf(store, upload.id)).map((part) => pathOf(part.contentBlob)));
+    return workers.run('read', { name: upload.name, partPaths, folder }, onProgress);
+  });
+}
+
 /** Reads an upload, and stores and names the captures of some of its reports. */
 export async function analyseUpload(
   pipeline: Pipeline,
@@ -95,16 +112,13 @@ export async function analyseUpload(
   analysis: Analysis,
   stopping: AbortSignal,
 ): Promise<void> {
-  const { store, workers, log } = pipeline;
+  const { store, log } = pipeline;
   const withPacks = await store.db.report.findMany({ where: { uploadId: upload.id }, distinct: 'companionsBlob' });
   const packs = withPacks.flatMap((report) => report.companionsBlob ?? []);
   const failures: [ids: string[], error: unknown][] = [];
   try {
     await store.withScratch(async (folder) => {
-      const found = await withLocalBlobs(store.blobs, async (pathOf) => {
-        const partPaths = await Promise.all((await partsOf(store, upload.id)).map((part) => pathOf(part.contentBlob)));
-        return workers.run('read', { name: upload.name, partPaths, folder }, analysis.onProgress);
-      });
+      const found = await readCaptures(pipeline, upload, folder, analysis.onProgress);
       const captures = found.map((capture) => ({ ...capture, name: storable(capture.name) }));
       await analysis.onRead?.(captures);
       const pack = storePack(store, captures[0].companionsPath, packs);

@@ -3,6 +3,7 @@ import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
 import { WorkerPool } from '@/lib/workers/worker-pool';
 import type { WorkerKind } from '@/lib/workers/worker-process';
+import { EarlyReadings } from './early-readings';
 import type { JobTasks } from './job-tasks';
 import { nameStoredReport } from './name-report';
 import type { Pipeline, PipelineHooks } from './pipeline';
@@ -21,6 +22,7 @@ export function createPipeline(store: Store, hooks: PipelineHooks, log: Logger):
   const pipeline: Pipeline = {
     store,
     workers,
+    earlyReadings: new EarlyReadings(store, { ...JOB_WORKER, script: 'early-worker.js' }),
     hooks,
     log,
     unpackSymbols: (input) => workers.run('unpackSymbols', input),

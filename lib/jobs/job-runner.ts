@@ -51,6 +51,7 @@ export class JobRunner {
   async stop(): Promise<void> {
     this.stopping.abort();
     this.pipeline.workers.stop();
+    this.pipeline.earlyReadings.stop();
     await this.drain();
   }
 

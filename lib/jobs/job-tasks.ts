@@ -5,7 +5,7 @@ import { decodeProfile, encodeCompanions, encodeProfile, encodeReport } from '@/
 import { defaultEvent } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { inQueryOrder } from '@/lib/query/query-order';
-import { readUpload } from '@/lib/reading/read-upload';
+import { readUpload, type Upload } from '@/lib/reading/read-upload';
 import { namingFacts, type NamingFacts } from '@/lib/symbol-store/facts';
 import { openSymbolFiles, type SymbolFilePaths } from '@/lib/symbol-store/open-files';
 import { attachedOutcomes, type AttachedOutcomes } from '@/lib/symbol-store/outcomes';
@@ -51,21 +51,25 @@ export interface Naming {
   hasFirstViews: boolean;
 }
 
+/** Closes the upload. */
+export function writeCaptures(upload: Upload, folder: string): WrittenCapture[] {
+  try {
+    const companionsPath = join(folder, 'companions');
+    writeParts(companionsPath, encodeCompanions(upload.captures));
+    return upload.captures.map(({ profile }, index) => {
+      const rawPath = join(folder, `${index}.raw`);
+      writeParts(rawPath, encodeProfile(profile));
+      return { name: profile.name, format: profile.format, rawPath, companionsPath, companionsAt: index };
+    });
+  } finally {
+    upload.close();
+  }
+}
+
 function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): Promise<WrittenCapture[]> {
   return withOpenFiles(async (files) => {
     const source = joinedSource(partPaths.map((path) => files.source(path)));
-    const upload = await readUpload([{ name, source }], { onProgress, keepTexts: true });
-    try {
-      const companionsPath = join(folder, 'companions');
-      writeParts(companionsPath, encodeCompanions(upload.captures));
-      return upload.captures.map(({ profile }, index) => {
-        const rawPath = join(folder, `${index}.raw`);
-        writeParts(rawPath, encodeProfile(profile));
-        return { name: profile.name, format: profile.format, rawPath, companionsPath, companionsAt: index };
-      });
-    } finally {
-      upload.close();
-    }
+    return writeCaptures(await readUpload([{ name, source }], { onProgress, keepTexts: true }), folder);
   });
 }
 

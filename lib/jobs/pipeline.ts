@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Database, Transaction } from '@/lib/store/database';
 import type { SymbolContext } from '@/lib/symbol-store/context';
 import { WorkerPool } from '@/lib/workers/worker-pool';
+import type { EarlyReadings } from './early-readings';
 import type { JobTasks, Naming } from './job-tasks';
 
 export interface PipelineHooks {
@@ -18,6 +19,7 @@ export interface PipelineHooks {
 /** What jobs work with. */
 export interface Pipeline extends SymbolContext {
   workers: WorkerPool<JobTasks>;
+  earlyReadings: EarlyReadings;
   hooks: PipelineHooks;
   log: Logger;
 }

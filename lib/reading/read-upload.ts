@@ -1,10 +1,12 @@
 import { Spool } from '@/lib/archive/spool';
 import { walk, type Damage, type Input } from '@/lib/archive/walk';
-import type { ByteSource } from '@/lib/base/byte-source';
+import { isZip } from '@/lib/archive/zip';
+import { asBuffer, type ByteSource } from '@/lib/base/byte-source';
 import { InputError, LimitError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
 import type { Capture, Companion } from '@/lib/formats/importer';
 import { importers } from '@/lib/formats/importers';
+import { isPerfData } from '@/lib/formats/perf-data/header';
 import { folderOf, isRunkiText } from '@/lib/formats/tags';
 import type { Profile } from '@/lib/profile/profile';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
@@ -24,6 +26,8 @@ export interface CaptureWithFiles {
 export interface Upload {
   /** Never empty, and no two have the same name. */
   captures: CaptureWithFiles[];
+  /** Whether any of its packing was cut or garbled. */
+  isDamaged: boolean;
   /** Frees what the captures' byte sources read from. */
   close(): void;
 }
@@ -39,6 +43,7 @@ interface Pass {
   kept: KeptMember[];
   owners: FileOwners;
   damage: Damage[];
+  isDamaged: boolean;
 }
 
 function noTraceError(inputs: Input[], found: Found, damage: Damage[]): InputError {
@@ -102,7 +107,7 @@ async function readMembers(inputs: Input[], spool: Spool, options: ReadOptions):
     if (!failure) throw noTraceError(inputs, found, damage);
     throw new InputError([...damage.slice(0, 1), failure].map(({ message }) => message).join('\n'));
   }
-  return { captures, kept, owners, damage: [...damage, ...notes, ...unusable] };
+  return { captures, kept, owners, damage: [...damage, ...notes, ...unusable], isDamaged: damage.length > 0 };
 }
 
 /** Those in the capture's own folder come first. */
@@ -146,6 +151,12 @@ function nameApart(captures: Capture[]): void {
   }
 }
 
+/** Whether a file that begins so is read by offset, so that a stream of it could only be copied. */
+export function needsSeeking(start: ByteSource): boolean {
+  const head = asBuffer(start.read(0, Math.min(start.size, 512)));
+  return isZip(head) || isPerfData(head);
+}
+
 /** Reads every capture in the inputs, in one pass. Throws InputError if there is none. */
 export async function readUpload(inputs: Input[], options: ReadOptions = {}): Promise<Upload> {
   const spool = new Spool();
@@ -155,7 +166,7 @@ export async function readUpload(inputs: Input[], options: ReadOptions = {}): Pr
     pass.captures.sort((a, b) => Number(a.profile.debugger !== null) - Number(b.profile.debugger !== null));
     nameApart(pass.captures);
     const captures = pass.captures.map((capture) => assemble(capture, pass, options.keepTexts ?? false));
-    return { captures, close: () => spool.close() };
+    return { captures, isDamaged: pass.isDamaged, close: () => spool.close() };
   } catch (error) {
     spool.close();
     throw error;

@@ -38,7 +38,12 @@ export function continueUpload(
   offset: number,
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
 ): Promise<number> {
-  return receiveUpload(c.var.services.store, upload, offset, chunks, announceUpload);
+  const { store, pipeline } = c.var.services;
+  return receiveUpload(store, upload, offset, chunks, {
+    expectedBytes: upload.bytes ?? (Number(c.req.header('content-length')) || null),
+    onPart: () => pipeline.earlyReadings.onPart(upload),
+    onReport: announceUpload,
+  });
 }
 
 /** Stores a whole upload or none of it, and resolves to its first report's id. */
@@ -48,6 +53,7 @@ export async function storeUpload(c: AppContext, name: string, chunks: AsyncIter
     await continueUpload(c, upload, 0, chunks);
     return upload.id;
   } catch (error) {
+    c.var.services.pipeline.earlyReadings.drop(upload.id);
     await removeUpload(c.var.services.store, upload.id).catch(() => {});
     throw error;
   }

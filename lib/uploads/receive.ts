@@ -14,10 +14,17 @@ export class OffsetConflictError extends Error {
   override name = 'OffsetConflictError';
 }
 
-/** Runs in the transaction that makes the upload's first report. */
-export type OnReport = (db: Transaction, reportId: string) => Promise<void>;
+export interface Receipt {
+  /** The whole upload's size, as far as the sender has said. */
+  expectedBytes: number | null;
+  /** A part has been stored, and more are to come. */
+  onPart(): void;
+  /** Runs in the transaction that makes the upload's first report. */
+  onReport(db: Transaction, reportId: string): Promise<void>;
+}
 
 const WRITE_BYTES = 2 ** 20;
+const SMALLEST_PART_BYTES = 2 ** 20;
 
 /** Cuts a stream into parts. Each is stored while the next arrives, so little is left to do after the last byte. */
 class PartWriter {
@@ -35,13 +42,14 @@ class PartWriter {
     private readonly uploadId: string,
     private readonly folder: string,
     offset: number,
+    private readonly receipt: Receipt,
   ) {
     this.start = this.end = offset;
   }
 
   async write(chunk: Uint8Array): Promise<void> {
     // Cut before a write, never after, so that the last part is always stored together with the upload's completion.
-    if (chunk.length > 0 && this.end - this.start >= this.partBytes) await this.cut();
+    if (chunk.length > 0 && this.isPartFull) await this.cut();
     this.buffered.push(chunk);
     this.bufferedBytes += chunk.length;
     this.end += chunk.length;
@@ -56,6 +64,14 @@ class PartWriter {
 
   async close(): Promise<void> {
     await Promise.allSettled([this.file?.close(), this.storing]);
+  }
+
+  /** Parts halve towards the end of a large upload, because only stored parts are read while it arrives. */
+  private get isPartFull(): boolean {
+    const { expectedBytes } = this.receipt;
+    const isLarge = expectedBytes !== null && expectedBytes > this.partBytes;
+    const leftBytes = isLarge ? expectedBytes - this.end : Infinity;
+    return this.end - this.start >= Math.min(this.partBytes, Math.max(SMALLEST_PART_BYTES, leftBytes));
   }
 
   private get path(): string {
@@ -100,6 +116,7 @@ class PartWriter {
       await discardBlobs(store, [contentBlob]);
       throw new OffsetConflictError('Another request has continued or cancelled this upload.');
     }
+    if (!alongside && bytes > 0) this.receipt.onPart();
     await rm(path, { force: true });
   }
 }
@@ -113,11 +130,11 @@ export async function receiveUpload(
   upload: UploadRow,
   offset: number,
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  onReport: OnReport,
+  receipt: Receipt,
 ): Promise<number> {
   const mostBytes = limit('uploadBytes');
   return store.withScratch(async (folder) => {
-    const parts = new PartWriter(store, upload.id, folder, offset);
+    const parts = new PartWriter(store, upload.id, folder, offset, receipt);
     try {
       const breaks: unknown[] = [];
       for await (const chunk of untilBroken(chunks, breaks)) {
@@ -125,7 +142,7 @@ export async function receiveUpload(
         await parts.write(chunk);
       }
       const isComplete = upload.bytes === null ? breaks.length === 0 : parts.end === upload.bytes;
-      await parts.finish(isComplete ? (db) => complete(db, upload, parts.end, onReport) : undefined);
+      await parts.finish(isComplete ? (db) => complete(db, upload, parts.end, receipt) : undefined);
       if (isComplete) await store.jobs.add('ingest', upload.id);
       else if (breaks.length > 0) throw breaks[0];
       return parts.end;
@@ -143,7 +160,7 @@ async function* untilBroken<T>(items: AsyncIterable<T> | Iterable<T>, breaks: un
   }
 }
 
-async function complete(db: Transaction, upload: UploadRow, bytes: number, onReport: OnReport): Promise<void> {
+async function complete(db: Transaction, upload: UploadRow, bytes: number, { onReport }: Receipt): Promise<void> {
   // Whoever holds an upload link knows the upload's id, and must not learn the report's.
   const id = upload.uploadLinkId ? newId() : upload.id;
   await db.upload.update({ where: { id: upload.id }, data: { bytes, completedAt: new Date() } });

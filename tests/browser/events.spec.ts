@@ -93,6 +93,10 @@ test('paths stay text, a nameless descriptor says so, and a table without record
 
   await openTab(page, 'System calls');
   await page.getByText('Slowest calls').click();
-  await rowsOf(page, 'Slowest calls').filter({ hasText: 'openat' }).first().getByRole('button').click();
+  await rowsOf(page, 'Slowest calls')
+    .filter({ hasText: 'openat' })
+    .filter({ hasText: path })
+    .getByRole('button')
+    .click();
   await expect(region(page, 'Slowest calls')).toContainText(`path="${path}"`);
 });

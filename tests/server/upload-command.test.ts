@@ -27,7 +27,10 @@ afterAll(async () => {
 });
 
 const upload = (args: string[], token = server.token) =>
-  tickscope(['upload', '--server', server.url, ...args], { TICKSCOPE_TOKEN: token });
+  tickscope(['upload', '--server', server.url, ...args], {
+    TICKSCOPE_TOKEN: token,
+    XDG_CACHE_HOME: join(folder, 'cache'),
+  });
 const idIn = ({ stdout }: { stdout: string }) => stdout.trim().split('/').at(-1)!;
 
 test('sends a file with progress, and prints only the link on standard output', async () => {

@@ -74,7 +74,7 @@ export class TickscopeProcess {
   }
 
   /** The ids of its worker processes that run this script. Linux only. */
-  workers(script: 'job-worker' | 'query-worker') {
+  workers(script: 'job-worker' | 'early-worker' | 'query-worker') {
     const { pid } = this.child;
     const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
     return children.filter((child) => commandLineOf(Number(child)).includes(script)).map(Number);

@@ -50,7 +50,8 @@ class CallersUploads extends DataStore {
   override async remove(id: string): Promise<void> {
     const upload = await this.find(id);
     if (upload.completedAt) throw new HttpError(409, 'The upload is complete, and can no longer be cancelled.');
-    const { store } = this.c.var.services;
+    const { store, pipeline } = this.c.var.services;
+    pipeline.earlyReadings.drop(id);
     const isRemoved = await removeUpload(store, id);
     if (isRemoved && upload.uploadLinkId) await releaseUpload(store.db, upload.uploadLinkId, upload.bytes ?? 0);
   }

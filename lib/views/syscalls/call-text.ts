@@ -1,4 +1,5 @@
 // One system call as a line of text, much as strace writes it.
+import { plural } from '@/lib/base/format';
 import { argumentOf, ARGUMENT_COUNT, hasArguments, passedPathOf, resultOf } from '@/lib/profile/calls';
 import { errnoName } from '@/lib/profile/errno-names';
 import { CallFlag, Seen } from '@/lib/profile/event-kinds';
@@ -101,7 +102,7 @@ export function resultText({ profile }: IndexedReport, row: number): string | nu
   const { seen, error, flags, result } = calls.columns;
   if (seen[row] === Seen.ENTRY) return null;
   if (error[row] !== 0) return errnoName(error[row]);
-  if (flags[row] & (CallFlag.READS | CallFlag.WRITES)) return `${result[row]} bytes`;
+  if (flags[row] & (CallFlag.READS | CallFlag.WRITES)) return plural(result[row], 'byte');
   if (result[row] !== 0) return String(result[row]);
   const wide = resultOf(calls, row);
   if (wide !== 0) return hexadecimal(wide);

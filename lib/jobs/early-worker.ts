@@ -1,0 +1,4 @@
+import { serveTasks } from '@/lib/workers/serve-tasks';
+import { earlyTasks } from './early-tasks';
+
+serveTasks(earlyTasks);
