@@ -6,7 +6,7 @@ import { HoverCard, stateColor, useWidth, type Point } from '@/components/ui';
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import type { Timeline } from '@/lib/views/cpu/timeline';
 import styles from './charts.module.css';
-import { roundSeconds } from './format';
+import { formatSeconds, roundSeconds } from './format';
 import { StateRows } from './state-rows';
 
 /** Seconds from the start of the recording. Null leaves that end open. */
@@ -28,6 +28,7 @@ interface TimelineProps {
 }
 
 const AXIS_HEIGHT = 18;
+const NOTE_WIDTH = 130;
 const QUIET_SHARE = 0.3;
 
 /** For each state, the top of its band in each bucket. A short last bucket is scaled up to a whole one's rate. */
@@ -43,6 +44,31 @@ function stackStates({ states, bucketSeconds, durationSeconds }: Timeline): numb
     );
   }
   return tops;
+}
+
+/** Says why an end of the timeline is blank, where there is room for that. */
+function Unsampled(props: { timeline: Timeline; x: (seconds: number) => number; height: number }): ReactNode {
+  const {
+    timeline: { sampled, durationSeconds },
+    x,
+    height,
+  } = props;
+  const ends = [
+    { left: 0, right: x(sampled.fromSeconds), words: `first sample at ${formatSeconds(sampled.fromSeconds)}` },
+    {
+      left: x(sampled.toSeconds),
+      right: x(durationSeconds),
+      words: `last sample at ${formatSeconds(sampled.toSeconds)}`,
+    },
+  ];
+  return ends
+    .filter(({ left, right }) => right - left >= NOTE_WIDTH)
+    .map(({ left, right, words }) => (
+      <g key={words} textAnchor="middle" transform={`translate(${(left + right) / 2} ${height / 2})`}>
+        <text y={-2}>Only other records:</text>
+        <text y={11}>{words}</text>
+      </g>
+    ));
 }
 
 /** USER, SYS, INTR and IDLE stacked over time, with a brush that selects a range. */
@@ -123,6 +149,7 @@ export function StateTimeline(props: TimelineProps): ReactNode {
             opacity={states && !states.includes(state) ? 0.18 : state === 'IDLE' ? 0.6 : 0.9}
           />
         ))}
+        <Unsampled {...{ timeline, x, height }} />
         {shown && (
           <path
             className={styles.veil}

@@ -4,7 +4,7 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { setParams, urlOf, useParams, withQuery } from '@/components/api';
 import { formatPoints } from '@/components/charts/format';
-import { NO_ROWS, ObjectCell } from '@/components/cpu/cells';
+import { NO_ROWS, ObjectCell, STATES_WIDTH, StatesCell } from '@/components/cpu/cells';
 import { useTableQuery } from '@/components/cpu/use-table-query';
 import { UrlSearch } from '@/components/report/url-search';
 import { Badge, Card, DataTable, FunctionName, Loaded, Notice, StateLabel, Switch, type Column } from '@/components/ui';
@@ -129,7 +129,13 @@ export function ChangeTable({ reports }: { reports?: Record<Side, string> }): Re
   });
   const columns: Column<ChangeRow>[] = [
     { id: 'name', header: 'Function', sortable: true, cell: nameOf },
-    { id: 'state', minor: 4, header: 'State', width: 72, cell: (row) => <StateLabel state={row.state} /> },
+    {
+      id: 'state',
+      minor: 4,
+      header: 'State',
+      width: STATES_WIDTH,
+      cell: (row) => <StatesCell states={row.states ?? [row.state]} />,
+    },
     { id: 'object', minor: 2, header: 'Object', width: 150, cell: (row) => <ObjectCell info={row} /> },
     share('before', 'Before'),
     share('after', 'After'),

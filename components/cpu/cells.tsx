@@ -4,7 +4,7 @@ import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTabHref, ViewLink } from '@/components/api';
 import { CommentMark } from '@/components/report/annotations';
-import { Empty, FunctionName } from '@/components/ui';
+import { Empty, FunctionName, stateColor, StateLabel, Swatch } from '@/components/ui';
 import { baseName } from '@/lib/base/format';
 import type { StateName } from '@/lib/profile/profile';
 import type { FunctionInfo } from '@/lib/query/function-index';
@@ -37,6 +37,23 @@ export function FunctionLink({ info }: { info: FunctionInfo & { state?: StateNam
         <FunctionName of={info} />
       </ViewLink>
       <CommentMark target={info} offer />
+    </span>
+  );
+}
+
+export const STATES_WIDTH = 122;
+
+/** The states of a row. There is room to name two, so of more the later ones are only colours. */
+export function StatesCell({ states, title = states.join(', ') }: { states: StateName[]; title?: string }): ReactNode {
+  return (
+    <span className={styles.nameCell} title={title}>
+      {states.map((state, at) =>
+        at === 0 || states.length === 2 ? (
+          <StateLabel key={state} state={state} />
+        ) : (
+          <Swatch key={state} color={stateColor(state)} />
+        ),
+      )}
     </span>
   );
 }

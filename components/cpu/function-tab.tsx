@@ -37,7 +37,20 @@ import { RemedyText } from './unknown-reasons';
 
 const SANDWICH_HEIGHT = 280;
 
-function Summary({ detail: { function: info, measure, self, total, states } }: { detail: FunctionDetail }): ReactNode {
+/** Flame graphs and the function table may count inlined code for its caller or not, and so differ by these parts. */
+function InlinedParts({ inlined: { self, total }, measure }: Pick<FunctionDetail, 'inlined' | 'measure'>): ReactNode {
+  if (self + total === 0) return null;
+  const share = (value: number): string => formatPercent(value, measure.total, 2);
+  return (
+    <p className="muted">
+      {self > 0 && `Self holds ${share(self)} in functions that were inlined into this one. `}
+      {total > 0 && `Total holds ${share(total)} where this one was inlined into others.`}
+    </p>
+  );
+}
+
+function Summary({ detail }: { detail: FunctionDetail }): ReactNode {
+  const { function: info, measure, self, total, states, inlined } = detail;
   const tabHref = useTabHref();
   const stat = (label: string, value: number): ReactNode => (
     <Stat label={label} value={formatPercent(value, measure.total, 2)} detail={formatMeasured(value, measure.unit)} />
@@ -83,6 +96,7 @@ function Summary({ detail: { function: info, measure, self, total, states } }: {
             </div>
           </div>
         </div>
+        <InlinedParts {...{ inlined, measure }} />
         {markMeanings(info).map((meaning) => (
           <Notice key={meaning} tone="warning">
             {meaning}

@@ -3,13 +3,13 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type ComponentProps, type ReactNode } from 'react';
 import { go, useTabHref } from '@/components/api';
-import { formatValue } from '@/components/charts/format';
+import { formatMeasured, formatValue } from '@/components/charts/format';
 import { CommentMark } from '@/components/report/annotations';
-import { DataTable, FunctionName, ShareBar, stateColor, StateLabel, type Column } from '@/components/ui';
+import { DataTable, FunctionName, ShareBar, stateColor, type Column } from '@/components/ui';
 import { formatPercent } from '@/lib/base/format';
 import type { Measure } from '@/lib/query/selection';
 import type { FunctionRow } from '@/lib/views/cpu/functions';
-import { FunctionLink, NO_ROWS, ObjectCell, valueColumnWidth } from './cells';
+import { FunctionLink, NO_ROWS, ObjectCell, STATES_WIDTH, StatesCell, valueColumnWidth } from './cells';
 import styles from './tables.module.css';
 import { UnknownReasons } from './unknown-reasons';
 
@@ -21,7 +21,15 @@ type FunctionTableProps = Omit<ComponentProps<typeof DataTable<FunctionRow>>, 'c
 
 const keyOf = (row: FunctionRow): string => row.state + row.key;
 
-/** Functions by state. An UNKNOWN row opens into its reasons. */
+function RowStates({ row, measure: { unit } }: { row: FunctionRow; measure: Measure }): ReactNode {
+  const parts = row.split ?? [row];
+  const figures = parts.map(
+    ({ state, self, total }) => `${state}: self ${formatValue(self, unit)}, total ${formatMeasured(total, unit)}`,
+  );
+  return <StatesCell states={parts.map(({ state }) => state)} title={figures.join('\n')} />;
+}
+
+/** A row for each named function, and for UNKNOWN in each state. An UNKNOWN row opens into its reasons. */
 export function FunctionTable({ measure, brief, ...table }: FunctionTableProps): ReactNode {
   const tabHref = useTabHref();
   const [openKey, setOpenKey] = useState<string | null>(null);
@@ -35,7 +43,14 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
       width: 136,
       numeric: true,
       cell: (row) => (
-        <ShareBar part={row[id]} whole={measure.total} color={stateColor(row.state)} hatched={row.unknown} digits={2} />
+        <ShareBar
+          part={row[id]}
+          whole={measure.total}
+          color={stateColor(row.state)}
+          hatched={row.unknown}
+          digits={2}
+          states={row.split && Object.fromEntries(row.split.map((part) => [part.state, part[id]]))}
+        />
       ),
     },
     {
@@ -83,7 +98,14 @@ export function FunctionTable({ measure, brief, ...table }: FunctionTableProps):
           <FunctionLink info={row} />
         ),
     },
-    { id: 'state', minor: 6, header: 'State', width: 72, sortable, cell: (row) => <StateLabel state={row.state} /> },
+    {
+      id: 'state',
+      minor: 6,
+      header: 'State',
+      width: STATES_WIDTH,
+      sortable,
+      cell: (row) => <RowStates {...{ row, measure }} />,
+    },
     {
       id: 'object',
       minor: 2,

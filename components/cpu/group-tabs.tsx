@@ -54,7 +54,7 @@ function GroupTable<Row extends GroupRow>({ view, label, heading, columns }: Gro
               rows={result.rows}
               rowKey={(row) => row.key}
               columns={[...columns(result.measure), ...splitColumns(result.measure, result.rows, withIdle)]}
-              onRowClick={view === 'objects' ? undefined : filterBy}
+              onRowClick={filterBy}
               maxHeight={TABLE_HEIGHT}
               empty={NO_ROWS}
               {...paging}
@@ -154,13 +154,13 @@ export function ObjectsTab(): ReactNode {
       sortable: true,
       cell: (row) => (
         <span className={styles.nameCell}>
-          {row.object ? (
-            <ViewLink className="quiet" href={tabHref('functions', { search: row.object })}>
-              <MiddleText className="mono" text={row.object} />
-            </ViewLink>
-          ) : (
-            <span className="truncate">{row.name}</span>
-          )}
+          <ViewLink
+            className="quiet"
+            title="The functions of the samples whose leaf is in it"
+            href={tabHref('functions', row.filter ?? {})}
+          >
+            <MiddleText className={row.object ? 'mono' : undefined} text={row.object ?? row.name} />
+          </ViewLink>
           {row.unverified && (
             <Badge tone="warning" title={UNVERIFIED_MEANING}>
               unverified

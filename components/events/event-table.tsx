@@ -6,9 +6,9 @@ import { setParams, useParams, useReportUrl, type QueryValues } from '@/componen
 import { NO_ROWS, TABLE_HEIGHT } from '@/components/cpu/cells';
 import { useTableQuery } from '@/components/cpu/use-table-query';
 import { isUnavailable, NotRecorded } from '@/components/report/about';
-import { useFilter } from '@/components/report/filter';
+import { SampleFilterNotice } from '@/components/report/filter-bar';
 import { UrlSearch } from '@/components/report/url-search';
-import { ButtonLink, Card, DataTable, Loaded, Notice, Segmented } from '@/components/ui';
+import { ButtonLink, Card, DataTable, Loaded, Segmented } from '@/components/ui';
 import { plural } from '@/lib/base/format';
 import type { EventTableName } from '@/lib/export/formats';
 import type { Page } from '@/lib/query/paging';
@@ -91,7 +91,6 @@ export interface Part {
 /** The parts of a tab, of which the address's `part` shows one. */
 export function Parts({ label, parts, children }: { label: string; parts: Part[]; children?: ReactNode }): ReactNode {
   const wanted = useParams().get('part');
-  const { states } = useFilter();
   const shown = parts.find(({ value }) => value === wanted) ?? parts[0];
   const choose = (part: string): void => setParams({ part, sort: null, order: null, search: null, regex: null });
   return (
@@ -100,9 +99,7 @@ export function Parts({ label, parts, children }: { label: string; parts: Part[]
         <Segmented label={label} value={shown.value} options={parts} onChange={choose} />
         {children}
       </div>
-      {states && (
-        <Notice tone="neutral">A state describes a sample, so the state filter does not narrow this view.</Notice>
-      )}
+      <SampleFilterNotice />
       <div key={shown.value} className="stack">
         {shown.content}
       </div>

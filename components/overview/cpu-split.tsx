@@ -100,7 +100,7 @@ export function CpuSplit({ split: { cpus, measure } }: { split: ViewResult<'cpuS
   const hasIdle = cpus.some((row) => row.IDLE > 0);
   const allBusy = cpus.reduce((sum, row) => sum + busyOf(row), 0);
   const shareOf = (row: CpuRow): string => formatPercent(busyOf(row), hasIdle ? busyOf(row) + row.IDLE : allBusy, 0);
-  const meaning = hasIdle ? 'how busy each was' : 'each one’s share of the samples';
+  const meaning = hasIdle ? 'the busy share of each one’s samples' : 'each one’s share of the samples';
   const nodes = groups(cpus, (row) => row.node);
   const isSelected = new Set(selected);
 

@@ -36,7 +36,7 @@ export function StateSplit({ split: { states, measure, unknown } }: { split: Vie
   return (
     <Card
       title="Where the CPU went"
-      description={`${formatMeasured(all, measure.unit)}${states.IDLE > 0 ? `, ${formatPercent(busy, all)} busy` : ''}`}
+      description={`${formatMeasured(all, measure.unit)}${states.IDLE > 0 ? `; ${formatPercent(busy, all)} of what was sampled is busy` : ''}`}
     >
       <div className={styles.splits}>
         {ofBusy && <span>All</span>}

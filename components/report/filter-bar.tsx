@@ -4,7 +4,7 @@ import { ListFilter } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { setParams, useParams, useView } from '@/components/api';
 import { StateTimeline } from '@/components/charts/timeline';
-import { Button, Chip, Select, StateLabel, Switch } from '@/components/ui';
+import { Button, Chip, Notice, Select, StateLabel, Switch } from '@/components/ui';
 import { plural } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { showsIdle } from '@/lib/query/filter';
@@ -14,7 +14,14 @@ import { FilterDialog } from './filter-dialog';
 import styles from './report.module.css';
 import { useShortcuts } from './shortcuts';
 
-const CHIP_NAMES = { cpu: 'CPU', pid: 'Process', tid: 'Thread', comm: 'Name', container: 'Container' };
+const CHIP_NAMES = {
+  cpu: 'CPU',
+  pid: 'Process',
+  tid: 'Thread',
+  comm: 'Name',
+  container: 'Container',
+  object: 'Leaf in',
+};
 
 /** The parts of the filter that have no control of their own in sight. */
 export function FilterChips({
@@ -42,6 +49,18 @@ export function FilterChips({
           ),
       )}
     </>
+  );
+}
+
+/** For a view of other events than samples: says so where a part of the filter does not apply. */
+export function SampleFilterNotice(): ReactNode {
+  const { states, objects } = useFilter();
+  const parts = [states && 'state', objects && 'object'].filter(Boolean);
+  if (parts.length === 0) return null;
+  return (
+    <Notice tone="neutral">
+      The filter by {parts.join(' and ')} selects samples, so it does not narrow this view.
+    </Notice>
   );
 }
 
@@ -105,11 +124,9 @@ export function FilterBar(): ReactNode {
       <div className="row">
         {has.states && <StateToggles />}
         <FilterChips names={names} />
-        {(has.times || has.threads || has.cpus) && (
-          <Button variant="ghost" size="small" icon={<ListFilter />} onClick={() => setEditing(true)}>
-            Filter…
-          </Button>
-        )}
+        <Button variant="ghost" size="small" icon={<ListFilter />} onClick={() => setEditing(true)}>
+          Filter…
+        </Button>
         {NARROWING_PARAMETERS.some((name) => params.has(name)) && (
           <Button variant="ghost" size="small" onClick={clearFilter}>
             Clear

@@ -15,6 +15,7 @@ const FIELDS: { name: string; label: string; example: string; needs: keyof Capab
   { name: 'comm', label: 'Process or thread name', example: 'postgres', needs: 'threads' },
   { name: 'cpu', label: 'CPUs', example: '0-3, 8', needs: 'cpus' },
   { name: 'container', label: 'Container', example: 'name or id', needs: 'containers' },
+  { name: 'object', label: 'Object of the leaf', example: 'libc.so.6', needs: 'samples' },
 ];
 
 interface FilterDialogProps {

@@ -2,8 +2,9 @@
 
 import { sankey, sankeyLinkHorizontal, type SankeyLink, type SankeyNode } from 'd3-sankey';
 import { useId, useMemo, useState, type ReactNode } from 'react';
+import { formatMeasured } from '@/components/charts/format';
 import { HoverCard, stateColor, useWidth, type Point } from '@/components/ui';
-import { formatCount, formatPercent } from '@/lib/base/format';
+import { formatPercent } from '@/lib/base/format';
 import { SPACE_NAMES, STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import { isReason, type Reason } from '@/lib/profile/reasons';
 import type { Flow, Outcome } from '@/lib/views/resolution/resolution';
@@ -168,7 +169,7 @@ export function FlowDiagram({ flows, unit, selected, onSelect }: FlowDiagramProp
             {hover.band.state} → {(hover.band.target as Stop).label}
           </strong>
           <div>
-            {formatCount(hover.band.value)} {unit}, {formatPercent(hover.band.value, total)} of busy
+            {formatMeasured(hover.band.value, unit)}, {formatPercent(hover.band.value, total)} of busy
           </div>
           {(hover.band.target as Stop).outcome && (
             <div className="muted">{outcomeMeaning(hover.band.flows[0].outcome)}</div>

@@ -2,6 +2,7 @@
 
 import { useMemo, type ReactNode } from 'react';
 import { setParams } from '@/components/api';
+import { formatValue } from '@/components/charts/format';
 import { Card, DataTable, MiddleText, ShareBar, type Column } from '@/components/ui';
 import { formatCount, formatList } from '@/lib/base/format';
 import type { KernelRange } from '@/lib/views/resolution/kernel-ranges';
@@ -16,7 +17,7 @@ function owners({ modules }: KernelRange): ReactNode {
   return <MiddleText text={modules[0].holds ? names : `perhaps ${names}`} />;
 }
 
-function columnsFor(total: number): Column<KernelRange>[] {
+function columnsFor(total: number, unit: string): Column<KernelRange>[] {
   const share = (id: 'self' | 'anywhere', header: string): Column<KernelRange> => ({
     id,
     header,
@@ -51,15 +52,23 @@ function columnsFor(total: number): Column<KernelRange>[] {
       cell: ({ callers }) => (
         <MiddleText
           className="mono"
-          text={callers.map(({ name, value }) => `${name} (${formatCount(value)})`).join(', ') || '–'}
+          text={callers.map(({ name, value }) => `${name} (${formatValue(value, unit)})`).join(', ') || '–'}
         />
       ),
     },
   ];
 }
 
-export function KernelRanges({ ranges, total }: { ranges: KernelRange[]; total: number }): ReactNode {
-  const columns = useMemo(() => columnsFor(total), [total]);
+export function KernelRanges({
+  ranges,
+  total,
+  unit,
+}: {
+  ranges: KernelRange[];
+  total: number;
+  unit: string;
+}): ReactNode {
+  const columns = useMemo(() => columnsFor(total, unit), [total]);
   return (
     <Card flush title="Unknown kernel addresses" description="Neighbouring addresses are grouped">
       <DataTable

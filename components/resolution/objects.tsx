@@ -3,6 +3,7 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { useParam } from '@/components/api';
+import { formatMeasured } from '@/components/charts/format';
 import {
   Badge,
   Card,
@@ -130,7 +131,7 @@ function columnsFor(
   ];
 }
 
-function ObjectDetail({ object }: { object: ResolvedObject }): ReactNode {
+function ObjectDetail({ object, unit }: { object: ResolvedObject; unit: string }): ReactNode {
   const { path, buildId, device, inode, candidates, reasons, unknown } = object;
   return (
     <div className={styles.detail}>
@@ -143,7 +144,7 @@ function ObjectDetail({ object }: { object: ResolvedObject }): ReactNode {
           [
             'Without a name',
             unknown.anywhere > 0 &&
-              `the leaf of ${formatCount(unknown.self)}, in the stack of ${formatCount(unknown.anywhere)}`,
+              `the leaf of ${formatMeasured(unknown.self, unit)}, in the stack of ${formatMeasured(unknown.anywhere, unit)}`,
           ],
         ]}
       />
@@ -198,7 +199,7 @@ export function Objects({ resolution }: { resolution: Resolution }): ReactNode {
         rowKey={({ index }) => index}
         sort={{ id: 'gain', desc: true }}
         onRowClick={({ index }) => setOpen(index === open ? null : index)}
-        detail={(row) => row.index === open && <ObjectDetail object={row} />}
+        detail={(row) => row.index === open && <ObjectDetail object={row} unit={resolution.unit} />}
         maxHeight={560}
       />
     </Card>

@@ -3,8 +3,9 @@
 import { ChevronDown, ChevronRight, Crosshair } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { setParams } from '@/components/api';
+import { formatMeasured } from '@/components/charts/format';
 import { Button, Card, MiddleText, ShareBar } from '@/components/ui';
-import { formatCount, formatPercent, plural } from '@/lib/base/format';
+import { formatPercent, plural } from '@/lib/base/format';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
 import type { ReasonRow, Resolution } from '@/lib/views/resolution/resolution';
 import { RemedySteps } from './remedy';
@@ -20,13 +21,25 @@ export function Reasons({ resolution, open }: { resolution: Resolution; open: st
         <span>Anywhere in the stack</span>
       </div>
       {resolution.reasons.map((row) => (
-        <ReasonItem key={row.reason} row={row} total={resolution.leaves.total} isOpen={row.reason === open} />
+        <ReasonItem key={row.reason} row={row} resolution={resolution} isOpen={row.reason === open} />
       ))}
     </Card>
   );
 }
 
-function ReasonItem({ row, total, isOpen }: { row: ReasonRow; total: number; isOpen: boolean }): ReactNode {
+function ReasonItem({
+  row,
+  resolution,
+  isOpen,
+}: {
+  row: ReasonRow;
+  resolution: Resolution;
+  isOpen: boolean;
+}): ReactNode {
+  const {
+    unit,
+    leaves: { total },
+  } = resolution;
   const item = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (isOpen) item.current?.scrollIntoView({ block: 'nearest' });
@@ -49,7 +62,8 @@ function ReasonItem({ row, total, isOpen }: { row: ReasonRow; total: number; isO
               <div className="row">
                 {object && <MiddleText className={`mono ${styles.strong}`} text={object} />}
                 <span className="muted numeric">
-                  Leaf of {formatCount(self)} ({formatPercent(self, total)}), in the stack of {formatCount(anywhere)}
+                  Leaf of {formatMeasured(self, unit)} ({formatPercent(self, total)}), in the stack of{' '}
+                  {formatMeasured(anywhere, unit)}
                 </span>
                 <span className="spacer" />
                 <Button size="small" variant="ghost" icon={<Crosshair />} onClick={() => setParams({ frame })}>

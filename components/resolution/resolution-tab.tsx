@@ -2,8 +2,9 @@
 
 import type { ReactNode } from 'react';
 import { useParam, useReportSource, useView } from '@/components/api';
+import { formatMeasured } from '@/components/charts/format';
 import { Card, classes, Empty, Loaded, Notice, Stat } from '@/components/ui';
-import { formatCount, formatPercent } from '@/lib/base/format';
+import { formatPercent } from '@/lib/base/format';
 import type { Resolution } from '@/lib/views/resolution/resolution';
 import { Attach } from './attach';
 import { FlowDiagram } from './flow-diagram';
@@ -16,18 +17,18 @@ import styles from './resolution.module.css';
 function Coverage({ resolution }: { resolution: Resolution }): ReactNode {
   const { leaves, wholeStacks, flows, unit } = resolution;
   const [reason, setReason] = useParam('reason');
-  const stat = (label: string, part: number, detail: string): ReactNode => (
-    <Stat label={label} value={formatPercent(part, leaves.total)} detail={`${formatCount(part)} ${detail}`} />
+  const stat = (label: string, part: number, detail = ''): ReactNode => (
+    <Stat label={label} value={formatPercent(part, leaves.total)} detail={`${formatMeasured(part, unit)} ${detail}`} />
   );
   return (
-    <Card title="Coverage" description={leaves.total > 0 && `${formatCount(leaves.total)} busy ${unit}`}>
+    <Card title="Coverage" description={leaves.total > 0 && `of ${formatMeasured(leaves.total, unit)}, without idle`}>
       {leaves.total === 0 ? (
         <Empty title="No busy samples">There are no frames to name in this selection.</Empty>
       ) : (
         <div className="stack">
           <div className={styles.stats}>
-            {stat('Leaf named', leaves.named, unit)}
-            {stat('Leaf UNKNOWN', leaves.total - leaves.named, unit)}
+            {stat('Leaf named', leaves.named)}
+            {stat('Leaf UNKNOWN', leaves.total - leaves.named)}
             {stat('Whole stack named', wholeStacks, 'with no UNKNOWN frame')}
             {leaves.unverified > 0 && stat('Unverified', leaves.unverified, 'named from unproved files')}
           </div>
@@ -74,7 +75,7 @@ export function ResolutionTab(): ReactNode {
             {resolution.reasons.length > 0 && <Reasons resolution={resolution} open={reason} />}
             {resolution.objects.length > 0 && <Objects resolution={resolution} />}
             {resolution.kernelRanges.length > 0 && (
-              <KernelRanges ranges={resolution.kernelRanges} total={resolution.leaves.total} />
+              <KernelRanges ranges={resolution.kernelRanges} total={resolution.leaves.total} unit={resolution.unit} />
             )}
           </div>
         )}

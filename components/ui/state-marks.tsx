@@ -74,15 +74,21 @@ export function ShareBar(props: {
   color?: string;
   hatched?: boolean;
   digits?: number;
+  /** Splits the bar, in place of one colour. */
+  states?: StateCounts;
 }): ReactNode {
-  const { part, whole, color = 'var(--muted)', hatched, digits } = props;
+  const { part, whole, color = 'var(--muted)', hatched, digits, states } = props;
   const width = `${whole > 0 ? Math.min(100, (100 * part) / whole) : 0}%`;
   return (
     <span className={styles.share}>
       <span className={styles.percent}>{formatPercent(part, whole, digits)}</span>
-      <span className={styles.bar}>
-        <span className={hatched ? 'hatch' : styles.solid} style={{ ...toneStyle(color), width }} />
-      </span>
+      {states ? (
+        <StateBar {...{ states, whole }} height={6} />
+      ) : (
+        <span className={styles.bar}>
+          <span className={hatched ? 'hatch' : styles.solid} style={{ ...toneStyle(color), width }} />
+        </span>
+      )}
     </span>
   );
 }

@@ -7,9 +7,9 @@ import { useFlameShape, useZoomableQuery } from '@/components/flame/options';
 import { ReportFlame } from '@/components/flame/report-flame';
 import { FlameToolbar } from '@/components/flame/toolbar';
 import { isUnavailable, NotRecorded, useAbout } from '@/components/report/about';
-import { useFilter } from '@/components/report/filter';
+import { SampleFilterNotice } from '@/components/report/filter-bar';
 import { UrlSearch } from '@/components/report/url-search';
-import { Card, Chip, Loaded, Notice, Select, Stat, Swatch } from '@/components/ui';
+import { Card, Chip, Loaded, Select, Stat, Swatch } from '@/components/ui';
 import { plural } from '@/lib/base/format';
 import type { FlameGraph } from '@/lib/views/flame/flame';
 import type { Unavailable } from '@/lib/views/view';
@@ -75,7 +75,6 @@ function OffCpuFlame(): ReactNode {
 
 export function WaitingTab(): ReactNode {
   const { query, paging } = useTableQuery<Waiting | Unavailable>('/views/waiting', 'runSeconds', { prefix: 'thread.' });
-  const { states } = useFilter();
   const { data } = query;
   if (data && isUnavailable(data)) {
     return (
@@ -91,9 +90,7 @@ export function WaitingTab(): ReactNode {
   );
   return (
     <>
-      {states && (
-        <Notice tone="neutral">A state describes a sample, so the state filter does not narrow this view.</Notice>
-      )}
+      <SampleFilterNotice />
       <Card flush title="Thread times" description="from the scheduler’s switches and wakeups" actions={search}>
         <Loaded query={{ ...query, data }} height={344}>
           {({ rows }) => <ThreadTimesTable rows={rows} {...paging} />}

@@ -1,5 +1,6 @@
-/** 26853 → "26,853". By hand, because loading Intl costs the command line 20 ms. */
+/** 26853 → "26,853". Folded stacks can count in fractions, so a small one stays. By hand: loading Intl costs 20 ms. */
 export function formatCount(count: number): string {
+  if (Math.abs(count) < 100) return String(Number(count.toPrecision(3)));
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 

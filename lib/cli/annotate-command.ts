@@ -9,7 +9,7 @@ export function addAnnotateCommand(program: Command): void {
     .description('show one function’s samples by source line and by instruction')
     .argument('<file...>', 'archives, traces, folders, or - for standard input; together they make one report')
     .requiredOption('--function <name>', 'its name, with or without scope and parameters; or FILE+0xSTART if stripped')
-    .option('--object <name>', 'the binary, library or module that it is in, where several have the name')
+    .option('--in <object>', 'the binary, library or module that it is in, where several have the name')
     .option('--source <path>', 'a file, folder or archive to take source from; may be repeated', repeated)
     .addOption(new Option('--syntax <syntax>', 'of x86 instructions').choices(SYNTAXES).default('att'))
     .addOption(new Option('--format <format>', 'what to print').choices(['text', 'json']).default('text'));

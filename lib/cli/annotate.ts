@@ -14,7 +14,7 @@ import { queryOf, refuseToOverwrite, withReport, write, type SharedOptions } fro
 
 export type AnnotateOptions = SharedOptions & {
   function: string;
-  object?: string;
+  in?: string;
   syntax: Syntax;
   format: 'text' | 'json';
 };
@@ -26,10 +26,10 @@ export async function printAnnotation(files: string[], options: AnnotateOptions)
   await refuseToOverwrite([...files, ...(options.source ?? [])], options);
   const body = await withReport(files, options, {}, async ({ report, symbolFiles }) => {
     const selection = select(indexed(report), filter);
-    const [info, ...others] = functionsNamed(selection, options.function, options.object);
+    const [info, ...others] = functionsNamed(selection, options.function, options.in);
     if (others.length > 0) {
       const rest = formatList(others.map(describe));
-      printNotice(`This is ${describe(info)}. The name also fits ${rest}; --object or the whole name picks one.`);
+      printNotice(`This is ${describe(info)}. The name also fits ${rest}; --in or the whole name picks one.`);
     }
     const fetcher = newSourceFetcher();
     const annotation = await annotate(selection, symbolFiles, info, {

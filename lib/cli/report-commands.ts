@@ -24,6 +24,7 @@ export function withSharedOptions(command: Command): Command {
     .option('--cpu <cpus>', 'CPU numbers and ranges, such as 0-3,8', repeated)
     .option('--comm <names>', 'process or thread names', repeated)
     .option('--container <names>', 'container names or ids', repeated)
+    .option('--object <names>', 'paths or file names of the binaries that samples’ leaves are in', repeated)
     .option('--from <seconds>', 'from this far into the recording')
     .option('--to <seconds>', 'up to this far into the recording')
     .option('--event <name>', 'which event, where the recording has several')

@@ -29,7 +29,7 @@ export function functionsCsv(selection: Selection, query: ExportQuery): string {
     ...(selection.samples.weight && { selfWeight: (row) => row.self, totalWeight: (row) => row.total }),
     otherNames: (row) => row.otherNames?.join(' | ') ?? '',
   };
-  const rows = functionRows(selection, query);
+  const rows = functionRows(selection, { byState: true, inlined: query.inlined ?? false }, query);
   return toCsv(
     Object.keys(columns),
     rows.map((row) => Object.values(columns).map((cell) => cell(row))),

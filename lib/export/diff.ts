@@ -30,7 +30,7 @@ export function exportDiff(
   const byKernel = exportKernelDiff(before, after, format, query);
   if (byKernel) return byKernel;
   const { inlined } = readParameters({ inlined: SWITCH }, query);
-  const comparison = compareSides(...selectSides(before, after, query), inlined ?? false);
+  const comparison = compareSides(...selectSides(before, after, query), { inlined: inlined ?? false, byState: true });
   if (comparison.inliningWarning) comparison.warnings.push(comparison.inliningWarning);
   const leaves = comparison.changes.filter((row) => row.before > 0 || row.after > 0);
   const options = readParameters(EXPORT_PARAMETERS, query);

@@ -23,7 +23,7 @@ export function jsonReport(selection: Selection, query: ExportQuery): string {
   const about = aboutOf(report, event);
   const counts = counted(selection);
   const weighted = samples.weight !== null;
-  const rows = functionRows(selection);
+  const rows = functionRows(selection, { byState: true });
   return toJson({
     schemaVersion: SCHEMA_VERSION,
     format: about.format,

@@ -58,7 +58,7 @@ function tables(selection: Selection, hasThreads: boolean): string[] {
   const functions = topFunctions(selection, FUNCTION_ROWS).map((row) => [
     share(row.self),
     share(row.total),
-    row.state,
+    row.split?.map(({ state, total }) => `${state} ${share(total)}`).join(', ') ?? row.state,
     [code(row.name), ...markWords(row).map((words) => `(${escapeMarkdown(words)})`)].join(' '),
     code(row.object),
   ]);

@@ -37,7 +37,7 @@ export function textReport(selection: Selection, query: ExportQuery): string {
     }
     sections.push(...gpuText(report, query), ...debuggerText(report, query));
   } else if (!selection.isEmpty) {
-    const rows = functionRows(selection);
+    const rows = functionRows(selection, { byState: true });
     const limit = query.limit ?? FUNCTION_ROWS;
     sections.push(stateSplit(selection, about.has.states), functionTable(selection, rows, limit), reasons(selection));
     if (about.has.threads) sections.push(commandTable(selection), processTable(selection));
@@ -61,6 +61,10 @@ export function textReport(selection: Selection, query: ExportQuery): string {
 
 function percentOfAll(selection: Selection, value: number): string {
   return formatPercent(value, sumOf(selection.states), 2);
+}
+
+function pctNote({ event }: Selection): string {
+  return `(Pct is of all ${unitOf(event)}, idle included)`;
 }
 
 function stateSplit(selection: Selection, hasStates: boolean): string[] {
@@ -93,9 +97,8 @@ function functionTable(selection: Selection, rows: FunctionRow[], limit: number)
         ? `  of which ${markedName(displayName(row), row)}`
         : markedName(row.name, row) + (row.object && row.object !== 'vmlinux' ? `  [${row.object}]` : ''),
     ]);
-  const whole = selection.samples.weight ? unitOf(selection.event) : 'samples';
   return [
-    `FUNCTIONS, by leaf (Pct is of all ${whole}, idle included)`,
+    `FUNCTIONS, by leaf ${pctNote(selection)}`,
     ...alignColumns('rrll', [['Count', 'Pct', 'State', 'Function'], ...table]),
     ...(leaves.length > shown.length ? [`  and ${plural(leaves.length - shown.length, 'more function')}`] : []),
   ];
@@ -114,7 +117,7 @@ function reasons(selection: Selection): string[] {
       const objects = own.filter(({ object }) => object).map((row) => [formatCount(row.samples), row.object!]);
       const more = objects.length - OBJECTS_FOR_A_REASON;
       return [
-        `  ${state} ${reason}: ${plural(samples, 'sample')} (${percentOfAll(selection, value)}). ${REASON_MEANINGS[reason]}.`,
+        `  ${state} ${reason}: ${plural(samples, 'sample')} (${formatPercent(value, selection.total)} of ${whole}). ${REASON_MEANINGS[reason]}.`,
         ...alignColumns('rl', objects.slice(0, OBJECTS_FOR_A_REASON)).map((line) => `    ${line}`),
         ...(more > 0 ? [`      and ${plural(more, 'more object')}`] : []),
         ...wrap(`Remedy: ${remedy.summary}`, '    '),
@@ -135,7 +138,10 @@ function commandTable(selection: Selection): string[] {
     formatCount(processes),
     name,
   ]);
-  return ['COMMANDS', ...alignColumns('rrrl', [['Count', 'Pct', 'Processes', 'Command'], ...table])];
+  return [
+    `COMMANDS ${pctNote(selection)}`,
+    ...alignColumns('rrrl', [['Count', 'Pct', 'Processes', 'Command'], ...table]),
+  ];
 }
 
 function processTable(selection: Selection): string[] {
@@ -149,7 +155,7 @@ function processTable(selection: Selection): string[] {
   ]);
   if (table.length === 0) return [];
   const heading = ['Count', 'Pct', 'USER%', 'SYS%', 'INTR%', 'Named', 'PID', 'Process'];
-  return ['PROCESSES', ...alignColumns('rrrrrrrl', [heading, ...table])];
+  return [`PROCESSES ${pctNote(selection)}`, ...alignColumns('rrrrrrrl', [heading, ...table])];
 }
 
 function findingList(findings: Finding[]): string[] {

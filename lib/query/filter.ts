@@ -22,6 +22,7 @@ export const FILTER_PARAMETERS = {
   // A name can hold commas and spaces itself, so these lists are split only when names are matched.
   comm: textsParameter('name'),
   container: textsParameter('name'),
+  object: textsParameter('name'),
   from: SECONDS,
   to: SECONDS,
   event: textParameter('name'),
@@ -40,6 +41,8 @@ export interface Filter {
   comms: string[] | null;
   /** Names or ids of containers; NO_CONTAINER selects the processes outside any. */
   containers: string[] | null;
+  /** Paths or file names of the objects that a sample's leaf may be in. Like `states`, it says nothing of other events. */
+  objects: string[] | null;
   /** Seconds from the start of the recording. `from` is included and `to` is not. */
   from: number | null;
   to: number | null;
@@ -56,10 +59,13 @@ const HIGHEST_CPU = 0xffff;
 const MOST_PARTS_OF_NAME = 8;
 
 export function parseFilter(query: URLSearchParams): Filter {
-  const { state, pid, tid, cpu, comm, container, from, to, event, idle } = readParameters(FILTER_PARAMETERS, query);
+  const { state, pid, tid, cpu, comm, container, object, from, to, event, idle } = readParameters(
+    FILTER_PARAMETERS,
+    query,
+  );
   if (to !== null && to <= (from ?? 0)) throw new UsageError(`to (${to}) must be later than from (${from ?? 0}).`);
-  const [comms, containers] = [comm, container].map((names) => (names.length > 0 ? names : null));
-  return { states: state, pids: pid, tids: tid, cpus: cpu, comms, containers, from, to, event, idle };
+  const [comms, containers, objects] = [comm, container, object].map((names) => (names.length > 0 ? names : null));
+  return { states: state, pids: pid, tids: tid, cpus: cpu, comms, containers, objects, from, to, event, idle };
 }
 
 /** The filter, and the values of the declared parameters. */
@@ -74,7 +80,7 @@ export function readQuery<Declared extends ParameterSet>(
 
 export const NO_FILTER: Filter = parseFilter(new URLSearchParams());
 
-/** A value of `comm` or `container` is a list with commas, unless it is itself a name in the report. */
+/** A value of `comm`, `container` or `object` is a list with commas, unless it is itself a name in the report. */
 export function namesListedIn(value: string, isName: (text: string) => boolean): string[] {
   const parts = value.split(',');
   const names: string[] = [];
@@ -105,6 +111,7 @@ export function describeFilter(filter: Filter): string {
     filter.cpus && `CPU ${formatCpuList(filter.cpus)}`,
     filter.comms && `name ${filter.comms.join(',')}`,
     filter.containers && `container ${filter.containers.join(',')}`,
+    filter.objects && `object ${filter.objects.join(',')}`,
     filter.from !== null && `from ${filter.from} s`,
     filter.to !== null && `to ${filter.to} s`,
     filter.event && `event ${filter.event}`,

@@ -30,6 +30,7 @@ const filters = fc.record(
     state: fc.subarray([...STATE_NAMES], { minLength: 1 }),
     cpu: fc.subarray([0, 1, 2], { minLength: 1 }),
     pid: fc.subarray([1, 2, 3], { minLength: 1 }),
+    object: fc.subarray(['a', 'b', 'c', 'd'], { minLength: 1 }),
     from: fc.constantFrom(0.25, 1, 1.6),
     to: fc.constantFrom(2, 3.1, 3.75),
   },
@@ -40,14 +41,16 @@ test('every filter gives the sums of a plain count, whichever way it takes', () 
   const check = (all, someFilters, isStored) => {
     const diagram = all.map(
       ({ count, state, pid, cpu, seconds, stack, weight }) =>
-        `${count} ${state} pid=${pid} cpu=${cpu} t=${seconds}${weight ? ` weight=${weight}` : ''}: ${stack.join(' > ')}`,
+        `${count} ${state} pid=${pid} cpu=${cpu} t=${seconds}${weight ? ` weight=${weight}` : ''}: ${stack.map((name) => `/lib/${name}\`${name}`).join(' > ')}`,
     );
     const built = reportOf(diagram.join('\n'), { recording: { durationNs: SECONDS * 1e9 } });
     const report = isStored ? stored(inQueryOrder(built, 0)) : built;
     for (const filter of someFilters) {
       const { from = 0, to = Infinity } = filter;
-      const anyTime = all.filter((line) =>
-        ['state', 'cpu', 'pid'].every((by) => filter[by]?.includes(line[by]) ?? true),
+      const anyTime = all.filter(
+        (line) =>
+          ['state', 'cpu', 'pid'].every((by) => filter[by]?.includes(line[by]) ?? true) &&
+          (filter.object?.includes(line.stack.at(-1)) ?? true),
       );
       const kept = anyTime.filter(({ seconds }) => seconds >= from && seconds < to);
       const sum = (of, passes) => {
@@ -76,7 +79,11 @@ test('every filter gives the sums of a plain count, whichever way it takes', () 
         ]),
       );
       const byName = (rows) =>
-        Object.fromEntries(rows.map((row) => [`${row.state} ${row.name}`, [row.self, row.total]]));
+        Object.fromEntries(
+          rows.flatMap((row) =>
+            (row.split ?? [row]).map((part) => [`${part.state} ${row.name}`, [part.self, part.total]]),
+          ),
+        );
       expect(byName(ask('functions').rows)).toEqual(Object.fromEntries(functions));
       expect(Object.fromEntries(functions)).toMatchObject(byName(ask('overview').topFunctions));
       const { nodes, labels } = view('flame', report, { ...filter, idle: '1', nodes: '50000' });

@@ -5,6 +5,7 @@ import type { Bins } from './bins';
 import { NO_FILTER, showsIdle, type Filter } from './filter';
 import { checkFilter, markThreads } from './filter-marks';
 import type { IndexedReport } from './indexed-report';
+import { markBinsIn } from './objects';
 import { Remembering } from './remembering';
 import { SampleIndex, samplesOf } from './sample-index';
 import { STATE_COUNT, stateValues, sumOf, sumStates, type StateValues } from './state-sums';
@@ -109,25 +110,42 @@ function wholeSelection(index: SampleIndex, event: string | null, byWeight: bool
 }
 
 /**
- * The part of `tracks` whose threads pass the filter, or whose threads do not. This is the one step of filtering that
+ * The part of `tracks` whose threads and objects pass the filter, or the rest. This is the one step of filtering that
  * looks at each row, so it is remembered: a change of state, time or CPU does not repeat it.
  */
-export function tracksOfThreads(index: SampleIndex, tracks: Track[], filter: Filter, passing = true): Track[] {
-  const { pids, tids, comms, containers } = filter;
-  if (tracks.length === 0 || !(pids || tids || comms || containers)) return passing ? tracks : [];
-  return index.rememberFor(tracks, JSON.stringify([pids, tids, comms, containers, passing]), () => {
-    const marks = markThreads(index.report.profile, filter)!;
-    return keepRows(tracks, index.table.thread, passing ? marks : marks.map((mark) => 1 - mark));
+export function siftTracks(index: SampleIndex, tracks: Track[], filter: Filter, passing = true): Track[] {
+  const { pids, tids, comms, containers, objects } = filter;
+  if (tracks.length === 0 || !(pids || tids || comms || containers || objects)) return passing ? tracks : [];
+  return index.rememberFor(tracks, JSON.stringify([pids, tids, comms, containers, objects, passing]), () => {
+    const sieves = [
+      { column: index.table.thread, marks: markThreads(index.report.profile, filter) },
+      { column: index.bins.ofRow, marks: objects && markBinsIn(index, objects) },
+    ];
+    let [kept, dropped]: Track[][] = [tracks, []];
+    for (const { column, marks } of sieves) {
+      if (!marks) continue;
+      if (!passing)
+        dropped = [
+          ...dropped,
+          ...keepRows(
+            kept,
+            column,
+            marks.map((mark) => 1 - mark),
+          ),
+        ];
+      kept = keepRows(kept, column, marks);
+    }
+    return passing ? kept : dropped;
   });
 }
 
 function keptTracks({ index, filter }: Selection): Track[] {
-  return cutTracks(tracksOfThreads(index, index.tracks, filter), index.table, filter).kept;
+  return cutTracks(siftTracks(index, index.tracks, filter), index.table, filter).kept;
 }
 
 function droppedTracks({ index, filter }: Selection): Track[] {
-  const { dropped } = cutTracks(tracksOfThreads(index, index.tracks, filter), index.table, filter);
-  return [...dropped, ...tracksOfThreads(index, index.tracks, filter, false)];
+  const { dropped } = cutTracks(siftTracks(index, index.tracks, filter), index.table, filter);
+  return [...dropped, ...siftTracks(index, index.tracks, filter, false)];
 }
 
 /** Sums of fractions, or of very large numbers, are rounded, and would leave crumbs where nothing should be left. */

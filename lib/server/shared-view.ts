@@ -4,6 +4,7 @@ import { FILTER_NAMES, FILTER_PARAMETERS, formatCpuList, namesListedIn, NO_CONTA
 import { UNKNOWN_BUCKETS } from '@/lib/query/function-index';
 import { indexed } from '@/lib/query/indexed-report';
 import { pathStep, pathSteps } from '@/lib/query/keys';
+import { objectNameOf, objectsListedIn } from '@/lib/query/objects';
 import { searchOf } from '@/lib/query/search';
 import { GROUPINGS } from '@/lib/query/shape';
 import { containerName } from '@/lib/query/thread-groups';
@@ -59,7 +60,7 @@ class Translator {
   private readonly steps: Map<string, string>;
 
   /** `reports` are pairs: a whole report, then its redacted copy. */
-  constructor(reports: Report[]) {
+  constructor(private readonly reports: Report[]) {
     this.names = reports.filter((_, at) => at % 2 === 0).flatMap(namesIn);
     this.shown = reports.filter((_, at) => at % 2 === 1).flatMap(namesIn);
     this.renamed = new Map(this.names.map((name, at) => [name, this.shown[at]]));
@@ -71,6 +72,7 @@ class Translator {
     const holds = Object.hasOwn(LINK_PARAMETERS, name) ? LINK_PARAMETERS[name].holds : null;
     const filterName = FILTER_NAMES.find((each) => each === name);
     if (holds === 'plain') return filterName ? respelled(filterName, value) : PLAIN_VALUE.test(value) ? [value] : null;
+    if (filterName === 'object') return this.translateObjects(value);
     if (holds === 'name') {
       // A name in a list that the report lacks selects nothing, and is not missed.
       const listed = filterName ? namesListedIn(value, (text) => this.renamed.has(text)) : [value];
@@ -82,6 +84,19 @@ class Translator {
       return path.every(Boolean) ? [path.join('.')] : null;
     }
     return holds === 'search' ? this.translateSearch(value, regex) : null;
+  }
+
+  /** A file's name may be a process's too, with another alias, so each object is carried by its whole path. */
+  private translateObjects(list: string): string[] | null {
+    const aliases = new Set<string>();
+    for (let at = 0; at < this.reports.length; at += 2) {
+      const [whole, redacted] = [indexed(this.reports[at]), indexed(this.reports[at + 1])];
+      const listed = objectsListedIn(whole, [list]);
+      whole.functions.infos.forEach((info, func) => {
+        if (listed.has(objectNameOf(info))) aliases.add(objectNameOf(redacted.functions.infos[func]));
+      });
+    }
+    return aliases.size > 0 ? [...aliases] : null;
   }
 
   /** It must spell out nothing hidden, and find just what it found: other matches would give other figures. */

@@ -92,9 +92,30 @@ describe('functions', () => {
     expect(rows[0].reasons[0].remedy.summary).toBe('Remedy for no-symbols.');
   });
 
+  test('a named function is one row, with its split by state', () => {
+    const split = [
+      { state: 'USER', self: 30, total: 30 },
+      { state: 'SYS', self: 0, total: 20 },
+    ];
+    expect(view('functions', 'search=walk').rows).toMatchObject([{ state: 'USER', self: 30, total: 50, split }]);
+    expect(view('functions', 'search=walk&state=SYS').rows[0]).not.toHaveProperty('split');
+  });
+
+  test.each([
+    ['/lib/z.so', 10],
+    ['z.so, vmlinux', 30],
+    ['(JIT code)', 5],
+    ['(unknown kernel code)', 2],
+    ['c.so', 0],
+    ['z', 0],
+  ])('the object %s selects the samples whose leaf is in it', (object, samples) => {
+    const { measure, rows } = view('functions', { object });
+    expect([measure.total, rows.reduce((sum, { self }) => sum + self, 0)]).toEqual([samples, samples]);
+  });
+
   test('sorts and pages', () => {
     const page = view('functions', 'sort=total&offset=1&limit=2');
-    expect([page.rowCount, ...pick(page.rows, 'name', 'total')]).toEqual([8, ['walk', 30], ['read', 20]]);
+    expect([page.rowCount, ...pick(page.rows, 'name', 'total')]).toEqual([6, ['walk', 50], ['read', 20]]);
     expect(view('functions', 'sort=name').rows[0].name).toBe('main');
     expect(view('functions', 'sort=name&order=desc').rows[0]).toMatchObject({ name: 'walk', self: 30 });
     expect(() => view('functions', 'sort=constructor')).toThrow(/sort must be one of/);
@@ -167,8 +188,8 @@ test('threads, containers and objects have the state split and the named share',
     ['app', 30, 30, 65, false],
     ['vmlinux', 20, 20, 20, true],
     ['z.so', 10, 0, 10, false],
-    ['JIT code', 5, 0, 5, false],
-    ['Unknown kernel code', 2, 0, 2, false],
+    ['(JIT code)', 5, 0, 5, false],
+    ['(unknown kernel code)', 2, 0, 2, false],
     ['c.so', 0, 0, 30, false],
   ]);
   for (const name of ['processes', 'threads', 'containers'] as const) {

@@ -11,7 +11,7 @@ import { queryOfSide, readParameters } from '@/lib/query/parameters';
 import { counted, measureOf, select, unitOf, type Measure, type Selection } from '@/lib/query/selection';
 import { sumOf } from '@/lib/query/state-sums';
 import { capabilitiesOf } from '../capabilities';
-import { functionRows, unnamedCodeRows, type FunctionRow } from '../cpu/functions';
+import { functionRows, unnamedCodeRows, type FunctionRow, type RowOptions } from '../cpu/functions';
 import { objectRows } from '../cpu/groups';
 import { FLAME_PARAMETERS } from '../flame/flame';
 import { namingOf } from '../overview/overview';
@@ -24,6 +24,8 @@ import { comparableCode } from './same-builds';
 /** Shares are in percent of each side's non-idle total. */
 export interface ChangeRow extends FunctionInfo {
   state: StateName;
+  /** Where the row joins several states: all that either side has. */
+  states?: StateName[];
   before: number;
   after: number;
   delta: number;
@@ -93,7 +95,7 @@ export const COMPARISON_PARAMETERS = { ...FLAME_PARAMETERS, ...PAGE_PARAMETERS }
 export function compareView(before: Report, after: Report, search: URLSearchParams): Comparison {
   const query = readParameters(COMPARISON_PARAMETERS, search);
   const sides = selectSides(before, after, search);
-  const { changes, ...summary } = compareSides(...sides, query.inlined ?? false);
+  const { changes, ...summary } = compareSides(...sides, { inlined: query.inlined ?? false });
   const kernels = compareKernels(before, after, search);
   // Where there are kernels, the query's sort is meant for their table.
   const page = pageOf(changes, kernels ? USUAL_PAGE : query, CHANGE_TABLE);
@@ -120,14 +122,13 @@ export type Changes = Pick<
   'before' | 'after' | 'states' | 'events' | 'warnings' | 'inliningWarning' | 'selfChanged' | 'largestTotalChange'
 > & { changes: ChangeRow[] };
 
-/** With `inlined`, inlined functions have rows of their own. */
-export function compareSides(before: Side, after: Side, inlined = false): Changes {
+export function compareSides(before: Side, after: Side, options: RowOptions = {}): Changes {
   const [all, allAfter] = [before, after].map(({ selection }) => ({
     value: sumOf(selection.states),
     samples: sumOf(counted(selection).states),
   }));
   // Of rows that tie in a table, as all do where only callers changed, those whose total moved most come first.
-  const changes = changeRows(before, after, inlined).sort((a, b) => Math.abs(b.totalDelta) - Math.abs(a.totalDelta));
+  const changes = changeRows(before, after, options).sort((a, b) => Math.abs(b.totalDelta) - Math.abs(a.totalDelta));
   const hasMoved = (row: ChangeRow): boolean =>
     Math.abs(row.delta) >= LEAST_CHANGE || !!row.unnamedCode?.some(hasMoved);
   return {
@@ -141,7 +142,7 @@ export function compareSides(before: Side, after: Side, inlined = false): Change
     }),
     warnings: [...sampleWarnings(before, after), ...coverageWarnings(before.selection, after.selection)],
     events: compareEvents(before.selection, after.selection),
-    inliningWarning: inlined ? unevenInlining(before.selection, after.selection) : null,
+    inliningWarning: options.inlined ? unevenInlining(before.selection, after.selection) : null,
     selfChanged: changes.some(hasMoved),
     largestTotalChange: changes.find(({ totalDelta }) => Math.abs(totalDelta) >= LEAST_CHANGE) ?? null,
     changes,
@@ -154,23 +155,32 @@ function describeSide({ selection, samples }: Side): ComparedSide {
   return { name, hostname: host.hostname ?? null, samples, measure: measureOf(selection), namedShare };
 }
 
-function changeRows(before: Side, after: Side, inlined: boolean): ChangeRow[] {
+function changeRows(before: Side, after: Side, options: RowOptions): ChangeRow[] {
   const { objects } = comparableCode(before.selection.report, after.selection.report);
   const parts = pairRows(before, after, (side) => unnamedCodeRows(side).filter(({ object }) => objects.has(object)));
   const leaves = parts.filter((part) => part.before > 0 || part.after > 0);
   leaves.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
-  return pairRows(before, after, (side) => functionRows(side, USUAL_PAGE, inlined)).map((row) => {
+  return pairRows(before, after, (side) => functionRows(side, options), options).map((row) => {
     const own = row.unknown ? leaves.filter(({ state, space }) => state === row.state && space === row.space) : [];
     return own.length > 0 ? { ...row, unnamedCode: own.slice(0, MOST_UNNAMED_CODE) } : row;
   });
 }
 
-function pairRows(before: Side, after: Side, rowsOf: (selection: Selection) => FunctionRow[]): ChangeRow[] {
+function pairRows(
+  before: Side,
+  after: Side,
+  rowsOf: (selection: Selection) => FunctionRow[],
+  { byState }: RowOptions = {},
+): ChangeRow[] {
+  const idOf = (row: FunctionRow): string => (byState || row.unknown ? row.state + row.key : row.key);
   const pairs = new Map<string, (FunctionRow | undefined)[]>();
-  for (const row of rowsOf(before.selection)) pairs.set(row.state + row.key, [row]);
-  for (const row of rowsOf(after.selection)) pairs.set(row.state + row.key, [pairs.get(row.state + row.key)?.[0], row]);
+  for (const row of rowsOf(before.selection)) pairs.set(idOf(row), [row]);
+  for (const row of rowsOf(after.selection)) pairs.set(idOf(row), [pairs.get(idOf(row))?.[0], row]);
   return Array.from(pairs.values(), ([first, second]) => {
     const { key, name, space, object, objectKind, reason, unknown, code, state } = (second ?? first)!;
+    const states = new Set(
+      [second, first].flatMap((row) => (row ? (row.split ?? [row]) : [])).map((part) => part.state),
+    );
     const earlier = percentOf(first?.self ?? 0, before.selection.total);
     const later = percentOf(second?.self ?? 0, after.selection.total);
     const totalBefore = percentOf(first?.total ?? 0, before.selection.total);
@@ -187,6 +197,7 @@ function pairRows(before: Side, after: Side, rowsOf: (selection: Selection) => F
       ...(code && { code }),
       ...((first?.inlined || second?.inlined) && { inlined: true }),
       state,
+      ...(states.size > 1 && { states: [...states] }),
       before: earlier,
       after: later,
       delta: later - earlier,

@@ -41,6 +41,6 @@ test('the flame graph, the overview and the summaries group in the same way', as
   ]);
   expect(views.overview.answer(report, query()).topProcesses[0]).toMatchObject({ name: 'postgres', value: 60 });
   const text = async (format) => String((await exportReport(report, format, query())).body);
-  expect(await text('text')).toMatch(/COMMANDS\n.*\n +60 +60.00% +3 +postgres\n/);
+  expect(await text('text')).toMatch(/COMMANDS .*\n.*\n +60 +60.00% +3 +postgres\n/);
   expect(await text('markdown')).toMatch(/3 processes +\| `postgres`/);
 });

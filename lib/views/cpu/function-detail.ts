@@ -8,7 +8,7 @@ import { pathSteps } from '@/lib/query/keys';
 import { largest } from '@/lib/query/paging';
 import { integerParameter, textParameter } from '@/lib/query/parameters';
 import { SampleIndex } from '@/lib/query/sample-index';
-import { measureOf, select, tracksOfThreads, type Measure, type Selection } from '@/lib/query/selection';
+import { measureOf, select, siftTracks, type Measure, type Selection } from '@/lib/query/selection';
 import { PLAIN_SHAPE } from '@/lib/query/shape';
 import type { StateValues } from '@/lib/query/state-sums';
 import { byThread, byTime, type Buckets, type TalliedRows } from '@/lib/query/tallies';
@@ -18,7 +18,7 @@ import { BottomUp, topDown, type FlameWalker } from '@/lib/query/walkers';
 import { markLabels, weighTree, type WeighedTree } from '@/lib/query/weighed-tree';
 import { capabilitiesOf } from '../capabilities';
 import { linesOf, type LineRow } from '../code/lines';
-import { FUNCTION_KEY, occurrencesOf, type Occurrences } from '../code/occurrences';
+import { addHeat, FUNCTION_KEY, noHeat, occurrencesOf, type Occurrences } from '../code/occurrences';
 import { FLAME_PARAMETERS, flameOptionsOf, graphOf, type FlameGraph } from '../flame/flame';
 import { declareView, type Unavailable } from '../view';
 import { BUCKETS, timelineBuckets, timelineOf, wholeRecording, type Timeline } from './timeline';
@@ -28,6 +28,8 @@ export interface FunctionDetail {
   function: FunctionInfo & { mangledName: string | null; remedy: Remedy | null; frame: number };
   self: number;
   total: number;
+  /** The part of `self` in functions that were inlined into it, and of `total` where it was itself inlined. */
+  inlined: { self: number; total: number };
   /** Of `total`. */
   states: StateValues;
   /** In both, node 1 is the function itself. */
@@ -108,12 +110,28 @@ function functionDetail(report: IndexedReport, query: FunctionQuery): FunctionDe
     },
     self: threads.reduce((sum, { self }) => sum + self, 0),
     total: sandwich.callees.nodes.total[0],
+    inlined: inlinedParts(selection, occurrences),
     states: { USER: rootIn('USER'), SYS: rootIn('SYS'), INTR: rootIn('INTR'), IDLE: rootIn('IDLE') },
     ...sandwich,
     threads: has.threads ? largest(threads, MOST_ROWS, ({ total }) => total) : null,
     timeline: has.times ? timelineFor(timelineBuckets(profile, query.buckets)) : null,
     lines: has.lines ? linesOf(selection, occurrences).slice(0, MOST_LINES) : [],
   };
+}
+
+function inlinedParts(selection: Selection, occurrences: Occurrences): FunctionDetail['inlined'] {
+  const { frames, inlinedCalls } = selection.report.names;
+  if (inlinedCalls.length === 0) return { self: 0, total: 0 };
+  const { marks } = occurrences;
+  const [anywhere, called, inCallees] = [noHeat(), noHeat(), noHeat()];
+  addHeat(selection, occurrences, (frame) => {
+    const innermost = inlinedCalls[frames.inlinedCall[frame]]?.func ?? frames.func[frame];
+    return {
+      places: marks[frames.func[frame]] ? [anywhere, called] : [anywhere],
+      own: marks[innermost] ? [] : [inCallees],
+    };
+  });
+  return { self: inCallees.self, total: anywhere.total - called.total };
 }
 
 function sandwichOf(
@@ -149,6 +167,6 @@ function findTracks({ bins, tracks }: SampleIndex, { nearest }: Occurrences): { 
 }
 
 function shownRows({ index, values, shownStates }: Selection, tracks: Track[], filter: Filter): TalliedRows {
-  const { kept } = cutTracks(tracksOfThreads(index, tracks, filter), index.table, filter);
+  const { kept } = cutTracks(siftTracks(index, tracks, filter), index.table, filter);
   return { index, values, tracks: kept.filter(({ state }) => state < shownStates) };
 }

@@ -4,9 +4,9 @@ import { totalByClass } from '@/lib/query/class-totals';
 import { UNKNOWN_BUCKETS, type FunctionInfo } from '@/lib/query/function-index';
 import { IndexedReport } from '@/lib/query/indexed-report';
 import type { SampleIndex } from '@/lib/query/sample-index';
-import type { Selection } from '@/lib/query/selection';
+import { counted, type Selection } from '@/lib/query/selection';
 import { PLAIN_SHAPE } from '@/lib/query/shape';
-import { STATE_COUNT } from '@/lib/query/state-sums';
+import { STATE_COUNT, sumStates } from '@/lib/query/state-sums';
 import { weighTree } from '@/lib/query/weighed-tree';
 
 /** What the function table has rows for: the report's functions, and after them each space's whole UNKNOWN. */
@@ -51,6 +51,43 @@ export function selfSums(selection: Selection, inlined = false): Float64Array {
 /** By subject and state. With `inlined`, inlined calls count as frames. */
 export function totalSums(selection: Selection, inlined = false): Float64Array {
   return selection.remember(sumTotals, inlined);
+}
+
+/** Each is by subject and state. */
+export type FunctionSums = Record<'self' | 'total' | 'selfSamples' | 'totalSamples', Float64Array>;
+
+export function sumsByState(selection: Selection, inlined: boolean): FunctionSums {
+  const counts = counted(selection);
+  return {
+    self: selfSums(selection, inlined),
+    total: totalSums(selection, inlined),
+    selfSamples: selfSums(counts, inlined),
+    totalSamples: totalSums(counts, inlined),
+  };
+}
+
+/**
+ * The same, with all of a named function's sums under the state of most of its samples. UNKNOWN stays apart, since in
+ * each state it stands for other code, and has other remedies.
+ */
+export function joinStates(selection: Selection, inlined: boolean): FunctionSums {
+  const { infos } = subjectsOf(selection);
+  const { self, total, selfSamples, totalSamples } = sumsByState(selection, inlined);
+  const join = (sums: Float64Array): Float64Array => {
+    const joined = sums.slice();
+    for (let func = 0; func < infos.length; func++) {
+      if (infos[func].unknown) continue;
+      const first = func * STATE_COUNT;
+      let main = first;
+      for (let at = first; at < first + STATE_COUNT; at++) {
+        if (totalSamples[at] > totalSamples[main]) main = at;
+        joined[at] = 0;
+      }
+      joined[main] = sumStates(sums, func);
+    }
+    return joined;
+  };
+  return { self: join(self), total: join(total), selfSamples: join(selfSamples), totalSamples: join(totalSamples) };
 }
 
 /** By the leaf's function, as `names.functions` lists them, and by state. Only the states below `shownStates` count. */

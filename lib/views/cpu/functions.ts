@@ -6,12 +6,17 @@ import { SWITCH } from '@/lib/query/parameters';
 import { counted, measureOf, select, type Selection } from '@/lib/query/selection';
 import { STATE_COUNT } from '@/lib/query/state-sums';
 import { declareView } from '../view';
-import { markInlined, selfSums, subjectsOf, totalSums } from './function-sums';
+import { joinStates, markInlined, selfSums, subjectsOf, sumsByState, type FunctionSums } from './function-sums';
 
-export interface FunctionRow extends FunctionInfo {
+export interface StatePart {
   state: StateName;
   self: number;
   total: number;
+}
+
+export interface FunctionRow extends FunctionInfo, StatePart {
+  /** Where the row joins several states: the part of each, the largest first. `state` is then that of most samples. */
+  split?: StatePart[];
   selfSamples: number;
   totalSamples: number;
   /** Where inlined functions are listed: some or all of its calls were inlined. */
@@ -28,23 +33,28 @@ export interface UnknownRow extends FunctionRow {
   unnamedCodeCount: number;
 }
 
+export interface RowOptions {
+  /** Inlined functions have rows of their own. */
+  inlined?: boolean;
+  /** A named function has a row for each state, as in the JSON and the CSV. Otherwise it has one. */
+  byState?: boolean;
+}
+
 const MOST_UNNAMED_CODE = 20;
 
 /**
- * A row for each state and named function, and for each state and space's UNKNOWN. There can be hundreds of thousands,
+ * The rows of the named functions, and one for each state and space's UNKNOWN. There can be hundreds of thousands,
  * so until one is wanted it is only an entry: its index in the sums.
  */
 class FunctionTable implements SortedTable<number> {
   private readonly infos: FunctionInfo[];
-  private readonly self: Float64Array;
-  private readonly total: Float64Array;
-  private readonly selfSamples: Float64Array;
-  private readonly totalSamples: Float64Array;
+  private readonly sums: FunctionSums;
+  private readonly sumsByState: FunctionSums;
   private readonly inlined: Uint8Array | null;
 
   readonly sorts: SortedTable<number>['sorts'] = {
-    self: (entry) => this.self[entry],
-    total: (entry) => this.total[entry],
+    self: (entry) => this.sums.self[entry],
+    total: (entry) => this.sums.total[entry],
     name: (entry) => this.infoOf(entry).name.toLowerCase(),
     object: (entry) => this.infoOf(entry).object ?? '',
     state: (entry) => STATE_NAMES[entry % STATE_COUNT],
@@ -52,17 +62,24 @@ class FunctionTable implements SortedTable<number> {
 
   constructor(
     private readonly selection: Selection,
-    inlined = false,
+    { inlined = false, byState = false }: RowOptions = {},
   ) {
-    const counts = counted(selection);
     this.infos = subjectsOf(selection).infos;
-    [this.self, this.selfSamples] = [selfSums(selection, inlined), selfSums(counts, inlined)];
-    [this.total, this.totalSamples] = [totalSums(selection, inlined), totalSums(counts, inlined)];
+    this.sumsByState = sumsByState(selection, inlined);
+    this.sums = byState ? this.sumsByState : selection.remember(joinStates, inlined);
     this.inlined = inlined ? selection.report.remember(markInlined) : null;
   }
 
-  entries(): number[] {
-    return entriesOf(this.selection, this.totalSamples);
+  /** Those that have a sum, apart from single reasons, which belong inside their UNKNOWN. */
+  entries(column: keyof FunctionSums = 'totalSamples'): number[] {
+    const { bucketOf } = subjectsOf(this.selection);
+    const sums = this.sums[column];
+    const entries: number[] = [];
+    for (let entry = 0; entry < sums.length; entry++) {
+      const subject = Math.floor(entry / STATE_COUNT);
+      if (sums[entry] > 0 && (subject >= bucketOf.length || bucketOf[subject] === NONE)) entries.push(entry);
+    }
+    return entries;
   }
 
   texts(entry: number): (string | null)[] {
@@ -87,11 +104,12 @@ class FunctionTable implements SortedTable<number> {
       unknown: info.unknown,
       unverified: info.unverified,
       state: STATE_NAMES[entry % STATE_COUNT],
-      self: this.self[entry],
-      total: this.total[entry],
-      selfSamples: this.selfSamples[entry],
-      totalSamples: this.totalSamples[entry],
+      self: this.sums.self[entry],
+      total: this.sums.total[entry],
+      selfSamples: this.sums.selfSamples[entry],
+      totalSamples: this.sums.totalSamples[entry],
     };
+    if (row.totalSamples > this.sumsByState.totalSamples[entry]) row.split = this.splitOf(entry);
     if (this.inlined?.[Math.floor(entry / STATE_COUNT)]) row.inlined = true;
     if (info.doubt) row.doubt = info.doubt;
     if (info.otherNames) row.otherNames = info.otherNames;
@@ -104,11 +122,20 @@ class FunctionTable implements SortedTable<number> {
     return this.infos[Math.floor(entry / STATE_COUNT)];
   }
 
+  private splitOf(entry: number): StatePart[] {
+    const { self, total, totalSamples } = this.sumsByState;
+    const parts = STATE_NAMES.flatMap((state, offset) => {
+      const at = entry - (entry % STATE_COUNT) + offset;
+      return totalSamples[at] > 0 ? { state, self: self[at], total: total[at] } : [];
+    });
+    return parts.sort((a, b) => b.total - a.total);
+  }
+
   private reasonsOf(bucket: number): UnknownRow[] {
     const { functions } = this.selection.report.names;
     const rows = subjectsOf(this.selection).unknown.flatMap((func) => {
       const entry = func * STATE_COUNT + (bucket % STATE_COUNT);
-      if (this.totalSamples[entry] === 0 || this.infos[func].space !== this.infoOf(bucket).space) return [];
+      if (this.sums.totalSamples[entry] === 0 || this.infos[func].space !== this.infoOf(bucket).space) return [];
       const parts = this.partsOf(entry);
       const unnamedCode = parts.slice(0, MOST_UNNAMED_CODE).map((part) => this.rowOf(part));
       return { ...this.rowOf(entry), ...functions[func].unknown!, unnamedCode, unnamedCodeCount: parts.length };
@@ -121,8 +148,8 @@ class FunctionTable implements SortedTable<number> {
     const parts = subjectsOf(this.selection).parts.get(Math.floor(entry / STATE_COUNT)) ?? [];
     return parts
       .map((func) => func * STATE_COUNT + (entry % STATE_COUNT))
-      .filter((part) => this.totalSamples[part] > 0)
-      .sort((a, b) => this.self[b] - this.self[a] || this.total[b] - this.total[a]);
+      .filter((part) => this.sums.totalSamples[part] > 0)
+      .sort((a, b) => this.sums.self[b] - this.sums.self[a] || this.sums.total[b] - this.sums.total[a]);
   }
 }
 
@@ -130,22 +157,11 @@ class FunctionTable implements SortedTable<number> {
 export function unnamedCodeRows(selection: Selection): FunctionRow[] {
   const { parts } = subjectsOf(selection);
   if (parts.size === 0) return [];
-  const table = new FunctionTable(selection);
+  const table = new FunctionTable(selection, { byState: true });
   const entries = [...parts.keys()].flatMap((func) =>
     STATE_NAMES.flatMap((_, state) => table.partsOf(func * STATE_COUNT + state)),
   );
   return entries.map((entry) => table.rowOf(entry)).sort((a, b) => b.self - a.self || b.total - a.total);
-}
-
-/** Those that have a sum, apart from single reasons, which belong inside their UNKNOWN. */
-function entriesOf(selection: Selection, sums: Float64Array): number[] {
-  const { bucketOf } = subjectsOf(selection);
-  const entries: number[] = [];
-  for (let entry = 0; entry < sums.length; entry++) {
-    const subject = Math.floor(entry / STATE_COUNT);
-    if (sums[entry] > 0 && (subject >= bucketOf.length || bucketOf[subject] === NONE)) entries.push(entry);
-  }
-  return entries;
 }
 
 export const functionsView = declareView(
@@ -155,24 +171,23 @@ export const functionsView = declareView(
   },
   (report, query) => {
     const selection = select(report, query.filter);
-    const table = new FunctionTable(selection, query.inlined ?? false);
+    const table = new FunctionTable(selection, { inlined: query.inlined ?? false });
     const page = pageOf(table.entries(), query, table);
     return { measure: measureOf(selection), ...page, rows: page.rows.map((entry) => table.rowOf(entry)) };
   },
 );
 
 /** Every row that the query's `search` finds, in the order of its `sort`; without one, by self and then total. */
-export function functionRows(selection: Selection, query = USUAL_PAGE, inlined = false): FunctionRow[] {
-  const table = new FunctionTable(selection, inlined);
+export function functionRows(selection: Selection, options: RowOptions = {}, query = USUAL_PAGE): FunctionRow[] {
+  const table = new FunctionTable(selection, options);
   return arrange(table.entries(), query, table).map((entry) => table.rowOf(entry));
 }
 
 /** The rows with the largest self values. */
 export function topFunctions(selection: Selection, count: number): FunctionRow[] {
-  const self = selfSums(selection);
-  const entries = largest(entriesOf(selection, self), count, (entry) => self[entry]);
   const table = new FunctionTable(selection);
-  return entries.map((entry) => table.rowOf(entry));
+  const { self } = selection.remember(joinStates, false);
+  return largest(table.entries('self'), count, (entry) => self[entry]).map((entry) => table.rowOf(entry));
 }
 
 interface UnknownLeaves {

@@ -5,6 +5,7 @@ import { totalByClass } from '@/lib/query/class-totals';
 import { NO_CONTAINER, type Query } from '@/lib/query/filter';
 import type { FunctionInfo } from '@/lib/query/function-index';
 import type { IndexedReport } from '@/lib/query/indexed-report';
+import { objectNameOf } from '@/lib/query/objects';
 import { largest, PAGE_PARAMETERS, pageOf, type Page, type SortedTable } from '@/lib/query/paging';
 import { textParameter } from '@/lib/query/parameters';
 import { measureOf, select, type Measure, type Selection } from '@/lib/query/selection';
@@ -21,7 +22,7 @@ import { selfSums } from './function-sums';
 export interface GroupRow {
   key: string;
   name: string;
-  /** The query parameters that select it; null for objects, and where the format has no ids or names. */
+  /** The query parameters that select it; null where the format has no ids or names. */
   filter: Record<string, string> | null;
   /** The value that counts in shares. For an object, of the samples whose leaf is in it. */
   value: number;
@@ -60,7 +61,7 @@ export interface ContainerRow extends GroupRow {
 }
 
 export interface ObjectRow extends GroupRow {
-  /** Null for JIT code and for addresses in no known object. */
+  /** Null for JIT code, and for code in no known file. */
   object: string | null;
   kind: ObjectKind | null;
   space: SpaceName;
@@ -247,7 +248,7 @@ function listObjects(report: IndexedReport): Objects {
   const objects: Objects['objects'] = [];
   const byKey = new Map<string, number>();
   const objectOf = Int32Array.from(report.functions.infos, (info) => {
-    const key = `${info.space}|${info.object ?? info.objectKind ?? ''}`;
+    const key = objectNameOf(info);
     if (!byKey.has(key)) byKey.set(key, objects.push({ key, info, unverified: false }) - 1);
     objects[byKey.get(key)!].unverified ||= info.unverified && !info.unknown;
     return byKey.get(key)!;
@@ -272,8 +273,8 @@ export function objectRows(selection: Selection): ObjectRow[] {
   return objects
     .map(({ key, info, unverified }, index) => ({
       key,
-      name: info.object ? baseName(info.object) : info.objectKind === 'jit' ? 'JIT code' : `Unknown ${info.space} code`,
-      filter: null,
+      name: baseName(key),
+      filter: { object: key },
       value: sumStates(self, index),
       states: stateValues(self, index),
       named: named[index],

@@ -3,6 +3,7 @@ import type { Filter } from '@/lib/query/filter';
 import { markCpus, rangeNs } from '@/lib/query/filter-marks';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { integerParameter } from '@/lib/query/parameters';
+import type { SampleIndex } from '@/lib/query/sample-index';
 import { select, unitOf, type Selection } from '@/lib/query/selection';
 import { byTime, byTimeAnd, type Buckets } from '@/lib/query/tallies';
 import { isProfile } from '../capabilities';
@@ -15,6 +16,8 @@ export interface Timeline {
   /** The last bucket ends at `durationSeconds`, and may be shorter. */
   bucketSeconds: number;
   states: Record<StateName, number[]>;
+  /** The times of the first and the last sample, whatever the filter. A trace can have other records beyond them. */
+  sampled: { fromSeconds: number; toSeconds: number };
 }
 
 /** Of the selected time. */
@@ -90,7 +93,17 @@ export function timelineOf(selection: Selection, sums: Float64Array, { bucketNs,
     durationSeconds: selection.report.profile.recording.durationNs! / 1e9,
     bucketSeconds: bucketNs / 1e9,
     states: Object.fromEntries(series),
+    sampled: selection.index.remember(sampledRange),
   };
+}
+
+function sampledRange({ tracks, table: { timeNs } }: SampleIndex): Timeline['sampled'] {
+  let [fromNs, toNs] = [Infinity, 0];
+  for (const { rows } of tracks) {
+    fromNs = Math.min(fromNs, timeNs![rows[0]]);
+    toNs = Math.max(toNs, timeNs![rows[rows.length - 1]]);
+  }
+  return { fromSeconds: Math.min(fromNs, toNs) / 1e9, toSeconds: toNs / 1e9 };
 }
 
 export const cpuHeatmapView = declareView(

@@ -114,7 +114,7 @@ export const thunderingHerd: Rule = (trace) => {
     severity: 'warning',
     title: `Threads of ${herd.name} are woken in herds`,
     evidence:
-      `${plural(herd.bursts, 'time')}, one event woke about ${formatCount(herd.woken / herd.bursts)} of them at once. ` +
+      `${plural(herd.bursts, 'time')}, one event woke about ${formatCount(Math.round(herd.woken / herd.bursts))} of them at once. ` +
       `${formatPercent(herd.inVain, herd.woken, 0)} went back to sleep at once, without having read, written or accepted anything.`,
     remedy:
       'Wake one waiter for one piece of work: signal in place of broadcast, EPOLLEXCLUSIVE, or a listening socket for each worker with SO_REUSEPORT.',

@@ -101,7 +101,8 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
       // Half of the ticks were skipped, but the scheduler's records show no idle time.
       [`500 USER cpu=0: f\n${turns('SLEEP', 50)}`, timed(1)],
     ],
-    evidence: /2 CPUs were 95% busy. The largest shares went to app \(pid 1, 50.5%\) and db/,
+    evidence:
+      /2 CPUs were busy for 95% of the recorded time. The largest shares of that went to app \(pid 1, 50.5%\) and db/,
     silent: [
       ['700 USER cpu=0: f\n300 IDLE cpu=0: | idle', timed(1)],
       // Idle CPUs logged nothing.
@@ -119,7 +120,7 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
   },
   'pegged-cpu': {
     fires: [['500 USER cpu=2 tid=5: f\n480 USER cpu=2 tid=6: f', timed(4)]],
-    evidence: /CPU 2 was 98% busy, and the other 3 CPUs 0%/,
+    evidence: /CPU 2 was busy for 98% of the recorded time, and the other 3 CPUs for 0%/,
     silent: [
       ['500 USER cpu=0 tid=5: f\n480 USER cpu=0 tid=6: f\n800 USER cpu=1 tid=7: f', timed(2)],
       ['980 USER cpu=2: f', timed(4)],

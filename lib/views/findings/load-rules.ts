@@ -52,7 +52,7 @@ export function saturatedCpus(trace: Trace): Verdict {
   return {
     severity: 'critical',
     title: 'The CPUs are saturated',
-    evidence: `${plural(loads.length, 'CPU was', 'CPUs were')} ${percent(meanLoad(loads))} busy. The largest ${users.length > 1 ? 'shares' : 'share'} went to ${formatList(users)}.`,
+    evidence: `${plural(loads.length, 'CPU was', 'CPUs were')} busy for ${percent(meanLoad(loads))} of the recorded time. The largest ${users.length > 1 ? 'shares' : 'share'} of that went to ${formatList(users)}.`,
     remedy: 'Work has to queue for a CPU. Cut the top functions of the busiest processes, move load away, or add CPUs.',
     link: { tab: 'processes', query: { by: 'commands' } },
   };
@@ -97,7 +97,7 @@ export function peggedCpu(trace: Trace): Verdict {
   return {
     severity: 'warning',
     title: `${pegged.length === 1 ? 'One CPU is' : `${pegged.length} CPUs are`} pegged while the others have room`,
-    evidence: `CPU ${cpus} was ${percent(meanLoad(pegged))} busy, and the other ${plural(others.length, 'CPU')} ${percent(meanLoad(others))}.`,
+    evidence: `CPU ${cpus} was busy for ${percent(meanLoad(pegged))} of the recorded time, and the other ${plural(others.length, 'CPU')} for ${percent(meanLoad(others))}.`,
     remedy: 'Something ties the work to that CPU. Check thread affinity (taskset -p), cpusets and /proc/interrupts.',
     link: { tab: 'flame', query: { cpu: cpus } },
   };

@@ -41,9 +41,7 @@ export function summarise(report: IndexedReport): ReportSummary {
   for (const row of rows) {
     const { key, name, object, unknown, self, total } = row;
     if (unknown) continue;
-    const { selfShare, totalShare } = functions.get(key) ?? { selfShare: 0, totalShare: 0 };
-    const shares = { selfShare: selfShare + share(self), totalShare: totalShare + share(total) };
-    functions.set(key, { name, object, ...shares, ...joinMarks(row) });
+    functions.set(key, { name, object, selfShare: share(self), totalShare: share(total), ...joinMarks(row) });
   }
   for (const { row } of kernelsOf(report)) {
     // A kernel without a duration still has to be found by its name.
