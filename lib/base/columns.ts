@@ -58,7 +58,17 @@ export function allRows(length: number): Int32Array {
   return rows;
 }
 
+/** As `rows.filter(test)`, which is several times slower because it collects on the heap. */
+export function rowsWhere(rows: Int32Array, test: (row: number) => boolean): Int32Array {
+  const kept = new Int32Array(rows.length);
+  let count = 0;
+  for (let at = 0; at < rows.length; at++) if (test(rows[at])) kept[count++] = rows[at];
+  return kept.subarray(0, count);
+}
+
 const FIRST_CAPACITY = 1024;
+/** Up to here a table grows fourfold: room that is never touched takes no memory, and each copy does. */
+const FAST_GROWTH_ROWS = 2 ** 24;
 
 /** Columns that grow as rows are added. Each is replaced when it grows, so take it from `columns` after `addRow`. */
 export class GrowingTable<Columns extends object> {
@@ -71,7 +81,7 @@ export class GrowingTable<Columns extends object> {
   /** Returns the new row, which is all zeros. */
   addRow(): number {
     if (this.length === this.capacity) {
-      this.capacity = Math.max(FIRST_CAPACITY, this.capacity * 2);
+      this.capacity = Math.max(FIRST_CAPACITY, this.capacity * (this.capacity < FAST_GROWTH_ROWS ? 4 : 2));
       Object.assign(
         this.columns,
         mapColumns(this.columns, (column) => grown(column, this.capacity)),

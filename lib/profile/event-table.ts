@@ -109,10 +109,20 @@ export class EventBuilder<Kind extends EventKind> extends GrowingTable<EventTabl
   }
 }
 
+/** Most kinds of event have no stacks, and a column in which nothing changes is not copied. */
+function replaced(stacks: Column, replace: (stack: number) => number): Column {
+  let copy: Column | undefined;
+  for (let row = 0; row < stacks.length; row++) {
+    const stack = replace(stacks[row]);
+    if (stack !== stacks[row]) (copy ??= stacks.slice())[row] = stack;
+  }
+  return copy ?? stacks;
+}
+
 /** The table with every stack that it mentions replaced. */
 export function withStacks(table: EventTable, { fields }: EventKind, replace: (stack: number) => number): EventTable {
   const columns = mapColumns(table.columns, (column, name) =>
-    fields[name].holds === 'stack' ? column.map(replace) : column,
+    fields[name].holds === 'stack' ? replaced(column, replace) : column,
   );
   return { ...table, columns };
 }

@@ -187,7 +187,8 @@ export class Records {
     // Without process ids, nothing says whose memory a call changes.
     if (layout.isLegacy || body + (isEntry ? SyscallField.TAIL : SyscallField.EXIT_END) > end) return;
     this.hasCalls = true;
-    const [cpu, thread] = [words[at + RecordField.CPU], this.threadOf(words, at, layout)];
+    const cpu = words[at + RecordField.CPU];
+    const thread = this.threadOf(words, at, layout);
     if (!this.stacks.hasKernelFrames) this.ticksInCalls.noteCall(timeNs, thread, isEntry);
     if (words[body + SyscallField.IS_32_BIT] !== 0) this.narrowPids.add(words[at + RecordField.PID]);
     if (isEntry) this.syscalls.readEntry(words, body, end, timeNs, cpu, thread);
@@ -247,10 +248,8 @@ export class Records {
     const nextAt = body + layout.switchNext;
     const next = this.tasks.thread(words[nextAt], layout.isLegacy ? UNKNOWN_PID : words[nextAt + 1]);
     this.tasks.noteName(thread, timeNs, words, body + SwitchField.NAME);
-    const [kind, syscall] = [
-      switchKind(words[body + SwitchField.STATE]),
-      syscallOrNone(words[body + SwitchField.SYSCALL]),
-    ];
+    const kind = switchKind(words[body + SwitchField.STATE]);
+    const syscall = syscallOrNone(words[body + SwitchField.SYSCALL]);
     this.events.addSwitch(timeNs, words[at + RecordField.CPU], thread, stack, kind, next, syscall);
     return true;
   }
@@ -258,7 +257,8 @@ export class Records {
   private readWakeup(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
     const body = at + layout.commonWords;
     if (body >= end) return false;
-    const [waker, woken] = [this.taskOf(words, at, layout), this.tasks.wokenThread(words[body])];
+    const waker = this.taskOf(words, at, layout);
+    const woken = this.tasks.wokenThread(words[body]);
     this.events.addWakeup(timeNs, words[at + RecordField.CPU], waker, woken);
     return true;
   }

@@ -12,6 +12,7 @@ import { ResourceList } from './resource-list';
 import { isOneOf, READING_CALLS, WRITING_CALLS } from './call-classes';
 
 const HIGHEST_ERRNO = 4095;
+const ARGUMENT_BYTES = ARGUMENT_COUNT * Float64Array.BYTES_PER_ELEMENT;
 const REMEMBERED_ARGUMENTS = 2 ** 16;
 /** `rt_sigreturn` puts back the registers of what the signal interrupted, and so exits without a number. */
 const NO_NUMBER = -1;
@@ -45,7 +46,7 @@ export class CallBuilder {
     const { columns } = this.builder;
     columns.resource[row] = resource;
     columns.registers[row] =
-      this.sharedRegisters.get(this.argumentBytes, 0, this.arguments.byteLength) ??
+      this.sharedRegisters.get(this.argumentBytes, 0, ARGUMENT_BYTES) ??
       this.sharedRegisters.set(this.newRegisters(this.arguments));
   }
 

@@ -1,4 +1,5 @@
 // Files and sockets: the system calls on each, by process.
+import { rowsWhere } from '@/lib/base/columns';
 import { CallFlag } from '@/lib/profile/event-kinds';
 import { resourceLabel, UNNAMED_REASONS, type Resource, type Socket } from '@/lib/profile/resources';
 import type { Filter } from '@/lib/query/filter';
@@ -61,9 +62,10 @@ function trafficOf(report: IndexedReport, filter: Filter): [Resource, Traffic][]
   const { profile } = report;
   const { durationNs, thread, flags, error, result, resource } = profile.tables.syscalls!.columns;
   const [firstOf, processOf] = [report.remember(firstOfEachFile), processOfEachThread(profile)];
-  const onDescriptors = report
-    .remember(wholeCalls, filter)
-    .filter((row) => resource[row] >= 0 && firstOf[resource[row]] >= 0);
+  const onDescriptors = rowsWhere(
+    report.remember(wholeCalls, filter),
+    (row) => resource[row] >= 0 && firstOf[resource[row]] >= 0,
+  );
   const grouped = groupRows(
     onDescriptors,
     (row) => firstOf[resource[row]],

@@ -103,8 +103,9 @@ export function interruptTime(report: IndexedReport, filter: Filter): InterruptT
 /** A quiet CPU may log switches and no interrupt. */
 function tracedCpus({ profile: { tables } }: IndexedReport): number[] {
   const isSeen: boolean[] = [];
-  for (const table of [tables.interrupts, tables.scheduler])
-    for (const cpu of table?.columns.cpu ?? []) isSeen[cpu] = true;
+  for (const { length, columns } of [tables.interrupts, tables.scheduler].flatMap((table) => table ?? [])) {
+    for (let row = 0; row < length; row++) isSeen[columns.cpu[row]] = true;
+  }
   return isSeen.flatMap((_, cpu) => cpu);
 }
 

@@ -1,4 +1,5 @@
 // Everything that waits in user space waits in `futex`: a mutex, but also a pool of idle workers. Only some are trouble.
+import { rowsWhere } from '@/lib/base/columns';
 import { formatAddress } from '@/lib/base/format';
 import { CallFlag } from '@/lib/profile/event-kinds';
 import type { NameMarks } from '@/lib/profile/marks';
@@ -77,7 +78,7 @@ function forEachWait(
 
 function lockWaits(report: IndexedReport, filter: Filter): Int32Array {
   const { flags } = report.profile.tables.syscalls!.columns;
-  return report.remember(wholeCalls, filter).filter((row) => flags[row] & CallFlag.WAITS);
+  return rowsWhere(report.remember(wholeCalls, filter), (row) => (flags[row] & CallFlag.WAITS) !== 0);
 }
 
 /** Of the whole trace, so that a filter does not change what a lock is. */

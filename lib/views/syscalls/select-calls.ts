@@ -1,3 +1,4 @@
+import { rowsWhere } from '@/lib/base/columns';
 import { isWholeCall } from '@/lib/profile/calls';
 import { errnoName } from '@/lib/profile/errno-names';
 import { CallFlag, Seen } from '@/lib/profile/event-kinds';
@@ -25,7 +26,7 @@ export function callsNamed(report: IndexedReport, filter: Filter, wanted: string
   if (wanted.length === 0) return rows;
   const isWanted = Uint8Array.from(report.remember(callNames), (name) => Number(wanted.includes(name)));
   const { number } = report.profile.tables.syscalls!.columns;
-  return rows.filter((row) => isWanted[number[row]]);
+  return rowsWhere(rows, (row) => isWanted[number[row]] === 1);
 }
 
 /** How many calls are in no count, because records are missing between what looks like their entry and their exit. */
