@@ -1,26 +1,19 @@
 'use client';
 
-import { Download, Play } from 'lucide-react';
+import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Button, ButtonLink, Card, CodeBlock } from '@/components/ui';
-import { addSample, useTransfers } from './transfers';
+import { ButtonLink, Card, CodeBlock } from '@/components/ui';
+import { SampleButtons } from './samples';
 import styles from './upload.module.css';
 
 /** How to get a trace. The sample's progress shows in the page's DropZone; leave it out where there is none. */
 export function FirstTraceGuide({ sample = true }: { sample?: boolean }): ReactNode {
-  const isBusy = useTransfers().some(({ phase }) => phase === 'queued' || phase === 'reading' || phase === 'resolving');
   return (
     <div className={styles.guide}>
       {sample && (
         <Card title="Look at a sample">
           <div className={styles.way}>
-            <p>
-              A LinuxKI trace of a demo shop under load. See where its CPU time went, which frames have no name, and
-              why.
-            </p>
-            <Button icon={<Play />} busy={isBusy} onClick={addSample}>
-              Open the sample
-            </Button>
+            <SampleButtons />
           </div>
         </Card>
       )}

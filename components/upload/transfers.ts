@@ -3,7 +3,7 @@ import { useSyncExternalStore } from 'react';
 import { api, ApiError } from '@/components/api';
 import { messageOf } from '@/lib/base/errors';
 import { mayPass, refusalOf, TUS_OPTIONS } from '@/lib/base/resumable-upload';
-import type { ReportLink, ReportState } from '@/lib/server/routes/reports';
+import type { ReportLink, ReportState, SampleName } from '@/lib/server/routes/reports';
 import type { Parcel } from './parcel';
 
 /** `received` is the end for an upload link, which may not see the report. */
@@ -139,10 +139,10 @@ export async function send({ name, body, fingerprint }: Parcel, { token, note, o
   if (transfers.some((transfer) => transfer.key === key)) upload.start();
 }
 
-export async function addSample(): Promise<void> {
+export async function addSample(name: SampleName): Promise<void> {
   const key = add('Sample trace', 0, 'queued');
   try {
-    await follow(key, (await api<ReportLink>('/api/v1/sample', { method: 'POST' })).id);
+    await follow(key, (await api<ReportLink>(`/api/v1/sample?name=${name}`, { method: 'POST' })).id);
   } catch (error) {
     update(key, { phase: 'failed', error: messageOf(error) });
   }

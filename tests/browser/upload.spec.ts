@@ -14,7 +14,7 @@ async function openedReport(page: Page) {
   return `/api/v1/reports/${/reports\/(\w+)/.exec(page.url())![1]}`;
 }
 
-test('an empty install shows how to collect a trace, and opens the sample in one click', async ({ page }) => {
+test('an empty install shows how to collect a trace, and opens each sample in one click', async ({ page }) => {
   const empty = await startServer();
   try {
     await signIn(page.context(), empty, await setUpOwner(empty));
@@ -24,9 +24,15 @@ test('an empty install shows how to collect a trace, and opens the sample in one
     const downloading = page.waitForEvent('download');
     await page.getByRole('link', { name: 'Download the script' }).click();
     expect((await downloading).suggestedFilename()).toBe('tickscope-collect.sh');
-    await page.getByRole('button', { name: 'Open the sample' }).click();
+    await page.getByRole('button', { name: 'Open the busy host' }).click();
     await openedReport(page);
     await expect(page.getByRole('main')).toContainText('shop1');
+
+    await page.goto(empty.url);
+    await page.getByRole('button', { name: 'Samples' }).click();
+    await page.getByRole('menuitem', { name: 'Open the slow host' }).click();
+    await openedReport(page);
+    await expect(page.getByRole('main')).toContainText('pay1');
   } finally {
     await page.goto('about:blank');
     await empty.stop();

@@ -127,6 +127,15 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(await samplesOf(server, id)).toBe(await samplesOf(server, mixed));
     });
 
+    it('adds the second sample by its name, with its lock named', async () => {
+      const { id } = await server.json('/api/v1/sample?name=slow-orders', { method: 'POST' });
+      await server.settled(id);
+      expect((await server.json(`/api/v1/reports/${id}/export`)).locks[0].name).toBe('journal_lock');
+      expect(await problemOf(server.request('/api/v1/sample?name=constructor', { method: 'POST' }))).toMatch(
+        /^400 name must be one of shop, slow-orders/,
+      );
+    });
+
     it('refuses an upload past the limit before it has all been sent, and keeps nothing of it', async () => {
       const refusal = /^413 big\.tgz: past the limit on upload size \(16 MiB\)\. TICKSCOPE_MAX_UPLOAD_BYTES/;
       const post = (first: Buffer, headers = {}) =>

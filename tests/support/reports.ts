@@ -31,6 +31,8 @@ export function corpusArchive(folder: string) {
 
 /** A real capture that ships with the project, as the sample. */
 export const mixedArchive = fixture('../../public/sample/ki_all.shop1.1225_0900.tgz');
+/** The second sample: four clients wait for a server, whose threads hold a lock while they flush to a slow disk. */
+export const slowOrdersArchive = fixture('../../public/sample/ki_all.pay1.0105_1000.tgz');
 
 /** An export's body, whether it is text or a stream. */
 export const wholeBody = ({ body }: { body: string | Readable }) => buffer(Readable.from(body));

@@ -21,6 +21,7 @@ import {
 } from '@/components/ui';
 import { DropZone } from '@/components/upload/drop-zone';
 import { FirstTraceGuide } from '@/components/upload/first-trace-guide';
+import { SampleMenu } from '@/components/upload/samples';
 import { formatCount, plural } from '@/lib/base/format';
 import type { InboxPage } from '@/lib/team/inbox';
 import type { TriageChange } from '@/lib/team/triage';
@@ -79,7 +80,17 @@ export function Inbox(): ReactNode {
 
   return (
     <>
-      <PageHeader title="Inbox" actions={isMember && <NewUploadLink icon={<Link2 />} />} />
+      <PageHeader
+        title="Inbox"
+        actions={
+          isMember && (
+            <>
+              {!isEmpty && <SampleMenu />}
+              <NewUploadLink icon={<Link2 />} />
+            </>
+          )
+        }
+      />
       {isMember && <DropZone compact={!isEmpty} />}
       <ErrorNotice error={change.error ?? trash.error ?? undo.error} />
       {conflicts > 0 && (

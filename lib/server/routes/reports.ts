@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
-import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished, Readable } from 'node:stream';
+import { UsageError } from '@/lib/base/errors';
 import { ANALYSIS_VERSION } from '@/lib/jobs/analysis-version';
 import { analyseAgain } from '@/lib/jobs/ingest';
 import { packageRoot } from '@/lib/store/package-root';
@@ -43,6 +43,10 @@ export interface ReportState extends ReportLink {
   createdAt: string;
   upload: { name: string; bytes: number; note: string };
 }
+
+/** The traces in public/sample. */
+const SAMPLES = { shop: 'ki_all.shop1.1225_0900.tgz', 'slow-orders': 'ki_all.pay1.0105_1000.tgz' };
+export type SampleName = keyof typeof SAMPLES;
 
 const REPORT = '/api/v1/reports/:id';
 
@@ -87,9 +91,12 @@ async function stateOf(c: AppContext, report: ReportRow): Promise<ReportState> {
 }
 
 async function addSample(c: AppContext): Promise<Response> {
-  const folder = join(packageRoot, 'public/sample');
-  const [name] = (await readdir(folder)).filter((file) => file.endsWith('.tgz'));
-  return accepted(c, await storeUpload(c, name, createReadStream(join(folder, name))));
+  const name = c.req.query('name') ?? 'shop';
+  if (!Object.hasOwn(SAMPLES, name)) {
+    throw new UsageError(`name must be one of ${Object.keys(SAMPLES).join(', ')}, not "${name}".`);
+  }
+  const file = SAMPLES[name as SampleName];
+  return accepted(c, await storeUpload(c, file, createReadStream(join(packageRoot, 'public/sample', file))));
 }
 
 /** A fault before the first byte rejects. After it, only a closed connection can tell the client. */
