@@ -1,17 +1,16 @@
 // How long a LinuxKI archive takes, against the floor: Node only inflating it.
 //   npm run bench [-- ARCHIVE.tgz] [--runs 7] [--no-upload] [--repeats 1]
 // Without an archive it grows the reference one with ../shared/tools/scale-ki, once. --repeats 10 is ten times its size.
-import { execFileSync, spawnSync } from 'node:child_process';
-import { createReadStream, existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { createReadStream, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { formatBytes } from '@/lib/base/format';
-import { corpusArchive } from '@/tests/support/reports';
 import { LAUNCHER, startServer, type TestServer } from '@/tests/support/server';
-import { hasCorpus, sharedTool } from '@/tests/support/shared';
 import { findTool } from '@/tests/support/tools';
+import { referenceArchive } from './reference-archive';
 
 interface Measurement {
   seconds: number;
@@ -22,25 +21,6 @@ const FLOOR = `require('fs').createReadStream(process.argv[1], { highWaterMark: 
   .pipe(require('zlib').createGunzip({ chunkSize: 2 ** 20 })).on('data', () => {})`;
 const UPLOAD_BYTES_A_SECOND = 100e6 / 8;
 const gnuTime = process.platform === 'linux' ? findTool('time') : undefined;
-
-function referenceArchive(repeats: string): string {
-  if (!hasCorpus) throw new Error('Name an archive: there is no reference corpus beside the project to grow one from.');
-  const path = join(tmpdir(), `tickscope-bench-postgres-16x${repeats}.tgz`);
-  if (!existsSync(path)) {
-    console.error(`Growing ${path}…`);
-    execFileSync('python3', [
-      sharedTool('scale-ki'),
-      corpusArchive('postgres'),
-      `${path}.part`,
-      '--copies',
-      '16',
-      '--repeats',
-      repeats,
-    ]);
-    renameSync(`${path}.part`, path);
-  }
-  return path;
-}
 
 function measure(command: string[], cwd = tmpdir()): Measurement {
   const [program, ...args] = gnuTime ? [gnuTime, '-f', 'peak %M', ...command] : command;

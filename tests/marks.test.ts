@@ -23,6 +23,14 @@ const times = (count: number, sample: TestSample) => Array.from({ length: count 
 const textOf = async (report: Report, format: string) =>
   String(await wholeBody(await exportReport(report, format, query())));
 
+/** With a sample each millisecond. */
+function timed({ profile, names }: Report): Report {
+  const [event] = profile.events;
+  const timeNs = Float64Array.from(event.samples.stack, (_, row) => row * 1e6);
+  const recording = { ...profile.recording, durationNs: timeNs.length * 1e6 };
+  return { names, profile: { ...profile, recording, events: [{ ...event, samples: { ...event.samples, timeNs } }] } };
+}
+
 function* objectsIn(value: unknown): Generator<Record<string, any>> {
   if (typeof value !== 'object' || value === null) return;
   yield value;
@@ -52,6 +60,12 @@ describe.skipIf(!hasTools('gcc', 'ld.lld', 'llvm-readelf', 'llvm-nm'))(
             Object.entries<View>(views).map(async ([name, view]) => [name, await view.answer(report, asked, files)]),
           ),
         ),
+        ...Object.fromEntries(
+          (['slices', 'slice', 'flameChart'] as const).map((name) => [
+            name,
+            views[name].answer(timed(report), query({ tracks: '10', track: '10', at: '0.1' })),
+          ]),
+        ),
         comparison: compareView(report, report, query()),
         summary: summarise(indexed(report)),
       };
@@ -73,7 +87,7 @@ describe.skipIf(!hasTools('gcc', 'ld.lld', 'llvm-readelf', 'llvm-nm'))(
         'comparison',
         'summary',
       ];
-      expect(naming).toEqual(expect.arrayContaining(some));
+      expect(naming).toEqual(expect.arrayContaining([...some, 'slices', 'slice', 'flameChart']));
       expect(views.marks.answer(report, asked)).toEqual({ ...MARKS, doubt: 'likely-file' });
     });
 
@@ -84,7 +98,9 @@ describe.skipIf(!hasTools('gcc', 'ld.lld', 'llvm-readelf', 'llvm-nm'))(
         expect(functions.find(({ name }: any) => name === 'encrypt')).toMatchObject(MARKS);
         return;
       }
-      const lines = (await textOf(report, format)).split('\n').filter((line) => line.includes('encrypt'));
+      const lines = (await textOf(format === 'trace-event' ? timed(report) : report, format))
+        .split('\n')
+        .filter((line) => line.includes('encrypt'));
       expect(lines).not.toEqual([]);
       for (const line of lines) {
         expect(line).toMatch(/parse\\?_request/);

@@ -35,12 +35,12 @@ interface Box {
   width: number;
 }
 
-function memoised<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+export function memoised<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => known.get(key) ?? known.set(key, compute(key)).get(key)!;
 }
 
-function hatchPattern(context: CanvasRenderingContext2D, ground: string, stripe: string): CanvasPattern {
+export function hatchPattern(context: CanvasRenderingContext2D, ground: string, stripe: string): CanvasPattern {
   const size = Math.round(HATCH_SIZE * devicePixelRatio);
   const tile = new OffscreenCanvas(size, size).getContext('2d')!;
   tile.fillStyle = ground;

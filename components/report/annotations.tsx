@@ -17,10 +17,17 @@ export interface Annotations {
   countFor: (target: AnnotatedFunction) => number;
   /** Shows the function's comments, ready for a new one. */
   open: (target: AnnotatedFunction) => void;
+  /** The same for a comment that is pinned to the view on screen. */
+  openForView: () => void;
   canComment: boolean;
 }
 
-export const AnnotationsContext = createContext<Annotations>({ countFor: () => 0, open: () => {}, canComment: false });
+export const AnnotationsContext = createContext<Annotations>({
+  countFor: () => 0,
+  open: () => {},
+  openForView: () => {},
+  canComment: false,
+});
 
 export function useAnnotations(): Annotations {
   return useContext(AnnotationsContext);

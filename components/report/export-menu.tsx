@@ -8,16 +8,20 @@ import { useFlameShape } from '@/components/flame/options';
 import { CodeBlock, CopyButton, Dialog, Loaded, Menu, MenuItem, MenuSeparator } from '@/components/ui';
 import { showsIdle } from '@/lib/query/filter';
 import type { Capabilities } from '@/lib/views/capabilities';
+import { hasTimeline } from '@/lib/views/tracks/describe';
 import { useFilter } from './filter';
 
+const hasStacks = (has: Capabilities): boolean => has.samples;
+
 const DOWNLOADS = [
-  { format: 'svg', label: 'Flame graph', hint: 'SVG', stacks: true },
-  { format: 'folded', label: 'Folded stacks', hint: 'text', stacks: true },
-  { format: 'pprof', label: 'pprof', hint: 'protobuf', stacks: true },
-  { format: 'speedscope', label: 'speedscope', hint: 'JSON', stacks: true },
-  { format: 'csv', label: 'Table', hint: 'CSV', stacks: false },
-  { format: 'json', label: 'Whole report', hint: 'JSON', stacks: false },
-  { format: 'text', label: 'Whole report', hint: 'text', stacks: false },
+  { format: 'svg', label: 'Flame graph', hint: 'SVG', needs: hasStacks },
+  { format: 'folded', label: 'Folded stacks', hint: 'text', needs: hasStacks },
+  { format: 'pprof', label: 'pprof', hint: 'protobuf', needs: hasStacks },
+  { format: 'speedscope', label: 'speedscope', hint: 'JSON', needs: hasStacks },
+  { format: 'trace-event', label: 'Timeline for Perfetto', hint: 'JSON', needs: hasTimeline },
+  { format: 'csv', label: 'Table', hint: 'CSV' },
+  { format: 'json', label: 'Whole report', hint: 'JSON' },
+  { format: 'text', label: 'Whole report', hint: 'text' },
 ];
 
 function SummaryDialog({ url, onClose }: { url: string; onClose: () => void }): ReactNode {
@@ -54,7 +58,7 @@ export function ExportMenu({ has }: { has: Capabilities }): ReactNode {
           Summary for a ticket…
         </MenuItem>
         <MenuSeparator />
-        {DOWNLOADS.filter(({ stacks }) => !stacks || has.samples).map(({ format, label, hint }) => (
+        {DOWNLOADS.filter(({ needs }) => needs?.(has) ?? true).map(({ format, label, hint }) => (
           <MenuItem key={format} icon={<Download />} hint={hint} href={urlFor(format)} download>
             {label}
           </MenuItem>

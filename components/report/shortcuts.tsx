@@ -38,6 +38,13 @@ const SHEET: Record<string, [keys: string, meaning: string][]> = {
     ['← → ↑ ↓', 'Move; with Shift, extend'],
     ['Enter', 'Filter by the selection'],
   ],
+  'In the timeline': [
+    ['w s', 'Zoom in or out'],
+    ['a d', 'Pan'],
+    ['f 0', 'Zoom to the selection, or to the whole'],
+    ['← → ↑ ↓', 'Select the next slice or track'],
+    ['Esc', 'Clear the selection'],
+  ],
   'In a flame graph': [
     ['← → ↑ ↓', 'Select a frame'],
     ['Enter', 'Zoom in to it'],

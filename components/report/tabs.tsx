@@ -12,6 +12,7 @@ import { IoTab } from '@/components/io/io-tab';
 import { OverviewTab } from '@/components/overview/overview-tab';
 import { ResolutionTab } from '@/components/resolution/resolution-tab';
 import { SyscallsTab } from '@/components/syscalls/syscalls-tab';
+import { TracksTab } from '@/components/tracks/tracks-tab';
 import { WaitingTab } from '@/components/waiting/waiting-tab';
 import type { ShownTab, TabId } from '@/lib/views/views';
 
@@ -43,6 +44,7 @@ export function tabsOf(shown: ShownTab[], hasFiles: boolean, extensions: Extensi
     objects: <ObjectsTab />,
     heatmap: <HeatmapTab />,
     waiting: <WaitingTab />,
+    tracks: <TracksTab />,
     syscalls: <SyscallsTab />,
     io: <IoTab />,
     resolution: <ResolutionTab />,

@@ -22,7 +22,7 @@ export function TeamReport({ id }: { id: string }): ReactNode {
   const comments = useAboutReport<{ comments: CommentRow[] }>(id, '/comments');
   const linkedId = useParams().get('comment');
   const [drawer, setDrawer] = useState<{ about: string | null } | null>(null);
-  const [draft] = useCommentDraft(id);
+  const [draft, setDraft] = useCommentDraft(id);
   useEffect(() => {
     if (linkedId) setDrawer({ about: null });
   }, [linkedId]);
@@ -33,9 +33,13 @@ export function TeamReport({ id }: { id: string }): ReactNode {
     return {
       countFor: ({ key }) => counts.get(key) ?? 0,
       open: ({ key }) => setDrawer({ about: key }),
+      openForView() {
+        setDraft((now) => ({ text: now?.text ?? '', about: null, pinsView: true }));
+        setDrawer({ about: null });
+      },
       canComment: isMember,
     };
-  }, [comments.data, isMember]);
+  }, [comments.data, isMember, setDraft]);
 
   function close(): void {
     setDrawer(null);

@@ -2,7 +2,7 @@
 // closed dialog, Back, a reload, and signing in again.
 'use client';
 
-import { useSyncExternalStore } from 'react';
+import { useCallback, useSyncExternalStore } from 'react';
 
 const PREFIX = 'tickscope.draft.';
 const WRITER = 'tickscope.writer';
@@ -47,7 +47,11 @@ export function useDraft<Draft extends object | string>(key: string): [Draft | n
     () => readDraft<Draft>(key),
     () => null,
   );
-  return [draft, (next) => writeDraft(key, typeof next === 'function' ? next(readDraft<Draft>(key)) : next)];
+  const setDraft = useCallback<SetDraft<Draft>>(
+    (next) => writeDraft(key, typeof next === 'function' ? next(readDraft<Draft>(key)) : next),
+    [key],
+  );
+  return [draft, setDraft];
 }
 
 /** Discards what anyone else typed in this tab. `userId` is empty on signing out. */

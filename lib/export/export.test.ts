@@ -84,7 +84,7 @@ test('folded has weights only where they differ', async () => {
   expect(await textOf('folded', '', reportOf('3 USER weight=50: f\n1 USER weight=7: f'))).toMatch(/ 157\n$/);
 });
 
-describe.each(EXPORT_FORMATS.filter((format) => format !== 'pprof'))('%s', (format) => {
+describe.each(EXPORT_FORMATS.filter((format) => !['pprof', 'trace-event'].includes(format)))('%s', (format) => {
   test('follows the filter, and marks unverified names', async () => {
     expect(await textOf(format)).toMatch(format === 'csv' ? /work,.*,true/ : /work.*unverified/);
     const filtered = await textOf(format, 'state=SYS');

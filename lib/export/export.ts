@@ -34,6 +34,7 @@ const EXPORTERS: Record<ExportFormat, [contentType: string, extension: string, l
   speedscope: [JSON_TYPE, 'speedscope.json', async () => (await import('./speedscope')).speedscopeFile],
   svg: ['image/svg+xml', 'svg', async () => (await import('./svg')).flameSvg],
   markdown: ['text/markdown; charset=utf-8', 'md', async () => (await import('./markdown')).markdownSummary],
+  'trace-event': [JSON_TYPE, 'trace.json', async () => (await import('./trace-event')).traceEventFile],
 };
 
 export async function exportReport(named: Report, format: string, search: URLSearchParams): Promise<ExportedFile> {

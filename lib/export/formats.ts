@@ -1,4 +1,14 @@
-export const EXPORT_FORMATS = ['text', 'json', 'csv', 'folded', 'pprof', 'speedscope', 'svg', 'markdown'] as const;
+export const EXPORT_FORMATS = [
+  'text',
+  'json',
+  'csv',
+  'folded',
+  'pprof',
+  'speedscope',
+  'svg',
+  'markdown',
+  'trace-event',
+] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
 /** What a CSV can hold in place of the functions. */

@@ -1,8 +1,7 @@
 import { formatCount, formatDuration, formatPercent } from '@/lib/base/format';
-import { markedName } from '@/lib/profile/marks';
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import { describeFilter } from '@/lib/query/filter';
-import { displayName } from '@/lib/query/function-index';
+import { markedCallName } from '@/lib/query/function-index';
 import type { FlameLabel } from '@/lib/query/prune';
 import { measureOf, type Selection } from '@/lib/query/selection';
 import { flameOfRows, type FlameGraph } from '@/lib/views/flame/flame';
@@ -121,8 +120,7 @@ function drawBox({ nodes, labels, measure }: FlameGraph, { node, x, width }: Box
 }
 
 function nameOf(label: FlameLabel): string {
-  if (label.kind !== 'function') return label.name;
-  return markedName(displayName(label) + (label.inlined ? ' [inlined]' : ''), label);
+  return label.kind === 'function' ? markedCallName(label) : label.name;
 }
 
 function formatValue(value: number, unit: string): string {

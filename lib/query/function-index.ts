@@ -1,7 +1,7 @@
 import { baseName } from '@/lib/base/format';
 import { SPACE_NAMES, type SpaceName } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
-import { joinMarks, type NameMarks } from '@/lib/profile/marks';
+import { joinMarks, markedName, type NameMarks } from '@/lib/profile/marks';
 import {
   objectPathOf,
   placeOfCode,
@@ -89,4 +89,9 @@ export function hasKey(info: FunctionInfo, key: string): boolean {
 export function displayName(info: FunctionInfo): string {
   if (info.code) return `${UNKNOWN} ${placeOfCode(info.object, info.code)}`;
   return info.unknown && info.reason ? `${UNKNOWN} (${info.object ? baseName(info.object) : info.reason})` : info.name;
+}
+
+/** "post_entry [inlined] [unverified]". */
+export function markedCallName(call: FunctionInfo & { inlined: boolean }): string {
+  return markedName(displayName(call) + (call.inlined ? ' [inlined]' : ''), call);
 }

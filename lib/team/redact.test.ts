@@ -53,7 +53,8 @@ async function everythingFrom(report: Report) {
   const query = new URLSearchParams({ frame: '0', function: 'user||UNKNOWN' });
   const viewed = Object.values(views).map(async (view) => asText(await view.answer(report, query)));
   const exported = EXPORT_FORMATS.map(async (format) => {
-    const body = await wholeBody(await exportReport(report, format, new URLSearchParams()));
+    const filter = new URLSearchParams(format === 'trace-event' ? 'to=1' : '');
+    const body = await wholeBody(await exportReport(report, format, filter));
     return (format === 'pprof' ? gunzipSync(body) : body).toString();
   });
   // Not every view and format suits every report, but the refusal is seen too.

@@ -296,8 +296,8 @@ test('a report’s tabs follow from what it holds', () => {
     view('about', '', of)
       .tabs.map(({ id }) => id)
       .join(' ');
-  expect(tabsOf(report)).toBe('overview flame functions function processes objects heatmap waiting resolution');
-  expect(tabsOf(reportOf('@1 SLEEP tid=7 to=0: main'))).toBe('overview waiting resolution');
+  expect(tabsOf(report)).toBe('overview flame functions function processes objects heatmap waiting tracks resolution');
+  expect(tabsOf(reportOf('@1 SLEEP tid=7 to=0: main'))).toBe('overview waiting tracks resolution');
   expect(tabsOf(reportOf(''))).toBe('overview');
 });
 

@@ -25,6 +25,10 @@ import { gatherScriptView, resolutionView } from './resolution/resolution';
 import { locksView, lockView } from './syscalls/locks';
 import { slowCallsView, stuckCallsView } from './syscalls/single-calls';
 import { callLatencyView, syscallsView } from './syscalls/syscalls';
+import { flameChartView } from './tracks/flame-chart';
+import { selectionView } from './tracks/selection';
+import { slicesView } from './tracks/slices';
+import { tracksView } from './tracks/track-list';
 import { declareView, type Tab, type View } from './view';
 import { offCpuFlameView, waitingView } from './waiting/waiting';
 
@@ -56,6 +60,10 @@ const SUBJECT_VIEWS = {
   subsecondHeatmap: subsecondHeatmapView,
   waiting: waitingView,
   offCpuFlame: offCpuFlameView,
+  tracks: tracksView,
+  slices: slicesView,
+  slice: selectionView,
+  flameChart: flameChartView,
   syscalls: syscallsView,
   callLatency: callLatencyView,
   slowCalls: slowCallsView,

@@ -326,11 +326,14 @@ test('no page is wider than a phone', async ({ page, reportOf }) => {
     'processes',
     'heatmap',
     'waiting',
+    'tracks',
     'files',
     `../../compare/${id}/${id}`,
   ]) {
     await page.goto(`/reports/${id}/${path}`);
-    await expect(page.getByRole('heading', { level: 2 }).or(page.getByRole('radio')).first()).toBeVisible();
+    await expect(
+      page.getByRole('heading', { level: 2 }).or(page.getByRole('radio')).or(page.getByRole('application')).first(),
+    ).toBeVisible();
     await settled(page);
     expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(375);
   }

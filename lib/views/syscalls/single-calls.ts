@@ -81,7 +81,7 @@ export function slowCalls(report: IndexedReport, filter: Filter, names: string[]
 }
 
 /** For each thread, the call that it was in at the end, or NONE. */
-function lastOpenCalls(report: IndexedReport): Int32Array {
+export function lastOpenCalls(report: IndexedReport): Int32Array {
   const { threads, tables } = report.profile;
   const { timeNs, thread, number, seen, flags } = tables.syscalls!.columns;
   const names = report.remember(callNames);
