@@ -99,8 +99,10 @@ export function CpuSplit({ split: { cpus, measure } }: { split: ViewResult<'cpuS
   const magnified = cpus.length > MOST_BARS && !showsIdle(filter) && busiest > 0 && busiest < QUIET_SHARE * whole;
   const hasIdle = cpus.some((row) => row.IDLE > 0);
   const allBusy = cpus.reduce((sum, row) => sum + busyOf(row), 0);
-  const shareOf = (row: CpuRow): string => formatPercent(busyOf(row), hasIdle ? busyOf(row) + row.IDLE : allBusy, 0);
+  const shareOf = (row: CpuRow): string =>
+    row.isUnrecorded ? '?' : formatPercent(busyOf(row), hasIdle ? busyOf(row) + row.IDLE : allBusy, 0);
   const meaning = hasIdle ? 'the busy share of each one’s samples' : 'each one’s share of the samples';
+  const unrecorded = cpus.filter((row) => row.isUnrecorded).map(({ cpu }) => cpu);
   const nodes = groups(cpus, (row) => row.node);
   const isSelected = new Set(selected);
 
@@ -159,6 +161,9 @@ export function CpuSplit({ split: { cpus, measure } }: { split: ViewResult<'cpuS
             {cpus.length > MOST_BARS ? cells(rows) : bars(rows)}
           </div>
         ))}
+        {unrecorded.length > 0 && (
+          <p className="muted">Records of CPU {formatCpuList(unrecorded)} are missing, so the load there is unknown.</p>
+        )}
       </div>
       {hover && (
         <HoverCard at={hover}>

@@ -20,6 +20,7 @@ import { AboutContext } from './about';
 import { FilterBar } from './filter-bar';
 import { ReportHeader } from './header';
 import { JobStatus, ReanalysisNotice } from './job-status';
+import { MissingRecords } from './missing-records';
 import { PageBody } from './page-head';
 import { hasData, useReportState, type ShownState } from './report-state';
 import { useShortcuts } from './shortcuts';
@@ -68,6 +69,7 @@ function ReportFrame({ state, about, extensions, children }: ReportFrameProps): 
         {about && reportId && !readOnly && <DropToAttach />}
         {about ? <ReanalysisNotice state={state} /> : children}
         {current?.filtered && <FilterBar />}
+        {current?.filtered && <MissingRecords tab={current.id} />}
         {current?.content}
         {about && !current && (
           <Card>

@@ -45,3 +45,14 @@ export function formatList(items: readonly string[], most = 5): string {
   const parts = items.length > most ? [...items.slice(0, most), `${formatCount(items.length - most)} more`] : items;
   return parts.length > 1 ? `${parts.slice(0, -1).join(', ')} and ${parts.at(-1)}` : (parts[0] ?? '');
 }
+
+/** [0, 1, 2, 8] → "0-2,8", as `cpu` takes it. */
+export function formatCpuList(cpus: readonly number[]): string {
+  const ranges: [number, number][] = [];
+  for (const cpu of cpus.toSorted((a, b) => a - b)) {
+    const last = ranges.at(-1);
+    if (last && cpu <= last[1] + 1) last[1] = cpu;
+    else ranges.push([cpu, cpu]);
+  }
+  return ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(',');
+}

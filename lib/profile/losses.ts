@@ -1,5 +1,6 @@
+import { formatCpuList, formatDuration } from '@/lib/base/format';
 import { lastAtOrBelow } from '@/lib/base/sorted';
-import type { Loss } from './profile';
+import type { Loss, Recording } from './profile';
 
 /** Spans of time, merged where they touch. */
 export class Spans {
@@ -14,6 +15,10 @@ export class Spans {
         this.ends.push(toNs);
       }
     }
+  }
+
+  get totalNs(): number {
+    return this.ends.reduce((sum, endNs, at) => sum + endNs - this.starts[at], 0);
   }
 
   /** A loss lies between two records, so touching one's edge is no overlap. */
@@ -43,7 +48,22 @@ export class Losses {
     return this.byCpu.size === 0;
   }
 
+  /** For how long this CPU's records are missing. */
+  missingNsOn(cpu: number): number {
+    return this.byCpu.get(cpu)?.totalNs ?? 0;
+  }
+
   overlapsOn(cpu: number, fromNs: number, toNs: number): boolean {
     return this.byCpu.get(cpu)?.overlaps(fromNs, toNs) ?? false;
   }
+}
+
+/** "Records of CPU 1-3 are missing for 23.3 s." Null where none are. */
+export function describeLosses({ losses = [] }: Recording): string | null {
+  if (losses.length === 0) return null;
+  const byCpu = new Losses(losses);
+  const cpus = [...new Set(losses.map(({ cpu }) => cpu))];
+  const times = new Set(cpus.map((cpu) => formatDuration(byCpu.missingNsOn(cpu))));
+  const longest = formatDuration(cpus.reduce((most, cpu) => Math.max(most, byCpu.missingNsOn(cpu)), 0));
+  return `Records of CPU ${formatCpuList(cpus)} are missing for ${times.size > 1 ? 'up to ' : ''}${longest}.`;
 }

@@ -1,4 +1,5 @@
 import { UsageError } from '@/lib/base/errors';
+import { formatCpuList } from '@/lib/base/format';
 import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import {
   readParameters,
@@ -10,6 +11,8 @@ import {
   type ParameterSet,
   type ValuesOf,
 } from './parameters';
+
+export { formatCpuList };
 
 const SECONDS = singleParameter('plain', parseSeconds);
 
@@ -117,17 +120,6 @@ export function describeFilter(filter: Filter): string {
     filter.event && `event ${filter.event}`,
   ];
   return parts.filter(Boolean).join(', ');
-}
-
-/** [0, 1, 2, 8] → "0-2,8", as `cpu` takes it. */
-export function formatCpuList(cpus: readonly number[]): string {
-  const ranges: [number, number][] = [];
-  for (const cpu of cpus.toSorted((a, b) => a - b)) {
-    const last = ranges.at(-1);
-    if (last && cpu <= last[1] + 1) last[1] = cpu;
-    else ranges.push([cpu, cpu]);
-  }
-  return ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(',');
 }
 
 /** Written with commas, or by repeating the parameter. Null where it is empty. */

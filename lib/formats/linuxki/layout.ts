@@ -34,6 +34,7 @@ export const RecordKind = {
 
 /** From the end of a record's common part. */
 export const SwitchField = { SYSCALL: 0, NAME: 2, STATE: 6 } as const;
+export const WakeupField = { CPU: 2 } as const;
 export const SyscallField = { NUMBER: 0, IS_32_BIT: 1, ARGUMENTS: 2, RESULT: 2, EXIT_END: 4, TAIL: 14 } as const;
 export const StartUpField = { SECONDS: 0, NANOSECONDS: 2, FEATURES: 6 } as const;
 export const BlockField = { DEVICE: 0, SECTOR: 2, FLAGS: 4 } as const;

@@ -1,6 +1,6 @@
 import type { Member } from '@/lib/archive/member';
 import { InputError } from '@/lib/base/errors';
-import { formatCount, formatList, formatPercent, plural } from '@/lib/base/format';
+import { formatCount, formatCpuList, formatList, formatPercent, plural } from '@/lib/base/format';
 import { createProfile } from '@/lib/profile/create';
 import { SchedulerKind, type SchedulerEvents } from '@/lib/profile/event-kinds';
 import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
@@ -47,13 +47,20 @@ function limitOf({ features }: Records): Recording['limitedTo'] {
   return features & FILTERS.CPUs ? 'cpus' : undefined;
 }
 
+/** The host's CPUs of which the trace has no record. A trace file that comes alone gives them away by its wakeups. */
+function untracedCpus({ sequences, wokenOnto }: Records, { cpuCount = 0 }: HostFacts): number[] {
+  const traced = sequences.lostByCpu();
+  const untraced = [...wokenOnto.keys()].filter((cpu) => wokenOnto[cpu] && !traced.has(cpu));
+  // CPUs need not be numbered without holes, so of the others only the count is sure.
+  for (let cpu = 0; traced.size + untraced.length < cpuCount; cpu++) {
+    if (!traced.has(cpu) && !wokenOnto[cpu]) untraced.push(cpu);
+  }
+  return untraced;
+}
+
 /** In order of time, counted from `startNs`. */
 function lossesOf(records: Records, host: HostFacts, startNs: number): Loss[] {
-  const traced = records.sequences.lostByCpu();
-  const missing = (host.cpuCount ?? 0) - traced.size;
-  // CPUs need not be numbered without holes, so only the count of those that are missing is sure.
-  const untraced: number[] = [];
-  for (let cpu = 0; untraced.length < missing; cpu++) if (!traced.has(cpu)) untraced.push(cpu);
+  const untraced = untracedCpus(records, host);
   const breaks = [...records.breaks, ...untraced.map((cpu) => ({ cpu, fromNs: startNs }))];
   const losses = [...records.sequences.gaps(), ...breaks.map((each) => ({ ...each, toNs: records.lastNs }))];
   return losses
@@ -89,6 +96,10 @@ function coverageWarnings({ records }: Run, host: HostFacts, lostRecords: number
   }
   if (host.cpuCount && tracedCpus > 0 && tracedCpus < host.cpuCount) {
     warnings.push(`The trace covers ${formatCount(tracedCpus)} of the host’s ${plural(host.cpuCount, 'CPU')}.`);
+  } else if (tracedCpus > 0 && untracedCpus(records, host).length > 0) {
+    warnings.push(
+      `The trace lacks CPU ${formatCpuList(untracedCpus(records, host))}, onto which it shows threads woken.`,
+    );
   }
   return warnings;
 }

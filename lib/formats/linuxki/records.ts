@@ -11,6 +11,7 @@ import {
   signed64,
   StartUpField,
   SwitchField,
+  WakeupField,
   SyscallField,
   syscallOrNone,
   type Layout,
@@ -71,6 +72,8 @@ export class Records {
   readonly steal = new StealTimes();
   /** The processes that made 32-bit calls, whose numbers are others and whose paths are not logged. */
   readonly narrowPids = new Set<number>();
+  /** A flag for each CPU that a thread was woken onto. The host has it, whether or not its records came. */
+  readonly wokenOnto = new Uint8Array(MOST_CPUS);
   hasCalls = false;
   /** The start-up record's. */
   features = 0;
@@ -259,6 +262,7 @@ export class Records {
     if (body >= end) return false;
     const waker = this.taskOf(words, at, layout);
     const woken = this.tasks.wokenThread(words[body]);
+    if (body + WakeupField.CPU < end) this.wokenOnto[words[body + WakeupField.CPU]] = 1;
     this.events.addWakeup(timeNs, words[at + RecordField.CPU], waker, woken);
     return true;
   }

@@ -1,5 +1,6 @@
 // A herd is many threads that one event wakes, of which few find work.
 import { CallFlag, InterruptKind, SchedulerKind, Seen, SOFT_INTERRUPTS } from '@/lib/profile/event-kinds';
+import { Losses } from '@/lib/profile/losses';
 import { NONE } from '@/lib/profile/profile';
 import { CPU_NUMBERS } from '@/lib/query/filter-marks';
 import type { IndexedReport } from '@/lib/query/indexed-report';
@@ -61,8 +62,9 @@ function burstsOf(report: IndexedReport): number[][] {
 
 /** Of the given wakeups, those after which the thread slept again at once, with nothing moved or accepted. */
 function wakeupsInVain(report: IndexedReport, wakeups: Set<number>): Set<number> {
-  const { tables, threads } = report.profile;
+  const { tables, threads, recording } = report.profile;
   const [events, calls] = [tables.scheduler!.columns, tables.syscalls!.columns];
+  const losses = new Losses(recording.losses).onAnyCpu;
   const accepts = report.remember(callNames).map((name) => name.startsWith('accept'));
   const isWork = (call: number): boolean =>
     calls.seen[call] === Seen.BOTH &&
@@ -94,7 +96,9 @@ function wakeupsInVain(report: IndexedReport, wakeups: Set<number>): Set<number>
     if (kind === SchedulerKind.PREEMPTED) continue;
     // The call that it now sleeps in has not ended yet.
     const lastWorkNs = workEndsNs[thread] <= nowNs ? workEndsNs[thread] : workEndedNs[thread];
-    if (ranNs[thread] < FRUITLESS_NS && lastWorkNs < events.timeNs[watched[thread]]) inVain.add(watched[thread]);
+    const wokenNs = events.timeNs[watched[thread]];
+    if (ranNs[thread] < FRUITLESS_NS && lastWorkNs < wokenNs && !losses.overlaps(wokenNs, nowNs))
+      inVain.add(watched[thread]);
     watched[thread] = NONE;
   }
   return inVain;

@@ -26,7 +26,7 @@ function secondsOf({ report }: Trace): number {
  * How busy each CPU was, from 0 to 1. Idle CPUs log few samples, so their number is set against what the rate implies.
  * Late ticks make that too low, and so does a thread that never switches for the scheduler's records: the larger holds.
  */
-function cpuLoads(trace: Trace): { cpu: number; load: number }[] {
+function cpuLoads(trace: Trace): { cpu: number; load: number; isUnrecorded?: true }[] {
   const { profile } = trace.report;
   const perCpu = samplesPerCpu(profile);
   if (trace.counts.total < LEAST_SAMPLES || secondsOf(trace) < LEAST_SECONDS) return [];
@@ -34,7 +34,7 @@ function cpuLoads(trace: Trace): { cpu: number; load: number }[] {
   if (!perCpu && !busyNs) return [];
   return cpuRows(trace.counts).map((row) => {
     const sampled = perCpu ? (sumOf(row) - row.IDLE) / Math.max(perCpu, sumOf(row)) : 0;
-    return { cpu: row.cpu, load: Math.max(sampled, (busyNs?.[row.cpu] ?? 0) / 1e9 / secondsOf(trace)) };
+    return { ...row, load: Math.max(sampled, (busyNs?.[row.cpu] ?? 0) / 1e9 / secondsOf(trace)) };
   });
 }
 
@@ -44,7 +44,10 @@ function meanLoad(loads: { load: number }[]): number {
 
 export function saturatedCpus(trace: Trace): Verdict {
   const loads = cpuLoads(trace);
-  if (meanLoad(loads) < FULL) return null;
+  // A CPU that is known only from a loss of its records is in no row, and may have had room.
+  const isListed = new Set(loads.map(({ cpu }) => cpu));
+  if (meanLoad(loads) < FULL || trace.report.profile.recording.losses?.some(({ cpu }) => !isListed.has(cpu)))
+    return null;
   const users = topCommands(trace.selection, 3).map(({ name, pid, processes, value }) => {
     const which = processes > 1 ? `${processes} processes, ` : pid === null ? '' : `pid ${pid}, `;
     return `${name} (${which}${trace.percent(value)})`;
@@ -88,8 +91,10 @@ export function peggedThread(trace: Trace): Verdict {
 
 export function peggedCpu(trace: Trace): Verdict {
   const loads = cpuLoads(trace);
+  // A CPU only seems to have room where its records, or those of its other threads, are missing.
+  if (trace.report.profile.recording.limitedTo === 'threads') return null;
   const pegged = loads.filter(({ load }) => load >= FULL);
-  const others = loads.filter(({ load }) => load < FULL);
+  const others = loads.filter(({ load, isUnrecorded }) => load < FULL && !isUnrecorded);
   if (pegged.length === 0 || others.length < pegged.length || meanLoad(others) > HALF) return null;
   // A thread that stays on its CPU has a finding of its own, which says more.
   if (peggedThreads(trace).length >= pegged.length) return null;

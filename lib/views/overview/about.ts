@@ -64,7 +64,7 @@ function impliedSamples(report: IndexedReport, event: SampledEvent): number | nu
 }
 
 /** What the recording followed. Threads give samples only while they run, which no figure foretells. */
-function scopeOf({ collector, recording }: Profile, samples: SampleTable): 'host' | 'cpus' | 'threads' {
+export function scopeOf({ collector, recording }: Profile, samples: SampleTable): 'host' | 'cpus' | 'threads' {
   if (collector === 'linuxki') return recording.limitedTo ?? 'host';
   // perf can note the CPU of each sample also when it follows threads.
   const [options] = (recording.command ?? '').split(' -- ');

@@ -1,3 +1,4 @@
+import { Losses } from '@/lib/profile/losses';
 import type { StateName } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import { markCpus } from '@/lib/query/filter-marks';
@@ -10,9 +11,12 @@ import { selfSums, subjectsOf } from '../cpu/function-sums';
 import { topFunctions, unknownLeaves, type FunctionRow } from '../cpu/functions';
 import { topCommands, type CommandRow } from '../cpu/groups';
 import { declareView } from '../view';
-import { aboutOf, type About } from './about';
+import { aboutOf, scopeOf, type About } from './about';
 
-export type CpuRow = Cpu & StateValues;
+export interface CpuRow extends Cpu, StateValues {
+  /** Set where its records are missing for so long that its samples do not say how busy it was. */
+  isUnrecorded?: true;
+}
 
 export interface ReasonShare {
   state: StateName;
@@ -38,6 +42,7 @@ export interface Overview extends About {
   topFunctions: FunctionRow[];
 }
 
+const MOST_MISSING_SHARE = 0.1;
 const TOP_ROWS = 12;
 const OBJECTS_FOR_A_REASON = 5;
 
@@ -76,13 +81,18 @@ export const cpuSplitView = declareView({}, (report, { filter }) => {
 
 /** Empty where the format has no CPUs. */
 export function cpuRows(selection: Selection): CpuRow[] {
-  const { index, samples, filter } = selection;
+  const { report, index, samples, filter } = selection;
   if (!samples.cpu || samples.length === 0) return [];
   const sums = selection.sums(byCpu);
   const wanted = markCpus(filter);
+  const { losses, durationNs } = report.profile.recording;
+  const lost = new Losses(losses);
+  const sampled = scopeOf(report.profile, samples) === 'cpus' ? new Set(index.tracks.map(({ cpu }) => cpu)) : null;
+  const isUnrecorded = (cpu: number): boolean =>
+    lost.missingNsOn(cpu) > (durationNs ?? 0) * MOST_MISSING_SHARE || (sampled !== null && !sampled.has(cpu));
   return index.cpus
     .filter(({ cpu }) => !wanted || wanted[cpu])
-    .map((row) => ({ ...row, ...stateValues(sums, row.cpu) }));
+    .map((row) => ({ ...row, ...stateValues(sums, row.cpu), ...(isUnrecorded(row.cpu) && { isUnrecorded: true }) }));
 }
 
 function unknownByState(leaves: Pick<ReasonShare, 'state' | 'value'>[]): StateValues {
