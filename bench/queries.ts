@@ -15,6 +15,7 @@ import { IndexedReport } from '@/lib/query/indexed-report';
 import { inQueryOrder } from '@/lib/query/query-order';
 import { views, type ViewName } from '@/lib/views/views';
 import { writeHardCase } from './hard-case';
+import { median, millisecondsOf } from './timing';
 
 /** The views that are on the screen together, and their own options. */
 const SCREENS: Record<string, [ViewName[], string?]> = {
@@ -43,14 +44,6 @@ async function storedReport(folder: string, scale: number): Promise<Buffer> {
   return readFileSync(stored);
 }
 
-/** The lesser of the time that passed and the CPU time of all threads, so that a busy machine adds little. */
-function millisecondsOf(work: () => unknown): number {
-  const [started, usage] = [performance.now(), process.cpuUsage()];
-  work();
-  const { user, system } = process.cpuUsage(usage);
-  return Math.min(performance.now() - started, (user + system) / 1000);
-}
-
 /** The yardstick: a plain loop that adds each sample to its stack. */
 function onePass({ profile }: Report): Float64Array {
   const { stack } = profile.events[0].samples;
@@ -58,8 +51,6 @@ function onePass({ profile }: Report): Float64Array {
   for (let row = 0; row < stack.length; row++) sums[stack[row]]++;
   return sums;
 }
-
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const { values: options } = parseArgs({ options: { folder: { type: 'string' }, scale: { type: 'string' } } });
 const folder = options.folder ?? mkdtempSync(join(tmpdir(), 'tickscope-bench-'));

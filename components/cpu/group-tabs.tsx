@@ -2,10 +2,11 @@
 
 import type { ReactNode } from 'react';
 import { setParams, useChoice, useTabHref, ViewLink } from '@/components/api';
-import { isUnavailable, NotRecorded } from '@/components/report/about';
+import { isUnavailable, NotRecorded, useAbout } from '@/components/report/about';
 import { useFilter } from '@/components/report/filter';
 import { UrlSearch } from '@/components/report/url-search';
 import { Badge, Card, DataTable, Loaded, MiddleText, Segmented, Toolbar, type Column } from '@/components/ui';
+import { WHY_COLUMN } from '@/components/waiting/why-link';
 import { formatCount, formatPercent, plural } from '@/lib/base/format';
 import { UNVERIFIED_MEANING } from '@/lib/profile/marks';
 import { showsIdle } from '@/lib/query/filter';
@@ -35,6 +36,7 @@ interface GroupTableProps<Row> {
 function GroupTable<Row extends GroupRow>({ view, label, heading, columns }: GroupTableProps<Row>): ReactNode {
   const { query, paging } = useTableQuery<GroupsResult<Row> | Unavailable>(`/views/${view}`, 'value');
   const withIdle = showsIdle(useFilter());
+  const whyColumns = useAbout().has.scheduler && view !== 'objects' ? [WHY_COLUMN] : [];
   return (
     <Card flush>
       <Toolbar>
@@ -53,7 +55,11 @@ function GroupTable<Row extends GroupRow>({ view, label, heading, columns }: Gro
               label={label}
               rows={result.rows}
               rowKey={(row) => row.key}
-              columns={[...columns(result.measure), ...splitColumns(result.measure, result.rows, withIdle)]}
+              columns={[
+                ...columns(result.measure),
+                ...splitColumns(result.measure, result.rows, withIdle),
+                ...whyColumns,
+              ]}
               onRowClick={filterBy}
               maxHeight={TABLE_HEIGHT}
               empty={NO_ROWS}

@@ -1,6 +1,7 @@
 import { schemeTableau10 } from 'd3';
 import type { LegendEntry } from '@/components/charts/legend';
 import { stateColor } from '@/components/ui/state-marks';
+import { CAUSE_COLORS } from '@/components/waiting/cause-colors';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { pathStep } from '@/lib/query/keys';
 import type { FlameLabel } from '@/lib/query/prune';
@@ -43,9 +44,9 @@ function byParts(graph: FlameGraph, parts: { label: string; color: string; value
   return {
     shadeOf(node) {
       const label = labels[nodes.label[node]];
-      if (label.kind !== 'function' || parts.length === 0) return NEUTRAL;
+      if ((label.kind !== 'function' && label.kind !== 'cause') || parts.length === 0) return NEUTRAL;
       const { color } = parts.reduce((best, part) => (part.values[node] > best.values[node] ? part : best));
-      return { color, strength: label.space === 'kernel' ? STRONG : FAINT };
+      return { color, strength: label.kind === 'function' && label.space !== 'kernel' ? FAINT : STRONG };
     },
     stripOf: (node) =>
       parts
@@ -68,7 +69,7 @@ function byLabel(
 }
 
 export function colouringOf(graph: FlameGraph, mode: ColourMode): Colouring {
-  const { states, uninterruptible, total } = graph.nodes;
+  const { states, uninterruptible, endsIn, total } = graph.nodes;
   if (mode === 'space') {
     const legend = [legendEntry('user frame', SPACE_COLORS.user), legendEntry('kernel frame', SPACE_COLORS.kernel)];
     return byLabel(graph, ({ space }) => ({ color: SPACE_COLORS[space], strength: 0.45 }), legend);
@@ -77,6 +78,18 @@ export function colouringOf(graph: FlameGraph, mode: ColourMode): Colouring {
     const colorOf = (object: string): string =>
       schemeTableau10[parseInt(pathStep(object), 36) % schemeTableau10.length];
     return byLabel(graph, ({ object }) => ({ color: colorOf(object ?? ''), strength: 0.5 }), []);
+  }
+  if (endsIn) {
+    const parts = [
+      { label: 'running', color: CAUSE_COLORS.cpu, values: endsIn.running },
+      { label: 'run queue', color: CAUSE_COLORS['run-queue'], values: endsIn.queued },
+      { label: 'disk or network', color: CAUSE_COLORS.disk, values: endsIn.device },
+      { label: 'timer or unknown', color: CAUSE_COLORS.timer, values: endsIn.other },
+    ];
+    return byParts(
+      graph,
+      parts.flatMap(({ values, ...part }) => (values ? { ...part, values } : [])),
+    );
   }
   if (uninterruptible) {
     return byParts(graph, [

@@ -24,7 +24,7 @@ export function ReportFlame({ label, maxHeight, zoomParam = 'zoom', half, ...pro
   const [layout] = useLayout();
   const graph = useOrdered(props.graph, half !== undefined);
   const colouring = useMemo(() => colouringOf(graph, mode), [graph, mode]);
-  const scope = { transforms: !half, links: true, functionPages: !graph.nodes.uninterruptible };
+  const scope = { transforms: !half, links: true, functionPages: !graph.nodes.uninterruptible && !graph.nodes.endsIn };
   if (layout === 'tree' && !half) return <CallTree {...{ graph, colouring, scope, maxHeight }} />;
   return (
     <FlameView

@@ -4,8 +4,8 @@ import type { ComponentProps, ReactNode } from 'react';
 import { setParams, useParam } from '@/components/api';
 import { formatSeconds } from '@/components/charts/format';
 import { NO_ROWS } from '@/components/cpu/cells';
-import { FilterLink, idColumn } from '@/components/cpu/group-columns';
-import { DataTable, type Column } from '@/components/ui';
+import { filterBy, FilterLink, idColumn } from '@/components/cpu/group-columns';
+import { DataTable, Menu, MenuItem, type Column } from '@/components/ui';
 import { formatCount } from '@/lib/base/format';
 import type { ThreadTimes } from '@/lib/views/waiting/thread-times';
 import type { SleepRow, WaitingRow } from '@/lib/views/waiting/waiting';
@@ -80,10 +80,14 @@ const SLEEP_COLUMNS = [
 
 const SHOWN_WAKERS = 2;
 
-function WakerLink({ waker: { name, pid, wakeups } }: { waker: Waker }): ReactNode {
+function filterOf({ pid }: Waker): Record<string, string> | null {
+  return pid === null ? null : { pid: String(pid), tid: '', comm: '' };
+}
+
+function WakerLink({ waker }: { waker: Waker }): ReactNode {
   return (
-    <FilterLink row={{ name, filter: pid === null ? null : { pid: String(pid), tid: '', comm: '' } }}>
-      <span className="muted">×{formatCount(wakeups)}</span>
+    <FilterLink row={{ name: waker.name, filter: filterOf(waker) }}>
+      <span className="muted">×{formatCount(waker.wakeups)}</span>
     </FilterLink>
   );
 }
@@ -94,6 +98,19 @@ function Wakers({ wakers }: Pick<WaitingRow, 'wakers'>): ReactNode {
       {wakers.slice(0, SHOWN_WAKERS).map((waker, index) => (
         <WakerLink key={index} waker={waker} />
       ))}
+      {wakers.length > SHOWN_WAKERS && (
+        <Menu size="small" variant="ghost" text={`${formatCount(wakers.length - SHOWN_WAKERS)} more`}>
+          {wakers.map((waker, index) => (
+            <MenuItem
+              key={index}
+              hint={`×${formatCount(waker.wakeups)}`}
+              onSelect={() => filterBy({ filter: filterOf(waker) })}
+            >
+              {waker.name} {waker.pid !== null && <span className="muted">{waker.pid}</span>}
+            </MenuItem>
+          ))}
+        </Menu>
+      )}
     </span>
   );
 }
@@ -122,7 +139,7 @@ const THREAD_COLUMNS: Column<WaitingRow>[] = [
     sortable: true,
     cell: (row) => formatCount(row.wakeups),
   },
-  { id: 'wakers', header: 'Woken by', cell: (row) => <Wakers wakers={row.wakers} /> },
+  { id: 'wakers', header: 'Woken by', width: 360, cell: (row) => <Wakers wakers={row.wakers} /> },
 ];
 
 export function ThreadTimesTable(
@@ -143,7 +160,8 @@ export function ThreadTimesTable(
 /** Choosing a system call narrows the off-CPU flame graph to it. */
 export function SyscallTable({ rows }: { rows: SleepRow[] }): ReactNode {
   const [chosen] = useParam('syscall');
-  const choose = ({ name }: SleepRow): void => setParams({ syscall: name !== chosen && name, zoom: null });
+  const choose = ({ name }: SleepRow): void =>
+    setParams({ syscall: name !== chosen && name, graph: 'sleeps', zoom: null, subtree: null });
   return (
     <DataTable<SleepRow>
       label="Sleep by system call"

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EVENT_TABLE_NAMES, EXPORT_FORMATS } from '@/lib/export/formats';
 import { withDebuginfodOption } from './debuginfod-option';
-import type { DiffOptions, ReportOptions } from './report';
+import type { DiffOptions, ReportOptions, WhyOptions } from './report';
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -45,6 +45,16 @@ export function addReportCommands(program: Command): void {
     );
   withSharedOptions(report).action(async (files: string[], options: ReportOptions) => {
     await (await import('./report')).printReport(files, options);
+  });
+
+  const why = program
+    .command('why')
+    .description('show what the chosen threads waited for, in the end')
+    .argument('<file...>', 'a trace with switches and wakeups, as for report')
+    .addOption(new Option('--format <format>', 'what to print').choices(['text', 'json']).default('text'))
+    .option('--all', 'with no thread chosen, take all threads and not only those that feel the bottleneck');
+  withSharedOptions(why).action(async (files: string[], options: WhyOptions) => {
+    await (await import('./report')).printWhy(files, options);
   });
 
   const diff = program

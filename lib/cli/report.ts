@@ -20,6 +20,8 @@ export type SharedOptions = Partial<Record<(typeof FILTER_NAMES)[number], string
 
 export type ReportOptions = SharedOptions & { format: ExportFormat; table?: string };
 
+export type WhyOptions = SharedOptions & { format: 'text' | 'json'; all?: boolean };
+
 export type DiffOptions = SharedOptions & {
   format: 'text' | 'json';
   failOver?: number;
@@ -110,6 +112,15 @@ export async function printReport(files: string[], options: ReportOptions): Prom
   const isOnTerminal = options.output === undefined && process.stdout.isTTY && process.stderr.isTTY;
   const report = await load(files, options, { warns: !(isOnTerminal && options.format === 'text') });
   await write((await exportReport(report, options.format, query)).body, options.output);
+}
+
+export async function printWhy(files: string[], options: WhyOptions): Promise<void> {
+  const query = queryOf(options);
+  if (options.all) query.set('all', '1');
+  await refuseToOverwrite(files, options);
+  const report = await load(files, options, {});
+  const { exportWhy } = await import('@/lib/export/why');
+  await write(exportWhy(report, options.format, query), options.output);
 }
 
 export async function printDiff(beforeFile: string, afterFile: string, options: DiffOptions): Promise<void> {

@@ -27,8 +27,11 @@ export function markdownSummary(selection: Selection, query: ExportQuery): strin
     const [heading, ...rest] = [title, evidence, remedy].map(escapeMarkdown);
     return `- **${heading}** (${severity}). ${rest.join(' Remedy: ')}`;
   });
+  const [first] = findingsOf(report);
+  const headline = first?.id === 'bottleneck' ? `**${escapeMarkdown(first.title)}.**` : '';
   const blocks = [
     `## Tickscope report: ${escapeMarkdown(about.host.hostname ?? about.name)}`,
+    headline,
     facts.map(([label, value]) => `- ${label}: ${escapeMarkdown(value)}`).join('\n'),
     about.has.states && !selection.isEmpty ? stateTable(selection) : '',
     section('Findings', findings.join('\n')),

@@ -23,7 +23,7 @@ export function functionOfLabel(label: number): number {
   return label >> 1;
 }
 
-function withSlots(tree: Omit<CallTree, 'slot'>): CallTree {
+export function withSlots(tree: Omit<CallTree, 'slot'>): CallTree {
   const slot = new Int32Array(tree.length + 1);
   const { nodeOfBin } = tree;
   for (let bin = 0; bin < nodeOfBin.length; bin++) if (nodeOfBin[bin] !== NONE) slot[nodeOfBin[bin] + 1] = 1;

@@ -3,9 +3,10 @@ import type { FunctionInfo } from './function-index';
 import { pathStep } from './keys';
 import type { Grouping } from './shape';
 
-/** What a node of a flame graph stands for. */
+/** What a node of a flame graph stands for. A `wait` and a `cause` are parts of a wait chain. */
 export type FlameLabel =
-  ({ kind: 'function'; inlined: boolean } & FunctionInfo) | { kind: 'root' | Grouping; key: string; name: string };
+  | ({ kind: 'function'; inlined: boolean } & FunctionInfo)
+  | { kind: 'root' | Grouping | 'wait' | 'cause'; key: string; name: string };
 
 /** A tree whose nodes are made as they are asked for, so that only the visible part of a huge one is ever built. */
 export interface Walker<Branch extends { total: number }> {

@@ -116,7 +116,8 @@ export class BottomUp implements FlameWalker<ItemBranch> {
     const { label, parent, length } = this.weighed.tree;
     const atOrAbove = new Uint8Array(length);
     for (let node = ROOT + 1; node < length; node++) {
-      if (label[node] < this.weighed.tree.rootLabel) atOrAbove[node] = marks[label[node]] | atOrAbove[parent[node]];
+      const isGroup = parent[node] === ROOT && label[node] > this.weighed.tree.rootLabel;
+      if (!isGroup) atOrAbove[node] = marks[label[node]] | atOrAbove[parent[node]];
     }
     let sum = 0;
     const pending = [top];

@@ -30,7 +30,9 @@ import { selectionView } from './tracks/selection';
 import { slicesView } from './tracks/slices';
 import { tracksView } from './tracks/track-list';
 import { declareView, type Tab, type View } from './view';
+import { chainFlameView } from './waiting/chain-flame';
 import { offCpuFlameView, waitingView } from './waiting/waiting';
+import { whyStepView, whyView } from './waiting/why';
 
 /** Tabs stand in this order. */
 const SUBJECT_VIEWS = {
@@ -59,6 +61,9 @@ const SUBJECT_VIEWS = {
   cpuHeatmap: cpuHeatmapView,
   subsecondHeatmap: subsecondHeatmapView,
   waiting: waitingView,
+  why: whyView,
+  whyStep: whyStepView,
+  chainFlame: chainFlameView,
   offCpuFlame: offCpuFlameView,
   tracks: tracksView,
   slices: slicesView,

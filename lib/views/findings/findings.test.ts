@@ -10,6 +10,10 @@ import { findingsOf, RULES } from './findings';
 type Case = [diagram: string, parts?: Parameters<typeof reportOf>[1]];
 
 const timed = (cpuCount: number) => ({ recording: { durationNs: 10e9, frequencyHz: 100 }, host: { cpuCount } });
+const untraced = (cpuCount: number, ...cpus: number[]) => {
+  const { recording, host } = timed(cpuCount);
+  return { host, recording: { ...recording, losses: cpus.map((cpu) => ({ cpu, fromNs: 0, toNs: 10e9 })) } };
+};
 const linuxki = { collector: 'linuxki', stateRule: 'logged' } as const;
 const modules = (name: string, taint: string) => ({ kernel: { modules: [{ name, taint }] } });
 /** 1,000 busy samples, of which `count` have this stack. */
@@ -124,6 +128,7 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
     silent: [
       ['500 USER cpu=0 tid=5: f\n480 USER cpu=0 tid=6: f\n800 USER cpu=1 tid=7: f', timed(2)],
       ['980 USER cpu=2: f', timed(4)],
+      ['500 USER cpu=2 tid=5: f\n480 USER cpu=2 tid=6: f', untraced(4, 0, 1, 3)],
     ],
   },
   'run-queue-waits': {
@@ -132,6 +137,7 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
     silent: [
       [turns('SLEEP', 200), timed(1)],
       [turns('PREEMPTED', 20), timed(1)],
+      [turns('PREEMPTED', 200), untraced(2, 1)],
     ],
   },
   'spinlock-contention': {
@@ -234,7 +240,8 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
 };
 
 test('every rule has its cases', () => {
-  expect(Object.keys({ ...CASES, ...EVENT_RULES }).sort()).toEqual(Object.keys(RULES).sort());
+  // The bottleneck’s are in ../waiting.
+  expect([...Object.keys({ ...CASES, ...EVENT_RULES }), 'bottleneck'].sort()).toEqual(Object.keys(RULES).sort());
 });
 
 describe.each(Object.entries(CASES))('%s', (id, { fires, evidence, silent }) => {
@@ -303,7 +310,7 @@ describe.skipIf(!hasCorpus)('real captures', () => {
     ['mixed', 'large-unknown-share run-queue-waits third-party-modules'],
     ['lost-leaf', 'large-unknown-share lost-leaf run-queue-waits third-party-modules'],
     ['timer-frames', 'large-unknown-share third-party-modules timer-frames'],
-    ['postgres', 'collector-overhead large-unknown-share run-queue-waits saturated-cpus'],
+    ['postgres', 'bottleneck collector-overhead large-unknown-share run-queue-waits saturated-cpus'],
     ['network', 'collector-overhead missing-frame-pointers run-queue-waits saturated-cpus slow-clocksource tiny-io'],
     ['unknown-split', 'large-unknown-share third-party-modules'],
   ])('%s', async (folder, ids) => {

@@ -5,6 +5,7 @@ import { indexed, type IndexedReport } from '@/lib/query/indexed-report';
 import { debuggerFindings } from '../debugger/findings';
 import { gpuFindings } from '../gpu/findings';
 import { declareView } from '../view';
+import { bottleneck } from './bottleneck-rule';
 import * as capture from './capture-rules';
 import { EVENT_RULES } from './event-rules';
 import * as host from './host-rules';
@@ -15,6 +16,7 @@ import { Trace, type Rule } from './trace';
 
 /** By id, which scripts rely on. Within a severity this is the order: causes, then symptoms, then the trace's own faults. */
 export const RULES: Record<string, Rule> = {
+  bottleneck,
   'steal-time': host.stealTime,
   'spinlock-contention': kernel.spinlockContention,
   'slow-clocksource': kernel.slowClocksource,
@@ -49,7 +51,7 @@ export const RULES: Record<string, Rule> = {
   'missing-frame-pointers': capture.missingFramePointers,
 };
 
-/** Of the whole report, whatever the filter, the most severe first. */
+/** Of the whole report, whatever the filter: the bottleneck, and then the most severe first. */
 export function findingsOf(report: Report): Finding[] {
   return indexed(report).remember(applyRules);
 }
@@ -66,10 +68,11 @@ function applyRules(report: IndexedReport): Finding[] {
       const verdict = rule(trace);
       return verdict ? { id, ...verdict } : [];
     })
-    .sort((a, b) => Number(castsDoubtOnAll(b)) - Number(castsDoubtOnAll(a)) || bySeverity(a, b));
+    .sort((a, b) => precedence(b) - precedence(a) || bySeverity(a, b));
 }
 
-/** A trace that is largely of its own collector says little of the host without it. */
-function castsDoubtOnAll({ id, severity }: Finding): boolean {
-  return id === 'collector-overhead' && severity === 'critical';
+/** The bottleneck outranks its symptoms. But a trace that is largely of its own collector says little of the host. */
+function precedence({ id, severity }: Finding): number {
+  if (id === 'collector-overhead' && severity === 'critical') return 2;
+  return id === 'bottleneck' ? 1 : 0;
 }

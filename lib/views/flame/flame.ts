@@ -35,6 +35,8 @@ export interface FlameGraph {
     states: Partial<Record<StateName, number[]>>;
     /** In an off-CPU graph: the uninterruptible part of each node's total. */
     uninterruptible?: number[];
+    /** In a graph of wait chains: each node's total by what it ends in. `other` is a timer, or unknown. */
+    endsIn?: Partial<Record<'running' | 'queued' | 'device' | 'other', number[]>>;
   };
   /** The node that `zoom` leads to, or the nearest to it; 0 without. Only its ancestors and descendants are sent. */
   zoom: number;

@@ -1,17 +1,15 @@
 // The resource in which most of other threads' waiting ends, leaving out idle waits.
 import { NONE } from '@/lib/profile/profile';
-import { NO_FILTER, parseFilter } from '@/lib/query/filter';
-import { markThreads } from '@/lib/query/filter-marks';
+import { NO_FILTER } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import { threadName } from '@/lib/query/thread-groups';
-import { COLLECTOR_PROCESSES } from '../findings/capture-rules';
 import { Ending, endingsOf, UNKNOWN_REASONS, type Endings } from './endings';
 import { followChains, START, type ChainVisitor, type Piece } from './follow';
-import { likeThreadsOf } from './like-threads';
+import { filterOfThreads, isCollectorThread, likeThreadsOf } from './like-threads';
 import { Need } from './needs';
 import { Sources } from './steps';
 import { endOfTrace } from './stretches';
 import { groupBy, sumBy, Sums } from './sums';
+import { sumTimes, threadClocks, totalSeconds } from './thread-times';
 import { choiceOf } from './time-split';
 
 export interface Bottleneck {
@@ -20,6 +18,8 @@ export interface Bottleneck {
   source: number;
   /** The filter that selects the threads which feel it. */
   waiters: Record<string, string>;
+  /** They asked for what they waited for. Otherwise they only stood ready for it, which may be all that they are for. */
+  areAsking: boolean;
   /** The like threads that it holds up, `waiters` among them. The longest first. */
   heldUp: { name: string; seconds: number }[];
 }
@@ -32,13 +32,14 @@ const LEAST_SCORE = 0.2;
 const WEAK_WEIGHT = 0.5;
 /** Fewer waits than this for input or for a peer are a thread that stands by. */
 const LEAST_WAITS = 10;
+/** Threads that wait on a condition for unlike ones, and run for less of their time than this, only stand by. */
+const LEAST_WORK = 0.1;
 /** This only has to rank the causes, and runs for every report. */
 const MOST_STEPS = 1_500_000;
-const MOST_LISTED_THREADS = 200;
 
 /** How surely a wait was held up by what it ended in. */
-const Proof = { BEHIND_THREAD: 0, DIRECT: 1, EXCHANGE: 2, INPUT: 3 } as const;
-const PROOF_COUNT = 4;
+const Proof = { BEHIND_THREAD: 0, DIRECT: 1, EXCHANGE: 2, INPUT: 3, CONDITION: 4 } as const;
+const PROOF_COUNT = 5;
 const ENDING_COUNT = 8;
 /** Longer chains are not told apart. */
 const MOST_HOPS = 7;
@@ -91,6 +92,8 @@ class HeldUpTime implements ChainVisitor {
     if (!isBlocked && (ending === Ending.TIMER || ending === Ending.NETWORK)) return;
     if (isDirect && ending === Ending.TIMER) return;
     let proof: number = this.need === Need.EXCHANGE ? Proof.EXCHANGE : Proof.INPUT;
+    const isBehindLike = this.groupOfThread[thread] === this.groupOfThread[this.waiter];
+    if (this.need === Need.CONDITION && !isBehindLike) proof = Proof.CONDITION;
     if (isDirect || isBlocked) proof = isDirect ? Proof.DIRECT : Proof.BEHIND_THREAD;
     const isDevice = ending === Ending.DISK || ending === Ending.NETWORK;
     const resource = isDevice ? this.sources.merged(ending, source) : this.groupOfThread[thread];
@@ -143,9 +146,7 @@ function findBottleneck(report: IndexedReport): Bottleneck | null {
   const traceNs = endOfTrace(profile);
   if (!profile.tables.scheduler || traceNs < LEAST_SECONDS * 1e9) return null;
   const choice = choiceOf(report, NO_FILTER);
-  choice.threads = choice.threads.filter(
-    (thread) => !COLLECTOR_PROCESSES.includes(profile.processes[profile.threads[thread].process].name),
-  );
+  choice.threads = choice.threads.filter((thread) => !isCollectorThread(profile, thread));
   const { visitor } = followChains(report, choice, () => new HeldUpTime(report), MOST_STEPS);
   const parts = visitor.sums.list().map(({ first: thread, second: source, third, value: ns }): HeldUpPart => {
     const rest = Math.floor(third / ENDING_COUNT);
@@ -162,10 +163,12 @@ function findBottleneck(report: IndexedReport): Bottleneck | null {
     })
     .sort((a, b) => b.scoreNs - a.scoreNs);
   if (!worst || worst.scoreNs < traceNs * LEAST_SCORE) return null;
+  const { threads, areAsking } = outermost(worst.waiters);
   return {
     ending: worst.ending,
     source: worst.source,
-    waiters: filterOf(report, outermost(worst.waiters).threads),
+    waiters: filterOfThreads(profile, threads),
+    areAsking,
     heldUp: worst.waiters.sort((a, b) => b.ns - a.ns).map(({ name, ns }) => ({ name, seconds: ns / 1e9 })),
   };
 }
@@ -177,8 +180,10 @@ function weighWaiters(report: IndexedReport, { waits, unknownNs }: HeldUpTime, p
   const ns = sumBy(parts, (part) => part.ns);
   const isRepeated = sumBy(threads, (thread) => waits[thread]) >= LEAST_WAITS;
   const directNs = isRepeated || parts[0].ending === Ending.DISK ? nsOf(Proof.DIRECT) : 0;
+  const times = sumTimes(threads.map((thread) => threadClocks(report, NO_FILTER).timesOf(thread)));
+  const conditionNs = times.runSeconds >= totalSeconds(times) * LEAST_WORK ? nsOf(Proof.CONDITION) : 0;
   // A pool that waits for work counts as one thread, however many it has.
-  const fedNs = isRepeated ? (nsOf(Proof.EXCHANGE) + nsOf(Proof.INPUT)) / threads.length : 0;
+  const fedNs = isRepeated ? (nsOf(Proof.EXCHANGE) + nsOf(Proof.INPUT) + conditionNs) / threads.length : 0;
   // What the trace does not show of their waits could be a larger cause.
   const isOutweighed = sumBy(threads, (thread) => unknownNs[thread]) >= ns;
   return {
@@ -186,7 +191,7 @@ function weighWaiters(report: IndexedReport, { waits, unknownNs }: HeldUpTime, p
     threads,
     ns,
     scoreNs: isOutweighed ? 0 : nsOf(Proof.BEHIND_THREAD) + (directNs + fedNs) * WEAK_WEIGHT,
-    areAsking: nsOf(Proof.INPUT) < ns / 2,
+    areAsking: nsOf(Proof.INPUT) + nsOf(Proof.CONDITION) < ns / 2,
     hops: sumBy(parts, (part) => part.hops * part.ns) / ns,
   };
 }
@@ -200,16 +205,4 @@ function outermost(all: Waiters[]): Waiters {
     .filter((each) => each.ns >= top.ns / 2 || eachNs(each) >= eachNs(top) / 2)
     .filter((each) => each.ns >= top.ns / 20)
     .sort((a, b) => rank(b) - rank(a) || b.scoreNs - a.scoreNs)[0];
-}
-
-/** By name where that selects just these threads, since a name is what people would type. */
-function filterOf({ profile }: IndexedReport, threads: number[]): Record<string, string> {
-  const comm = threadName(profile, profile.threads[threads[0]]);
-  const isNamed = profile.threads[threads[0]].name !== '';
-  const marks = isNamed ? markThreads(profile, parseFilter(new URLSearchParams({ comm }))) : null;
-  const namesakes = marks?.reduce((sum, mark) => sum + mark, 0);
-  const isExact = namesakes === threads.length || threads.length > MOST_LISTED_THREADS;
-  if (marks && isExact && threads.every((thread) => marks[thread])) return { comm };
-  const tids = threads.slice(0, MOST_LISTED_THREADS).map((thread) => profile.threads[thread].tid!);
-  return { tid: tids.sort((a, b) => a - b).join(',') };
 }

@@ -2,7 +2,7 @@ import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { cpuTurnsOf, type CpuTurns } from './cpu-turns';
 import { Ending } from './endings';
-import type { ChainVisitor, Piece } from './follow';
+import { START, type ChainVisitor, type Piece } from './follow';
 import { likeThreadsOf } from './like-threads';
 import { Paths, Sources, Steps } from './steps';
 import { stretchesOf, type Stretches } from './stretches';
@@ -33,6 +33,9 @@ export class ChainSums implements ChainVisitor {
   readonly holders = new Sums();
   /** By step: its longest spans, the longest first. */
   readonly longest: Span[][] = [];
+  /** The chosen threads that had any time. */
+  readonly chosen = new Set<number>();
+  private latestChosen = NONE;
   private readonly sources: Sources;
   private readonly stretches: Stretches;
   private readonly turns: CpuTurns;
@@ -56,7 +59,7 @@ export class ChainSums implements ChainVisitor {
     const step = this.steps.ofWait(piece);
     const event = this.stretches.event[piece.row];
     if (event !== NONE) this.sleepStacks.add(step, this.stackOfEvent[event], 0, piece.weightNs);
-    this.noteSpan(step, piece);
+    this.noteSpan(path, step, piece);
     return this.paths.through(path, step);
   }
 
@@ -66,7 +69,7 @@ export class ChainSums implements ChainVisitor {
 
   end(path: number, piece: Piece, ending: number, source: number): void {
     const step = this.steps.ofEnding(piece, ending);
-    this.noteSpan(step, piece);
+    this.noteSpan(path, step, piece);
     this.ends.add(this.paths.through(path, step), ending, source, piece.weightNs);
     if (ending === Ending.CPU) this.threadSamples.count(piece, step, this.samples);
     else if (ending === Ending.RUN_QUEUE) {
@@ -80,7 +83,8 @@ export class ChainSums implements ChainVisitor {
     if (thread !== NONE) this.holders.add(this.queuedStep, this.groupOfThread[thread], 0, heldNs * this.queuedWeight);
   };
 
-  private noteSpan(step: number, { thread, row, fromNs, toNs }: Piece): void {
+  private noteSpan(path: number, step: number, { thread, row, fromNs, toNs }: Piece): void {
+    if (path === START && thread !== this.latestChosen) this.chosen.add((this.latestChosen = thread));
     const spans = (this.longest[step] ??= []);
     if (spans.length === MOST_MOMENTS && toNs - fromNs <= lengthOf(spans[MOST_MOMENTS - 1])) return;
     // Several threads can wait behind one stretch.

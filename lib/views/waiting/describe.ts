@@ -1,5 +1,6 @@
 // The words for waiting, which pages and exports share.
 import { markedName, type NameMarks } from '@/lib/profile/marks';
+import { pathStep } from '@/lib/query/keys';
 
 export const CAUSE_KINDS = ['cpu', 'run-queue', 'disk', 'network', 'timer', 'unknown'] as const;
 export type CauseKind = (typeof CAUSE_KINDS)[number];
@@ -41,6 +42,8 @@ export type UnknownWait = keyof typeof UNKNOWN_WAITS;
 export interface Step {
   thread: string;
   process: string;
+  /** How many such threads the trace has. */
+  threads: number;
   doing: 'waiting' | 'running' | 'queued' | 'unknown';
   /** Null outside a system call, and where the trace does not say. */
   syscall: string | null;
@@ -54,7 +57,20 @@ export function placeName({ on }: Step): string | null {
   return on && markedName(on.name, on);
 }
 
-const DOING_WORDS = { waiting: 'sleep', running: 'running', queued: 'in the run queue', unknown: 'not seen' };
+/** Identifies it in an address. */
+export function stepKey({ process, thread, doing, syscall, on }: Step): string {
+  return pathStep([process, thread, doing, syscall, on?.name].join('|'));
+}
+
+/** How the threads were chosen. */
+export const CHOICE_MEANINGS = {
+  filter: '',
+  bottleneck: 'No thread was chosen, so these are the ones that feel the bottleneck.',
+  work: 'No thread was chosen and the trace shows no bottleneck, so these are the ones that were at work.',
+  all: 'These are all the threads, idle ones included.',
+};
+
+const DOING_WORDS = { waiting: 'asleep', running: 'running', queued: 'in the run queue', unknown: 'not seen' };
 
 /** "futex journal_lock", "running". */
 export function stepLabel(step: Step): string {

@@ -9,7 +9,7 @@ import { cpuTurnsOf } from './cpu-turns';
 import { UNKNOWN_WAITS, type UnknownWait } from './describe';
 import { Handling, InterruptContext } from './interrupt-context';
 import { NeedJudge } from './needs';
-import { areTwoEnds, isLoopback, peerOf } from './sockets';
+import { areTwoEnds, isLoopback, peerOf, socketSidesOf } from './sockets';
 import { markKernelOnlyStacks, markTimedSleepStacks } from './stack-marks';
 import { Status, stretchesOf, type Stretches } from './stretches';
 import { ThreadCalls } from './thread-calls';
@@ -37,11 +37,12 @@ export function endingsOf(report: IndexedReport): Endings {
 }
 
 /** The disk, the peer or the reason behind an ending's `source`. */
-export function detailOf({ profile }: IndexedReport, ending: number, source: number): string | null {
+export function detailOf(report: IndexedReport, ending: number, source: number): string | null {
+  const { profile } = report;
   if (ending === Ending.DISK) return deviceLabel(profile.devices[source]);
   if (ending === Ending.UNKNOWN) return UNKNOWN_WAITS[UNKNOWN_REASONS[source]].label;
   const socket = ending === Ending.NETWORK ? profile.resources[source] : undefined;
-  return socket?.kind === 'socket' ? peerOf(socket) : null;
+  return socket?.kind === 'socket' ? peerOf(socket, socketSidesOf(report)[source]) : null;
 }
 
 function findEndings(report: IndexedReport): Endings {
@@ -83,7 +84,7 @@ class EndingFinder {
     const isConnect = Uint8Array.from(allSyscallNames(architecture), (name) => Number(name === 'connect'));
     this.calls = profile.tables.syscalls ? new ThreadCalls(profile, isConnect) : null;
     this.context = new InterruptContext(profile.tables);
-    this.needs = new NeedJudge(profile, this.calls);
+    this.needs = new NeedJudge(profile, this.calls, socketSidesOf(report));
     this.isKernelOnly = markKernelOnlyStacks(profile);
     this.isTimedSleep = markTimedSleepStacks(report);
   }

@@ -1,5 +1,10 @@
 // What a socket's addresses say of who waits for whom.
 import type { Resource, Socket } from '@/lib/profile/resources';
+import type { IndexedReport } from '@/lib/query/indexed-report';
+import { groupBy } from './sums';
+
+/** Which end of its connection a socket is. Null where the trace does not tell. */
+export type Side = 'client' | 'server' | null;
 
 /** Linux gives a client its port from here upwards. */
 const FIRST_EPHEMERAL_PORT = 32768;
@@ -11,8 +16,31 @@ function hasEphemeralPort(address: string | null): boolean | null {
   return port === undefined ? null : Number(port) >= FIRST_EPHEMERAL_PORT;
 }
 
-/** Which end of its connection it is. Null where the addresses do not tell. */
-export function sideOf({ protocol, local, remote }: Socket): 'client' | 'server' | null {
+/** By resource. */
+export function socketSidesOf(report: IndexedReport): Side[] {
+  return report.remember(findSides);
+}
+
+function findSides({ profile: { resources } }: IndexedReport): Side[] {
+  const sockets = resources.filter((resource) => resource.kind === 'socket');
+  const [byLocal, byRemote] = [groupBy(sockets, ({ local }) => local), groupBy(sockets, ({ remote }) => remote)];
+  // Whatever its port, an address at which several connections meet is a service's.
+  const isService = (address: string | null): boolean =>
+    address !== null &&
+    (byLocal.get(address)?.some(differsIn('remote')) || byRemote.get(address)?.some(differsIn('local'))) === true;
+  return resources.map((resource) => {
+    if (resource.kind !== 'socket') return null;
+    return (
+      sideByPorts(resource) ?? (isService(resource.remote) ? 'client' : isService(resource.local) ? 'server' : null)
+    );
+  });
+}
+
+function differsIn(end: 'local' | 'remote'): (socket: Socket, at: number, all: Socket[]) => boolean {
+  return (socket, _, [first]) => socket[end] !== first[end];
+}
+
+function sideByPorts({ protocol, local, remote }: Socket): Side {
   // Only a Unix socket that listens has a path, which those that it accepts inherit.
   if (protocol === 'unix') return !local === !remote ? null : local ? 'server' : 'client';
   const [isLocalEphemeral, isRemoteEphemeral] = [hasEphemeralPort(local), hasEphemeralPort(remote)];
@@ -30,6 +58,6 @@ export function areTwoEnds(one: Resource | undefined, other: Resource | undefine
 }
 
 /** The address without a client's port, which differs for each connection. */
-export function peerOf(socket: Socket): string | null {
-  return sideOf(socket) === 'server' ? (socket.remote?.replace(/:\d+$/, '') ?? null) : socket.remote;
+export function peerOf(socket: Socket, side: Side): string | null {
+  return side === 'server' ? (socket.remote?.replace(/:\d+$/, '') ?? null) : socket.remote;
 }

@@ -10,7 +10,7 @@ import { detailOf, Ending, endingsOf, type Endings } from './endings';
 import { START, type Piece } from './follow';
 import { likeThreadsOf, type LikeThreads, type ThreadKinds } from './like-threads';
 import { Need } from './needs';
-import { sideOf } from './sockets';
+import { socketSidesOf } from './sockets';
 
 /** In place of a system call's number, for the steps that are no wait. */
 const Doing = { RUNNING: -2, QUEUED: -3, UNKNOWN: -4 } as const;
@@ -62,12 +62,13 @@ export class Steps {
   }
 
   describe(step: number): Step {
-    const { name, process } = this.threadsOf(step);
+    const { name, process, threads } = this.threadsOf(step);
     const number = this.steps.second[step];
     const syscall = number < 0 ? null : this.nameOfCall(number);
     return {
       thread: name,
       process,
+      threads: threads.length,
       doing: DOING_NAMES[number] ?? 'waiting',
       syscall,
       on: this.places[this.steps.third[step]] ?? null,
@@ -77,7 +78,7 @@ export class Steps {
 
   private addPlace(index: number): number {
     const resource = this.report.profile.resources[index];
-    const isService = resource.kind === 'socket' && sideOf(resource) === 'server';
+    const isService = resource.kind === 'socket' && socketSidesOf(this.report)[index] === 'server';
     const named = isService ? { name: resource.local! } : nameOfResource(this.report, index);
     const key = `${named.unverified} ${named.name}`;
     if (!this.placeOfName.has(key)) this.placeOfName.set(key, this.places.push(named) - 1);

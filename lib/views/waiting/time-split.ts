@@ -1,5 +1,5 @@
 // The chosen threads' time, split by what it ended in.
-import { framesOfStack, NONE } from '@/lib/profile/profile';
+import { NONE } from '@/lib/profile/profile';
 import type { Filter } from '@/lib/query/filter';
 import { markCpus, markThreads, rangeNs } from '@/lib/query/filter-marks';
 import type { FunctionInfo } from '@/lib/query/function-index';
@@ -59,6 +59,8 @@ function splitTime(report: IndexedReport, filter: Filter): TimeSplit {
 
 export class TimeSplit {
   readonly seconds: number;
+  /** The chosen threads. They have a name if they are alike, or of one program. */
+  readonly chosen: { name: string | null; count: number };
   /** Both with the largest first. */
   readonly causes: Cause[];
   readonly ways: Way[];
@@ -73,6 +75,11 @@ export class TimeSplit {
     /** Only slices of the time were followed. */
     readonly isEstimate: boolean,
   ) {
+    const { ofThread, groups } = likeThreadsOf(report);
+    const [first, ...others] = new Set([...sums.chosen].map((thread) => groups[ofThread[thread]]));
+    const program = others.every(({ process }) => process === first.process) ? first?.process : null;
+    const only = sums.chosen.size === 1 ? report.profile.threads[[...sums.chosen][0]].name : '';
+    this.chosen = { name: only || ((others.length === 0 ? first?.name : program) ?? null), count: sums.chosen.size };
     this.samples = sums.samples.byFirst();
     this.holders = sums.holders.byFirst();
     const ends = sums.ends.list().map(({ first: path, second: ending, third: source, value }) => {
@@ -101,19 +108,13 @@ export class TimeSplit {
       .sort((a, b) => b.seconds - a.seconds);
   }
 
-  /** The functions of a stack, leaf first. */
-  functionsIn(stack: number): FunctionInfo[] {
-    const { profile, names, functions } = this.report;
-    return framesOfStack(profile.stacks, stack).map((frame) => functions.infos[names.frames.func[frame]]);
-  }
-
   /** The stacks that a step slept or ran in, each with its time or samples. The largest first. */
   stacksOf(step: number): Sum[] {
     const stacks = this.samples.get(step) ?? this.sums.sleepStacks.list().filter(({ first }) => first === step);
     return stacks.filter(({ second: stack }) => stack !== NONE);
   }
 
-  private functionsOf(step: number): Cause['functions'] {
+  functionsOf(step: number): Cause['functions'] {
     const { profile, names, functions } = this.report;
     const stacks = this.samples.get(step) ?? [];
     const all = sumBy(stacks, ({ value }) => value);
@@ -126,7 +127,7 @@ export class TimeSplit {
       .map((row) => ({ ...row, share: (100 * row.samples) / all }));
   }
 
-  private holdersOf(step: number): Cause['heldBy'] {
+  holdersOf(step: number): Cause['heldBy'] {
     const { groups } = likeThreadsOf(this.report);
     return (this.holders.get(step) ?? []).slice(0, MOST_HOLDERS).map(({ second: group, value }) => ({
       thread: this.report.profile.threads[groups[group].threads[0]].tid === 0 ? null : groups[group].name,

@@ -81,7 +81,13 @@ export const waitingView = declareView(
     parameters: PAGE_PARAMETERS,
     needs: ['scheduler'],
     // A CPU profile has the tab too, which says what to record for it.
-    tab: { id: 'waiting', label: 'Waiting', shownWhen: (has) => isProfile(has) || has.scheduler, alwaysFiltered: true },
+    tab: {
+      id: 'waiting',
+      label: 'Waiting',
+      shownWhen: (has) => isProfile(has) || has.scheduler,
+      alwaysFiltered: true,
+      parameters: { graph: choiceParameter(['sleeps']) },
+    },
   },
   waitingOf,
 );
