@@ -96,6 +96,8 @@ export interface Recording {
   frequencyHz?: number;
   /** For how long samples were taken, where the collector logged other events before it began. */
   sampledNs?: number;
+  /** For how long a command that the collector started ran, with or without samples. */
+  commandNs?: number;
   /** Set where the collector was told to log only some of them. */
   limitedTo?: 'threads' | 'cpus';
   records?: number;

@@ -131,6 +131,7 @@ const PROFILE: Fields<Profile> = {
       'monotonicStartNs',
       'frequencyHz',
       'sampledNs',
+      'commandNs',
       'limitedTo',
       'records',
       'lostRecords',

@@ -1,4 +1,5 @@
 import { Cursor, TOO_SHORT } from '@/lib/base/cursor';
+import { NONE } from '@/lib/profile/profile';
 
 /** Bits of `sampleType`: which fields a sample has. See perf_event_open(2). */
 export const Field = {
@@ -27,6 +28,8 @@ export interface EventAttributes {
   corePmu: number;
   /** perf's own event for collecting mmap and comm records. It has no samples. */
   isDummy: boolean;
+  /** The id of a tracepoint's format. */
+  tracepointId: number | null;
   sampleType: number;
   readFormat: number;
   /** One of the two is 0. */
@@ -50,6 +53,7 @@ const SMALLEST_BYTES = 64;
 const KNOWN_BYTES = 96;
 const CLOCK_MONOTONIC = 1;
 const HARDWARE = 0;
+const TRACEPOINT = 2;
 const HARDWARE_CACHE = 3;
 const FlagBit = {
   INHERIT: 1,
@@ -90,6 +94,7 @@ export function readAttributes(cursor: Cursor): EventAttributes {
     ids: [],
     corePmu: type === HARDWARE || type === HARDWARE_CACHE ? fields.highAt(8) : 0,
     isDummy: type === 1 && config === 9,
+    tracepointId: type === TRACEPOINT ? config : null,
     sampleType: fields.lowAt(24),
     readFormat: fields.lowAt(32),
     period: flag(FlagBit.FREQUENCY) ? 0 : rate,
@@ -113,6 +118,14 @@ function bytesOf(sampleType: number, fields: number): number {
   let bytes = 0;
   for (let bits = sampleType & fields; bits !== 0; bits &= bits - 1) bytes += 8;
   return bytes;
+}
+
+/** Whose a record other than a sample is. `timeAt` is a position; a field that was not recorded is NONE. */
+export interface Trailer {
+  pid: number;
+  tid: number;
+  timeAt: number;
+  cpu: number;
 }
 
 /** A recording's events, and which of them a record belongs to. */
@@ -144,16 +157,21 @@ export class EventList {
     return id === 0 ? first : this.byId.get(id);
   }
 
-  /** Where the time is in the trailer of a record other than a sample, or null where there is none. */
-  timePosition(record: Cursor): number | null {
+  /** Of a record other than a sample. Null where it has no time. Leaves the cursor where it is. */
+  trailerOf(record: Cursor): Trailer | null {
     let event = this.all[0];
     if (!event?.hasTrailer) return null;
     if (record.end - record.at < 8) throw TOO_SHORT;
     if (event.sampleType & Field.IDENTIFIER) event = this.byId.get(record.u64At(record.end - 8)) ?? event;
     if (!(event.sampleType & Field.TIME)) return null;
-    const at =
-      record.end - bytesOf(event.sampleType, Field.TIME | Field.ID | Field.STREAM_ID | Field.CPU | Field.IDENTIFIER);
-    if (at < record.at) throw TOO_SHORT;
-    return at;
+    const { sampleType } = event;
+    const start = record.at;
+    const between = Field.ID | Field.STREAM_ID;
+    record.skip(record.end - start - bytesOf(sampleType, Field.TID | Field.TIME | between | Field.CPU | Field.IDENTIFIER));
+    const [pid, tid] = sampleType & Field.TID ? [record.i32(), record.i32()] : [NONE, NONE];
+    const timeAt = record.skip(8 + bytesOf(sampleType, between));
+    const cpu = sampleType & Field.CPU ? record.u32() : NONE;
+    record.at = start;
+    return { pid, tid, timeAt, cpu };
   }
 }

@@ -1,9 +1,12 @@
 import type { HostFacts } from '@/lib/profile/profile';
 import { readIds, type EventList } from './attributes';
 import { TOO_SHORT, type Cursor } from '@/lib/base/cursor';
+import type { TracepointFormat } from '../tracepoints/format';
 import { CpuMode } from './records';
+import { readTracingData } from './tracing-data';
 
-const Feature = {
+export const Feature = {
+  TRACING_DATA: 1,
   BUILD_IDS: 2,
   HOSTNAME: 3,
   RELEASE: 4,
@@ -30,6 +33,7 @@ export class Features {
   clock?: { sampleNs: number; wallNs: number };
   /** `perf record --threads` keeps its samples in other files. */
   isFolder = false;
+  formats = new Map<number, TracepointFormat>();
   /** Null where two different files had the same path. */
   private readonly buildIds = new Map<string, string | null>();
 
@@ -48,6 +52,10 @@ export class Features {
   read(feature: number, cursor: Cursor): void {
     const { host } = this;
     switch (feature) {
+      case Feature.TRACING_DATA:
+        // In pipe mode this feature is empty, and a record of its own has the data.
+        if (!cursor.done) this.formats = readTracingData(cursor);
+        break;
       case Feature.BUILD_IDS:
         while (cursor.at < cursor.end) {
           cursor.skip(4);

@@ -2,6 +2,8 @@ import { MemoryHistory } from '@/lib/base/memory-history';
 import { firstNotBefore } from '@/lib/base/sorted';
 import { NONE, type Mapping } from '@/lib/profile/profile';
 import { TaskTable, type TaskTables } from '../common/task-table';
+import type { Width } from '../tracepoints/call-numbers';
+import type { MentionedThread } from '../tracepoints/thread-lives';
 
 /** An mmap, comm, fork or exit record. */
 export type TaskChange = { time: number; pid: number; tid: number } & (
@@ -80,6 +82,9 @@ function insertLife<T extends { since: number }>(lives: Map<number, T[]>, id: nu
  */
 export class ProcessHistory {
   private readonly lives = new Map<number, ProcessLife[]>();
+  /** By thread id: the process that it was in, from each fork or first mention on. */
+  private readonly owners = new Map<number, { since: number; pid: number }[]>();
+  private readonly lifeOfIndex: ProcessLife[] = [];
   private readonly table = new TaskTable();
 
   constructor(changes: TaskChange[]) {
@@ -102,6 +107,21 @@ export class ProcessHistory {
     return life.index;
   }
 
+  /** The same for a thread that has no sample. `sharesIds`: perf's ids are the kernel's, as they are outside containers. */
+  mentionedThread({ tid, name, timeNs }: MentionedThread, sharesIds: boolean): number {
+    const pid = tid === 0 ? 0 : sharesIds ? lifeAt(this.owners.get(tid), timeNs)?.pid : undefined;
+    if (pid !== undefined) return this.threadAt(this.processAt(pid, tid, timeNs), tid, timeNs);
+    return this.table.addThread({ tid, name, process: this.table.addProcess({ pid: tid, name }) });
+  }
+
+  /** By where the thread's program has its code. A 64-bit one has at least its vDSO above 4 GiB. */
+  widthOf(thread: number): Width | undefined {
+    const mappings = [...(this.lifeOfIndex[this.table.processOf(thread)]?.memory.latest() ?? [])];
+    // The legacy vsyscall page says nothing of the program.
+    if (mappings.some(({ start, path }) => start >= 2n ** 32n && path !== '[vsyscall]')) return 64;
+    return mappings.some(({ path }) => path === '[vdso]') ? 32 : undefined;
+  }
+
   /** An address space of the process that holds `mapping`; without one, a space in which nothing is mapped. */
   spaceHolding(process: ProcessLife, mapping: Mapping | undefined): number {
     const known = process.spaceOfMapping.get(mapping);
@@ -122,6 +142,11 @@ export class ProcessHistory {
     return process.spaceOfMapping.get(mapping)!;
   }
 
+  /** They grow until `finish`. */
+  get tables(): TaskTables {
+    return this.table.finish();
+  }
+
   finish(): TaskTables {
     for (const { mappings } of this.table.addressSpaces) mappings?.sort((a, b) => (a.start < b.start ? -1 : 1));
     return this.table.finish();
@@ -129,6 +154,7 @@ export class ProcessHistory {
 
   private apply(change: TaskChange): void {
     const { pid, tid, time } = change;
+    if (lifeAt(this.owners.get(tid), time)?.pid !== pid) insertLife(this.owners, tid, { since: time, pid });
     if (change.kind === 'fork' && !change.synthetic) return this.fork(change);
     let process = this.processAt(pid, tid, time);
     if (change.kind === 'exit') {
@@ -180,6 +206,7 @@ export class ProcessHistory {
   private indexOf(process: ProcessLife): number {
     const { pid, name, parentPid } = process;
     if (process.index === NONE) process.index = this.table.addProcess({ pid: pid < 0 ? null : pid, name, parentPid });
+    this.lifeOfIndex[process.index] = process;
     return process.index;
   }
 

@@ -15,6 +15,8 @@ export const RecordType = {
   SAMPLE: 9,
   MMAP2: 10,
   LOST_SAMPLES: 13,
+  SWITCH: 14,
+  SWITCH_ON_CPU: 15,
   KSYMBOL: 17,
   DEFERRED_CALLCHAIN: 22,
   // Those that perf itself writes.
@@ -22,6 +24,7 @@ export const RecordType = {
   TRACING_DATA: 66,
   BUILD_ID: 67,
   AUXTRACE: 71,
+  THREAD_MAP: 73,
   EVENT_UPDATE: 78,
   FEATURE: 80,
   COMPRESSED: 81,
@@ -109,8 +112,11 @@ class RecordWalk {
       try {
         if (!outermost || type < RecordType.TRACING_DATA) this.visit(type, misc, cursor);
         // These two are followed by data that their size does not count.
-        else if (type === RecordType.TRACING_DATA) at += Math.ceil(cursor.u32() / 8) * 8;
-        else if (type === RecordType.AUXTRACE) at += cursor.u64();
+        else if (type === RecordType.TRACING_DATA) {
+          const start = at;
+          at += Math.ceil(cursor.u32() / 8) * 8;
+          this.visit(type, misc, new Cursor(bytes.subarray(start, at), cursor.littleEndian));
+        } else if (type === RecordType.AUXTRACE) at += cursor.u64();
         else if (type === RecordType.COMPRESSED) this.packed = cursor.take(size - HEADER_BYTES);
         else if (type === RecordType.COMPRESSED_WITH_SIZE) this.packed = cursor.take(cursor.u64());
         else this.visit(type, misc, cursor);

@@ -8,12 +8,11 @@ import { TOO_SHORT, type Cursor } from '@/lib/base/cursor';
 import type { PerfFile } from './header';
 import { joinAcrossCores, type JoinedEvent } from './joined-events';
 import { CpuMode, RecordType } from './records';
-import { Sample } from './sample';
+import { LARGEST_CPU, Sample } from './sample';
 import type { SideRecords } from './side-records';
 import type { ProcessHistory } from './process-history';
+import { TraceReader } from './trace-reader';
 import { UserStacks } from './user-stacks';
-
-const LARGEST_CPU = 0xffff;
 
 interface EventTable {
   index: number;
@@ -25,11 +24,15 @@ export class SampleReader {
   readonly tasks: ProcessHistory;
   readonly chains: CallChains;
   readonly userStacks: UserStacks;
+  readonly trace: TraceReader;
   /** What each of `events()` was recorded as. */
   readonly joined: JoinedEvent[];
+  /** Sample records, also those that only went into `trace`. */
+  count = 0;
   firstTime = Infinity;
   lastTime = -Infinity;
   private readonly tables = new Map<EventAttributes, EventTable>();
+  private readonly onlyTraced: Set<EventAttributes>;
   private readonly sample = new Sample();
   /** The last value of each counter, by thread id (NONE where threads share it) and the counter's id. */
   private readonly counterTotals = new Map<number, Map<number, number>>();
@@ -41,15 +44,17 @@ export class SampleReader {
     side: SideRecords,
   ) {
     const { architecture } = file.features.host;
-    this.joined = joinAcrossCores(file.events.sampling);
     this.tasks = side.tasks();
+    this.trace = new TraceReader(file, clock, side, this.tasks);
+    this.onlyTraced = new Set(file.events.sampling.filter((event) => this.trace.replaces(event)));
+    this.joined = joinAcrossCores(file.events.sampling.filter((event) => !this.onlyTraced.has(event)));
     this.chains = new CallChains(file.records.file, this.tasks, side.bpfPrograms(), architecture === 'aarch64');
     this.userStacks = new UserStacks(this.chains, architecture);
   }
 
   read(type: number, misc: number, body: Cursor): void {
     this.recordNumber++;
-    if (type !== RecordType.SAMPLE) return;
+    if (type !== RecordType.SAMPLE) return this.trace.readOther(type, misc, body);
     const { sample, tasks, chains, userStacks } = this;
     const event = this.file.events.ofSample(body);
     if (!event || event.isDummy) throw TOO_SHORT;
@@ -64,9 +69,12 @@ export class SampleReader {
       this.lastTime = Math.max(this.lastTime, timeNs);
     }
     const process = tasks.processAt(sample.pid, sample.tid, order);
-    const moment: Moment = { process, order, mode: modeOf(misc, body, sample) };
     const thread = tasks.threadAt(process, sample.tid, order);
+    this.count++;
+    if (this.onlyTraced.has(event)) return this.trace.readSample(event, sample, body, timeNs, thread, NONE);
+    const moment: Moment = { process, order, mode: modeOf(misc, body, sample) };
     const stack = chains.stackOf(body, sample, moment, userStacks.ipPosition(sample, event));
+    this.trace.readSample(event, sample, body, timeNs, thread, sample.chainLength > 0 ? stack : NONE);
     const state = stateOfSample(!isUserMode(moment.mode), sample.tid);
     const canUnwind = sample.registersAt !== NONE && event.sampleType & Field.STACK_USER && !chains.hadUserFrames;
 
@@ -80,13 +88,12 @@ export class SampleReader {
     for (const { id, value } of sample.counters) {
       const member = this.file.events.withId(id);
       const increase = this.increaseOf(event.isInherited ? sample.tid : NONE, id, value);
-      if (member && !member.isDummy && increase > 0) addRow(member, increase);
+      if (member && !member.isDummy && !this.onlyTraced.has(member) && increase > 0) addRow(member, increase);
     }
   }
 
-  /** In the order they were asked of perf. */
-  events(): SampledEvent[] {
-    const startNs = Number.isFinite(this.firstTime) ? this.firstTime : 0;
+  /** In the order they were asked of perf. `startNs` is the time that becomes 0. */
+  events(startNs: number): SampledEvent[] {
     return this.joined.map(({ name, parts: [event] }) => {
       const samples = this.tableOf(event, event).samples.finish(startNs);
       return { name, weightUnit: samples.weight && unitOfEvent(event.name), samples };

@@ -6,6 +6,7 @@ const ReadFormat = { TIME_ENABLED: 1, TIME_RUNNING: 2, ID: 4, GROUP: 8, LOST: 16
 const BranchType = { CALL_STACK: 1 << 11, HARDWARE_INDEX: 1 << 17, COUNTERS: 1 << 19 } as const;
 const REGISTERS_64_BIT = 2;
 export const BRANCH_BYTES = 24;
+export const LARGEST_CPU = 0xffff;
 
 /** The fields of one sample record. One instance serves all samples. Names ending in `At` are positions, or NONE. */
 export class Sample {
@@ -19,6 +20,9 @@ export class Sample {
   counters: { id: number; value: number }[] = [];
   chainAt = NONE;
   chainLength = 0;
+  /** A tracepoint's record. */
+  rawAt = NONE;
+  rawBytes = 0;
   /** The user calls that the CPU's branch recorder held, with `--call-graph lbr`. */
   callsAt = NONE;
   callCount = 0;
@@ -44,7 +48,8 @@ export class Sample {
     if (fields & Field.READ) this.readCounters(body, event.readFormat);
     this.chainLength = fields & Field.CALLCHAIN ? body.u64() : 0;
     this.chainAt = body.skip(this.chainLength * 8);
-    if (fields & Field.RAW) body.skip(body.u32());
+    this.rawBytes = fields & Field.RAW ? body.u32() : 0;
+    this.rawAt = body.skip(this.rawBytes);
     this.callCount = 0;
     if (fields & Field.BRANCH_STACK) this.readBranches(body, event.branchType);
     const registerKind = fields & Field.REGS_USER ? body.u64() : 0;

@@ -5,6 +5,7 @@ import { isAnonymousMemory, moduleOfPath } from '../common/perf-conventions';
 import { readAttributes, readIds } from './attributes';
 import { BEFORE_RECORDING, type Clock } from './clock';
 import type { Cursor } from '@/lib/base/cursor';
+import { Feature } from './features';
 import type { PerfFile } from './header';
 import { MappedFiles } from './mapped-files';
 import { CpuMode, RecordType } from './records';
@@ -16,6 +17,7 @@ const PROT_EXEC = 4;
 const KSYMBOL_BPF = 1;
 const KSYMBOL_REMOVED = 1;
 const EVENT_UPDATE_NAME = 2;
+const ANY_THREAD = 0xffffffff;
 const DELETED = ' (deleted)';
 
 export interface BpfProgram {
@@ -32,6 +34,9 @@ export class SideRecords {
   lostSamples = 0;
   throttled = 0;
   deferredCallchains = 0;
+  hasSwitches = false;
+  /** Whether perf followed threads, and not whole CPUs. Old versions do not say. */
+  followsThreads: boolean | undefined;
   private readonly changes: TaskChange[] = [];
   private readonly mappings = new Map<string, Mapping>();
   private readonly generations = new Map<Mapping, number>();
@@ -70,6 +75,17 @@ export class SideRecords {
       case RecordType.DEFERRED_CALLCHAIN:
         this.deferredCallchains++;
         break;
+      case RecordType.SWITCH:
+      case RecordType.SWITCH_ON_CPU:
+        this.hasSwitches = true;
+        this.followsThreads ??= type === RecordType.SWITCH;
+        break;
+      case RecordType.THREAD_MAP:
+        if (body.u64() > 0) this.followsThreads = body.lowAt(body.skip(8)) !== ANY_THREAD;
+        break;
+      case RecordType.TRACING_DATA:
+        features.read(Feature.TRACING_DATA, body);
+        break;
       case RecordType.ATTRIBUTES:
         events.add({ ...readAttributes(body), ids: readIds(body) });
         break;
@@ -89,6 +105,16 @@ export class SideRecords {
 
   tasks(): ProcessHistory {
     return new ProcessHistory(this.changes);
+  }
+
+  /** From the start of a command that perf ran until the exit of its last thread. */
+  commandNs(): number | undefined {
+    if (!this.followsThreads || !this.clock.timed) return undefined;
+    const changes = this.changes.sort((a, b) => a.time - b.time);
+    // perf's child has this name until it runs the command.
+    const child = changes.find((change) => change.kind === 'comm' && change.name === 'perf-exec');
+    const start = changes.find(({ pid, time }) => pid === child?.pid && time > BEFORE_RECORDING);
+    return start && changes.at(-1)!.time - start.time;
   }
 
   /** Gives each mapping what the whole recording says of its file. `startNs` is the time that becomes 0. */
@@ -141,8 +167,8 @@ export class SideRecords {
   }
 
   private orderOf(body: Cursor): number {
-    const at = this.file.events.timePosition(body);
-    return this.clock.orderOf(at === null ? null : this.clock.timeAt(body, at), this.count);
+    const trailer = this.file.events.trailerOf(body);
+    return this.clock.orderOf(trailer && this.clock.timeAt(body, trailer.timeAt), this.count);
   }
 
   private readChange(type: number, misc: number, body: Cursor): void {

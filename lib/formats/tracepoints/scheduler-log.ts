@@ -25,6 +25,7 @@ export interface SchedulerScope {
   threads: Thread[];
   /** Only records of some threads were kept, and so none of the switches to them. */
   isPerTask: boolean;
+  lacksCpus?: boolean;
   /** In the log's own times. */
   losses: Loss[];
 }
@@ -177,7 +178,8 @@ class Replay {
     const running = this.cpus.get(cpu)?.running ?? NONE;
     if (running === thread) return;
     // perf stops following a thread as it exits, before its last switch.
-    const hasExited = this.scope.isPerTask && this.status[running] === Status.RUNNING && this.losses.isEmpty;
+    const { isPerTask, lacksCpus } = this.scope;
+    const hasExited = isPerTask && !lacksCpus && this.status[running] === Status.RUNNING && this.losses.isEmpty;
     const outgoing = hasExited || this.isIdle[running] ? running : NONE;
     this.events.addSwitch(timeNs, cpu, outgoing, NONE, hasExited ? EXIT : PREEMPTED, thread);
     if (hasExited) this.setStatus(running, Status.UNSEEN, timeNs);

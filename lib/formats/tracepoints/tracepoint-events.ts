@@ -24,6 +24,8 @@ export interface TracepointFacts
   losses: Loss[];
   /** Undefined where the source does not say. */
   isPerTask: boolean | undefined;
+  /** The records do not say on which CPU they were made, and all stand on CPU 0. */
+  lacksCpus?: boolean;
   /** Adds it to `threads`, and returns its index. */
   addThread(thread: MentionedThread): number;
 }
@@ -46,13 +48,20 @@ export class TracepointEvents {
   private readonly events = new TraceEvents();
   /** A reader puts a call's arguments here before `enterCall`. */
   readonly arguments = this.events.calls.arguments;
+  hasSwitches = false;
   private readonly requestSteps = new Set<number>();
 
   /** `kind` is a SchedulerKind, and `next` an id or NONE. */
   addSwitch({ timeNs, cpu, id, stack }: Origin, kind: number, next: number): void {
     this.events.calls.noteSwitch();
+    this.hasSwitches = true;
     if (kind === SchedulerKind.EXIT) this.lives.noteExit(id, timeNs);
     this.scheduler.add(timeNs, cpu, id, stack, kind, next);
+  }
+
+  /** The thread got the CPU, by a record of `--switch-events`. */
+  addArrival({ timeNs, cpu, id }: Origin): void {
+    this.scheduler.add(timeNs, cpu, NONE, NONE, SchedulerRecord.SWITCH_IN, id);
   }
 
   /** `record` is a SchedulerRecord. */
@@ -102,8 +111,9 @@ export class TracepointEvents {
     scheduler.close(threadAt);
     events.renumberThreads(threadAt);
     const isPerTask = facts.isPerTask ?? scheduler.looksPerTask(threads);
-    const gaps = scheduler.writeTo(events, { threads, isPerTask, losses: facts.losses });
+    const gaps = scheduler.writeTo(events, { ...facts, isPerTask });
     const notes = schedulerNotes(gaps, isPerTask);
+    if (facts.lacksCpus) notes.push('its switches name no CPU, so all are shown on CPU 0. Record with --sample-cpu.');
 
     if (requestSteps.size > 0) {
       const hasBothEnds = requestSteps.has(RequestStep.ISSUE) && requestSteps.has(RequestStep.COMPLETE);

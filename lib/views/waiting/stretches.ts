@@ -255,12 +255,12 @@ function countMentions({ length, columns: { kind, thread, target } }: SchedulerE
 }
 
 /**
- * A trace of some threads also names the others, but only where they meet one of those. The ones that it followed are
+ * LinuxKI's trace of some threads also names the others, but only where they meet one of those. The ones that it followed are
  * known by their calls and samples. Where it has neither, only contradictions give the others away.
  */
-function markFollowed({ recording, threads, tables, events }: Profile): Uint8Array {
+function markFollowed({ collector, recording, threads, tables, events }: Profile): Uint8Array {
   const marks = new Uint8Array(threads.length);
-  if (recording.limitedTo !== 'threads') return marks.fill(1);
+  if (recording.limitedTo !== 'threads' || collector !== 'linuxki') return marks.fill(1);
   for (const column of [tables.syscalls?.columns.thread ?? [], ...events.map(({ samples }) => samples.thread)]) {
     for (const thread of column) marks[thread] = 1;
   }
