@@ -14,6 +14,7 @@ export class PerfWriter {
   registerMask = 0;
   hasTrailer = true;
   marksExec = true;
+  isByFrequency = false;
   /** Software events by number: 0 is cpu-clock and 2 page-faults. Their ids count from 1. */
   events: Value[] = [0];
   /** 0 makes them hardware events, whose upper half is the kind of core. */
@@ -92,7 +93,11 @@ export class PerfWriter {
 
   private attributes(config: Value) {
     const flags = Buffer.alloc(8);
-    for (const bit of [...(this.hasTrailer ? [18] : []), ...(this.marksExec ? [24] : [])]) {
+    for (const bit of [
+      ...(this.hasTrailer ? [18] : []),
+      ...(this.marksExec ? [24] : []),
+      ...(this.isByFrequency ? [10] : []),
+    ]) {
       flags[bit >> 3] |= this.bigEndian ? 0x80 >> (bit & 7) : 1 << (bit & 7);
     }
     return Buffer.concat([

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { fixture } from './shared';
 
-export { perfCanRecord } from './tools';
+export { perfCanRecord, perfCanTrace } from './tools';
 
 /** A folder for one test file's programs and recordings, with perf's cache kept inside it. */
 export function perfWorkshop() {

@@ -38,3 +38,11 @@ export function perfCanRecord() {
   const probe = spawnSync('perf', ['record', '-e', 'cpu-clock', '-g', '-o', '-', '--', 'true']);
   return has('leave to record with perf', probe.status === 0);
 }
+
+/** Tracepoints take more privilege than samples do, and a mounted tracefs. */
+export function perfCanTrace() {
+  if (!perfCanRecord()) return false;
+  const events = 'sched:sched_switch,syscalls:sys_enter_read';
+  const probe = spawnSync('perf', ['record', '-e', events, '-o', '-', '--', 'true']);
+  return has('leave to record tracepoints', probe.status === 0);
+}

@@ -1,8 +1,10 @@
 // Tracepoint records and their formats, for tests to pack as ftrace's pages or as perf's samples.
+import { Field } from '@/lib/formats/perf-data/attributes';
 import { isWholeCall } from '@/lib/profile/calls';
 import { DISK_OPERATIONS, Seen } from '@/lib/profile/event-kinds';
 import type { Profile } from '@/lib/profile/profile';
 import { syscallNamer } from '@/lib/profile/syscall-names';
+import { PerfWriter } from './perf-data';
 
 /** Each field's size in bytes. 16 is a text, and 48 a call's arguments. */
 const FIELDS = {
@@ -131,3 +133,52 @@ export function schedulerLinesOf({ tables: { scheduler }, threads }: Profile) {
 
 export const sumOf = <Item>(items: Item[], amountOf: (item: Item) => number) =>
   items.reduce((sum, item) => sum + amountOf(item), 0);
+
+const SYSTEM_OF = { sched: 'sched', block: 'block', softirq: 'irq', sys: 'raw_syscalls', print: 'ftrace' };
+const systemOf = (name: string) =>
+  /^sys_\w+_/.test(name) ? 'syscalls' : SYSTEM_OF[name.split('_')[0] as keyof typeof SYSTEM_OF];
+
+/** Writes a perf recording of these tracepoints, in pipe mode, which needs no table of sections. */
+export class TracepointWriter extends PerfWriter {
+  constructor(private readonly names: TracepointName[]) {
+    super();
+    this.eventType = 2;
+    this.events = names.map(tracepointId);
+    this.sampleType = Field.IDENTIFIER | Field.TID | Field.TIME | Field.CPU | Field.PERIOD | Field.RAW;
+    const counted = (text: string) => [this.int(8, text.length), Buffer.from(text)];
+    const described = Buffer.concat([
+      Buffer.from('\x17\x08\x44tracing0.6\0\0\x08\0\x10\0\0', 'latin1'),
+      ...['header_page\0', 'header_event\0'].flatMap((header) => [Buffer.from(header), ...counted('')]),
+      this.int(4, 0, names.length),
+      ...names.flatMap((name) => [Buffer.from(`${systemOf(name)}\0`), this.int(4, 1), ...counted(formatText(name))]),
+    ]);
+    const padded = Buffer.concat([described], (described.length + 7) & ~7);
+    this.record(66, 0, this.int(4, padded.length, 0)).records.push(padded);
+    this.feature(6, this.int(4, 8), this.text('x86_64')).feature(7, this.int(4, 2, 2));
+  }
+
+  feature(number: number, ...parts: Buffer[]) {
+    return this.record(80, 0, this.int(8, number), ...parts);
+  }
+
+  command(line: string) {
+    return this.feature(11, this.int(4, 1, this.text(line).length), this.text(line));
+  }
+
+  /** `seenAs` is perf's id for the thread, where that is not the kernel's. */
+  fire(...records: (Fired & { seenAs?: number })[]) {
+    for (const record of records) {
+      const { name, timeNs, cpu = 0, seenAs = record.tid } = record;
+      const bytes = recordBytes(record);
+      const raw = Buffer.concat([this.int(4, bytes.length), bytes], (bytes.length + 4 + 7) & ~7);
+      const id = this.names.indexOf(name) + 1;
+      this.record(9, 1, this.int(8, id), this.int(4, seenAs, seenAs), this.int(8, 1e9 + timeNs, cpu, 1), raw);
+    }
+    return this;
+  }
+
+  /** A record other than a sample. */
+  other(type: number, misc: number, { timeNs = 0, tid = 0, cpu = 0 }, ...parts: Buffer[]) {
+    return this.record(type, misc, ...parts, this.int(4, tid, tid), this.int(8, 1e9 + timeNs, cpu, 1));
+  }
+}

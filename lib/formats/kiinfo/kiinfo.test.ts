@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { SchedulerKind } from '@/lib/profile/event-kinds';
-import { essenceOf, importChecked, jsonOf, pasted, savedForms, stacksOf } from '@/tests/support/importers';
+import { CallFlag, SchedulerKind } from '@/lib/profile/event-kinds';
+import { essenceOf, importChecked, jsonOf, pasted, profileOf, savedForms, stacksOf } from '@/tests/support/importers';
 import { loadReport } from '@/tests/support/reports';
+import { wholeCallsOf } from '@/tests/support/tracepoints';
 
 const BANNER = `kiinfo (7.11)
 
@@ -65,6 +66,49 @@ describe('kiinfo -kitrace', () => {
     expect((await jsonOf(report)).threads).toContainEqual(
       expect.objectContaining({ tid: 11, name: 'app', sleepSeconds: 0.5, runQueueSeconds: 0.02 }),
     );
+  });
+
+  const traceOf = (...lines: string[]) =>
+    profileOf(
+      pasted(
+        BANNER +
+          lines.map((line, at) => (line[0] === '-' ? line : `${at}.000000 cpu=0 pid=11 tgid=10 ${line}`)).join('\n'),
+      ),
+    );
+
+  it('gives calls with their files, sockets and locks', async () => {
+    const profile = await traceOf(
+      'openat [257] entry dirfd=-100 *pathname=0x7f9541cfb3ce flags=RDONLY mode=00 filename: /a b=1',
+      'openat [257] ret=3 syscallbeg=    1.000000 dirfd=-100',
+      'fcntl [72] entry fd=9 cmd=F_GETFD arg2=0x0 arg3=0x0',
+      'fcntl [72] ret=0x3',
+      'read [0] entry fd=3 *buf=0x55b1c5de32b0 count=1024',
+      'read [0] ret=-11/EAGAIN',
+      'sendmmsg [307] entry sockfd=4',
+      'sendmmsg [307] ret=0x2 sockfd=4 bytes=90 family=INET type=UDP L=10.0.0.1:5 R=10.0.0.2:53',
+      'futex [202] entry *uaddr=0x5000 op=FUTEX_WAIT_PRIVATE val=0x2',
+      'futex [202] ret=0x0',
+    );
+    const { resource, result, error, flags } = profile.tables.syscalls!.columns;
+    expect([...resource].map((index) => profile.resources[index])).toMatchObject([
+      { path: '/a b=1' },
+      { descriptor: 9 },
+      { path: '/a b=1' },
+      { protocol: 'udp', remote: '10.0.0.2:53' },
+      { address: 0x5000 },
+    ]);
+    expect([error[2], result[3], flags[4]]).toEqual([11, 90, CallFlag.WAITS | CallFlag.MUTEX]);
+  });
+
+  it('tells a 32-bit call by its name', async () => {
+    const calls = ['read [3]', 'old_mmap [90]', 'close [3]'].flatMap((call) => [`${call} entry`, `${call} ret=0x0`]);
+    expect(wholeCallsOf(await traceOf(...calls)).map(({ name }) => name)).toEqual(['read', 'mmap', 'close']);
+  });
+
+  it('makes no call across missed events', async () => {
+    const missed = '---------- CPU[0] Missed 9 events (prev_seqno: 1  seqno: 11) ----------';
+    const profile = await traceOf('read [0] entry fd=3', missed, 'read [0] ret=0x1');
+    expect([wholeCallsOf(profile), profile.recording.losses]).toEqual([[], [{ cpu: 0, fromNs: 0, toNs: 2e9 }]]);
   });
 
   it('goes on counting where kiinfo sets its clock back', async () => {

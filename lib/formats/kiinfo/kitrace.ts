@@ -2,8 +2,7 @@ import type { Member } from '@/lib/archive/member';
 import { plural } from '@/lib/base/format';
 import { forEachLine, UnreadLines } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
-import { EVENT_KINDS, SchedulerKind } from '@/lib/profile/event-kinds';
-import { EventBuilder } from '@/lib/profile/event-table';
+import { SchedulerKind, Seen } from '@/lib/profile/event-kinds';
 import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
 import { NONE, State, STATE_NAMES, type Profile, type Recording, type StateName } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
@@ -13,7 +12,10 @@ import { textImporter } from '../importer';
 import { MOST_CPUS, syscallOrNone } from '../linuxki/layout';
 import { readProcessList } from '../linuxki/process-list';
 import { INTERRUPT_TID, TracedThreads, UNKNOWN_PID } from '../linuxki/traced-threads';
+import { lossesFrom, PrintedLosses, UNPAIRED_NOTE } from '../trace/printed-losses';
+import { TraceEvents } from '../trace/trace-events';
 import { Banner } from './banner';
+import { TraceCalls } from './trace-calls';
 import { TraceStacks } from './trace-frames';
 
 export const kitraceImporter = textImporter({
@@ -27,6 +29,8 @@ const RECORD =
   /^\s*(?:\w{3} \w{3} +(\d+) (\d\d):(\d\d):)?(\d{1,12})[.,](\d{1,9})\s+cpu=(\d+)\s+(?:seqcnt=\d+\s+)?pid=(-?\d{1,10})\s+(?:tgid=(-?\d{1,10})\s+)?(\S+)/;
 const SWITCH =
   /^(?: syscall=(\S*))? prio=\S+ state=(\S*) +next_pid=(\d{1,10})(?: next_prio=\S+)?(?: next_tgid=(\S+))?(?: +\w+= *[^\s=]+)*/;
+
+const MISSED = /^-+ CPU\[(\d{1,4})\] Missed \d+ events/;
 
 const LARGEST_DISORDER_NS = 50e6;
 
@@ -57,7 +61,9 @@ interface Origin {
 
 class TraceText {
   readonly samples = new SampleBuilder({ time: true, cpu: true });
-  readonly scheduler = new EventBuilder(EVENT_KINDS.scheduler);
+  readonly events = new TraceEvents();
+  readonly losses = new PrintedLosses();
+  readonly calls = new TraceCalls(this.events, this.losses);
   readonly tasks = new TracedThreads();
   readonly stacks: TraceStacks;
   firstNs = Infinity;
@@ -66,8 +72,6 @@ class TraceText {
   private baseSeconds: number | null = null;
   /** Where the full trace, and with it sampling, began. */
   restartedAtNs = 0;
-  /** A switch names its system call; the lines of the calls themselves give the numbers. */
-  private readonly syscallNumbers = new Map<string, number>();
 
   constructor(file: string) {
     this.stacks = new TraceStacks(file);
@@ -76,7 +80,7 @@ class TraceText {
   /** Whether the line was understood. */
   read(line: string): boolean {
     const record = RECORD.exec(line);
-    if (!record) return false;
+    if (!record) return this.readLoss(line);
     const [start, day = 0, hour = 0, minute = 0, second, fraction, cpu, tid, pid = UNKNOWN_PID, event] = record;
     if (Number(cpu) >= MOST_CPUS) return false;
     const seconds = ((Number(day) * 24 + Number(hour)) * 60 + Number(minute)) * 60 + Number(second);
@@ -89,12 +93,18 @@ class TraceText {
     this.lastNs = Math.max(this.lastNs, timeNs);
     const origin = { timeNs, cpu: Number(cpu), tid: Number(tid), pid: Number(pid) };
     const rest = line.slice(start.length);
+    this.losses.noteRecord(timeNs, origin.cpu);
     if (event === 'hardclock') return this.readSample(origin, rest);
     if (event === 'sched_switch') return this.readSwitch(origin, rest);
     if (event === 'sched_wakeup' || event === 'sched_wakeup_new') return this.readWakeup(origin, rest);
-    const number = rest.startsWith(' [') ? parseInt(rest.slice(2, 8)) : NaN;
-    if (number >= 0) this.syscallNumbers.set(event, number);
-    return true;
+    const thread = origin.tid === INTERRUPT_TID ? NONE : this.tasks.thread(origin.tid, origin.pid);
+    return this.calls.read(event, rest, { timeNs, cpu: origin.cpu, thread });
+  }
+
+  private readLoss(line: string): boolean {
+    const cpu = MISSED.exec(line.trim())?.[1];
+    if (cpu) this.losses.noteLoss(Number(cpu));
+    return cpu !== undefined;
   }
 
   private readSample({ timeNs, cpu, tid, pid }: Origin, text: string): boolean {
@@ -119,12 +129,8 @@ class TraceText {
     const thread = this.tasks.thread(tid, pid);
     const next = this.tasks.thread(Number(nextTid), /^\d+$/.test(nextPid) ? Number(nextPid) : UNKNOWN_PID);
     const stack = this.stacks.stackOf(text.slice(start.length), false, this.tasks.addressSpaceOf(thread));
-    const syscall = this.syscallNumbers.get(call) ?? Number(/^\[(\d+)\]$/.exec(call)?.[1] ?? NONE);
-    const row = this.scheduler.add(timeNs, cpu, thread, stack ?? NONE);
-    const { columns } = this.scheduler;
-    columns.kind[row] = switchKind(state, this.deadMeansParked);
-    columns.target[row] = next;
-    columns.syscall[row] = syscallOrNone(syscall);
+    const syscall = this.calls.numberOfName.get(call) ?? syscallOrNone(Number(/^\[(\d+)\]$/.exec(call)?.[1] ?? NONE));
+    this.events.addSwitch(timeNs, cpu, thread, stack ?? NONE, switchKind(state, this.deadMeansParked), next, syscall);
     return stack !== null;
   }
 
@@ -132,11 +138,9 @@ class TraceText {
     const target = / target_pid=(\d{1,10})/.exec(text)?.[1];
     if (target === undefined) return false;
     const waker = tid === INTERRUPT_TID ? NONE : this.tasks.thread(tid, pid);
-    const row = this.scheduler.add(timeNs, cpu, waker, NONE);
-    const { columns } = this.scheduler;
-    columns.kind[row] = SchedulerKind.WAKEUP;
-    columns.target[row] = this.tasks.wokenThread(Number(target));
-    columns.syscall[row] = NONE;
+    this.events.addWakeup(timeNs, cpu, waker, this.tasks.wokenThread(Number(target)));
+    const targetCpu = / target_cpu=(\d{1,4})\b/.exec(text)?.[1];
+    if (targetCpu) this.losses.noteWakeupFor(Number(targetCpu));
     return true;
   }
 }
@@ -148,13 +152,14 @@ async function readKitrace(member: Member): Promise<Profile> {
   const unread = new UnreadLines(path);
   await forEachLine(member.chunks(), path, (line, lineNumber) => {
     if (trace.read(line)) return;
-    if (banner.read(line)) trace.deadMeansParked = isLinuxAtLeast(banner.host, 4, 14) === true;
-    else unread.add(line, lineNumber);
+    if (!banner.read(line)) return unread.add(line, lineNumber);
+    trace.deadMeansParked = isLinuxAtLeast(banner.host, 4, 14) === true;
+    trace.calls.setArchitecture(banner.host.architecture);
   });
 
   const hasTimes = trace.lastNs >= trace.firstNs;
   const startNs = hasTimes ? trace.firstNs : 0;
-  const scheduler = trace.scheduler.inTimeOrder(startNs);
+  const scheduler = trace.events.scheduler.inTimeOrder(startNs);
   if (scheduler) trace.tasks.settleWakeups(scheduler);
   const tasks = trace.tasks.finish(readProcessList(() => []));
   // The text has no names of processes, but a frame in an executable shows what ran.
@@ -168,6 +173,17 @@ async function readKitrace(member: Member): Promise<Profile> {
   if (trace.samples.length === 0)
     warnings.push(`${path} has no hardclock lines. Run kiinfo -kitrace without an event filter.`);
   if (lostRecords) warnings.push(`${path}: ${plural(lostRecords, 'record')} were missed, so counts and times are low.`);
+  const limitedTo = limitOf(command);
+  const announced = trace.losses.announced(trace.lastNs);
+  const inferred = announced.length > 0 ? [] : trace.losses.inferred();
+  if (inferred.length > 0) warnings.push(`${path}: ${UNPAIRED_NOTE}`);
+  const unseen = limitedTo === 'threads' ? [] : trace.losses.unseenCpus(startNs, trace.lastNs);
+  // Which CPUs were left out is not always known, but that some were is.
+  if (limitedTo === 'cpus' && unseen.length === 0) unseen.push({ cpu: NONE, fromNs: startNs, toNs: trace.lastNs });
+  const losses = lossesFrom(startNs, [...announced, ...inferred, ...unseen]);
+  // Without their exits, all calls would seem stuck.
+  if (trace.calls.sides !== Seen.BOTH) trace.events.calls.settleNumbers(() => new Int32Array());
+  const facts = { ...tasks, startNs, architecture: banner.host.architecture, losses };
   const samples = trace.samples.finish(startNs);
   return createProfile({
     format: 'kitrace',
@@ -177,7 +193,8 @@ async function readKitrace(member: Member): Promise<Profile> {
       durationNs: hasTimes ? trace.lastNs - startNs : null,
       frequencyHz: measuredRateHz(samples),
       sampledNs: trace.restartedAtNs > 0 ? trace.lastNs - trace.restartedAtNs : undefined,
-      limitedTo: limitOf(command),
+      limitedTo,
+      ...(losses.length > 0 && { losses }),
       records,
       lostRecords,
       command,
@@ -188,6 +205,6 @@ async function readKitrace(member: Member): Promise<Profile> {
     stateRule: 'logged',
     ...trace.stacks.builder.finish(),
     ...tasks,
-    tables: { scheduler },
+    ...trace.events.finish(facts, scheduler),
   });
 }

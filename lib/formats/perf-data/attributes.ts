@@ -167,7 +167,9 @@ export class EventList {
     const { sampleType } = event;
     const start = record.at;
     const between = Field.ID | Field.STREAM_ID;
-    record.skip(record.end - start - bytesOf(sampleType, Field.TID | Field.TIME | between | Field.CPU | Field.IDENTIFIER));
+    record.skip(
+      record.end - start - bytesOf(sampleType, Field.TID | Field.TIME | between | Field.CPU | Field.IDENTIFIER),
+    );
     const [pid, tid] = sampleType & Field.TID ? [record.i32(), record.i32()] : [NONE, NONE];
     const timeAt = record.skip(8 + bytesOf(sampleType, between));
     const cpu = sampleType & Field.CPU ? record.u32() : NONE;

@@ -137,10 +137,12 @@ function frequencyOf({ frequencyHz, period, name, tracepointId }: EventAttribute
 
 /** About the event that the report opens on. */
 function sampleNotes(shown: EventAttributes | undefined, { count, trace, joined }: SampleReader): string[] {
-  if (joined.every(({ parts }) => parts[0].tracepointId !== null) && (count > 0 || !trace.isEmpty)) return [NO_CPU_SAMPLES];
+  if (joined.every(({ parts }) => parts[0].tracepointId !== null) && (count > 0 || !trace.isEmpty))
+    return [NO_CPU_SAMPLES];
   const notes: string[] = [];
   if (count === 0) notes.push('it holds no samples. Record for longer, or at a higher rate with -F.');
-  else if (shown && !(shown.sampleType & Field.CALLCHAIN)) notes.push('it has no call chains. Record with -g to see callers.');
+  else if (shown && !(shown.sampleType & Field.CALLCHAIN))
+    notes.push('it has no call chains. Record with -g to see callers.');
   if (shown?.excludesKernel) notes.push('only user code was sampled, so there is no SYS, INTR or IDLE time.');
   return notes;
 }

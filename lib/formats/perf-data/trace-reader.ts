@@ -6,7 +6,14 @@ import { bareEventName } from '@/lib/profile/event-names';
 import { NONE, type HostFacts, type Loss } from '@/lib/profile/profile';
 import type { LinesOf } from '../linuxki/host-facts';
 import { meaningOf } from '../tracepoints/meanings';
-import { filtersCalls, isToldByTables, optionsOf, thinnedNote, untracedCpus } from '../tracepoints/perf-choices';
+import {
+  filtersCalls,
+  isToldByTables,
+  NO_TABLES,
+  optionsOf,
+  thinnedNote,
+  untracedCpus,
+} from '../tracepoints/perf-choices';
 import { RecordReader, type RecordLayout } from '../tracepoints/record-reader';
 import { SchedulerRecord } from '../tracepoints/scheduler-log';
 import { SwitchRecords } from '../tracepoints/switch-records';
@@ -49,7 +56,6 @@ export class TraceReader {
   /** By CPU: the time of its latest record. */
   private readonly latestNs = new Map<number, number>();
   private readonly notes: string[] = [];
-  private lacksCpus = false;
   private hasFirings = false;
 
   constructor(
@@ -97,10 +103,17 @@ export class TraceReader {
   }
 
   /** Takes every sample, also those of other events. `thread` is an index into the profile's threads. */
-  readSample(event: EventAttributes, sample: Sample, body: Cursor, timeNs: number, thread: number, stack: number): void {
+  readSample(
+    event: EventAttributes,
+    sample: Sample,
+    body: Cursor,
+    timeNs: number,
+    thread: number,
+    stack: number,
+  ): void {
     if (this.layouts.size === 0 && !this.side.hasSwitches) return;
     const { records } = this;
-    this.latestNs.set(sample.cpu, timeNs);
+    if (event.sampleType & Field.CPU) this.latestNs.set(sample.cpu, timeNs);
     const layout = this.layouts.get(event);
     if (!layout) return;
     const { origin } = records;
@@ -124,9 +137,9 @@ export class TraceReader {
     // perf makes up records for what was there before, and gives them no time.
     if (!trailer || timeNs < -this.clock.baseNs) return;
     if (trailer.cpu > LARGEST_CPU) throw TOO_SHORT;
-    const cpu = Math.max(trailer.cpu, 0);
+    const { cpu } = trailer;
     const latestNs = this.latestNs.get(cpu) ?? -Infinity;
-    this.latestNs.set(cpu, timeNs);
+    if (cpu !== NONE) this.latestNs.set(cpu, timeNs);
 
     if (type === RecordType.LOST) {
       this.losses.push({ cpu, fromNs: Math.min(latestNs, timeNs), toNs: timeNs });
@@ -145,7 +158,6 @@ export class TraceReader {
       const thread = tid < 0 ? NONE : this.tasks.threadAt(this.tasks.processAt(pid, tid, timeNs), tid, timeNs);
       this.switches.add(timeNs, cpu, tid, thread, kind, nextTid);
       this.events.noteBreak();
-      this.lacksCpus ||= trailer.cpu === NONE;
       this.firstTime = Math.min(this.firstTime, timeNs);
       this.lastTime = Math.max(this.lastTime, timeNs);
     }
@@ -153,7 +165,7 @@ export class TraceReader {
 
   finish(span: TraceSpan, host: HostFacts, linesOf: LinesOf): TracepointTables {
     const { events, tasks, kernelTids, side } = this;
-    if (this.isEmpty) return { parts: { tables: {}, resources: [], devices: [] }, recording: {}, notes: this.notes };
+    if (this.isEmpty) return { ...NO_TABLES, notes: this.notes };
     const { command } = this.file.features;
     // A cgroup is followed on whole CPUs, but only while one of its threads runs.
     const isPerTask = / (-G|--cgroup[ =])/.test(optionsOf(command)) || side.followsThreads;
@@ -167,7 +179,6 @@ export class TraceReader {
       architecture: host.architecture,
       losses: [...this.lossesIn(span), ...untracedCpus(command, host.cpuCount, span.fromNs, span.toNs)],
       lacksSomeCalls: filtersCalls(command),
-      lacksCpus: this.lacksCpus,
       isPerTask,
       linesOf,
       addThread: (thread) => tasks.mentionedThread(thread, kernelTids.size === 0),
@@ -178,8 +189,13 @@ export class TraceReader {
 
   /** The kernel tells of a loss with a buffer's next record, so it never tells of one at the end. */
   private lossesIn({ toNs, isCut }: TraceSpan): Loss[] {
-    if (!isCut && this.side.lostSamples <= this.side.lostRecords) return this.losses;
-    return [...this.losses, ...[...this.latestNs].map(([cpu, fromNs]) => ({ cpu, fromNs, toNs }))];
+    const latestNs = this.latestNs.size > 0 ? this.latestNs : new Map([[0, -Infinity]]);
+    // One whose record names no CPU can be of any.
+    const told = this.losses.flatMap((loss) =>
+      loss.cpu === NONE ? [...latestNs.keys()].map((cpu) => ({ ...loss, cpu })) : loss,
+    );
+    if (!isCut && this.side.lostSamples <= this.side.lostRecords) return told;
+    return [...told, ...[...latestNs].map(([cpu, fromNs]) => ({ cpu, fromNs, toNs }))];
   }
 }
 

@@ -95,7 +95,9 @@ class Survey {
 
   private readTimed(bytes: Buffer): void {
     const { comm, tid, cpu } = parseWho(bytes.toString('utf8', 0, this.timed.whoEnd));
-    const { event, frame } = parseWhat(bytes.toString('utf8', this.timed.whatStart));
+    const what = bytes.toString('utf8', this.timed.whatStart);
+    if (/^\s*PERF_RECORD_SWITCH/.test(what)) return this.vote('timed');
+    const { event, frame } = parseWhat(what);
     // ftrace's text has times too, after `COMM-TID [CPU] FLAGS`.
     const isFtrace = tid === null && /-\d+(\s|$)/.test(comm);
     if (!isFtrace && (frame || (event && (tid !== null || cpu !== null || comm.length <= 16)))) this.vote('timed');

@@ -4,10 +4,12 @@ import { UnreadLines } from '@/lib/base/lines';
 import { NONE } from '@/lib/profile/profile';
 import { isShellPrompt } from '../common/head';
 import { parseSource, parseUntimed, parseWhat, parseWho, type FrameText, type SourceText, type What } from './fields';
+import type { Firing } from './firings';
 import { ScriptFrame, ScriptFrames } from './frames';
 import { parseChainLine, shapeOf, type Layout } from './layout';
 import { ScriptSamples, type EventRows, type Runner } from './samples';
 import { findNewline, TimedLine } from './scan';
+import { ScriptTrace } from './trace';
 
 /** Of each kind. */
 const CACHED_LINES = 2 ** 18;
@@ -25,6 +27,10 @@ const MOST_COMMENTS = 5000;
 interface Subject {
   event: EventRows | null;
   leaf: ScriptFrame | null;
+  /** What a tracepoint's fields say. */
+  firing?: Firing;
+  /** The text of one of perf's other records, if it concerns the tables of events. */
+  record?: string;
   lost: number;
   /** The line stops short of what the layout promises. */
   isCut: boolean;
@@ -46,6 +52,7 @@ interface Callers {
 /** Reads blocks of lines. The usual line is recognised by its bytes; only one not seen before becomes a string. */
 export class ScriptParser {
   readonly samples: ScriptSamples;
+  readonly trace: ScriptTrace;
   readonly unread: UnreadLines;
   readonly comments: string[] = [];
   lostRecords = 0;
@@ -67,6 +74,7 @@ export class ScriptParser {
 
   // The sample being read.
   private event: EventRows | null = null;
+  private firing: Firing | undefined;
   private runner: Runner | null = null;
   private timeNs = 0;
   private period = -1;
@@ -83,6 +91,7 @@ export class ScriptParser {
     private readonly layout: Layout,
   ) {
     this.samples = new ScriptSamples(file);
+    this.trace = new ScriptTrace(this.samples.tasks, this.comments);
     this.unread = new UnreadLines(file);
     this.isTimed = layout.heading === 'timed';
   }
@@ -111,6 +120,9 @@ export class ScriptParser {
       const { stacks } = samples;
       const stack = stacks.stackOf(chain, depth, runner.process, this.knownCallers);
       samples.add(event, runner, this.timeNs, this.period, stack, depth > 0 ? chain[0].space : null);
+      const hasChain = this.takesFrames && depth > 0;
+      if (hasChain) event.hasChains = true;
+      if (event.isTracepoint) this.trace.add(this.firing, runner, this.timeNs, hasChain ? stack : NONE);
       if (newCallers && isAtChainEnd) {
         newCallers.lines = this.lineNumber - this.leafLineNumber - 1;
         if (stacks.callersNeedProcess) (newCallers.byProcess ??= new Map()).set(runner.process, stacks.callers);
@@ -147,7 +159,8 @@ export class ScriptParser {
     return this.block.toString('utf8', start, end);
   }
 
-  private beginSample(runner: Runner, { event, leaf }: Subject, period: number): void {
+  private beginSample(runner: Runner, { event, leaf, firing }: Subject, period: number): void {
+    this.firing = firing;
     this.event = event;
     this.runner = runner;
     this.period = period;
@@ -163,16 +176,26 @@ export class ScriptParser {
     const subject = subjects.get(view, whatStart, end) ?? subjects.set(this.timedSubject(this.text(whatStart, end)));
     this.lostRecords += subject.lost;
     if (subject.isCut) this.unread.add(this.text(start, end), this.lineNumber);
-    if (!subject.event) return true;
+    if (!subject.event && !subject.record) return true;
     const runner = runners.get(view, start, whoEnd) ?? runners.set(samples.runner(parseWho(this.text(start, whoEnd))));
     this.timeNs = samples.timeOf(timed.seconds, timed.nanoseconds);
-    this.beginSample(runner, subject, timed.period);
+    if (subject.record) this.trace.addRecord(subject.record, runner, this.timeNs);
+    else this.beginSample(runner, subject, timed.period);
     return true;
   }
 
   private timedSubject(text: string): Subject {
-    if (!/^\s*PERF_RECORD_/.test(text)) return this.subject(parseWhat(text));
-    return { event: null, leaf: null, lost: Number(/_LOST lost (\d{1,15})/.exec(text)?.[1] ?? 0), isCut: false };
+    if (/^\s*PERF_RECORD_/.test(text)) {
+      const lost = Number(/_LOST lost (\d{1,15})/.exec(text)?.[1] ?? 0);
+      const isUsed = /_SWITCH/.test(text) || (!this.trace.isEmpty && /_(LOST lost|EXIT\()/.test(text));
+      return { event: null, leaf: null, record: isUsed ? text : undefined, lost, isCut: false };
+    }
+    const what = parseWhat(text);
+    const subject = this.subject(what);
+    if (!subject.event?.isTracepoint) return subject;
+    const firing = this.trace.parse(what.event!, text.slice(text.indexOf(what.event!) + what.event!.length + 1).trim());
+    // A line whose fields cannot be read is still a sample.
+    return firing === null ? { ...subject, isCut: true } : { ...subject, firing };
   }
 
   private subject({ event, frame }: What): Subject {

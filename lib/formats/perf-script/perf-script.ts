@@ -3,11 +3,12 @@ import { InputError } from '@/lib/base/errors';
 import { plural } from '@/lib/base/format';
 import { lineBlocks } from '@/lib/base/lines';
 import { createProfile } from '@/lib/profile/create';
-import { bareEventName } from '@/lib/profile/event-names';
+import { bareEventName, isTracepointName } from '@/lib/profile/event-names';
 import { defaultEvent, type Profile } from '@/lib/profile/profile';
 import { headLines, opensWith } from '../common/head';
 import { stateUnknownWarning } from '../common/named-stacks';
 import { textImporter } from '../importer';
+import { NO_CPU_SAMPLES, noSamples } from '../tracepoints/perf-choices';
 import { findLayout, type Layout } from './layout';
 import { ScriptParser } from './parser';
 
@@ -38,11 +39,15 @@ async function readPerfScript(member: Member): Promise<Profile> {
   for await (const block of lineBlocks(member.chunks(), path)) parser.read(block);
   parser.endSample();
 
-  const parts = parser.samples.finish();
+  const { samples, trace } = parser;
+  const parts = samples.finish((event) => trace.replaces(event));
   const warnings = parser.unread.warnings();
-  if (parts.events.length === 0)
+  if (parts.events.length === 0 && trace.isEmpty)
     throw new InputError(warnings[0] ?? `${path}: this output of perf script holds no samples.`);
-  if (parts.stateRule === 'unknown') warnings.push(stateUnknownWarning(path));
+  if (!trace.isEmpty && parts.events.every(({ name }) => isTracepointName(name)))
+    warnings.push(`${path}: ${NO_CPU_SAMPLES}`);
+  if (parts.events.length === 0) parts.events.push(noSamples());
+  else if (parts.stateRule === 'unknown') warnings.push(stateUnknownWarning(path));
   const { lostRecords } = parser;
   if (lostRecords > 0)
     warnings.push(
@@ -51,29 +56,34 @@ async function readPerfScript(member: Member): Promise<Profile> {
 
   const fact = (key: string): string | undefined =>
     parser.comments.find((line) => line.startsWith(`# ${key} : `))?.slice(key.length + 5);
+  const host = {
+    hostname: fact('hostname'),
+    kernelRelease: fact('os release'),
+    architecture: fact('arch'),
+    cpuModel: fact('cpudesc'),
+    cpuCount: Number(fact('nrcpus online')) || undefined,
+  };
+  const traced = trace.finish({ fromNs: samples.firstNs, toNs: samples.lastNs, host, command: fact('cmdline') });
   return createProfile({
     format: 'perf-script',
     name: member.name,
-    host: {
-      hostname: fact('hostname'),
-      kernelRelease: fact('os release'),
-      architecture: fact('arch'),
-      cpuModel: fact('cpudesc'),
-      cpuCount: Number(fact('nrcpus online')) || undefined,
-    },
+    host,
     recording: {
-      durationNs: parser.samples.durationNs,
+      durationNs: samples.durationNs,
       frequencyHz: rateOf(defaultEvent(parts).name, parser.comments),
       lostRecords: lostRecords || undefined,
       command: fact('cmdline'),
+      ...traced.recording,
     },
-    warnings,
+    warnings: [...warnings, ...traced.notes.map((note) => `${path}: ${note}`)],
     ...parts,
+    ...traced.parts,
   });
 }
 
 /** From `--header`, which describes each event. Without the event field, the text is taken to be of the first. */
 function rateOf(event: string, comments: string[]): number | undefined {
+  if (isTracepointName(event)) return undefined;
   const described = comments.flatMap((line) => {
     const name = /^# event : name = (\S+?), /.exec(line)?.[1];
     return name ? [{ name: bareEventName(name), line }] : [];

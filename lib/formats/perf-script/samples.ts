@@ -11,7 +11,9 @@ import { ScriptStacks } from './stacks';
 export interface Runner {
   thread: number;
   process: number;
+  /** Null also for a thread that is gone, which has -1. */
   tid: number | null;
+  hasId: boolean;
   cpu: number | null;
 }
 
@@ -21,6 +23,7 @@ export interface EventRows {
   rows: SampleBuilder | null;
   /** Tracepoints fire in the kernel, so their samples are its even without a frame. */
   isTracepoint: boolean;
+  hasChains: boolean;
 }
 
 /** A kernel has a few thousand tracepoints, and each event here takes a table. */
@@ -28,14 +31,14 @@ const MOST_EVENTS = 4096;
 
 /** Collects the samples of `perf script`. */
 export class ScriptSamples {
-  private readonly tasks = new TaskTable();
+  readonly tasks = new TaskTable();
   readonly stacks = new ScriptStacks(this.tasks);
   private readonly events = new Map<string, EventRows>();
   private readonly processes = new Map<number, { index: number; mainName: string | null }>();
   /** Times count from the first sample's second, which keeps nanoseconds exact in a double. */
   private baseSeconds: number | null = null;
-  private firstNs = Infinity;
-  private lastNs = -Infinity;
+  firstNs = Infinity;
+  lastNs = -Infinity;
   private sawState = false;
 
   constructor(private readonly file: string) {}
@@ -46,7 +49,13 @@ export class ScriptSamples {
     // Without `-F +pid`, each thread has to stand for its process.
     const process = pid === null ? this.tasks.process(tid, who.comm) : this.processOf(pid, who);
     const isIdle = who.tid === null && who.comm === 'swapper';
-    return { thread: this.tasks.thread(process, tid, who.comm), process, tid: isIdle ? 0 : tid, cpu: who.cpu };
+    return {
+      thread: this.tasks.thread(process, tid, who.comm),
+      process,
+      tid: isIdle ? 0 : tid,
+      hasId: who.tid !== null,
+      cpu: who.cpu,
+    };
   }
 
   event(given: string | null): EventRows {
@@ -57,7 +66,7 @@ export class ScriptSamples {
       if (this.events.size === MOST_EVENTS)
         throw new InputError(`${this.file}: more than ${MOST_EVENTS} different events.`);
       const isTracepoint = /^\w+:\w+$/.test(name) && !/:[ukhIGHpPSDWe]+$|^(sdt|probe)_/.test(name);
-      this.events.set(key, { name, rows: null, isTracepoint });
+      this.events.set(key, { name, rows: null, isTracepoint, hasChains: false });
     }
     const event = this.events.get(key)!;
     if (event.name !== name) event.name = key;
@@ -94,9 +103,10 @@ export class ScriptSamples {
     return this.baseSeconds === null ? null : this.lastNs - this.firstNs;
   }
 
-  /** Events come in the order of their first samples. */
-  finish(): Partial<Profile> & Pick<Profile, 'events' | 'stateRule'> {
-    const events = [...this.events.values()].flatMap(({ name, rows }): SampledEvent[] => {
+  /** Events come in the order of their first samples. Those that `isReplaced` are left out unless they have call chains. */
+  finish(isReplaced: (event: string) => boolean): Partial<Profile> & Pick<Profile, 'events' | 'stateRule'> {
+    const events = [...this.events.values()].flatMap(({ name, rows, hasChains }): SampledEvent[] => {
+      if (!hasChains && isReplaced(name)) return [];
       const samples = rows?.finish(this.baseSeconds === null ? 0 : this.firstNs);
       return samples ? [{ name, weightUnit: samples.weight && unitOfEvent(name), samples }] : [];
     });

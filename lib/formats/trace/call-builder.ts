@@ -18,6 +18,8 @@ const REMEMBERED_ARGUMENTS = 2 ** 16;
 const NO_NUMBER = -1;
 /** Only while building: the thread stayed on its CPU from the entry to the exit. */
 const STAYED = 128;
+/** No thread moves to another CPU, makes a call there, and comes back in less. */
+const QUICKEST_ROUND_TRIP_NS = 10_000;
 
 /** An entry and its exit may still be two rows. */
 export type UnpairedCalls = Required<Pick<SyscallEvents, 'columns' | 'registers'>>;
@@ -91,10 +93,15 @@ export class CallBuilder {
     this.keptRows = settle({ columns, registers: this.registers }, sortRows(allRows(length), columns.timeNs));
   }
 
-  finish(startNs: number, architecture: string | undefined, losses: Losses): SyscallEvents | undefined {
+  finish(
+    startNs: number,
+    architecture: string | undefined,
+    losses: Losses,
+    logsSwitches: boolean,
+  ): SyscallEvents | undefined {
     const names = allSyscallNames(architecture);
     const table = this.builder.inTimeOrder(startNs, (rows) =>
-      this.classify(this.joinHalves(this.keptRows ?? rows, names), names, losses),
+      this.classify(this.joinHalves(this.keptRows ?? rows, names), names, losses, logsSwitches),
     );
     return table && { ...table, registers: this.registers.subarray(0, this.usedRegisters) };
   }
@@ -159,7 +166,7 @@ export class CallBuilder {
   }
 
   /** Sets the flags that need the calls' names, which a LinuxKI archive gives only after its records. */
-  private classify(rows: Int32Array, names: string[], losses: Losses): Int32Array {
+  private classify(rows: Int32Array, names: string[], losses: Losses, logsSwitches: boolean): Int32Array {
     const { timeNs, durationNs, cpu, number, seen, flags, result, registers } = this.builder.columns;
     const [reads, writes] = [isOneOf(names, READING_CALLS), isOneOf(names, WRITING_CALLS)];
     const isFutex = isOneOf(names, ['futex', 'futex_time64']);
@@ -181,7 +188,7 @@ export class CallBuilder {
         const endNs = seen[row] === Seen.BOTH ? timeNs[row] + durationNs[row] : Infinity;
         // A thread that left its CPU can have run, unseen, on any other.
         const isUnsure =
-          flags[row] & STAYED
+          flags[row] & STAYED && (logsSwitches || durationNs[row] < QUICKEST_ROUND_TRIP_NS)
             ? losses.overlapsOn(cpu[row], timeNs[row], endNs)
             : losses.onAnyCpu.overlaps(timeNs[row], endNs);
         if (isUnsure) bits |= CallFlag.SPANS_LOSS;

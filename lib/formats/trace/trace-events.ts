@@ -76,7 +76,7 @@ export class TraceEvents {
   ): Pick<Profile, 'tables' | 'resources' | 'devices'> {
     const { startNs, architecture, linesOf = () => [] } = facts;
     const losses = new Losses(facts.losses);
-    const syscalls = this.calls.finish(startNs, architecture, losses);
+    const syscalls = this.calls.finish(startNs, architecture, losses, scheduler !== undefined);
     const tables: EventTables = {
       scheduler,
       syscalls,

@@ -4,6 +4,7 @@ import { bareEventName } from '@/lib/profile/event-names';
 import type { Loss, SampledEvent } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { meaningOf } from './meanings';
+import type { TracepointTables } from './tracepoint-events';
 
 /**
  * Whether the tables say all that this tracepoint would as an event of samples, unless it has call chains. `recorded`
@@ -21,6 +22,8 @@ export function isToldByTables(event: string, recorded: Set<string>): boolean {
   ];
   return meaning !== undefined && partners.every((partner) => recorded.has(partner));
 }
+
+export const NO_TABLES: Omit<TracepointTables, 'notes'> = { parts: {}, recording: {} };
 
 /** For a recording whose every record went into the tables. */
 export function noSamples(): SampledEvent {

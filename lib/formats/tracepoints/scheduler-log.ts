@@ -25,7 +25,6 @@ export interface SchedulerScope {
   threads: Thread[];
   /** Only records of some threads were kept, and so none of the switches to them. */
   isPerTask: boolean;
-  lacksCpus?: boolean;
   /** In the log's own times. */
   losses: Loss[];
 }
@@ -42,15 +41,18 @@ export interface SchedulerGaps {
 export class SchedulerLog {
   private readonly log = new GrowingTable({
     timeNs: new Float64Array(),
-    cpu: new Uint16Array(),
+    cpu: new Int32Array(),
     thread: new Int32Array(),
     stack: new Int32Array(),
     kind: new Uint8Array(),
     target: new Int32Array(),
   });
   private order: Int32Array = new Int32Array();
+  /** No record says on which CPU it was made, so all stand on CPU 0. */
+  lacksCpus = false;
+  private hasGuessedCpus = false;
 
-  /** `kind` is a SchedulerKind of a switch, or a SchedulerRecord. */
+  /** `kind` is a SchedulerKind of a switch, or a SchedulerRecord. `cpu` is NONE where the record does not say. */
   add(timeNs: number, cpu: number, thread: number, stack: number, kind: number, target: number): void {
     const row = this.log.addRow();
     const { columns } = this.log;
@@ -70,6 +72,26 @@ export class SchedulerLog {
       thread[row] = threadAt(thread[row], timeNs[row]);
       target[row] = threadAt(target[row], timeNs[row]);
     }
+    this.fillInCpus();
+  }
+
+  /** perf's own records can lack the CPU that tracepoints have. A thread leaves the CPU at which it arrived. */
+  private fillInCpus(): void {
+    const { cpu, thread, kind, target } = this.log.columns;
+    this.hasGuessedCpus = this.order.some((row) => cpu[row] === NONE);
+    if (!this.hasGuessedCpus) return;
+    this.lacksCpus = this.order.every((row) => cpu[row] === NONE || !isSwitch(kind[row]));
+    const fill = (rows: Int32Array, otherwise: number): void => {
+      const cpuOfThread = new Map<number, number>();
+      for (const row of rows) {
+        const own = kind[row] === SWITCH_IN ? target[row] : thread[row];
+        if (cpu[row] === NONE) cpu[row] = cpuOfThread.get(own) ?? otherwise;
+        else cpuOfThread.set(own, cpu[row]);
+      }
+    };
+    if (!this.lacksCpus) fill(this.order.toReversed(), NONE);
+    if (!this.lacksCpus) fill(this.order, 0);
+    else for (const row of this.order) cpu[row] = 0;
   }
 
   /** For a source that does not say: on a whole CPU, the thread that one switch brings is the one that the next takes. */
@@ -90,7 +112,7 @@ export class SchedulerLog {
 
   writeTo(events: TraceEvents, scope: SchedulerScope): SchedulerGaps {
     const { columns } = this.log;
-    const replay = new Replay(columns, this.order, events, scope);
+    const replay = new Replay(columns, this.order, events, scope, this.hasGuessedCpus);
     // Wakeups alone would leave every thread waiting for a CPU for ever.
     if (this.order.some((row) => isSwitch(columns.kind[row]))) for (const row of this.order) replay.read(row);
     return replay.gaps;
@@ -112,6 +134,7 @@ class Replay {
   private readonly sinceNs: Float64Array;
   /** By thread: the table's row of a wakeup that came while it was still running. */
   private readonly earlyWakeup: Int32Array;
+  private lastWakeup = NONE;
   private readonly cpus = new Map<number, { running: number; sinceNs: number }>();
 
   constructor(
@@ -119,6 +142,7 @@ class Replay {
     order: Int32Array,
     private readonly events: TraceEvents,
     private readonly scope: SchedulerScope,
+    private readonly hasGuessedCpus: boolean,
   ) {
     const { threads, isPerTask } = scope;
     this.losses = new Losses(scope.losses);
@@ -136,7 +160,7 @@ class Replay {
     if (isSwitch(kind[row])) this.readSwitch(row);
     else if (!this.isRecorded[target[row]]) return;
     else if (kind[row] === SWITCH_IN) this.arrive(timeNs[row], cpu[row], target[row]);
-    else if (kind[row] !== WOKEN || !this.hasWaking) {
+    else if ((kind[row] !== WOKEN || !this.hasWaking) && !this.isRepeat(row)) {
       this.gaps.hasWakeups ||= kind[row] === WAKING || kind[row] === WOKEN;
       // What the idle task seems to do, an interrupt does.
       const waker = this.isIdle[thread[row]] ? NONE : thread[row];
@@ -145,6 +169,15 @@ class Replay {
       if (this.status[woken] === Status.RUNNING) this.earlyWakeup[woken] = added;
       else if (this.status[woken] !== Status.READY) this.setStatus(woken, Status.READY, timeNs[row]);
     }
+  }
+
+  /** Where perf follows both the waker and the woken, it can log a wakeup for each. */
+  private isRepeat(row: number): boolean {
+    const { cpu, thread, target } = this.log;
+    const last = this.lastWakeup;
+    this.lastWakeup = row;
+    const isAlike = cpu[last] === cpu[row] && thread[last] === thread[row] && target[last] === target[row];
+    return this.scope.isPerTask && isAlike && this.status[target[row]] === Status.READY;
   }
 
   private readSwitch(row: number): void {
@@ -178,8 +211,8 @@ class Replay {
     const running = this.cpus.get(cpu)?.running ?? NONE;
     if (running === thread) return;
     // perf stops following a thread as it exits, before its last switch.
-    const { isPerTask, lacksCpus } = this.scope;
-    const hasExited = isPerTask && !lacksCpus && this.status[running] === Status.RUNNING && this.losses.isEmpty;
+    const isSure = this.losses.isEmpty && !this.hasGuessedCpus;
+    const hasExited = this.scope.isPerTask && isSure && this.status[running] === Status.RUNNING;
     const outgoing = hasExited || this.isIdle[running] ? running : NONE;
     this.events.addSwitch(timeNs, cpu, outgoing, NONE, hasExited ? EXIT : PREEMPTED, thread);
     if (hasExited) this.setStatus(running, Status.UNSEEN, timeNs);

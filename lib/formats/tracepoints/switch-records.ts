@@ -16,7 +16,7 @@ const EXITING_NS = 1e9;
 export class SwitchRecords {
   private readonly log = new GrowingTable({
     timeNs: new Float64Array(),
-    cpu: new Uint16Array(),
+    cpu: new Int32Array(),
     tid: new Int32Array(),
     thread: new Int32Array(),
     kind: new Uint8Array(),
@@ -31,7 +31,7 @@ export class SwitchRecords {
 
   /**
    * `kind` is PREEMPTED, SLEEP or SWITCH_IN. `thread` is an index into the profile's threads. Only a recording of whole
-   * CPUs says who comes next.
+   * CPUs says who comes next, and not all give a `cpu`.
    */
   add(timeNs: number, cpu: number, tid: number, thread: number, kind: number, nextTid = NONE): void {
     const row = this.log.addRow();

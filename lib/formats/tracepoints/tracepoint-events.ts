@@ -2,6 +2,7 @@ import { formatCount, plural } from '@/lib/base/format';
 import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { NONE, type Loss, type Profile, type Recording } from '@/lib/profile/profile';
 import { NARROW_CALLS } from '@/lib/profile/syscall-names';
+import { lossesFrom } from '../trace/printed-losses';
 import { RequestStep } from '../trace/request-builder';
 import { TraceEvents, type TraceFacts } from '../trace/trace-events';
 import { CallNumbers, type CallScope } from './call-numbers';
@@ -24,14 +25,14 @@ export interface TracepointFacts
   losses: Loss[];
   /** Undefined where the source does not say. */
   isPerTask: boolean | undefined;
-  /** The records do not say on which CPU they were made, and all stand on CPU 0. */
-  lacksCpus?: boolean;
+  /** They count as losses unless only some threads were followed. */
+  unseenCpus?: Loss[];
   /** Adds it to `threads`, and returns its index. */
   addThread(thread: MentionedThread): number;
 }
 
 export interface TracepointTables {
-  parts: Pick<Profile, 'tables' | 'resources' | 'devices'>;
+  parts: Partial<Pick<Profile, 'tables' | 'resources' | 'devices'>>;
   recording: Pick<Recording, 'losses' | 'limitedTo'>;
   /** What the tables lack. Each completes "FILE: ". */
   notes: string[];
@@ -111,9 +112,11 @@ export class TracepointEvents {
     scheduler.close(threadAt);
     events.renumberThreads(threadAt);
     const isPerTask = facts.isPerTask ?? scheduler.looksPerTask(threads);
-    const gaps = scheduler.writeTo(events, { ...facts, isPerTask });
+    const known = [...facts.losses, ...((!isPerTask && facts.unseenCpus) || [])];
+    const gaps = scheduler.writeTo(events, { threads, isPerTask, losses: known });
     const notes = schedulerNotes(gaps, isPerTask);
-    if (facts.lacksCpus) notes.push('its switches name no CPU, so all are shown on CPU 0. Record with --sample-cpu.');
+    if (scheduler.lacksCpus)
+      notes.push('its switches name no CPU, so all are shown on CPU 0. Record with --sample-cpu.');
 
     if (requestSteps.size > 0) {
       const hasBothEnds = requestSteps.has(RequestStep.ISSUE) && requestSteps.has(RequestStep.COMPLETE);
@@ -123,13 +126,7 @@ export class TracepointEvents {
       if (isPerTask || !hasBothEnds) events.requests.clear();
     }
 
-    const losses = [...facts.losses, ...gaps.losses]
-      .map(({ cpu, fromNs, toNs }) => ({
-        cpu,
-        fromNs: Math.max(fromNs - startNs, 0),
-        toNs: Math.max(toNs - startNs, 0),
-      }))
-      .sort((a, b) => a.fromNs - b.fromNs);
+    const losses = lossesFrom(startNs, [...known, ...gaps.losses]);
     const numbers = new CallNumbers(facts);
     events.calls.settleNumbers((calls, rows) => numbers.settle(calls, rows));
     const parts = events.finish({ ...facts, losses, lacksSomeCalls: facts.lacksSomeCalls || numbers.lacksSomeCalls });
@@ -158,7 +155,7 @@ function schedulerNotes({ losses, switches, unseenArrivals, hasWakeups }: Schedu
   if (lacksArrivals) {
     notes.push(
       `for ${formatCount(unseenArrivals)} of ${plural(switches, 'switch', 'switches')}, it does not say when the thread had got its CPU. ` +
-        `${hasWakeups ? 'Waiting for a CPU counts as running' : 'Running counts as sleep'} there. ` +
+        `That time is unknown${hasWakeups ? ', or counts as running from the wakeup on' : ''}. ` +
         `Record with --switch-events${isPerTask ? ', or with -a' : ''}.`,
     );
   }
