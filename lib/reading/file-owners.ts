@@ -9,43 +9,100 @@ interface Location {
 /** One of these marks a folder as some run's, even if that run's trace is missing. */
 const RUN_MARKERS = ['uname-a', 'ki.err'];
 
+/** A folder with a run in it or below it. */
+class RunFolder<File> {
+  readonly subfolders = new Map<string, RunFolder<File>>();
+  /** Of the runs in it or below it. */
+  readonly tags = new Set<string | null>();
+  /** Of the runs in it. */
+  readonly ownTags = new Set<string | null>();
+  /** By their tags: the files that share no deeper folder with a run that could be theirs. */
+  readonly files = new Map<string | null, PlacedFile<File>[]>();
+}
+
+interface PlacedFile<File> {
+  file: File;
+  order: number;
+  location: Location;
+  /** For a tagged file, a run in this very folder beats one in a folder below. */
+  needsSameFolder: boolean;
+}
+
+/** Whether a file's tag allows it to be of one of these runs. */
+function allows(tag: string | null, runTags: Set<string | null>): boolean {
+  return tag === null ? runTags.size > 0 : runTags.has(tag) || runTags.has(null);
+}
+
 /**
  * Works out which capture each of an upload's other files is about, so that one host's symbols never name another's
  * addresses: the captures with the same tag (or none) that share the most folders with it.
  */
-export class FileOwners {
+export class FileOwners<File extends { path: string }> {
   private readonly chosenTags = new Set<string>();
-  private readonly runs = new Map<string, Location>();
-  private readonly nearest = new Map<string, number>();
+  private readonly root = new RunFolder<File>();
 
-  constructor(tracePaths: string[], otherPaths: string[]) {
-    for (const path of tracePaths) this.chosenTags.add(tagOf(path.slice(folderOf(path).length)) ?? '');
+  constructor(tracePaths: string[], files: File[]) {
+    const nameOf = (path: string): string => path.slice(folderOf(path).length);
+    for (const path of tracePaths) this.chosenTags.add(tagOf(nameOf(path)) ?? '');
     this.chosenTags.delete('');
-    const markers = otherPaths.filter((path) =>
-      RUN_MARKERS.includes(this.plainName(path.slice(folderOf(path).length))),
-    );
-    for (const path of [...tracePaths, ...markers]) {
-      const location = this.locationOf(path);
-      this.runs.set(JSON.stringify(location), location);
-    }
+    for (const path of tracePaths) this.addRun(path);
+    for (const { path } of files) if (RUN_MARKERS.includes(this.plainName(nameOf(path)))) this.addRun(path);
+    files.forEach((file, order) => this.addFile(file, order));
   }
 
   plainName(name: string): string {
     return withoutTag(name, tagOf(name, this.chosenTags));
   }
 
-  /** `own` where the file lies in or under the capture's folder, `near` where it lies elsewhere and is no other's. */
-  relation(path: string, capturePath: string): 'own' | 'near' | null {
-    const location = this.locationOf(path);
-    const capture = this.locationOf(capturePath);
-    if (!this.nearest.has(path)) {
-      this.nearest.set(
-        path,
-        [...this.runs.values()].reduce((best, run) => Math.max(best, closeness(location, run)), 0),
-      );
+  /** A capture's files. Its own, which lie in or under its folder, come before those that lie elsewhere. */
+  filesOf(capturePath: string): { file: File; isOwn: boolean }[] {
+    const { folders, tag } = this.locationOf(capturePath);
+    return this.foldersAlong(folders)
+      .flatMap(({ files }, depth) =>
+        (tag === null ? [...files.values()] : [files.get(null) ?? [], files.get(tag) ?? []])
+          .flat()
+          .filter(({ needsSameFolder }) => !needsSameFolder || depth === folders.length),
+      )
+      .map(({ file, order, location }) => ({
+        file,
+        order,
+        isOwn: folders.every((folder, depth) => location.folders[depth] === folder),
+      }))
+      .sort((a, b) => Number(b.isOwn) - Number(a.isOwn) || a.order - b.order);
+  }
+
+  private addRun(path: string): void {
+    const { folders, tag } = this.locationOf(path);
+    let folder = this.root;
+    folder.tags.add(tag);
+    for (const name of folders) {
+      if (!folder.subfolders.has(name)) folder.subfolders.set(name, new RunFolder());
+      folder = folder.subfolders.get(name)!;
+      folder.tags.add(tag);
     }
-    if (closeness(location, capture) < this.nearest.get(path)!) return null;
-    return capture.folders.every((folder, depth) => location.folders[depth] === folder) ? 'own' : 'near';
+    folder.ownTags.add(tag);
+  }
+
+  private addFile(file: File, order: number): void {
+    const location = this.locationOf(file.path);
+    const { tag } = location;
+    const folder = this.foldersAlong(location.folders).findLast(({ tags }) => allows(tag, tags));
+    if (!folder) return;
+    if (!folder.files.has(tag)) folder.files.set(tag, []);
+    folder.files
+      .get(tag)!
+      .push({ file, order, location, needsSameFolder: tag !== null && allows(tag, folder.ownTags) });
+  }
+
+  /** From the root, as far as there are runs. */
+  private foldersAlong(names: string[]): RunFolder<File>[] {
+    const folders = [this.root];
+    for (const name of names) {
+      const next = folders.at(-1)!.subfolders.get(name);
+      if (!next) break;
+      folders.push(next);
+    }
+    return folders;
   }
 
   private locationOf(path: string): Location {
@@ -55,12 +112,4 @@ export class FileOwners {
     const folderTag = folders.at(-1)?.startsWith('objdump.') ? tagOf(folders.pop()!, this.chosenTags) : null;
     return { folders, tag: folderTag ?? tagOf(name, this.chosenTags) };
   }
-}
-
-/** Negative where the tags rule it out. For a tagged file, a run in its very folder beats one in a folder below. */
-function closeness(file: Location, run: Location): number {
-  if (file.tag !== null && run.tag !== null && file.tag !== run.tag) return -1;
-  let shared = 0;
-  while (shared < file.folders.length && file.folders[shared] === run.folders[shared]) shared++;
-  return shared * 2 + (file.tag !== null && shared === run.folders.length ? 1 : 0);
 }

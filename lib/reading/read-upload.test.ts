@@ -63,9 +63,25 @@ describe('several captures', () => {
     expect(symbolFiles.map(({ origin }) => origin)).toEqual(['capture', 'attached']);
   });
 
-  test('two of one name are told apart', async () => {
+  test('two of one name are named after their folders', async () => {
     const members = { ...inFolder('x', tagged(run('a'))), ...inFolder('y', tagged(run('a'))) };
-    expect(Object.keys(await symbolsByCapture(pack(members)))).toEqual(['a.0101_1200', 'a.0101_1200~2']);
+    expect(Object.keys(await symbolsByCapture(pack(members)))).toEqual(['x/a.0101_1200', 'y/a.0101_1200']);
+    const stacks = 'main;work 3\nmain;rest 2\n';
+    const nested = pack({
+      'case/db1/out/cpu.folded': stacks,
+      'case/db2/out/cpu.folded': stacks,
+      'case/b.folded': stacks,
+    });
+    expect(Object.keys(await symbolsByCapture(nested))).toEqual(['db1/cpu.folded', 'db2/cpu.folded', 'b.folded']);
+  });
+
+  test('or numbered, where those are the same', async () => {
+    const input = { name: 'cpu.folded', bytes: 'main;work 3\nmain;rest 2\n' };
+    expect(Object.keys(await symbolsByCapture(input, input, input))).toEqual([
+      'cpu.folded',
+      'cpu.folded~2',
+      'cpu.folded~3',
+    ]);
   });
 
   test('damage is told only by the capture that it is in', async () => {

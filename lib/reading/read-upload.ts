@@ -13,6 +13,7 @@ import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { FileOwners } from './file-owners';
 import { Found } from './found';
 import { keepMember, symbolKindOf, type KeptMember } from './kept-member';
+import { nameApart } from './name-apart';
 
 export type { Input };
 
@@ -40,9 +41,9 @@ export interface ReadOptions {
 /** What one pass over an upload gathered. */
 interface Pass {
   captures: Capture[];
-  kept: KeptMember[];
-  owners: FileOwners;
-  damage: Damage[];
+  owners: FileOwners<KeptMember>;
+  /** Damage in a capture's archive is that one's to tell; damage that is nobody's is everybody's. */
+  damage: (Damage & { isNobodys: boolean })[];
   isDamaged: boolean;
 }
 
@@ -88,12 +89,9 @@ async function readMembers(inputs: Input[], spool: Spool, options: ReadOptions):
     },
   });
 
-  const owners = new FileOwners(
-    tracePaths,
-    kept.map(({ path }) => path),
-  );
+  const owners = new FileOwners(tracePaths, kept);
   const companionsOf = (capturePath: string): Companion[] =>
-    keptFor(capturePath, kept, owners).map(({ member }) => ({ ...member, name: owners.plainName(member.name) }));
+    owners.filesOf(capturePath).map(({ file }) => ({ ...file, name: owners.plainName(file.name) }));
   const captures = readers.flatMap((reader) => {
     try {
       return reader.finish(companionsOf);
@@ -107,48 +105,33 @@ async function readMembers(inputs: Input[], spool: Spool, options: ReadOptions):
     if (!failure) throw noTraceError(inputs, found, damage);
     throw new InputError([...damage.slice(0, 1), failure].map(({ message }) => message).join('\n'));
   }
-  return { captures, kept, owners, damage: [...damage, ...notes, ...unusable], isDamaged: damage.length > 0 };
+  const told = [...damage, ...notes, ...unusable].map((item) => ({
+    ...item,
+    isNobodys: !captures.some((capture) => concerns(item, capture)),
+  }));
+  return { captures, owners, damage: told, isDamaged: damage.length > 0 };
 }
 
-/** Those in the capture's own folder come first. */
-function keptFor(
-  capturePath: string,
-  kept: KeptMember[],
-  owners: FileOwners,
-): { member: KeptMember; isOwn: boolean }[] {
-  return kept
-    .map((member) => ({ member, relation: owners.relation(member.path, capturePath) }))
-    .flatMap(({ member, relation }) => (relation ? [{ member, isOwn: relation === 'own' }] : []))
-    .sort((a, b) => Number(b.isOwn) - Number(a.isOwn));
+/** Whether damage to an archive or file lies on the way to a capture. */
+function concerns(damage: Damage, { path }: Capture): boolean {
+  return `${path}/`.startsWith(`${damage.path}/`);
 }
 
-function assemble({ profile, path }: Capture, pass: Pass, keepTexts: boolean): CaptureWithFiles {
-  const members = keptFor(path, pass.kept, pass.owners);
+function assemble(capture: Capture, pass: Pass, keepTexts: boolean): CaptureWithFiles {
+  const { profile, path } = capture;
+  const members = pass.owners.filesOf(path);
   const folder = folderOf(path);
-  const concerns = (damaged: string, capturePath: string): boolean => `${capturePath}/`.startsWith(`${damaged}/`);
-  // Damage that lies in another capture's archive is that one's to tell; damage that is nobody's is everybody's.
-  const damage = pass.damage.filter(
-    (item) => concerns(item.path, path) || !pass.captures.some((other) => concerns(item.path, other.path)),
-  );
+  const damage = pass.damage.filter((item) => item.isNobodys || concerns(item, capture));
   profile.warnings.unshift(...damage.map(({ message }) => message));
   return {
     profile,
-    symbolFiles: members.flatMap(({ member: { symbolFile }, isOwn }) =>
+    symbolFiles: members.flatMap(({ file: { symbolFile }, isOwn }) =>
       symbolFile ? [{ ...symbolFile, origin: isOwn ? ('capture' as const) : ('attached' as const) }] : [],
     ),
     texts: members
-      .filter(({ member }) => keepTexts && member.isText)
-      .map(({ member, isOwn }) => ({ path: member.path.slice(isOwn ? folder.length : 0), source: member.source })),
+      .filter(({ file }) => keepTexts && file.isText)
+      .map(({ file, isOwn }) => ({ path: file.path.slice(isOwn ? folder.length : 0), source: file.source })),
   };
-}
-
-function nameApart(captures: Capture[]): void {
-  const taken = new Set<string>();
-  for (const { profile } of captures) {
-    const { name } = profile;
-    for (let copy = 2; taken.has(profile.name); copy++) profile.name = `${name}~${copy}`;
-    taken.add(profile.name);
-  }
 }
 
 /** Whether a file that begins so is read by offset, so that a stream of it could only be copied. */
