@@ -6,7 +6,7 @@ import { FrameFlag, NONE, Space, State } from '@/lib/profile/profile';
 import type { AddressSpace, FrameLabel, Process, Profile, Thread } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { StackBuilder } from '@/lib/profile/stack-builder';
-import { agree, isCodeObjectUri, type PrintedFrame } from './frames';
+import { agree, isCodeObjectUri, isSamePlace, type PrintedFrame } from './frames';
 import { defined, type ThreadFacts } from './threads';
 import type { Anchor, PrintedBacktrace, PrintedFault, ProgramRun, Stop, Transcript } from './transcript';
 
@@ -52,6 +52,7 @@ export class ProfileBuilder {
   private readonly addressSpaces: AddressSpace[] = [];
   private readonly processIndexes = new Map<ProgramRun | number, number>();
   private readonly anchors = new Map<string, Anchor>();
+  private readonly knownFrames = new Map<string, { printed: PrintedFrame; frame: number }>();
 
   constructor(
     private readonly transcript: Transcript,
@@ -98,7 +99,18 @@ export class ProfileBuilder {
     return this.threadIndexes.get(key)!;
   }
 
+  /** Most threads of a large program stand at the same few places. */
   private frame(printed: PrintedFrame, run: ProgramRun, onGpu: boolean, flags = 0, inlined = false): number {
+    const key = `${this.process(run)} ${printed.address} ${onGpu} ${flags} ${inlined} ${printed.line}`;
+    const known = this.knownFrames.get(key);
+    if (known && isSamePlace(known.printed, printed)) return known.frame;
+    const frame = this.newFrame(printed, run, onGpu, flags, inlined);
+    // An anchor learns its name as frames are read.
+    if (!onGpu || this.anchors.size === 0) this.knownFrames.set(key, { printed, frame });
+    return frame;
+  }
+
+  private newFrame(printed: PrintedFrame, run: ProgramRun, onGpu: boolean, flags: number, inlined: boolean): number {
     const { address, name, object = null, file, line } = printed;
     const process = this.process(run);
     const addressSpace = process * 2 + Number(onGpu);

@@ -62,18 +62,18 @@ export function parseFrameBody(body: string, level = 0): PrintedFrame | null {
   const launch = LAUNCH.exec(text.slice(0, open));
   const name = text.slice(0, launch?.index ?? open).trim();
   const values = text.slice(open + 2, close).trim();
+  const [, file, line, from, at] = location;
+  // Anything else after `at` is a source file whose line was wrapped or cut off.
+  if (at && !LIBRARY.test(at)) return null;
   const frame: PrintedFrame = {
     level,
     address,
     name: /^\?{2,3}$/.test(name) ? null : name,
     arguments: values.length > LONGEST_ARGUMENTS ? `${values.slice(0, LONGEST_ARGUMENTS)}…` : values,
+    file,
+    line: file ? Number(line) : undefined,
+    object: from ?? at,
   };
-  const [, file, line, from, at] = location;
-  // Anything else after `at` is a source file whose line was wrapped or cut off.
-  if (at && !LIBRARY.test(at)) return null;
-  const object = from ?? at;
-  if (file) Object.assign(frame, { file, line: Number(line) });
-  if (object) frame.object = object;
   if (launch) {
     const sizes = launch.slice(1).map(Number);
     frame.launch = { gridSize: sizes.slice(0, 3) as Triple, blockSize: sizes.slice(3) as Triple };
@@ -85,6 +85,28 @@ export function parseFrameBody(body: string, level = 0): PrintedFrame | null {
 export function parseFrame(text: string): PrintedFrame | null {
   const number = NUMBERED_FRAME.exec(text);
   return number && parseFrameBody(text.slice(number[0].length), Number(number[1]));
+}
+
+/** Gives frames at one address the same strings, of which thousands of threads would each keep their own. */
+export class SharedPlaces {
+  private readonly firstAt = new Map<bigint | string | null, PrintedFrame>();
+
+  share(frame: PrintedFrame): void {
+    const first = this.firstAt.get(frame.address ?? frame.name);
+    if (!first) this.firstAt.set(frame.address ?? frame.name, frame);
+    else if (isSamePlace(first, frame)) {
+      frame.address = first.address;
+      frame.name = first.name;
+      frame.file = first.file;
+      frame.object = first.object;
+    }
+  }
+}
+
+export function isSamePlace(a: PrintedFrame, b: PrintedFrame): boolean {
+  return (
+    a.address === b.address && a.name === b.name && a.file === b.file && a.line === b.line && a.object === b.object
+  );
 }
 
 /** Whether the text opens as the line that shows where a thread has stopped does. */

@@ -7,12 +7,13 @@ import { singleMemberImporter } from '../importer';
 import { ProfileBuilder } from './build';
 import { TRACE_HEADER } from './elfutils';
 import { parseFrame } from './frames';
-import { linesWithin, PROMPT, unwrap, type LogLine } from './lines';
+import { linesWithin, PROMPT, startsItem, unwrap, type LogLine } from './lines';
 import { LogReader } from './log-reader';
-import { findMessages, hasKnownMessage } from './messages';
+import { addMessages, hasKnownMessage } from './messages';
 import { parseListedThread, SIGNAL_RECEIVED } from './threads';
 
 const HEAD_BYTES = 2 ** 17;
+const PART_LINES = 4000;
 
 /** LinuxKI tags each file that it collects. Its logs may quote a debugger, but belong to the trace. */
 const LINUXKI_TAG = /\.\d{4}_\d{4}$/;
@@ -40,14 +41,28 @@ function accepts(member: Member): boolean {
   );
 }
 
-function toolOf(lines: LogLine[]): DebuggerTool {
-  const mentions = (pattern: RegExp): boolean => lines.some(({ text }) => pattern.test(text));
-  if (mentions(/^\(cuda-gdb\)|CUDA (?:Exception|Debugger|kernel \d|backend)|\)>>> \(|checkpointing kernel/))
-    return 'cuda-gdb';
-  if (mentions(/rocm-rel-|\brocgdb\b|AMDGPU |amd-dbgapi|with lanes \[|from memory:\/\//)) return 'rocgdb';
-  if (mentions(/^\(gdb\)|^GNU gdb /)) return 'gdb';
-  if (mentions(/^Stack trace of thread \d|^Message: Process \d/)) return 'coredumpctl';
-  return mentions(/^TID \d+:$/) ? 'eu-stack' : 'gdb';
+/** The first that the log shows decides. */
+const TOOL_SIGNS: [DebuggerTool, RegExp][] = [
+  ['cuda-gdb', /^\(cuda-gdb\)|CUDA (?:Exception|Debugger|kernel \d|backend)|\)>>> \(|checkpointing kernel/m],
+  ['rocgdb', /rocm-rel-|\brocgdb\b|AMDGPU |amd-dbgapi|with lanes \[|from memory:\/\//],
+  ['gdb', /^\(gdb\)|^GNU gdb /m],
+  ['coredumpctl', /^Stack trace of thread \d|^Message: Process \d/m],
+  ['eu-stack', /^TID \d+:$/m],
+];
+
+/** Gives the unwrapped lines in parts, so that a long log is never held whole. */
+async function forEachPart(member: Member, visit: (lines: LogLine[]) => void): Promise<void> {
+  let wrapped: LogLine[] = [];
+  await forEachLine(member.chunks(), member.path, (line, number) => {
+    for (const text of linesWithin(line)) {
+      if (wrapped.length >= PART_LINES && startsItem(text)) {
+        visit(unwrap(wrapped));
+        wrapped = [];
+      }
+      if (text.trim() !== '') wrapped.push({ text, number });
+    }
+  });
+  visit(unwrap(wrapped));
 }
 
 /** The debugger printed names from a file that it suspected itself: of one library, or else of the program. */
@@ -58,19 +73,22 @@ function markDoubtedNames(labels: FrameLabel[], messages: LogMessage[]): void {
 }
 
 async function read(member: Member): Promise<Profile> {
-  const wrapped: LogLine[] = [];
-  await forEachLine(member.chunks(), member.path, (line, number) => {
-    for (const text of linesWithin(line)) if (text.trim() !== '') wrapped.push({ text, number });
-  });
-  const lines = unwrap(wrapped);
   const unread = new UnreadLines(member.path);
   const reader = new LogReader(unread);
-  for (const line of lines) reader.read(line);
+  const messages: LogMessage[] = [];
+  const shownTools = new Set<DebuggerTool>();
+  await forEachPart(member, (lines) => {
+    for (const line of lines) reader.read(line);
+    addMessages(lines, messages);
+    const text = lines.map((line) => line.text).join('\n');
+    for (const [tool, sign] of TOOL_SIGNS) if (sign.test(text)) shownTools.add(tool);
+  });
 
   const transcript = reader.finish();
   const builder = new ProfileBuilder(transcript, member.path);
   const { backtraces, faults, kernelEntries, ...parts } = builder.build();
-  const [tool, messages, architectures] = [toolOf(lines), findMessages(lines), [...transcript.architectures]];
+  const tool = TOOL_SIGNS.find(([each]) => shownTools.has(each))?.[0] ?? 'gdb';
+  const architectures = [...transcript.architectures];
   const warnings = [...unread.warnings(), ...builder.warnings];
   if (backtraces.length + faults.length + messages.length === 0) {
     warnings.push(

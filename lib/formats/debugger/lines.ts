@@ -17,9 +17,12 @@ const PAGER = /-{2,3}Type <(?:RET|return)>[^-]*-{2,3}(?:c$)?/g;
 const QUOTING = /^(?:\d{4}-\d\d-\d\dT[\d:.]+Z )?(?:\s{0,8}[>|](?![>|]{2}\S))*/;
 const FENCE = /^(?:```\w*|~~~\w*|\{(?:code|noformat)[^}]*\}|<\/?(?:pre|code)>)$/;
 const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', '#39': "'", nbsp: ' ' };
+/** Most of a long log, with nothing in it that the patterns above would change. */
+const PLAIN_FRAME = /^#\d[ -%'-~]*$/;
 
 /** A line without what terminals, mail, tickets and CI logs put around it. Indentation is kept. */
 export function unquote(line: string): string {
+  if (PLAIN_FRAME.test(line) && !line.includes('--Type <')) return line;
   const text = stripVTControlCharacters(line)
     .replace(INVISIBLE, '')
     .replace(/&(lt|gt|amp|quot|#39|nbsp);/g, (_, name: string) => ENTITIES[name])
@@ -44,6 +47,11 @@ const LOCATION_ALONE =
 const NAMELESS_ROW =
   /^0x[\da-f]+\s+0x[\da-f]+\s+(?:0x[\da-f]+\s+(?:0x[\da-f]+|0)(?:\s+[-rwxps]{4})?|Yes(?: \(\*\))?|No)$/;
 const MOST_WRAPS = 60;
+
+/** No line above it can go on in this one, so a log can be unwrapped in parts that start at such lines. */
+export function startsItem(line: string): boolean {
+  return NEW_ITEM.test(line);
+}
 
 /** Whether the line begins something that is known to go on. */
 function isUnfinished(line: string): boolean {

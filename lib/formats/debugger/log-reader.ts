@@ -6,6 +6,7 @@ import {
   NUMBERED_FRAME,
   parseFrame,
   parseFrameBody,
+  SharedPlaces,
   startsWithCounter,
   type PrintedFrame,
 } from './frames';
@@ -47,6 +48,7 @@ export class LogReader {
   private switchedTo: ThreadFacts | undefined;
   private fault: PrintedFault | null = null;
   private selectingFrame = false;
+  private readonly places = new SharedPlaces();
   private inDebuggersOwnStack = false;
   /** Whose stack trace is being read, if not a debugger's. */
   private traceTool: TraceTool | null = null;
@@ -117,6 +119,7 @@ export class LogReader {
     if (frame.level === 0 && !this.applied) this.noticeSnapshot(this.selected);
     const thread = this.applied ?? this.selected;
     this.open ??= { stop: this.stop, thread, line: number, frames: [], ending: null };
+    this.places.share(frame);
     this.open.frames.push(frame);
     if (this.selectingFrame) this.open.ending = 'top-frame-only';
   }

@@ -52,10 +52,8 @@ export function hasKnownMessage(text: string): boolean {
   return ANY_RULE.test(text);
 }
 
-/** The known messages of a log, each kind and subject once. */
-export function findMessages(lines: LogLine[]): LogMessage[] {
-  const messages: LogMessage[] = [];
-  const subjects = new Map<MessageKind, Set<string | null>>();
+/** Adds the known messages among the lines to those found above them, each kind and subject once. */
+export function addMessages(lines: LogLine[], messages: LogMessage[]): void {
   const texts = lines.map(({ text }) => (text.startsWith('#') ? '' : text.slice(0, LONGEST_TEXT).replace(/\s+/g, ' ')));
   for (let at = 0; at < lines.length; at++) {
     if (texts[at] === '') continue;
@@ -66,17 +64,14 @@ export function findMessages(lines: LogLine[]): LogMessage[] {
       const match = pattern.exec(joined);
       if (!match || match.index >= window[0].length) continue;
       const subject = match.slice(1).find(Boolean)?.trim() ?? null;
-      const seen = subjects.get(kind) ?? new Set();
-      subjects.set(kind, seen);
+      const seen = messages.filter((message) => message.kind === kind);
       let spanned = 1;
       while (window.slice(0, spanned).join(' ').length < match.index + match[0].length) spanned++;
-      if (!seen.has(subject) && seen.size < MOST_OF_A_KIND) {
-        seen.add(subject);
+      if (seen.length < MOST_OF_A_KIND && !seen.some((message) => message.subject === subject)) {
         messages.push({ kind, line: lines[at].number, text: window.slice(0, spanned).join(' '), subject });
       }
       at += spanned - 1;
       break;
     }
   }
-  return messages;
 }

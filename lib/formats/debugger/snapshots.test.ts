@@ -66,3 +66,14 @@ describe('the journal', () => {
     expect(json.debugger.faults).toMatchObject([{ signal: 'SIGABRT', at: { name: 'draw_row' } }]);
   });
 });
+
+test('a log of thousands of threads keeps each one’s frames and arguments, wrapped or not', async () => {
+  const threadOf = (n: number) =>
+    `Thread ${n} (LWP ${n}):\n#0  0x0000000000401100 in serve_request (id=${n},\n    retry=0) at s.c:4\n#1  0x0000000000401300 in main () at s.c:9\n`;
+  const text = `warning: Could not attach to process 7 (rc=-1)\n${Array.from({ length: 3000 }, (_, at) => threadOf(at + 1)).join('')}(cuda-gdb) quit\n`;
+  const report = await loadReport(pasted(text));
+  const { tool, backtraces, messages } = report.profile.debugger!;
+  expect(stacksOf(report)).toEqual({ 'USER main > serve_request': 3000 });
+  expect(backtraces.filter(({ number, frames }) => frames[0].arguments !== `id=${number}, retry=0`)).toEqual([]);
+  expect([tool, messages.length, report.profile.warnings]).toEqual(['cuda-gdb', 1, []]);
+});

@@ -43,7 +43,9 @@ function triple(text: string | undefined): Triple | undefined {
 
 /** Without undefined values, so that merging it into what is already known erases nothing. */
 export function defined<Facts extends object>(facts: Facts): Facts {
-  return Object.fromEntries(Object.entries(facts).filter(([, value]) => value !== undefined)) as Facts;
+  const known = {} as Facts;
+  for (const key in facts) if (facts[key] !== undefined) known[key] = facts[key];
+  return known;
 }
 
 function parseId(text: string): { facts: ThreadFacts; length: number } | null {

@@ -103,7 +103,7 @@ export function record(backtrace: PrintedBacktrace): void {
   const byLevel = new Map(repeated.frames.map((frame) => [frame.level, frame]));
   for (const frame of frames) {
     const other = byLevel.get(frame.level);
-    byLevel.set(frame.level, { ...other, ...frame, address: frame.address ?? other?.address ?? null });
+    byLevel.set(frame.level, { ...other, ...defined(frame), address: frame.address ?? other?.address ?? null });
   }
   repeated.frames = [...byLevel.values()].sort((a, b) => a.level - b.level);
 }
