@@ -3,7 +3,7 @@ import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 const SAMPLE_BYTES = 8192;
 /** Backspace, tab, line feed, form feed, carriage return and escape occur in logs and terminal captures. */
 // eslint-disable-next-line no-control-regex -- these are what it counts
-const BINARY_CHARACTERS = /[\0-\x07\x0b\x0e-\x1a\x1c-\x1f]/g;
+const BINARY_CHARACTERS = /[\0-\x07\x0b\x0e-\x1a\x1c-\x1f]+/g;
 
 /** The rule of the web: a byte order mark picks the encoding, and without one it is UTF-8. */
 function decoderFor(head: Uint8Array): InstanceType<typeof TextDecoder> {
@@ -13,7 +13,7 @@ function decoderFor(head: Uint8Array): InstanceType<typeof TextDecoder> {
 /** Text has few control characters. Null for anything else. */
 export function lineEndOf(head: Buffer): '\n' | '\r' | null {
   const sample = decoderFor(head).decode(head.subarray(0, SAMPLE_BYTES));
-  if ((sample.match(BINARY_CHARACTERS)?.length ?? 0) > sample.length / 100) return null;
+  if (sample.replace(BINARY_CHARACTERS, '').length < sample.length * 0.99) return null;
   return !head.includes('\n') && /\r./s.test(sample) ? '\r' : '\n';
 }
 

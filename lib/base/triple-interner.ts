@@ -9,24 +9,39 @@ export class TripleInterner {
   first = new Int32Array(1024);
   second = new Int32Array(1024);
   third = new Int32Array(1024);
-  /** Open addressing; a slot holds a triple's number plus one, and at most half are in use. */
+  /**
+   * Open addressing, with at most half of the slots in use. A slot holds a triple's number plus one, and above that
+   * the top bits of its hash, which tell most other triples from it without a look at the columns.
+   */
   private slots = new Int32Array(2048);
 
   intern(a: number, b: number, c: number): number {
     const { slots, first, second, third } = this;
     const mask = slots.length - 1;
-    let slot = hashTriple(a, b, c) & mask;
-    for (let found = slots[slot] - 1; found >= 0; found = slots[slot] - 1) {
+    const hash = hashTriple(a, b, c);
+    let slot = hash & mask;
+    for (; slots[slot] !== 0; slot = (slot + 1) & mask) {
+      if (((slots[slot] ^ hash) & ~mask) !== 0) continue;
+      const found = (slots[slot] & mask) - 1;
       if (first[found] === (a | 0) && second[found] === (b | 0) && third[found] === (c | 0)) return found;
-      slot = (slot + 1) & mask;
     }
     const index = this.count++;
     first[index] = a;
     second[index] = b;
     third[index] = c;
-    slots[slot] = index + 1;
+    slots[slot] = (hash & ~mask) | (index + 1);
     if (this.count === first.length) this.grow();
     return index;
+  }
+
+  /** Whether the triple has this number. */
+  isAt(index: number, a: number, b: number, c: number): boolean {
+    return (
+      index < this.count &&
+      this.first[index] === (a | 0) &&
+      this.second[index] === (b | 0) &&
+      this.third[index] === (c | 0)
+    );
   }
 
   private grow(): void {
@@ -37,9 +52,10 @@ export class TripleInterner {
     const slots = (this.slots = new Int32Array(capacity * 2));
     const mask = slots.length - 1;
     for (let index = 0; index < this.count; index++) {
-      let slot = hashTriple(first[index], second[index], third[index]) & mask;
+      const hash = hashTriple(first[index], second[index], third[index]);
+      let slot = hash & mask;
       while (slots[slot] !== 0) slot = (slot + 1) & mask;
-      slots[slot] = index + 1;
+      slots[slot] = (hash & ~mask) | (index + 1);
     }
   }
 }

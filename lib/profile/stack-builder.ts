@@ -58,6 +58,16 @@ export class StackBuilder {
     return this.stacks.intern(parent, frame, 0);
   }
 
+  /** The same for a frame that is not interned yet, and quicker than both steps. */
+  stackAt(parent: number, addressLow: number, addressHigh: number, context: number): number {
+    const { stacks, frames } = this;
+    // A stack's first callee was most often numbered right after it, and so lies beside it in memory.
+    const next = parent + 1;
+    const isCallee = next < stacks.count && stacks.first[next] === parent;
+    if (isCallee && frames.isAt(stacks.second[next], addressLow, addressHigh, context)) return next;
+    return stacks.intern(parent, frames.intern(addressLow, addressHigh, context), 0);
+  }
+
   finish(): StackTables {
     return { stacks: this.stackTable(), frames: this.frameTable(), labels: this.labels };
   }

@@ -157,9 +157,10 @@ export class CodeSymbols implements CodeHolder {
       for (const { file, data, unverified } of this.files) {
         const hit = data.find(table, address, this.binary);
         if (!hit) continue;
-        const { start, end, sized, ...names } = hit;
+        const { name, otherNames, start, end, sized } = hit;
         const found = {
-          ...names,
+          name,
+          otherNames,
           offset: address - start,
           size: end - start,
           sized,

@@ -17,6 +17,7 @@ import { settleFolded } from './settle-folded';
 import type { FrameRules } from './unwind/frame-rules';
 import { unwindSavedStacks } from './unwind/unwind';
 import { Ways } from './unwind/ways';
+import { Twins } from './user/twins';
 import type { UserResolver } from './user/user-resolver';
 import { refusalWarnings, repairWarnings, unusedFileWarnings, unusedGpuWarnings, unverifiedWarnings } from './warnings';
 
@@ -40,7 +41,17 @@ export function nameProfile(recorded: Profile, files: SymbolFile[], evidence = n
   };
 
   // Repairs depend on kernel names, and add frames that need names in turn.
-  for (let frame = 0; frame < raw.frames.length; frame++) name(raw, frame, resolver.resolve(raw, frame));
+  const twins = new Twins(raw, user);
+  for (let frame = 0; frame < raw.frames.length; frame++) {
+    const twin = twins.of(frame);
+    if (twin !== NONE) {
+      table.copy(frame, twin);
+      continue;
+    }
+    const resolved = resolver.resolve(raw, frame);
+    name(raw, frame, resolved);
+    twins.note(frame, resolved);
+  }
   const { profile: repaired, repairs, inlineChains, doubts } = normalise(raw, frameFacts(raw, table, user));
   for (let frame = raw.frames.length; frame < repaired.frames.length; frame++) {
     const chain = inlineChains.get(frame) ?? [frame];

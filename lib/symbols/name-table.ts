@@ -64,6 +64,15 @@ export class NameTable {
     frames.line[frame] = place?.line ?? 0;
   }
 
+  /** Gives a frame all that an earlier one has. */
+  copy(frame: number, twin: number): void {
+    const { func, inlinedCall, file, line } = this.frames;
+    func[frame] = func[twin];
+    inlinedCall[frame] = inlinedCall[twin];
+    file[frame] = file[twin];
+    line[frame] = line[twin];
+  }
+
   /** Marks the functions of those folded frames that are still in a stack. */
   markFolded({ frame: frameOf }: StackTable): void {
     if (this.folded.size === 0) return;

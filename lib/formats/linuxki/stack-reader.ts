@@ -1,4 +1,4 @@
-import { BytesCache } from '@/lib/base/bytes-cache';
+import { BytesNumbers } from '@/lib/base/bytes-cache';
 import { FrameFlag, NONE, Space } from '@/lib/profile/profile';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 
@@ -13,11 +13,13 @@ const CACHED_STACKS = 2 ** 21;
 export class StackReader {
   readonly builder = new StackBuilder();
   hasKernelFrames = false;
-  private readonly known = new BytesCache<number>(CACHED_STACKS);
+  private readonly known = new BytesNumbers(CACHED_STACKS);
   /** The chunk of records that is being read, as words and as bytes. */
   private words: Int32Array = new Int32Array();
   private view: DataView = new DataView(this.words.buffer);
-  private readonly frames = new Int32Array(DEEPEST);
+  /** For each frame of the stack that is being interned, leaf first. */
+  private readonly positions = new Int32Array(DEEPEST);
+  private readonly contexts = new Int32Array(DEEPEST);
 
   /** `firstSpace` holds until a marker says otherwise. */
   read(words: Int32Array, start: number, depth: number, addressSpace: number, firstSpace: number): number {
@@ -33,7 +35,7 @@ export class StackReader {
   }
 
   private intern(words: Int32Array, start: number, depth: number, addressSpace: number, firstSpace: number): number {
-    const { builder, frames } = this;
+    const { builder, positions, contexts } = this;
     let space = firstSpace;
     let context = NONE;
     let count = 0;
@@ -52,10 +54,14 @@ export class StackReader {
         if (space === Space.KERNEL) this.hasKernelFrames = true;
         context = builder.context(space, flags, space === Space.USER ? addressSpace : NONE);
       }
-      frames[count++] = builder.frame(low, high, context);
+      positions[count] = at;
+      contexts[count++] = context;
     }
     let stack = NONE;
-    while (count > 0) stack = builder.stack(stack, frames[--count]);
+    while (count-- > 0) {
+      const at = positions[count];
+      stack = builder.stackAt(stack, words[at], words[at + 1], contexts[count]);
+    }
     return stack;
   }
 }

@@ -1,6 +1,6 @@
 // LinuxKI's module drops a fixed number of frames from every kernel stack, to hide its own timer. One stack cannot show
 // whether that number suits the kernel; all of them together can.
-import { NONE, Space, State, type Profile, type SampleTable } from '@/lib/profile/profile';
+import { NONE, Space, State, type SampleTable } from '@/lib/profile/profile';
 import { Role } from './kernel-roles';
 
 export interface Habits {
@@ -10,19 +10,25 @@ export interface Habits {
   cutsLeaves: boolean;
 }
 
+/** What each stack ends in. Millions of samples find it here in one step, and not through the frames. */
+export interface Leaves {
+  roles: Uint16Array;
+  space: Uint8Array;
+}
+
 /** Fewer samples than this show no habit. */
 const LEAST_SAMPLES = 20;
 
-export function habitsOf({ stacks, frames }: Profile, samples: SampleTable, roles: Uint16Array): Habits {
+export function habitsOf(samples: SampleTable, { roles, space }: Leaves): Habits {
   const byRoles = new Map<number, number>();
   const counts = { busy: 0, empty: 0, idleStacks: 0 };
   for (let row = 0; row < samples.length; row++) {
     const count = samples.count ? samples.count[row] : 1;
     const state = samples.state[row];
-    const leaf = samples.stack[row] === NONE ? NONE : stacks.frame[samples.stack[row]];
+    const stack = samples.stack[row];
     if (state !== State.IDLE) counts.busy += count;
-    if (leaf !== NONE && frames.space[leaf] === Space.KERNEL) {
-      byRoles.set(roles[leaf], (byRoles.get(roles[leaf]) ?? 0) + count);
+    if (stack !== NONE && space[stack] === Space.KERNEL) {
+      byRoles.set(roles[stack], (byRoles.get(roles[stack]) ?? 0) + count);
       if (state === State.IDLE) counts.idleStacks += count;
     } else if (state === State.SYS || state === State.INTR) counts.empty += count;
   }

@@ -1,9 +1,10 @@
+import { picked } from '@/lib/base/columns';
 import type { Doubt } from '@/lib/profile/doubts';
 import { mapTables, type EventTables } from '@/lib/profile/event-kinds';
 import { withStacks } from '@/lib/profile/event-table';
 import { FrameFlag, NONE, Space, State, type Profile, type SampleTable } from '@/lib/profile/profile';
 import type { Repairs } from '@/lib/profile/report';
-import { habitsOf } from './collector-habits';
+import { habitsOf, type Leaves } from './collector-habits';
 import { Role } from './kernel-roles';
 import { isPowerPc, trueCallers, type CodeFacts } from './link-register';
 import { StackEditor } from './stack-editor';
@@ -42,6 +43,7 @@ class Normaliser {
   /** What each of the profile's stacks becomes, whatever the sample's state. Null where all stay as they are. */
   private readonly rewritten: Int32Array | null;
   private readonly inInterrupt: Uint8Array | null;
+  private readonly leaves: Leaves;
   private readonly belowTimer = new Map<number, UnderTimer>();
 
   constructor(
@@ -49,7 +51,9 @@ class Normaliser {
     private readonly roles: Uint16Array,
     private readonly code: CodeFacts,
   ) {
+    const leafFrames = profile.stacks.frame.subarray(0, profile.stacks.length);
     this.editor = new StackEditor(profile);
+    this.leaves = { roles: picked(roles, leafFrames), space: picked(profile.frames.space, leafFrames) };
     this.rewritten = this.rewriteStacks();
     this.inInterrupt = profile.stateRule === 'from-stack' ? this.findInterrupts() : null;
   }
@@ -143,24 +147,23 @@ class Normaliser {
 
   /** Whether the stack is no more than the root that every kernel thread has. */
   private isThreadStart(stack: number): boolean {
-    const { parent, frame } = this.profile.stacks;
     let at = stack;
-    while (at !== NONE && this.roles[frame[at]] & Role.THREAD_START) at = parent[at];
+    while (at !== NONE && this.leaves.roles[at] & Role.THREAD_START) at = this.profile.stacks.parent[at];
     return at === NONE && stack !== NONE;
   }
 
   private settle(recorded: SampleTable): { samples: SampleTable; repairs: Repairs } {
-    const { editor, roles, rewritten, inInterrupt } = this;
-    const { stacks, frames, threads, collector, stateRule } = this.profile;
+    const { editor, leaves, rewritten, inInterrupt } = this;
+    const { stacks, threads, collector, stateRule } = this.profile;
     const isLinuxKi = collector === 'linuxki';
     // A sample's state can be trusted to have a side only where the collector logged it.
     const sidesMatter = stateRule === 'logged' || stateRule === 'from-stack';
-    const spaceOf = (stack: number): number => (stack === NONE ? NONE : frames.space[stacks.frame[stack]]);
-    const { ownRoles = 0, cutsLeaves = false } = isLinuxKi ? habitsOf(this.profile, recorded, roles) : {};
+    const spaceOf = (stack: number): number => (stack === NONE ? NONE : leaves.space[stack]);
+    const { ownRoles = 0, cutsLeaves = false } = isLinuxKi ? habitsOf(recorded, leaves) : {};
     const startsAtLinkRegister = isLinuxKi && isPowerPc(this.profile);
     const isKsoftirqd = threads.map(({ name }) => name.startsWith('ksoftirqd/'));
     const repairs = { timerFrames: 0, movedToUser: 0, lostLeaves: 0, putOffTicks: 0, cutLeaves: 0 };
-    let { state: states, stack: leaves } = recorded;
+    let { state: states, stack: settledStacks } = recorded;
 
     for (let row = 0; row < recorded.length; row++) {
       const count = recorded.count ? recorded.count[row] : 1;
@@ -168,7 +171,7 @@ class Normaliser {
       let stack = recorded.stack[row];
       let interrupted = false;
       let wasPutOff = false;
-      if (stack !== NONE && roles[stacks.frame[stack]] & ownRoles) {
+      if (stack !== NONE && leaves.roles[stack] & ownRoles) {
         ({ stack, wasInterrupted: interrupted } = this.underTimer(stack));
         wasPutOff = !interrupted;
         repairs.timerFrames += count;
@@ -206,11 +209,11 @@ class Normaliser {
         states[row] = state;
       }
       if (stack !== recorded.stack[row]) {
-        if (leaves === recorded.stack) leaves = leaves.slice();
-        leaves[row] = stack;
+        if (settledStacks === recorded.stack) settledStacks = settledStacks.slice();
+        settledStacks[row] = stack;
       }
     }
-    const changed = states !== recorded.state || leaves !== recorded.stack;
-    return { samples: changed ? { ...recorded, state: states, stack: leaves } : recorded, repairs };
+    const changed = states !== recorded.state || settledStacks !== recorded.stack;
+    return { samples: changed ? { ...recorded, state: states, stack: settledStacks } : recorded, repairs };
   }
 }

@@ -94,6 +94,19 @@ describe.skipIf(!hasTools('gcc', 'clang', 'ld.lld', 'ld.gold', 'objcopy', 'llvm-
 
     beforeAll(() => void shop.run(`gcc -O1 -g -fPIE -c ${sample} -o sample.o; gcc -pie sample.o -o pie`));
 
+    test('processes share the names of one file, each by its own mappings', () => {
+      const [beta, main] = ['beta', 'main'].map((name) => shop.addressOf('pie', name) + 1);
+      const bases = [BASE, BASE + 0x5000, BASE];
+      const maps = mapsFile(Object.fromEntries(bases.map((base, at) => [10 + at, shop.maps('pie', '/srv/pie', base)])));
+      const samples = bases.flatMap((base, at) =>
+        [main, beta, main + 1].map((address) => ({ pid: 10 + at, user: [base + address] })),
+      );
+      const report = named([...samples, { pid: 11, user: [BASE + beta] }], [maps, shop.attach('pie')]);
+      const names = leaves(report).map((name) => name.replace('?', ''));
+      expect(names).toEqual([...bases.flatMap(() => ['main', 'beta', 'main']), '(unmapped)']);
+      expect(report.names.objects[leafFunction(report).object].processes).toEqual([0, 1, 2]);
+    });
+
     describe.each([
       ['GNU ld', '-pie', BASE],
       ['lld', '-pie -fuse-ld=lld', BASE],

@@ -147,6 +147,11 @@ export class UserResolver {
     return undefined;
   }
 
+  /** Whether an address in a file's mapping is named by its offset alone, whatever else the process has mapped. */
+  namesByOffset(mapping: Mapping, addressSpace: number): boolean {
+    return hasOffset(mapping) && this.mappedBy(mapping, addressSpace).symbols.binary !== undefined;
+  }
+
   /** The files that are accepted for a mapping. */
   filesOf(mapping: Mapping, addressSpace: number): ElfFile[] {
     if ((isAnonymous(mapping.path) && !isVdso(mapping.path)) || isInjectedCode(mapping.path)) return [];
