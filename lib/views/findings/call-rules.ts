@@ -3,12 +3,13 @@ import { formatBytes, formatCount, formatDuration, formatPercent, plural } from 
 import { markedName } from '@/lib/profile/marks';
 import { NO_FILTER } from '@/lib/query/filter';
 import { largest } from '@/lib/query/paging';
-import type { Task } from '@/lib/query/tasks';
+import { processTask, type Task } from '@/lib/query/tasks';
 import { fileRows } from '../io/descriptors';
 import { lockRows } from '../syscalls/locks';
+import { callsNamed } from '../syscalls/select-calls';
 import { callSums } from '../syscalls/syscalls';
 import { findHerds } from './herds';
-import type { Rule, Trace } from './trace';
+import { add, type Rule, type Trace } from './trace';
 
 /** How programs learn that there is nothing to do yet, or that a signal came. */
 const ROUTINE_ERRNOS = /^(EAGAIN|EINTR|ETIMEDOUT|EINPROGRESS|ERESTART.*)$/;
@@ -70,6 +71,36 @@ export const failingCalls: Rule = (trace) => {
     remedy:
       'It retries without a pause. Fix what makes the call fail, or have the program back off or wait for an event.',
     link: { tab: 'syscalls', query: { pid: String(task.pid ?? ''), syscall: row.name } },
+  };
+};
+
+const POLLS = ['poll', 'ppoll', 'select', 'pselect6', 'epoll_wait', 'epoll_pwait', 'epoll_pwait2'];
+/** A poll that finds nothing in less than this did not wait. */
+const INSTANT_NS = 50e3;
+
+export const emptyPolls: Rule = (trace) => {
+  const seconds = tracedSeconds(trace);
+  if (seconds === 0) return null;
+  const { profile } = trace.report;
+  const { thread, result, error, durationNs } = profile.tables.syscalls!.columns;
+  const [polls, empty] = [new Map<number, number>(), new Map<number, number>()];
+  for (const row of callsNamed(trace.report, NO_FILTER, POLLS)) {
+    const process = profile.threads[thread[row]]?.process;
+    if (process === undefined) continue;
+    add(polls, process, 1);
+    if (result[row] === 0 && error[row] === 0 && durationNs[row] < INSTANT_NS) add(empty, process, 1);
+  }
+  const [worst] = largest(empty, 1, ([process, count]) => (count >= 0.9 * polls.get(process)! ? count : 0));
+  if (!worst || worst[1] < 5000 * Math.max(1, seconds)) return null;
+  const [process, count] = worst;
+  const task = processTask(profile, process);
+  return {
+    severity: 'warning',
+    title: `${task.name} polls in vain ${formatCount(count / seconds)} times a second`,
+    evidence: `${formatCount(count)} of the ${formatCount(polls.get(process)!)} polls of ${described(task)} found nothing, and came back at once.`,
+    remedy:
+      'Unless it is meant to trade a CPU for latency, give poll, select or epoll_wait a time-out, so that it sleeps.',
+    link: { tab: 'syscalls', query: { pid: String(task.pid ?? '') } },
   };
 };
 

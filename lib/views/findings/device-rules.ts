@@ -13,6 +13,7 @@ const VERY_SLOW_SECONDS = 0.05;
 /** A large request may take longer, at a pace that any disk keeps up with several under way. */
 const MODEST_BYTES_A_SECOND = 25e6;
 const QUEUED_SECONDS = 0.005;
+const STALL_SECONDS = 0.5;
 
 const duration = (seconds: number): string => formatDuration(seconds * 1e9);
 
@@ -58,6 +59,25 @@ export const slowDisk: Rule = (trace) => {
     remedy:
       'This time is spent below the kernel. Check the volume’s limits on requests and throughput, the path to the storage, and what ' +
       'else shares it. Fewer, larger requests or a faster device also help.',
+    link: diskLink(disk),
+  };
+};
+
+/** A few requests that take far longer than the rest, which a mean hides. */
+export const diskStalls: Rule = (trace) => {
+  const stalled = busyDisks(trace)
+    .filter(({ operation }) => operation !== 'discard' && operation !== 'other')
+    .filter(({ maxSeconds, medianSeconds }) => maxSeconds >= Math.max(STALL_SECONDS, 50 * medianSeconds))
+    .sort((a, b) => b.maxSeconds - a.maxSeconds);
+  const [disk] = stalled;
+  if (!disk) return null;
+  return {
+    severity: 'warning',
+    title: `Disk ${disk.label} stalls for up to ${duration(disk.maxSeconds)}`,
+    evidence: `That was the worst of ${requestsOf(disk)}, whose median is ${duration(disk.medianSeconds)}.${alsoOn(stalled)}`,
+    remedy:
+      'Look in dmesg for time-outs, resets and changes of path at that moment. On shared storage, check for a snapshot, ' +
+      'a fail-over or spent burst credits.',
     link: diskLink(disk),
   };
 };

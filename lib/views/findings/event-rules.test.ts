@@ -33,11 +33,74 @@ const herd = (seconds: number, work: (at: number, tid: number) => string = () =>
     ].join('\n'),
   );
 
+/** A thread sleeps with this kernel stack `count` times over one second. */
+const asleep = (stack: string, seconds = 0.01, count = 40): Case => [
+  repeated(
+    count,
+    (at) => `@${at} UNINTERRUPTIBLE tid=7 comm=db to=0: main | ${stack}
+      @${at + seconds} WAKEUP tid=irq to=7
+      @${at + seconds} PREEMPTED tid=0 to=7`,
+  ),
+];
+const sleepPath = (stacks: string[], lookalike: string) => ({
+  fires: stacks.map((stack) => asleep(stack)),
+  says: /40 times, for 400 ms in all. Most of that was in db \(400 ms\)/,
+  silent: [asleep(stacks[0], 0.001), asleep(stacks[0], 0.05, 10), asleep(lookalike)],
+});
+/** Thread 7 is woken at 1 s, and gets its CPU at `seconds`. */
+const keptWaiting = (seconds: number) => `@0.5 SLEEP tid=7 comm=db to=8
+  @1 WAKEUP tid=8 to=7
+  @${seconds} SLEEP tid=8 to=7
+  @2 SLEEP tid=7 to=0`;
+
 const CASES: Record<string, { fires: Case[]; says: RegExp; silent: Case[] }> = {
   'slow-disk': {
     fires: [[lasting(60, 0.013, write)]],
     says: /Disk sda takes 13 ms a write.*60 writes of 4 KiB.*db issued 100%/,
     silent: [[lasting(60, 0.002, write)], [lasting(10, 0.05, write)], [lasting(60, 0.013, `${write} bytes=4194304`)]],
+  },
+  'disk-stalls': {
+    fires: [[`${lasting(500, 0.001, write)}\n@1..3 ${write}`]],
+    says: /Disk sda stalls for up to 2.00 s.*501 writes/,
+    silent: [
+      [`${lasting(500, 0.001, write)}\n@1..1.1 ${write}`],
+      [lasting(60, 0.6, write)],
+      [`${lasting(500, 0.001, write)}\n@1..3 ${write}`.replaceAll('op=write', 'op=discard')],
+    ],
+  },
+  'flush-waits': sleepPath(
+    ['xfs_file_fsync > blkdev_issue_flush > submit_bio_wait', 'md_mod`md_flush_request > schedule'],
+    'xfs_file_fsync > folio_wait_writeback',
+  ),
+  'file-lock-waits': sleepPath(
+    [
+      'xfs`xfs_ilock > down_read > rwsem_down_read_slowpath',
+      'xfs`xfs_file_dio_write_unaligned > inode_dio_wait',
+      'ext4_buffered_write_iter > down_write',
+    ],
+    'ext4_buffered_write_iter > do_user_addr_fault > down_read',
+  ),
+  'migration-waits': sleepPath(['do_swap_page > migration_entry_wait_on_locked'], 'do_swap_page > folio_wait_bit'),
+  'run-queue-stalls': {
+    fires: [[keptWaiting(1.3)]],
+    says: /db once waited 300 ms for a CPU.*from 1.000 s on.*1 wait of 100 ms/,
+    silent: [
+      [keptWaiting(1.05)],
+      // It may have run meanwhile, in the records that are missing.
+      [keptWaiting(1.3), cpus(2, { durationNs: 2e9, losses: [{ cpu: 1, fromNs: 0, toNs: 2e9 }] })],
+      ['@0.5 SLEEP tid=7 to=8\n@1 WAKEUP tid=8 to=7', cpus(1, { durationNs: 2e9 })],
+    ],
+  },
+  'empty-polls': {
+    fires: [[lasting(6000, 1e-6, 'CALL tid=7 comm=db name=poll')], [lasting(6000, 1e-6, 'CALL tid=7 name=epoll_wait')]],
+    says: /6,000 of the 6,000 polls of db \(pid 7\) found nothing/,
+    silent: [
+      [lasting(6000, 1e-6, 'CALL tid=7 name=poll result=1')],
+      [lasting(6000, 1e-4, 'CALL tid=7 name=poll')],
+      [lasting(600, 1e-6, 'CALL tid=7 name=poll')],
+      // A busy event loop looks once more before it sleeps.
+      [`${lasting(6000, 1e-6, 'CALL tid=7 name=poll')}\n${lasting(6000, 1e-6, 'CALL tid=7 name=poll result=1')}`],
+    ],
   },
   'queued-disk': {
     fires: [[lasting(60, 0.001, `${write} queue=0.02`)]],

@@ -98,6 +98,7 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
   'huge-page-faults': hot('hugetlb_fault > huge_pmd_share', /12.0%.*hugetlb_fault/, 'do_huge_pmd_anonymous_page'),
   'guest-page-faults': hot('kvm`kvm_mmu_page_fault', /12.0%.*kvm_mmu_page_fault/, 'kvm`vcpu_enter_guest'),
   'frequency-scaling': hot('od_dbs_timer > pcc_cpufreq_target', /12.0%.*od_dbs_timer/, 'cpufreq_update_util'),
+  'disk-entropy': hot('scsi_end_request > add_disk_randomness', /12.0%.*add_disk_randomness/, 'get_random_bytes'),
   'cpu-mitigations': hot('vfs_read > srso_alias_safe_ret', /12.0%.*srso_alias_safe_ret/, 'its_send_single_command'),
   'saturated-cpus': {
     fires: [

@@ -33,6 +33,7 @@ export const RULES: Record<string, Rule> = {
   'proc-reads': kernel.procReads,
   'busy-polling': kernel.busyPolling,
   'frequency-scaling': kernel.frequencyScaling,
+  'disk-entropy': kernel.diskEntropy,
   'cpu-mitigations': kernel.cpuMitigations,
   'tcp-retransmits': host.tcpRetransmits,
   'listen-overflows': host.listenOverflows,

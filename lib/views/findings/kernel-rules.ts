@@ -175,6 +175,14 @@ export const frequencyScaling = hotPath({
     'or a driver that scales to many CPUs, such as intel_pstate or amd-pstate in place of pcc-cpufreq.',
 });
 
+export const diskEntropy = hotPath({
+  title: 'Disks feed the random number pool at a cost',
+  matches: inKernel(/add_disk_randomness/),
+  share: 0.02,
+  activity: 'mixing the times of disk requests into the entropy pool',
+  remedy: 'All CPUs share that pool’s lock. For the busy disks, write 0 to /sys/block/DEVICE/queue/add_random.',
+});
+
 export const cpuMitigations = hotPath({
   title: 'Defences against speculation attacks are costly',
   matches: inKernel(

@@ -1,0 +1,115 @@
+// Findings from the scheduler's records: where threads sleep in the kernel, and single long waits for a CPU.
+import { formatDuration, formatList, plural } from '@/lib/base/format';
+import { NO_FILTER } from '@/lib/query/filter';
+import type { FunctionInfo } from '@/lib/query/function-index';
+import { largest } from '@/lib/query/paging';
+import { threadTask } from '@/lib/query/tasks';
+import { processName } from '@/lib/query/thread-groups';
+import { selectSleeps } from '../waiting/sleeps';
+import { markStacksThrough } from '../waiting/stack-marks';
+import { endOfTrace, Status, stretchesOf } from '../waiting/stretches';
+import { runQueueWaits } from './load-rules';
+import { add, inKernel, LEAST_HITS, type Rule } from './trace';
+
+/** A rule that fires when threads sleep for long enough under some kernel functions. */
+interface SleepPath {
+  title: string;
+  matches(info: FunctionInfo): boolean;
+  /** Only their calls of those functions count. */
+  calledFrom?(info: FunctionInfo): boolean;
+  /** It follows "waited". */
+  waitedFor: string;
+  remedy: string;
+}
+
+/** Of the trace's length. */
+const LEAST_SLEEP = 0.2;
+const STALL_NS = 100e6;
+
+function sleepPath({ title, matches, calledFrom, waitedFor, remedy }: SleepPath): Rule {
+  return ({ report }) => {
+    const { profile } = report;
+    if (!profile.tables.scheduler || !report.functions.infos.some(matches)) return null;
+    const isOnPath = markStacksThrough(report, matches, calledFrom);
+    const { index, rows, durationsNs } = report.remember(selectSleeps, NO_FILTER, null, null);
+    const { stack, thread } = index.table;
+    const sleeps = rows.filter((row) => isOnPath[stack[row]]);
+    const sleptNs = sleeps.reduce((sum, row) => sum + durationsNs[row], 0);
+    if (sleeps.length < LEAST_HITS || sleptNs < LEAST_SLEEP * endOfTrace(profile)) return null;
+
+    const byCommand = new Map<string, number>();
+    for (const row of sleeps)
+      add(byCommand, processName(profile.processes[profile.threads[thread[row]].process]), durationsNs[row]);
+    const longest = largest(byCommand, 3, ([, ns]) => ns);
+    return {
+      severity: 'warning',
+      title,
+      evidence:
+        `Threads waited ${waitedFor} ${plural(sleeps.length, 'time')}, for ${formatDuration(sleptNs)} in all. ` +
+        `Most of that was in ${formatList(longest.map(([name, ns]) => `${name} (${formatDuration(ns)})`))}.`,
+      remedy,
+      link: { tab: 'waiting', query: { comm: longest[0][0], sleep: 'uninterruptible' } },
+    };
+  };
+}
+
+export const flushWaits = sleepPath({
+  title: 'Threads wait for disks to flush their caches',
+  matches: inKernel(/blkdev_issue_flush|md_flush_request/),
+  waitedFor: 'for a flush',
+  remedy:
+    'Each fsync or synchronous write has the device empty its write cache. Sync less often, or commit several changes ' +
+    'at once. A cache that survives a power cut needs no flush: see /sys/block/DEVICE/queue/write_cache.',
+});
+
+export const fileLockWaits = sleepPath({
+  title: 'Threads queue for a file’s lock in the kernel',
+  matches: inKernel(/down_(read|write)|(call_)?rwsem_down_\w+|mutex_lock|inode_dio_wait/),
+  // Deeper down, the same functions take other locks, such as the address space's in a page fault.
+  calledFrom: inKernel(
+    /xfs_ilock\w*|xfs_file_\w*(read|write)\w*|ext4_(file|buffered|dio)_(read|write)_\w+|btrfs_inode_lock|generic_file_write_iter/,
+  ),
+  waitedFor: 'for another’s use of the same file',
+  remedy:
+    'A buffered write takes the whole file’s lock, and so may a direct one that extends the file or is not aligned to ' +
+    'its blocks. Align and preallocate, do not mix direct and buffered I/O, or spread the work over several files.',
+});
+
+export const migrationWaits = sleepPath({
+  title: 'Threads wait for pages that are being moved',
+  matches: inKernel(/\w*migration_entry_wait\w*|softleaf_entry_wait_on_locked/),
+  waitedFor: 'for a page’s migration',
+  remedy:
+    'Automatic NUMA balancing or memory compaction moves pages that are in use. Bind the workload to its nodes and try ' +
+    'sysctl kernel.numa_balancing=0, or set /sys/kernel/mm/transparent_hugepage/defrag to defer or never.',
+});
+
+/** Where threads wait all the time, `run-queue-waits` has said so. */
+export const runQueueStalls: Rule = (trace) => {
+  const { profile } = trace.report;
+  if (!profile.tables.scheduler || runQueueWaits(trace)) return null;
+  const { first, end, startNs, status } = stretchesOf(trace.report);
+  const stalls: { thread: number; fromNs: number; waitNs: number }[] = [];
+  for (let thread = 0; thread < first.length; thread++) {
+    // Only a wait that was seen to end in a run has a known length. The last row is the end of the trace.
+    for (let row = first[thread]; row < end[thread] - 2; row++) {
+      const waitNs = startNs[row + 1] - startNs[row];
+      if (waitNs >= STALL_NS && status[row] === Status.QUEUED && status[row + 1] === Status.RUNNING)
+        stalls.push({ thread, fromNs: startNs[row], waitNs });
+    }
+  }
+  const [worst] = largest(stalls, 1, ({ waitNs }) => waitNs);
+  if (!worst) return null;
+  const { name, tid } = threadTask(profile, worst.thread);
+  return {
+    severity: 'info',
+    title: `${name} once waited ${formatDuration(worst.waitNs)} for a CPU`,
+    evidence:
+      `Thread ${tid} was ready to run from ${(worst.fromNs / 1e9).toFixed(3)} s on. ` +
+      `The trace has ${plural(stalls.length, 'wait')} of ${formatDuration(STALL_NS)} or more.`,
+    remedy:
+      'That is expected of a thread with a low priority. Otherwise look for a real-time thread or a long kernel path on ' +
+      'its CPU, for a narrow affinity, and for throttling in its cgroup’s cpu.stat.',
+    link: { tab: 'waiting', query: { tid: String(tid ?? '') } },
+  };
+};
