@@ -134,7 +134,10 @@ export function Attachments({ dropped }: { dropped?: Promise<PickedFile[]> }): R
         <>
           <p>
             <strong>The symbol store has files of the same name.</strong>{' '}
-            <span className="muted">This trace records no build id for them, so they may be other builds.</span>
+            <span className="muted">
+              This trace records no build id for them, so they may be other builds. On the host,{' '}
+              <code>readelf -n FILE</code> gives it.
+            </span>
           </p>
           <ul className={styles.list} tabIndex={0} aria-label="Offers from the symbol store">
             {status.offers.map((offer) => (

@@ -20,7 +20,9 @@ function FileLine({ file: { name, outcome }, isAlone }: { file: AttachedFileInfo
 /** One drop of files, and what became of each. */
 export function AttachmentItem({ attachment, remove }: { attachment: AttachmentInfo; remove: ReactNode }): ReactNode {
   const { name, files, fileCount, namedBefore, namedAfter, warnings } = attachment;
-  const gained = (namedAfter ?? namedBefore) - namedBefore;
+  // What it once gave is gone if a later file has replaced it.
+  const isInUse = files.some(({ outcome }) => (outcome?.status ?? 'used') === 'used');
+  const gained = isInUse ? (namedAfter ?? namedBefore) - namedBefore : 0;
   return (
     <li>
       <div className={styles.line}>

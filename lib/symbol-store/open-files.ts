@@ -24,7 +24,7 @@ export function openSymbolFiles(
     let { name } = file;
     for (let count = 2; taken.has(name); count++) name = `#${count}/${file.name}`;
     taken.add(name);
-    return { ...file, name, source };
+    return { ...file, name, isRenamed: name !== file.name, source };
   });
   return [...own, ...extra];
 }

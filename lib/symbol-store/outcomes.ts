@@ -9,6 +9,8 @@ export type AttachedOutcomes = Record<string, FileOutcome>;
 /** Says which of a report's attached files one is. */
 export interface MaybeAttached {
   attachedAs?: string;
+  /** An earlier file has the name that it was sent under. */
+  isRenamed?: boolean;
 }
 
 export function attachedOutcomes(
@@ -20,7 +22,9 @@ export function attachedOutcomes(
   const outcomes: AttachedOutcomes = {};
   for (const file of files) {
     const outcome = file.attachedAs && outcomeOf(file);
-    if (outcome) outcomes[file.attachedAs!] = outcome;
+    if (!outcome) continue;
+    const alias = file.isRenamed ? ` The report calls it ${file.name}.` : '';
+    outcomes[file.attachedAs!] = { ...outcome, detail: outcome.detail + alias };
   }
   return outcomes;
 }

@@ -60,7 +60,7 @@ export class ElfCatalog {
     const split = evidence.all('elf').filter(({ content }) => isSplitFile(content));
     this.splitFiles = new SplitFiles(split.map(({ file, content }) => ({ name: file.name, elf: content })));
     // A build has one for each source file, sampled or not, so one that goes unused is no news.
-    for (const { file } of split) evidence.markTried(file);
+    for (const { file } of split) evidence.markSupplement(file);
     this.all = evidence.all('elf').filter(({ content }) => !isSplitFile(content) || content.sections.some(isCode));
     for (const supplied of this.all) {
       const { file, content } = supplied;
@@ -97,7 +97,7 @@ export class ElfCatalog {
 
   readonly supplement = (buildId: string): ElfFile | undefined => {
     const found = this.withBuildId(buildId).at(0);
-    if (found) this.evidence.markTried(found.file);
+    if (found) this.evidence.markSupplement(found.file);
     return found?.content;
   };
 }

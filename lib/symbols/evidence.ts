@@ -65,6 +65,7 @@ export class Evidence {
   private readonly notes = new Set<string>();
   private readonly opened = new Map<EvidenceKind, Supplied<EvidenceKind>[]>();
   private readonly tried = new Set<SymbolFile>();
+  private readonly supplements = new Set<SymbolFile>();
 
   constructor(private readonly files: SymbolFile[]) {}
 
@@ -81,6 +82,16 @@ export class Evidence {
   /** Records that a file was a candidate for something, so that it is not said to fit nothing. */
   markTried(file: SymbolFile): void {
     this.tried.add(file);
+  }
+
+  /** For a file that only completes another's DWARF, and so is no object's candidate. */
+  markSupplement(file: SymbolFile): void {
+    this.tried.add(file);
+    this.supplements.add(file);
+  }
+
+  isSupplement(file: SymbolFile): boolean {
+    return this.supplements.has(file);
   }
 
   wasTried(file: SymbolFile): boolean {

@@ -3,6 +3,7 @@ import { formatList } from '@/lib/base/format';
 import type { Candidate, CodeObject, Report } from '@/lib/profile/report';
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
 import type { Evidence } from './evidence';
+import { JIT_MAP } from './user/jit-resolver';
 
 export interface FileOutcome {
   status: 'used' | 'refused' | 'unused';
@@ -23,12 +24,16 @@ const BACKGROUND_USES: Partial<Record<SymbolFileKind, string>> = {
   source: 'Kept for the pages of the functions whose lines lie in it.',
 };
 
+/** How the warnings go on that begin with the name of a file which was not taken. */
+const COMPLAINT = /^ was (left out|refused|not used)\b/;
+
 function trialsByFile({ profile, names }: Report): Map<string, Trial[]> {
   const trials = new Map<string, Trial[]>();
   for (const object of names.objects) {
-    const subject =
-      object.path ?? `the generated code of process ${profile.processes[object.processes[0]]?.pid ?? '?'}`;
+    const path = object.path ?? `the generated code of process ${profile.processes[object.processes[0]]?.pid ?? '?'}`;
     for (const candidate of object.candidates) {
+      // GPU code that a log does not place is called after its file.
+      const subject = path === candidate.file ? 'its kernels' : path;
       if (!trials.has(candidate.file)) trials.set(candidate.file, []);
       trials.get(candidate.file)!.push({ ...candidate, object, subject });
     }
@@ -43,13 +48,22 @@ function rivalsOf({ file, object }: Trial): string[] {
   );
 }
 
+/** A process's JIT maps are listed with the last supplied first, and are asked in that order. */
+function earlierJitMaps({ file, detail, object }: Trial): string[] {
+  const maps = object.candidates.filter((other) => other.detail === JIT_MAP).map((other) => other.file);
+  return detail === JIT_MAP ? maps.slice(maps.indexOf(file) + 1) : [];
+}
+
 function describeUse(used: Trial[]): string {
   const subjects = formatList([...new Set(used.map(({ subject }) => subject))], 3);
   const rivals = [...new Set(used.flatMap(rivalsOf))];
+  const outranked = used.flatMap(earlierJitMaps);
   return [
     `Used for ${subjects} (${used[0].detail}).`,
     used.some(({ match }) => match === 'path') && 'Nothing proves that it is the one that ran.',
-    rivals.length > 0 && `Its names replace those of ${formatList(rivals, 3)}, which is of another build.`,
+    rivals.length > 0 && `It replaces ${formatList(rivals, 3)}, of another build, and any names from there.`,
+    outranked.length > 0 &&
+      `Where it differs from ${formatList(outranked, 3)}, its names replace those, as unverified.`,
   ]
     .filter(Boolean)
     .join(' ');
@@ -72,11 +86,13 @@ export function fileOutcomes(report: Report, evidence: Evidence): (file: SymbolF
     const tried = outcomeOfTrials(trials.get(file.name) ?? []);
     if (tried) return tried;
     const complaint = report.names.warnings.find(
-      (warning) => warning.startsWith(`${file.name} was left out:`) || warning.startsWith(`${file.name} was refused `),
+      (warning) => warning.startsWith(file.name) && COMPLAINT.test(warning.slice(file.name.length)),
     );
     if (complaint) return { status: 'refused', detail: `It${complaint.slice(file.name.length)}` };
+    if (evidence.isSupplement(file))
+      return { status: 'used', detail: 'Kept for the binaries whose DWARF refers to it.' };
     if (evidence.wasTried(file) && file.kind === 'maps')
-      return { status: 'used', detail: 'Read for its processes’ maps.' };
+      return { status: 'used', detail: 'Consulted for the processes whose maps the trace lacks.' };
     const use = BACKGROUND_USES[file.kind];
     return use ? { status: 'used', detail: use } : null;
   };

@@ -89,7 +89,8 @@ const STOPS_AT: Record<Reason, InspectionStep> = {
 const NOT_A_FRAME: Partial<Record<Reason, string>> = {
   'not-in-kallsyms':
     'No sample has this address, and the kernel symbols at hand show no code there. It is data or unused memory, unless it is of a module or BPF program that they lack.',
-  unmapped: 'No sample of this process has this address, and it had no code there. Check the address, or try any pid.',
+  unmapped:
+    'No frame has this address, and no known mapping of this process holds it. Check the address, its space and the pid.',
 };
 const IN_NO_PROCESS = 'No process whose maps the report has had code at this address. Check the address and its space.';
 

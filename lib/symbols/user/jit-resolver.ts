@@ -14,6 +14,9 @@ import { isAnonymous } from './mapping-index';
 type Pid = number | null | undefined;
 type Finding = [symbol: FoundSymbol, grounds: Grounds['symbol']];
 
+/** What a map is called as a source of names. */
+export const JIT_MAP = 'JIT map';
+
 export const isJitLabel = (label: FrameLabel): boolean => {
   const path = splitDeleted(label.object ?? '').path;
   return (
@@ -40,7 +43,15 @@ export class JitResolver {
       const pid = pidOfJitMap(supplied.file.name);
       this.maps.set(pid, [supplied, ...(this.maps.get(pid) ?? [])]);
     }
-    for (const supplied of evidence.all('jitdump')) this.dumps.set(this.pidOfDump(supplied), supplied);
+    for (const supplied of evidence.all('jitdump')) {
+      const pid = this.pidOfDump(supplied);
+      const earlier = this.dumps.get(pid)?.file;
+      if (earlier?.origin === 'attached') {
+        evidence.markTried(earlier);
+        evidence.warn(`${earlier.name} was left out: ${supplied.file.name} is of the same process, and replaces it.`);
+      }
+      this.dumps.set(pid, supplied);
+    }
   }
 
   get hasDumps(): boolean {
@@ -88,7 +99,7 @@ export class JitResolver {
       const pid = this.pidOf(addressSpace);
       const dump = this.dumps.get(pid);
       if (dump) this.list(object, dump.file, 'process-id', 'jitdump');
-      for (const { file } of this.maps.get(pid) ?? []) this.list(object, file, 'process-id', 'JIT map');
+      for (const { file } of this.maps.get(pid) ?? []) this.list(object, file, 'process-id', JIT_MAP);
     }
     return object;
   }
@@ -113,7 +124,7 @@ export class JitResolver {
 
   private inMaps(pid: Pid, address: number): Finding | undefined {
     const lines = (this.maps.get(pid) ?? []).flatMap(({ file, content }) =>
-      content.covering(address).map((line) => ({ ...line, symbolSource: { file: file.name, table: 'JIT map' } })),
+      content.covering(address).map((line) => ({ ...line, symbolSource: { file: file.name, table: JIT_MAP } })),
     );
     if (lines.length === 0) return undefined;
     return [lines[0], lines.every(({ name }) => name === lines[0].name) ? 'covers' : 'reused-jit-space'];

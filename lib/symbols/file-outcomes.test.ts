@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { readSymbolFiles } from '@/lib/reading/read-symbols';
+import { readUpload } from '@/lib/reading/read-upload';
+import { acme, billingManifest } from '@/tests/support/acme';
+import { inputOf, mixedArchive } from '@/tests/support/reports';
+import { fixture } from '@/tests/support/shared';
+import { Evidence } from './evidence';
+import { fileOutcomes } from './file-outcomes';
+import { nameProfile } from './name-profile';
+
+/** For each attached file, its status and then its detail. */
+async function outcomesOf(trace: string, attached: Record<string, Uint8Array | string>) {
+  const upload = await readUpload([inputOf(trace)]);
+  const extra = await readSymbolFiles(Object.entries(attached).map(([name, bytes]) => inputOf({ name, bytes })));
+  try {
+    const [{ profile, symbolFiles }] = upload.captures;
+    const files = [...symbolFiles, ...extra.files];
+    const evidence = new Evidence(files);
+    const outcomeOf = fileOutcomes(nameProfile(profile, files, evidence), evidence);
+    return extra.files.map(outcomeOf).map((outcome) => outcome && `${outcome.status}: ${outcome.detail}`);
+  } finally {
+    for (const opened of [upload, extra]) opened.close();
+  }
+}
+
+const cubin = readFileSync(fixture('debuggers/kernel.sm_80.cubin'));
+const like = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+test('files of another boot, host, process or machine are refused, each with its reason', async () => {
+  const outcomes = await outcomesOf(mixedArchive, {
+    kallsyms: 'ffffffffa5c00000 T _text\nffffffffa5c00000 T _stext\nffffffffa5c01000 T _etext\n',
+    modules: 'acmecrypt 16384 0 - Live 0xffffffffc0f00000 (OE)\n',
+    manifest: billingManifest().replace('shop1', 'shop2'),
+    'perf-999.map': acme('perf-150.map'),
+    'kernel.cubin': cubin,
+  });
+  expect(outcomes).toEqual(
+    like(
+      /^refused: .*another boot/,
+      /^refused: .*another boot/,
+      /^refused: .*it is from shop2/,
+      /^refused: .*process 999/,
+      /^refused: .*GPU code adds nothing/,
+    ),
+  );
+});
+
+test('a file that is used says for what, and whose names it replaces', async () => {
+  const outcomes = await outcomesOf(mixedArchive, {
+    'old/billing.debug': acme('billing.debug'),
+    'new/billing.debug': acme('other-build/billing.debug'),
+    'old/perf-150.map': acme('perf-150.map'),
+    'new/perf-150.map': acme('perf-150.map').toString().replaceAll('Rule', 'Law'),
+    unrelated: readFileSync(fixture('cases/go-build-id/debuginfo')),
+  });
+  expect(outcomes).toEqual([
+    ...like(
+      /^refused: .*another build/,
+      /^used: Used for \/opt\/acme\/billing .*Nothing proves.*replaces old\/billing.debug/,
+      /^used: .*process 150 \(JIT map\).$/,
+      /^used: .*differs from old\/perf-150.map, its names replace those/,
+    ),
+    null,
+  ]);
+});
+
+test('of two GPU files, the one that fits the log is used', async () => {
+  const other = readFileSync(fixture('gpu-code/zstd.fatbin'));
+  expect(
+    await outcomesOf(fixture('debuggers/cricket-checkpoint.log'), { 'a.fatbin': other, 'b.cubin': cubin }),
+  ).toEqual(like(/^refused: .*GPU code adds nothing/, /^used: Used for its kernels/));
+});
