@@ -30,12 +30,16 @@ function useRangesHref({ reportId, about }: CompareProps): string {
 /** These mean nothing, or something else, in another recording. */
 const OWN_PARAMETERS = ['pid', 'tid', 'from', 'to', 'event', 'container'];
 
-/** The filter, for a comparison with this report on `side`. The other side gets the names of any processes or threads. */
-function useCarriedFilter(side: string): URLSearchParams {
+/**
+ * The filter, for a comparison with this report on `side`. The other side gets the names of any processes or threads.
+ * Null until those are known.
+ */
+function useCarriedFilter(side: string): URLSearchParams | null {
   const query = new URLSearchParams(useFilterQuery());
   const { pids, tids, comms } = useFilter();
   const needsNames = !comms && (pids ?? tids) !== null;
-  const tasks = useView(tids ? 'threads' : 'commands', {}, { enabled: needsNames }).data;
+  const { data: tasks, isLoading } = useView(tids ? 'threads' : 'commands', {}, { enabled: needsNames });
+  if (isLoading) return null;
   const names = needsNames && tasks && 'rows' in tasks ? [...new Set(tasks.rows.map(({ name }) => name))] : [];
   const own = OWN_PARAMETERS.flatMap((name) => [
     [name, null],
@@ -77,28 +81,30 @@ function CompareDialog({ onClose, ...props }: CompareProps & { onClose: () => vo
         />
       </div>
       <Loaded query={reports} height={120}>
-        {(others) => (
-          <div className={styles.choices}>
-            {others.map(({ id, title, host, createdAt, states }) => (
-              <Link
-                key={id}
-                prefetch={false}
-                href={urlOf(side === 'before' ? `/compare/${reportId}/${id}` : `/compare/${id}/${reportId}`, filter)}
-              >
-                <strong className="truncate">{title}</strong>
-                <span className="muted truncate">
-                  {[host, new Date(createdAt).toLocaleDateString()].filter(Boolean).join(' · ')}
-                </span>
-                <StateBar states={states} />
-              </Link>
-            ))}
-            {others.length === 0 && (
-              <p className="muted">
-                {search ? 'No other report matches.' : 'There is no other report yet. Upload one to compare with.'}
-              </p>
-            )}
-          </div>
-        )}
+        {(others) =>
+          filter && (
+            <div className={styles.choices}>
+              {others.map(({ id, title, host, createdAt, states }) => (
+                <Link
+                  key={id}
+                  prefetch={false}
+                  href={urlOf(side === 'before' ? `/compare/${reportId}/${id}` : `/compare/${id}/${reportId}`, filter)}
+                >
+                  <strong className="truncate">{title}</strong>
+                  <span className="muted truncate">
+                    {[host, new Date(createdAt).toLocaleDateString()].filter(Boolean).join(' · ')}
+                  </span>
+                  <StateBar states={states} />
+                </Link>
+              ))}
+              {others.length === 0 && (
+                <p className="muted">
+                  {search ? 'No other report matches.' : 'There is no other report yet. Upload one to compare with.'}
+                </p>
+              )}
+            </div>
+          )
+        }
       </Loaded>
     </Dialog>
   );

@@ -9,6 +9,7 @@ import { KernelComparison } from '@/components/gpu/kernel-comparison';
 import { Warnings } from '@/components/overview/overview-tab';
 import { FilterChips, StateToggles } from '@/components/report/filter-bar';
 import { PageBody, PageHead } from '@/components/report/page-head';
+import { useFollowedState } from '@/components/report/report-state';
 import { ShortcutSheet } from '@/components/report/shortcuts';
 import type { Extensions } from '@/components/report/tabs';
 import { ButtonLink, Card, Loaded } from '@/components/ui';
@@ -22,6 +23,8 @@ import { SideCard, SIDES, useSideValues, type Side } from './sides';
 interface ComparePageProps {
   /** `apiBase` is the address of the comparison itself. */
   source: ReportSource;
+  /** The API addresses of its two reports, or of its share link, which tell when names have changed. */
+  follows: string[];
   /** The reports' ids; absent behind a share link. */
   reports?: Record<Side, string>;
   extensions?: Pick<Extensions, 'headerControls'>;
@@ -56,7 +59,7 @@ function DiffFlameCard(): ReactNode {
   );
 }
 
-function Compare({ reports, extensions }: Omit<ComparePageProps, 'source'>): ReactNode {
+function Compare({ reports, extensions }: Pick<ComparePageProps, 'reports' | 'extensions'>): ReactNode {
   const params = useParams();
   const summary = useReportQuery<Comparison>('', { ...useSideValues(), nodes: 1, limit: 1 });
   const oneReport = reports !== undefined && reports.before === reports.after;
@@ -110,7 +113,9 @@ function Compare({ reports, extensions }: Omit<ComparePageProps, 'source'>): Rea
 }
 
 /** Two reports, or two time ranges of one, for a Shell of full width. */
-export function ComparePage({ source, ...rest }: ComparePageProps): ReactNode {
+export function ComparePage({ source, follows, ...rest }: ComparePageProps): ReactNode {
+  useFollowedState(follows[0]);
+  useFollowedState(follows.at(-1)!);
   return (
     <ReportSourceProvider key={source.apiBase} source={source}>
       <Compare {...rest} />

@@ -28,9 +28,12 @@ export function hasData(state: ShownState): boolean {
   return state.status === 'ready' || (state.revision ?? 0) > 0;
 }
 
-/** Follows the report's job, and fetches its views again whenever its data has changed. */
 export function useReportState(): UseQueryResult<ShownState> {
-  const { apiBase, reportId } = useReportSource();
+  return useFollowedState(useReportSource().apiBase);
+}
+
+/** Follows the job of a report or a share link, and fetches its views and comparisons again whenever its data has changed. */
+export function useFollowedState(apiBase: string): UseQueryResult<ShownState> {
   const query = useQuery({
     queryKey: [apiBase, 'state'],
     queryFn: ({ signal }) => api<ShownState>(apiBase, { signal }),
@@ -45,12 +48,12 @@ export function useReportState(): UseQueryResult<ShownState> {
   const revision = query.data?.revision;
   const seen = useRef(revision);
   useEffect(() => {
-    // The comparisons that it is a side of have its id in their addresses too.
-    const isAboutIt = (base: string): boolean => base === apiBase || (reportId !== null && base.includes(reportId));
+    // The address of every query about it holds its id or token.
+    const id = apiBase.split('/').at(-1)!;
     if (seen.current && seen.current !== revision)
-      void client.invalidateQueries({ predicate: ({ queryKey }) => isAboutIt(String(queryKey[0])) });
+      void client.invalidateQueries({ predicate: ({ queryKey }) => String(queryKey[0]).split('/').includes(id) });
     seen.current = revision;
-  }, [revision, client, apiBase, reportId]);
+  }, [revision, client, apiBase]);
   return query;
 }
 

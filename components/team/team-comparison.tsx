@@ -9,6 +9,7 @@ export function TeamComparison({ before, after }: { before: string; after: strin
   return (
     <ComparePage
       source={{ apiBase: `/api/v1/comparisons/${before}/${after}`, pageBase, readOnly: true, reportId: null }}
+      follows={[before, after].map((id) => `/api/v1/reports/${id}`)}
       reports={{ before, after }}
       extensions={{ headerControls: <ShareButton reportId={after} baselineId={before} pageBase={pageBase} /> }}
     />

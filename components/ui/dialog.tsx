@@ -32,7 +32,8 @@ export function Dialog({ title, onClose, footer, width = 480, children }: Dialog
       aria-labelledby={titleId}
       onClose={onClose}
       onKeyDown={(event) => event.stopPropagation()}
-      onMouseDown={(event) => event.target === dialog.current && onClose()}
+      // The second click of a double click on the button that opened it lands outside too.
+      onMouseDown={(event) => event.target === dialog.current && event.detail < 2 && onClose()}
     >
       <div className={styles.dialogHeader}>
         <h2 id={titleId}>{title}</h2>

@@ -35,7 +35,7 @@ export function SharedPage({ token }: { token: string }): ReactNode {
       ) : !link ? (
         <Loading height={300} />
       ) : link.kind === 'comparison' ? (
-        <ComparePage source={{ ...source, apiBase: `${apiBase}/comparison` }} />
+        <ComparePage source={{ ...source, apiBase: `${apiBase}/comparison` }} follows={[apiBase]} />
       ) : (
         <ReportPage source={source} />
       )}
