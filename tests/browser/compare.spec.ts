@@ -31,6 +31,32 @@ test('two reports: what grew comes first, and noise is marked', async ({ page, s
   await expect(rows.first()).toContainText(/parse.*\+30\.10/);
 });
 
+test('a change of callers alone is no “No change”', async ({ page, server }) => {
+  const before = await server.upload(Buffer.from('main;load;copy 900\nmain;save;copy 100\n'), 'loading.folded');
+  const after = await server.upload(Buffer.from('main;load;copy 100\nmain;store;copy 900\n'), 'storing.folded');
+  await page.goto(`/compare/${before}/${after}`);
+  await expect(page.getByRole('main')).toContainText(/Only callers changed.*store.*from 0.00% to 90.00%/);
+  await expect(page.getByText('No change')).toHaveCount(0);
+  await expectAccessible(page);
+});
+
+test('choosing another report keeps the filter, and finds the same programs there by name', async ({
+  page,
+  server,
+  reportOf,
+}) => {
+  await server.upload(mixedArchive, 'the day after');
+  await page.goto(`/reports/${await reportOf(mixedArchive)}?pid=148&state=USER&from=1`);
+  await page.getByRole('button', { name: 'Compare' }).click();
+  await page
+    .getByRole('dialog')
+    .getByRole('link', { name: /the day after/ })
+    .click();
+  for (const side of ['Before', 'After']) await expect(region(page, side)).toContainText('107 busy samples');
+  expect(await paramsOf(page)).toEqual({ state: 'USER', comm: 'billing', 'before.pid': '148', 'before.from': '1' });
+  await expectAccessible(page);
+});
+
 test('a gap in symbol coverage is warned of', async ({ page, server }) => {
   const before = await server.upload(Buffer.from('main;[unknown] 500\nmain;parse 500\n'), 'stripped.folded');
   const after = await server.upload(Buffer.from('main;hash 500\nmain;parse 500\n'), 'named.folded');

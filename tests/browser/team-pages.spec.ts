@@ -1,5 +1,6 @@
 import { addUser, PASSWORD, signIn, tablesOf } from '../support/accounts';
-import { expect, expectAccessible, test } from './support/test';
+import { mixedArchive } from '../support/reports';
+import { expect, expectAccessible, hold, test } from './support/test';
 
 const STACKS = Buffer.from('main;triage_me 7\n');
 
@@ -68,6 +69,82 @@ test('a colleague’s edit is shown before it can be replaced', async ({ page, s
   expect((await server.json(`/api/v1/reports/${id}/triage`)).resolution).toBe('Theirs');
   await page.getByRole('button', { name: 'Resolve', exact: true }).click();
   await expect(page.getByRole('button', { name: 'Status: Resolved' })).toBeVisible();
+});
+
+test('resolving does not undo a colleague’s change of status unseen', async ({ page, server }) => {
+  const id = await server.upload(STACKS, 'taken up');
+  await page.goto(`/reports/${id}`);
+  await page.getByRole('button', { name: 'Status: New' }).click();
+  await page.getByRole('menuitem', { name: 'Resolved' }).click();
+  await server.json(`/api/v1/reports/${id}`, { method: 'PATCH', json: { version: 0, triage: 'needs-symbols' } });
+  await page.getByRole('button', { name: 'Resolve', exact: true }).click();
+  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('set the status to Needs symbols');
+  expect((await server.json(`/api/v1/reports/${id}/triage`)).triage).toBe('needs-symbols');
+  await expectAccessible(page);
+  await page.getByRole('button', { name: 'Resolve', exact: true }).click();
+  await expect(page.getByRole('button', { name: 'Status: Resolved' })).toBeVisible();
+});
+
+test('one’s own second change is made, though the page has not yet seen the first', async ({ page, server }) => {
+  const id = await server.upload(STACKS, 'in a hurry');
+  await page.goto(`/reports/${id}`);
+  await page.getByRole('button', { name: 'Status: New' }).click();
+  const release = await hold(page, `**/reports/${id}/triage`);
+  await page.getByRole('menuitem', { name: 'Investigating' }).click();
+  await page.getByRole('button', { name: 'Assign' }).click();
+  await page.getByRole('menuitem', { name: 'Owner' }).click();
+  release();
+  await expect(page.getByRole('button', { name: 'Assignee: Owner' })).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Status: Investigating' })).toBeVisible();
+  await expect(page.getByRole('dialog')).toHaveCount(0);
+});
+
+test('the inbox passes over words that it does not know, and filters for a disabled assignee', async ({
+  page,
+  server,
+}) => {
+  const [{ id: assigneeId }, id] = [await addUser(server, 'member', 'gone'), await server.upload(STACKS, 'orphaned')];
+  await server.json(`/api/v1/reports/${id}`, { method: 'PATCH', json: { version: 0, assigneeId } });
+  await server.json(`/api/v1/users/${assigneeId}`, { method: 'PATCH', json: { disabled: true } });
+  await page.goto('/?status=bogus&sort=bogus&order=bogus');
+  await page.getByRole('combobox', { name: /assignee/i }).selectOption('Gone (disabled)');
+  await expect(page.getByRole('table', { name: 'Reports' }).getByRole('link')).toHaveText(['orphaned']);
+  await expectAccessible(page);
+});
+
+test('a link to a report in the trash is not listed as live', async ({ page, server }) => {
+  const reportId = await server.upload(STACKS, 'shared and deleted');
+  await server.json('/api/v1/share-links', { json: { reportId } });
+  await server.json(`/api/v1/reports/${reportId}`, { method: 'DELETE' });
+  await page.goto('/settings/links');
+  const row = page.getByRole('row').filter({ hasText: 'shared and deleted' });
+  await expect(row).toContainText('In the trash');
+  await expect(row.getByRole('button')).toHaveText(['Revoke']);
+  await expectAccessible(page);
+});
+
+test('a changed password does not stay in its field', async ({ page, server }) => {
+  await signIn(page.context(), server, await addUser(server, 'member', 'careful'));
+  await page.goto('/settings');
+  await page.getByLabel('Current password').fill(PASSWORD);
+  await page.getByLabel('New password').fill('another long password');
+  await page.getByRole('button', { name: 'Change password' }).click();
+  await expect(page.getByText('Saved')).toBeVisible();
+  for (const label of ['Current password', 'New password']) await expect(page.getByLabel(label)).toHaveValue('');
+});
+
+test('the discussion covers no tab at 1280 pixels', async ({ page, reportOf }) => {
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await page.goto(`/reports/${await reportOf(mixedArchive)}`);
+  await page.getByRole('button', { name: 'Discussion' }).click();
+  await expectAccessible(page);
+  const drawer = (await page.getByRole('complementary', { name: 'Discussion' }).boundingBox())!;
+  const tabs = await page.getByRole('navigation', { name: 'Views of the report' }).getByRole('link').all();
+  expect(tabs.length).toBeGreaterThan(8);
+  for (const tab of tabs) {
+    const { x, width } = (await tab.boundingBox())!;
+    expect(x + width).toBeLessThanOrEqual(drawer.x);
+  }
 });
 
 test('an earlier report is found by function, shows its resolution, and is compared and shared', async ({

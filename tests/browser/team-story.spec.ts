@@ -164,6 +164,7 @@ test('set up, invite, a customer’s upload, assign, comment, attach symbols, sh
     await row.getByRole('button', { name: 'Revoke' }).click();
     await member.getByRole('dialog', { name: 'Revoke the link?' }).getByRole('button', { name: 'Revoke' }).click();
     await expect(row).toContainText('Revoked');
+    await expect(member.getByRole('dialog').getByRole('button', { name: /^Copy/ })).toHaveCount(0);
     await outsider.reload();
     await expect(outsider.getByText('This link has been revoked.')).toBeVisible();
   });

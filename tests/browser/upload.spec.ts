@@ -1,8 +1,9 @@
 import type { Page } from '@playwright/test';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setUpOwner, signIn } from '../support/accounts';
 import { tarOf } from '../support/linuxki';
+import { mixedArchive } from '../support/reports';
 import { startServer, temporaryFolder } from '../support/server';
 import { expect, expectAccessible, test } from './support/test';
 
@@ -80,11 +81,37 @@ test('a file dropped anywhere on the page, and pasted text, become reports', asy
   expect((await server.json(`${await openedReport(page)}/export`)).samples).toBe(42);
 });
 
+test('files that are dropped together are titled after the trace among them', async ({ page }) => {
+  await page.goto('/');
+  await page.getByLabel('Trace files').setInputFiles([file('a note.txt', 'Slow.\n'), file('cpu.folded', STACKS)]);
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('cpu.folded');
+});
+
+test('a failed upload’s page has the note, the resolution and the cause, and no retry that cannot help', async ({
+  page,
+  server,
+}) => {
+  await page.setViewportSize({ width: 1280, height: 800 });
+  const archive = readFileSync(mixedArchive);
+  for (const body of [archive, archive.subarray(0, 3000)]) {
+    const { id } = await server.json('/api/v1/reports?name=noted.tgz&note=Slow+since+nine', { body });
+    await server.settled(id);
+    const json = { version: 0, triage: 'resolved', resolution: 'Asked for it again' };
+    await server.json(`/api/v1/reports/${id}`, { method: 'PATCH', json });
+    await page.goto(`/reports/${id}`);
+    await expectAccessible(page);
+    for (const text of ['Slow since nine', 'Asked for it again']) await expect(page.getByText(text)).toBeInViewport();
+  }
+  await expect(page.getByRole('main').getByRole('alert')).toContainText(/could be made\s*noted.tgz breaks off/);
+  await expect(page.getByRole('button', { name: 'Try again' })).toHaveCount(0);
+});
+
 test('a file that holds no trace says so, and its name stays text', async ({ page }) => {
   await page.goto('/');
   await page.getByLabel('Trace files').setInputFiles(file('<img src=x>.tgz', ''));
   const uploads = page.getByRole('list', { name: 'Uploads' });
   await expect(uploads.getByRole('alert')).toContainText('<img src=x>.tgz is an empty file.');
+  await expect(uploads.getByRole('button', { name: /again|retry/i })).toHaveCount(0);
   await expectAccessible(page);
   await uploads.getByRole('button', { name: /^Dismiss/ }).click();
   await expect(uploads).toHaveCount(0);

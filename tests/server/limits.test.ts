@@ -25,7 +25,8 @@ it.each([
   ['archives within archives', 'NESTING', () => nested(20)],
   ['too many members', 'MEMBERS', () => tarOf(Object.fromEntries([...Array(101).keys()].map((name) => [name, 'x'])))],
 ])('%s is refused under a memory cap, and the next upload is read', async (_, variable, bytes) => {
-  const { status, error } = await server.settled(await server.send(bytes(), 'hostile'));
+  const { status, error, canRetry } = await server.settled(await server.send(bytes(), 'hostile'));
   expect([status, error]).toEqual(['failed', expect.stringMatching(`^hostile.*TICKSCOPE_MAX_${variable} raises it`)]);
+  expect(canRetry).toBe(true);
   expect(await samplesOf(server, await server.upload(smallArchive(9)))).toBe(9);
 });

@@ -115,9 +115,10 @@ for (const { name, start, isMissing } of BACKENDS) {
     it.each([
       ['empty.tgz', Buffer.alloc(0), /empty\.tgz is an empty file/],
       ['notes.tar', tarOf({ 'notes.txt': 'no trace\0here' }), /notes\.tar .*notes\.txt[^]*Tickscope reads/],
+      ['cut.tar', tarOf({ notes: 'x'.repeat(5000) }).subarray(0, 3000), /^cut\.tar breaks off at notes/],
     ])('fails %s with the cause', async (name, bytes, cause) => {
-      const { id, status, error } = await server.settled(await server.send(bytes, name));
-      expect([status, error]).toEqual(['failed', expect.stringMatching(cause)]);
+      const { id, status, error, canRetry } = await server.settled(await server.send(bytes, name));
+      expect([status, error, canRetry]).toEqual(['failed', expect.stringMatching(cause), false]);
       expect(await problemOf(server.request(`/api/v1/reports/${id}/export`))).toMatch(/^409 The analysis failed/);
     });
 

@@ -145,6 +145,26 @@ test('a redacted link opens at the same filter and zoom', async () => {
   );
 });
 
+test.each<[string, Redaction, string[]]>([
+  ['pid=145, 4242&cpu=0, 1&state=user, sys', 'host', []],
+  ['from= 0.5s&to=1e1', 'host', []],
+  ['comm=absent, svc_payroll', 'commands', []],
+  ['search=settle_bonus', 'functions', []],
+  ['search=settle', 'host', []],
+  // These would still find some of the kernel's functions, and so give another share.
+  ['search=_l', 'functions', ['search']],
+  ['search=_l|spin&regex=1', 'functions', ['search']],
+])('a link with %s that hides %s gives the same figures, or says what it left out', async (query, hidden, dropped) => {
+  const link = await share({ redactions: [hidden], view: `flame?${new URLSearchParams(query)}` });
+  expect(link.dropped).toEqual(dropped);
+  const own = new URLSearchParams(query);
+  for (const name of dropped) own.delete(name);
+  const figures = ({ measure, search }: any) => ({ measure, matched: search?.matched });
+  const original = figures(await server.json(`/api/v1/reports/${reportId}/views/flame?${own}`));
+  expect(original.measure.total).toBeGreaterThan(0);
+  expect(figures(await signedOut(server).json(`${link.api}/views/flame${new URL(link.url).search}`))).toEqual(original);
+});
+
 test('aliases match across a comparison, and differ between links', async () => {
   const topChange = async () => {
     const { api } = await share({ baselineId, redactions: ['functions'] });
@@ -181,8 +201,11 @@ test('a link shows when it was last opened, and ends by revocation, expiry or de
   expect(await statuses(expired)).toEqual([410, 410, 410]);
   await server.json('/api/v1/trash', { json: { ids: [baselineId] } });
   expect(await statuses(deleted)).toEqual([410, 410, 410]);
+  const { links } = await server.json('/api/v1/share-links');
+  expect(links).toContainEqual(expect.objectContaining({ id: deleted.id, isTrashed: true }));
   await server.json('/api/v1/trash/restore', { json: { ids: [baselineId] } });
   expect((await signedOut(server).json(deleted.api)).kind).toBe('report');
+  expect((await listed(deleted.id)).isTrashed).toBe(false);
 });
 
 test('a link does not open while its creator is disabled', async () => {

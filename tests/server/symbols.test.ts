@@ -106,6 +106,19 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(await computeTax(first)).toBeUndefined();
     });
 
+    it('says what became of each file, also of one that a later one of its name replaced', async () => {
+      await attach(first, 'billing.debug', acme('billing.debug'));
+      const { attachments } = await attach(first, 'billing.debug', acme('other-build/billing.debug'));
+      expect(attachments.map(({ files }: any) => files[0].outcome)).toEqual([
+        { status: 'refused', detail: expect.stringMatching(/another build.*#2\/billing.debug has 3bc307bc/) },
+        { status: 'used', detail: expect.stringMatching(/replaces billing.debug.*calls it #2\/billing.debug/) },
+      ]);
+
+      const { offers } = await settledStatus(second);
+      expect(offers.map(({ buildId }: any) => buildId.slice(0, 8)).sort()).toEqual(['3bc307bc', 'b4f30e16']);
+      expect(offers[0]).toMatchObject({ addedAt: expect.any(String), attachedTo: expect.stringContaining('shop1') });
+    });
+
     it('offers a stored file to a report without build ids, and never applies it unasked', async () => {
       const added = await server.json('/api/v1/symbols?name=all.tar', {
         body: tarOf({ 'billing.debug': acme('billing.debug'), 'perf-150.map': acme('perf-150.map') }),
@@ -115,17 +128,17 @@ for (const { name, start, isMissing } of BACKENDS) {
         alreadyStored: 0,
         warnings: [expect.stringContaining('perf-150.map has no build id')],
       });
-      expect(
-        [await stored('BILLING'), await stored('b4f30e'), await stored('other')].map(({ length }) => length),
-      ).toEqual([1, 1, 0]);
+      const searches = { BILLING: 1, b4f30e: 1, other: 0, '%25': 0, b_lling: 0, '%5C': 0, build: 0 };
+      for (const [search, count] of Object.entries(searches)) expect(await stored(search), search).toHaveLength(count);
       expect((await settledStatus(second)).offers).toMatchObject([
         { path: '/opt/acme/billing', buildId: BILLING_BUILD_ID },
       ]);
       expect(await computeTax(second)).toBeUndefined();
 
-      await server.json(`${base(second)}/symbols/from-store/${BILLING_BUILD_ID}`, { method: 'POST' });
+      const accept = () => server.json(`${base(second)}/symbols/from-store/${BILLING_BUILD_ID}`, { method: 'POST' });
+      await Promise.all([accept(), accept()]);
       expect(await computeTax(second)).toMatchObject({ unverified: true });
-      expect((await settledStatus(second)).offers).toEqual([]);
+      expect(await settledStatus(second)).toMatchObject({ offers: [], attachments: { length: 1 } });
     });
 
     it('remembers a manifest for its host, so that one file serves every report of that build', async () => {

@@ -5,6 +5,7 @@ import { daysFromNow } from '@/lib/team/time';
 import { addUser, callerWith, setUpOwner, signedOut, tablesOf, tokenOf, type TestAccount } from '../support/accounts';
 import { BACKENDS, type Backend } from '../support/backends';
 import { customerTrace, HOST, JIT_MAP } from '../support/customer-trace';
+import { tarOf } from '../support/linuxki';
 import { startServer, until, type TestServer } from '../support/server';
 import { smallArchive, tus } from '../support/uploads';
 
@@ -73,6 +74,45 @@ for (const { name, start, isMissing } of BACKENDS) {
       for (const query of ['sort=secret', 'status=open', 'limit=1000', 'q=%00']) {
         expect((await member.request(`/api/v1/reports?${query}`)).status, query).toBe(400);
       }
+      const { detail } = await (await member.request('/api/v1/reports?status=open')).json();
+      expect(detail).toBe('status: must be one of new, investigating, needs-symbols, resolved.');
+    });
+
+    const linkOf = (account: TestAccount, label: string) => account.json('/api/v1/upload-links', { json: { label } });
+    /** Resolves to the ids of the reports that a search for the link's label finds, once they are ready. */
+    async function sendThrough({ url, label }: any, body: Uint8Array): Promise<string[]> {
+      const customer = tus(callerWith(server, { Authorization: `Bearer ${tokenOf(url)}` }));
+      await customer.patch(await customer.create(body.length), 0, body);
+      return until(async () => {
+        const { reports } = await server.json(`/api/v1/reports?${new URLSearchParams({ q: label })}`);
+        return reports.every(({ status }: any) => status === 'ready') && reports.map(({ id }: any) => id);
+      });
+    }
+
+    test('each host of an upload is announced, and found by its link’s label', async () => {
+      const both = tarOf({ 'a.tgz': smallArchive(3, {}, '0101_0100'), 'b.tgz': smallArchive(5, {}, '0101_0200') });
+      const ids = await sendThrough(await linkOf(member, 'Quayside ticket'), both);
+      expect(ids).toHaveLength(2);
+      for (const id of ids) {
+        expect(await newsFor(member, id)).toMatchObject([{ kind: 'upload', actorName: 'Quayside ticket' }]);
+        expect(await newsFor(owner, id)).toEqual([]);
+        const { activity } = await member.json(`/api/v1/reports/${id}/activity`);
+        expect(activity).toMatchObject([{ kind: 'uploaded', detail: 'through the link for Quayside ticket' }]);
+      }
+    });
+
+    test('the admins hear of arrivals through a disabled member’s link, whose reports can still be filtered for', async () => {
+      const [leaver, idler] = [await addUser(server, 'member', 'leaver'), await addUser(server, 'member', 'idler')];
+      const link = await linkOf(leaver, 'Orphaned ticket');
+      await patch(owner, await folded('left behind'), { version: 0, assigneeId: leaver.id });
+      for (const { id } of [leaver, idler])
+        await server.json(`/api/v1/users/${id}`, { method: 'PATCH', json: { disabled: true } });
+
+      const [id] = await sendThrough(link, smallArchive(3));
+      expect([(await newsFor(owner, id)).length, (await newsFor(member, id)).length]).toEqual([1, 0]);
+      const { assignees } = await member.json('/api/v1/inbox/choices');
+      expect(assignees.filter(({ disabled }: any) => disabled)).toMatchObject([{ id: leaver.id }]);
+      expect(await titles({ assignee: leaver.id })).toEqual(['left behind']);
     });
 
     test('a bulk change is made where the version holds, and says where it does not', async () => {

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { addUser } from '../support/accounts';
 import { freePorts } from '../support/backends';
-import { customerTrace, JIT_MAP } from '../support/customer-trace';
+import { customerTrace, HOST, JIT_MAP } from '../support/customer-trace';
 import { startServer, temporaryFolder, tickscope, type TestServer } from '../support/server';
 import { originalOf } from '../support/uploads';
 
@@ -45,8 +45,10 @@ test('sends a file with progress, and prints only the link on standard output', 
 });
 
 test('several files, or a folder, make one report', async () => {
-  for (const paths of [[archive, jitMap], [join(folder, 'case №1')]]) {
-    const { functions } = await server.json(`/api/v1/reports/${idIn(await upload(paths))}/export`);
+  for (const paths of [[jitMap, archive], [join(folder, 'case №1')]]) {
+    const report = `/api/v1/reports/${idIn(await upload(paths))}`;
+    const { functions } = await server.json(`${report}/export`);
+    expect((await server.json(report)).title).toBe(paths.length > 1 ? `${HOST}.0101_1200` : 'case №1.tar');
     expect(functions).toContainEqual(expect.objectContaining({ name: 'settle_bonus', self: 450 }));
   }
 });

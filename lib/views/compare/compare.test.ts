@@ -27,6 +27,22 @@ test('compares shares, matches by name, and marks what is noise', () => {
   expect(warnings).toEqual([]);
 });
 
+test('a change of callers alone is a change', () => {
+  const [early, late] = [900, 100].map((count) =>
+    reportOf(`${count} USER: main > load > copy\n${1000 - count} USER: main > save > copy`),
+  );
+  const { selfChanged, largestTotalChange, rows } = compareView(early, late, query());
+  expect([selfChanged, Math.abs(largestTotalChange!.totalDelta)]).toEqual([false, 80]);
+  expect(
+    rows
+      .slice(0, 2)
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(['load', 'save']);
+  expect(exportDiff(early, late, 'text', query()).body).toMatch(/other callers.*\d0.00% to \d0.00%/);
+  expect(compareView(early, early, query())).toMatchObject({ selfChanged: false, largestTotalChange: null });
+});
+
 test('the graph holds both sides’ stacks, and processes match by name', () => {
   const { nodes, labels } = compareView(before, after, query('group=process')).flame;
   expect(

@@ -59,6 +59,14 @@ export const test = base.extend<TestFixtures, SharedFixtures>({
   },
 });
 
+/** Keeps the page's requests for these addresses from the server, as a slow network does, until the answer is called. */
+export async function hold(page: Page, addresses: string) {
+  let release!: () => void;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route(addresses, (route) => released.then(() => route.continue()));
+  return release;
+}
+
 /** Waits until nothing on the page is loading or stale. */
 export async function settled(page: Page) {
   await expect(page.locator('main')).toBeVisible();
