@@ -6,7 +6,7 @@ import { go, setParams, useParams, useTabHref, ViewLink } from '@/components/api
 import { formatMeasured } from '@/components/charts/format';
 import { StateTimeline } from '@/components/charts/timeline';
 import { FunctionCode, useDisassembly } from '@/components/code/function-code';
-import { useZoomableQuery } from '@/components/flame/options';
+import { useGraphExport, useZoomableQuery } from '@/components/flame/options';
 import { ReportFlame } from '@/components/flame/report-flame';
 import { isUnavailable } from '@/components/report/about';
 import { CommentMark } from '@/components/report/annotations';
@@ -123,6 +123,8 @@ function Summary({ detail }: { detail: FunctionDetail }): ReactNode {
 function Detail({ detail }: { detail: FunctionDetail }): ReactNode {
   const filter = useFilter();
   const info = detail.function;
+  const zoom = useParams().get('calleesZoom');
+  useGraphExport('Callees', { focus: info.key, zoom, layout: 'icicle', heavy: true }, false);
   return (
     <div className="stack">
       <Summary detail={detail} />

@@ -27,7 +27,10 @@ export function FunctionsTab(): ReactNode {
   const { has } = useAbout();
   const params = useParams();
   const inlined = params.get('inlined') === '1';
-  const { query, paging } = useTableQuery<ViewResult<'functions'>>('/views/functions', 'self', { values: { inlined } });
+  const { query, paging } = useTableQuery<ViewResult<'functions'>>('/views/functions', 'self', {
+    values: { inlined },
+    csv: { title: 'Functions' },
+  });
   const { data } = query;
   return (
     <Card flush>

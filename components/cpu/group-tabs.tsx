@@ -8,6 +8,7 @@ import { UrlSearch } from '@/components/report/url-search';
 import { Badge, Card, DataTable, Loaded, MiddleText, Segmented, Toolbar, type Column } from '@/components/ui';
 import { WHY_COLUMN } from '@/components/waiting/why-link';
 import { formatCount, formatPercent, plural } from '@/lib/base/format';
+import type { GroupTableName } from '@/lib/export/formats';
 import { UNVERIFIED_MEANING } from '@/lib/profile/marks';
 import { showsIdle } from '@/lib/query/filter';
 import type { Measure } from '@/lib/query/selection';
@@ -27,14 +28,16 @@ import styles from './tables.module.css';
 import { useTableQuery } from './use-table-query';
 
 interface GroupTableProps<Row> {
-  view: 'commands' | 'processes' | 'threads' | 'containers' | 'objects';
+  view: GroupTableName;
   label: string;
   heading: ReactNode;
   columns: (measure: Measure) => Column<Row>[];
 }
 
 function GroupTable<Row extends GroupRow>({ view, label, heading, columns }: GroupTableProps<Row>): ReactNode {
-  const { query, paging } = useTableQuery<GroupsResult<Row> | Unavailable>(`/views/${view}`, 'value');
+  const { query, paging } = useTableQuery<GroupsResult<Row> | Unavailable>(`/views/${view}`, 'value', {
+    csv: { title: label, table: view },
+  });
   const withIdle = showsIdle(useFilter());
   const whyColumns = useAbout().has.scheduler && view !== 'objects' ? [WHY_COLUMN] : [];
   return (

@@ -12,7 +12,9 @@ import {
   useReportUrl,
   type QueryValues,
 } from '@/components/api';
+import { useExportOffer } from '@/components/report/on-screen';
 import type { Sort } from '@/components/ui';
+import type { EventTableName, GroupTableName } from '@/lib/export/formats';
 import type { Page } from '@/lib/query/paging';
 import type { Unavailable } from '@/lib/views/view';
 
@@ -21,6 +23,15 @@ interface TableQuery<Result> {
   query: { data: Result | undefined; error: Error | null; isPlaceholderData: boolean; refetch: () => unknown };
   /** For DataTable. */
   paging: { sort: Sort; onSortChange: (sort: Sort) => void; onEndReached: () => void };
+  /** The address of the same rows as CSV. */
+  csvUrl: string;
+}
+
+interface TableOptions {
+  values?: QueryValues;
+  prefix?: string;
+  /** Offers it to the Export menu. Without `table`, the CSV is of the functions. */
+  csv?: { title: string; table?: EventTableName | GroupTableName };
 }
 
 const PAGE_ROWS = 200;
@@ -29,18 +40,18 @@ const PAGE_ROWS = 200;
 export function useTableQuery<Result extends Page<unknown> | Unavailable>(
   path: string,
   defaultSort: string,
-  { values, prefix = '' }: { values?: QueryValues; prefix?: string } = {},
+  { values, prefix = '', csv }: TableOptions = {},
 ): TableQuery<Result> {
   const params = useParams();
   const sort = { id: params.get('sort') ?? defaultSort, desc: params.get('order') !== 'asc' };
-  const url = useReportUrl(path, {
+  const arranged = {
     ...values,
     sort: sort.id,
     order: sort.desc ? 'desc' : 'asc',
     search: params.get(`${prefix}search`),
     regex: params.get(`${prefix}regex`),
-    limit: PAGE_ROWS,
-  });
+  };
+  const url = useReportUrl(path, { ...arranged, limit: PAGE_ROWS });
   const options = infiniteQueryOptions({
     ...REPORT_CACHING,
     queryKey: [useReportSource().apiBase, url, 'pages'],
@@ -56,7 +67,16 @@ export function useTableQuery<Result extends Page<unknown> | Unavailable>(
     () => loaded && ({ ...loaded[0], rows: loaded.flatMap((page) => ('rows' in page ? page.rows : [])) } as Result),
     [loaded],
   );
+  const exportUrl = useReportUrl('/export', { format: 'csv' });
+  const isOffered = csv && !(data && 'unavailable' in data);
+  const csvQuery = useExportOffer(
+    'table',
+    isOffered ? csv.title : null,
+    { ...arranged, table: csv?.table },
+    pages.isError,
+  );
   return {
+    csvUrl: `${exportUrl}&${csvQuery}`,
     query: { data, error: pages.error, isPlaceholderData: pages.isPlaceholderData, refetch: pages.refetch },
     paging: {
       sort,

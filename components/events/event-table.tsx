@@ -2,7 +2,7 @@
 
 import { Download } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
-import { setParams, useParams, useReportUrl, type QueryValues } from '@/components/api';
+import { setParams, useParams, type QueryValues } from '@/components/api';
 import { NO_ROWS, TABLE_HEIGHT } from '@/components/cpu/cells';
 import { useTableQuery } from '@/components/cpu/use-table-query';
 import { isUnavailable, NotRecorded } from '@/components/report/about';
@@ -39,19 +39,16 @@ export function EventTable<Row extends object, Result extends Page<Row> = Page<R
   props: EventTableProps<Row, Result>,
 ): ReactNode {
   const { title, description, view, table, defaultSort, values, controls, children, rowKey, ...tableProps } = props;
-  const { query, paging } = useTableQuery<Result | Unavailable>(`/views/${view}`, defaultSort, { values });
-  const params = useParams();
-  const csv = useReportUrl('/export', {
-    ...values,
-    ...{ format: 'csv', table, sort: paging.sort.id, order: paging.sort.desc ? 'desc' : 'asc' },
-    ...{ search: params.get('search'), regex: params.get('regex') },
+  const { query, paging, csvUrl } = useTableQuery<Result | Unavailable>(`/views/${view}`, defaultSort, {
+    values,
+    csv: { title, table },
   });
   const result = query.data && !isUnavailable(query.data) ? query.data : undefined;
   const actions = (
     <>
       {controls}
       <UrlSearch label="Search">{result && plural(result.rowCount, 'row')}</UrlSearch>
-      <ButtonLink variant="ghost" icon={<Download />} href={csv} download>
+      <ButtonLink variant="ghost" icon={<Download />} href={csvUrl} download>
         CSV
       </ButtonLink>
     </>

@@ -6,11 +6,12 @@ import { formatMeasured } from '@/components/charts/format';
 import { useAbout } from '@/components/report/about';
 import { Card, Empty, Loaded, StateLabel } from '@/components/ui';
 import { formatPercent } from '@/lib/base/format';
+import { STATE_NAMES } from '@/lib/profile/profile';
 import type { FlameGraph } from '@/lib/views/flame/flame';
 import type { ViewResult } from '@/lib/views/views';
 import styles from './flame.module.css';
 import { ROOT } from './layout';
-import { useFlameShape, useRoomBelow, useZoomableQuery } from './options';
+import { useFlameShape, useGraphExport, useRoomBelow, useZoomableQuery } from './options';
 import { ReportFlame } from './report-flame';
 import { FlameToolbar } from './toolbar';
 
@@ -58,6 +59,8 @@ export function FlameTab(): ReactNode {
     (result) => 'pruned' in result && result.pruned,
   );
   const whole = useReportQuery<FlameGraph | ViewResult<'flameByState'>>(path, values).data;
+  const stateZooms = Object.fromEntries(STATE_NAMES.map((state) => [`zoom.${state}`, params.get(`zoom.${state}`)]));
+  useGraphExport('Flame graph', { ...values, ...(split && { split, ...stateZooms }) }, query.isError);
   const maxHeight = useRoomBelow(PAGE_CHROME_HEIGHT);
   const graphs = !whole ? [] : 'graphs' in whole ? whole.graphs.map(({ graph }) => graph) : [whole];
   return (

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { FlameGraph } from '@/lib/views/flame/flame';
 import { views } from '@/lib/views/views';
+import { heaviestFirst } from '@/lib/views/flame/order';
 import { reportOf } from '@/tests/support/diagram';
 import { labelOf, layOut, lineageOf, matchesUnder, neighbour, nodeAt, nodeOfPath, pathOf, rowsUnder } from './layout';
-import { heaviestFirst } from './order';
 import { captionOf, shortenMiddle } from './text';
 import { openAtFirst, treeRows } from './tree-rows';
 

@@ -3,9 +3,10 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { useMemo, useState, useSyncExternalStore } from 'react';
 import { useChoice, useParams, useReportQuery, type QueryValues } from '@/components/api';
+import { useExportOffer } from '@/components/report/on-screen';
 import { SHAPE_PARAMETERS } from '@/lib/query/shape';
 import type { FlameNodes } from '@/lib/views/flame/flame';
-import { heaviestFirst } from './order';
+import { heaviestFirst } from '@/lib/views/flame/order';
 
 export function useFlameShape(): QueryValues {
   const params = useParams();
@@ -19,6 +20,18 @@ type Layout = (typeof LAYOUTS)[number];
 
 export function useLayout(): [Layout, (layout: Layout) => void] {
   return useChoice('layout', LAYOUTS);
+}
+
+/** Offers a flame graph to the Export menu, zoomed and laid out as it is on screen. `values` are what its view was asked. */
+export function useGraphExport(title: string, values: QueryValues, failed: boolean): void {
+  const params = useParams();
+  const [layout] = useLayout();
+  useExportOffer(
+    'graph',
+    title,
+    { zoom: params.get('zoom'), heavy: params.get('heavy') === '1', layout, ...values },
+    failed,
+  );
 }
 
 /** Siblings come by name, which keeps a frame in its place from one filter to the next. `heavy=1` sorts them by width. */

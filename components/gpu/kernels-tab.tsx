@@ -3,6 +3,7 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { setParams, useParam, useView } from '@/components/api';
+import { useExportOffer } from '@/components/report/on-screen';
 import { UrlSearch } from '@/components/report/url-search';
 import { Card, Chip, DataTable, Notice } from '@/components/ui';
 import { plural } from '@/lib/base/format';
@@ -19,6 +20,7 @@ export function KernelsTab(): ReactNode {
   const { query, table, more } = useServerTable(SORTS);
   const queueFilter = useQueueFilter();
   const kernels = useView('kernels', { ...query, ...queueFilter });
+  useExportOffer('table', 'Kernels', { ...query, ...queueFilter, limit: null }, kernels.isError);
   const [selected, select] = useParam('kernel');
   const run = isAvailable(kernels.data) ? kernels.data : undefined;
   const toggle = (row: KernelRow): void => select(row.id === selected ? null : row.id);

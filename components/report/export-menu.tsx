@@ -4,24 +4,17 @@ import { useQuery } from '@tanstack/react-query';
 import { ClipboardList, Download } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { apiResponse, urlOf, useFilterQuery, useReportSource, withQuery } from '@/components/api';
-import { useFlameShape } from '@/components/flame/options';
 import { CodeBlock, CopyButton, Dialog, Loaded, Menu, MenuItem, MenuSeparator } from '@/components/ui';
 import { showsIdle } from '@/lib/query/filter';
 import type { Capabilities } from '@/lib/views/capabilities';
 import { hasTimeline } from '@/lib/views/tracks/describe';
 import { useFilter } from './filter';
+import { useOnScreen, type OnScreen } from './on-screen';
 
-const hasStacks = (has: Capabilities): boolean => has.samples;
-
-const DOWNLOADS = [
-  { format: 'svg', label: 'Flame graph', hint: 'SVG', needs: hasStacks },
-  { format: 'folded', label: 'Folded stacks', hint: 'text', needs: hasStacks },
-  { format: 'pprof', label: 'pprof', hint: 'protobuf', needs: hasStacks },
-  { format: 'speedscope', label: 'speedscope', hint: 'JSON', needs: hasStacks },
-  { format: 'trace-event', label: 'Timeline for Perfetto', hint: 'JSON', needs: hasTimeline },
-  { format: 'csv', label: 'Table', hint: 'CSV' },
-  { format: 'json', label: 'Whole report', hint: 'JSON' },
-  { format: 'text', label: 'Whole report', hint: 'text' },
+const STACK_FILES = [
+  { format: 'folded', label: 'Folded stacks', hint: 'text' },
+  { format: 'pprof', label: 'pprof', hint: 'protobuf' },
+  { format: 'speedscope', label: 'speedscope', hint: 'JSON' },
 ];
 
 function SummaryDialog({ url, onClose }: { url: string; onClose: () => void }): ReactNode {
@@ -42,15 +35,27 @@ function SummaryDialog({ url, onClose }: { url: string; onClose: () => void }): 
   );
 }
 
-/** Every export is of the present filter; the SVG also takes the shape of the flame graph on screen. */
+/** Every export is of the present filter. Graphs and tables are those on screen, or else the samples' plain ones. */
 export function ExportMenu({ has }: { has: Capabilities }): ReactNode {
   const { apiBase } = useReportSource();
   const filter = useFilterQuery();
   const idle = showsIdle(useFilter()) ? 1 : 0;
-  const shape = useFlameShape();
+  const onScreen = useOnScreen();
   const [summarising, setSummarising] = useState(false);
-  const urlFor = (format: string): string =>
-    urlOf(`${apiBase}/export`, withQuery(filter, { format, idle, ...(format === 'svg' && shape) }));
+
+  function offered(kind: OnScreen['kind'], otherwise: string | false): OnScreen[] {
+    const shown = onScreen.filter((each) => each.kind === kind);
+    return shown.length > 0 || !otherwise ? shown : [{ kind, title: otherwise, query: '' }];
+  }
+  const [graph] = offered('graph', has.samples && 'Flame graph');
+  const tables = offered('table', has.gpu ? 'Kernels' : has.samples && 'Functions');
+  const urlFor = (format: string, query = ''): string =>
+    urlOf(`${apiBase}/export`, withQuery(`${filter}&${query}`, { format, idle }));
+  const download = (label: string, hint: string, url: string): ReactNode => (
+    <MenuItem key={url} icon={<Download />} hint={hint} href={url} download>
+      {label}
+    </MenuItem>
+  );
   return (
     <>
       <Menu variant="ghost" icon={<Download />} text="Export">
@@ -58,11 +63,17 @@ export function ExportMenu({ has }: { has: Capabilities }): ReactNode {
           Summary for a ticket…
         </MenuItem>
         <MenuSeparator />
-        {DOWNLOADS.filter(({ needs }) => needs?.(has) ?? true).map(({ format, label, hint }) => (
-          <MenuItem key={format} icon={<Download />} hint={hint} href={urlFor(format)} download>
-            {label}
-          </MenuItem>
-        ))}
+        {graph && (
+          <>
+            {download(graph.title, 'SVG', urlFor('svg', graph.query))}
+            {STACK_FILES.map(({ format, label, hint }) => download(label, hint, urlFor(format, graph.query)))}
+            <MenuSeparator />
+          </>
+        )}
+        {tables.map(({ title, query }) => download(title, 'CSV', urlFor('csv', query)))}
+        {hasTimeline(has) && download('Timeline for Perfetto', 'JSON', urlFor('trace-event'))}
+        {download('Whole report', 'JSON', urlFor('json'))}
+        {download('Whole report', 'text', urlFor('text'))}
       </Menu>
       {summarising && <SummaryDialog url={urlFor('markdown')} onClose={() => setSummarising(false)} />}
     </>

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from 'react';
 import { setParams, useParams, useReportQuery } from '@/components/api';
-import { useFlameShape, useZoomableQuery } from '@/components/flame/options';
+import { useFlameShape, useGraphExport, useZoomableQuery } from '@/components/flame/options';
 import { ReportFlame } from '@/components/flame/report-flame';
 import { FlameToolbar } from '@/components/flame/toolbar';
 import { isUnavailable, NotRecorded, useAbout } from '@/components/report/about';
@@ -62,6 +62,7 @@ function Graph({ kind }: { kind: keyof typeof GRAPHS }): ReactNode {
     (result) => !isUnavailable(result) && result.pruned,
   );
   const whole = useReportQuery<FlameGraph | Unavailable>(path, values).data;
+  useGraphExport(title, { ...values, graph: kind }, query.isError);
   return (
     <>
       <FlameToolbar

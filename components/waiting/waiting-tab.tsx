@@ -15,7 +15,10 @@ import { formatTime, partsOf, SyscallTable, ThreadTimesTable } from './waiting-t
 import styles from './waiting.module.css';
 
 export function WaitingTab(): ReactNode {
-  const { query, paging } = useTableQuery<Waiting | Unavailable>('/views/waiting', 'runSeconds', { prefix: 'thread.' });
+  const { query, paging } = useTableQuery<Waiting | Unavailable>('/views/waiting', 'runSeconds', {
+    prefix: 'thread.',
+    csv: { title: 'Thread times', table: 'thread-times' },
+  });
   const { data } = query;
   if (data && isUnavailable(data)) {
     return (

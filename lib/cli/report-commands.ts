@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { EVENT_TABLE_NAMES, EXPORT_FORMATS } from '@/lib/export/formats';
+import { TABLE_NAMES, EXPORT_FORMATS } from '@/lib/export/formats';
 import { withDebuginfodOption } from './debuginfod-option';
 import type { DiffOptions, ReportOptions, WhyOptions } from './report';
 
@@ -40,7 +40,7 @@ export function addReportCommands(program: Command): void {
     .addOption(new Option('--format <format>', 'what to print').choices(EXPORT_FORMATS).default('text'))
     .addOption(
       new Option('--table <table>', 'print this table as CSV, in place of the functions')
-        .choices(EVENT_TABLE_NAMES)
+        .choices(TABLE_NAMES)
         .implies({ format: 'csv' }),
     );
   withSharedOptions(report).action(async (files: string[], options: ReportOptions) => {

@@ -10,11 +10,14 @@ import type { EventTableName } from './formats';
 import { printable } from './plain-text';
 import type { ExportQuery } from './query';
 
-type Cell = string | number | boolean | null;
+export type Cell = string | number | boolean | null;
+
+export function percentCell(part: number, whole: number): number {
+  return Number(percentOf(part, whole).toFixed(4));
+}
 
 /** The function table. Each state and space has one UNKNOWN row, whose `reasons` splits its self count. */
 export function functionsCsv(selection: Selection, query: ExportQuery): string {
-  const percent = (value: number): number => Number(percentOf(value, selection.total).toFixed(4));
   const columns: Record<string, (row: FunctionRow) => Cell> = {
     state: (row) => row.state,
     space: (row) => row.space,
@@ -22,8 +25,8 @@ export function functionsCsv(selection: Selection, query: ExportQuery): string {
     name: (row) => row.name,
     self: (row) => row.selfSamples,
     total: (row) => row.totalSamples,
-    selfPercent: (row) => percent(row.self),
-    totalPercent: (row) => percent(row.total),
+    selfPercent: (row) => percentCell(row.self, selection.total),
+    totalPercent: (row) => percentCell(row.total, selection.total),
     unverified: (row) => row.unverified,
     reasons: reasonsOf,
     ...(selection.samples.weight && { selfWeight: (row) => row.self, totalWeight: (row) => row.total }),

@@ -11,6 +11,8 @@ import { LOCK_TABLE, lockRows } from '@/lib/views/syscalls/locks';
 import type { Failures } from '@/lib/views/syscalls/select-calls';
 import { SINGLE_CALL_TABLE, slowCalls, stuckCalls, type SingleCall } from '@/lib/views/syscalls/single-calls';
 import { CALL_TABLE, callRows } from '@/lib/views/syscalls/syscalls';
+import { shownTimes } from '@/lib/views/waiting/thread-times';
+import { foundThreads } from '@/lib/views/waiting/waiting';
 import type { EventTableName } from './formats';
 import type { ExportQuery } from './query';
 
@@ -107,6 +109,12 @@ export const EVENT_TABLES: Record<EventTableName, ExportedTable> = {
       meanQueueSeconds: row.queueSeconds / row.requests,
       meanSeconds: row.seconds / row.requests,
     }),
+  ),
+  'thread-times': table(
+    'scheduler',
+    'pid tid name process runSeconds runQueueSeconds sleepSeconds uninterruptibleSeconds unknownSeconds switches wakeups',
+    foundThreads,
+    (row) => ({ ...shownTimes(row) }),
   ),
   interrupts: table(
     'interrupts',

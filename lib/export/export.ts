@@ -2,9 +2,15 @@ import type { Readable } from 'node:stream';
 import { UsageError } from '@/lib/base/errors';
 import type { Report } from '@/lib/profile/report';
 import { readQuery } from '@/lib/query/filter';
-import { indexed } from '@/lib/query/indexed-report';
+import { indexed, type IndexedReport } from '@/lib/query/indexed-report';
 import { select, type Selection } from '@/lib/query/selection';
-import { EXPORT_FORMATS, type ExportFormat } from './formats';
+import {
+  EXPORT_FORMATS,
+  GROUP_TABLE_NAMES,
+  type EventTableName,
+  type ExportFormat,
+  type GroupTableName,
+} from './formats';
 import { jsonReport } from './json';
 import { EXPORT_PARAMETERS, type ExportQuery } from './query';
 
@@ -48,15 +54,26 @@ export async function exportReport(named: Report, format: string, search: URLSea
     throw new UsageError(`A GPU run has no stacks to write as ${format}. Use text, json, csv or markdown.`);
   }
   if (query.table && format === 'csv') {
-    return {
-      body: (await import('./csv')).eventsCsv(report, query.table, query),
-      contentType,
-      extension: `${query.table}.csv`,
-    };
+    return { body: await tableCsv(report, query.table, query), contentType, extension: `${query.table}.csv` };
   }
   if (report.profile.gpu && format === 'csv') {
     return { body: (await import('./gpu-csv')).gpuCsv(report, query), contentType, extension };
   }
   const selection = select(report, query.filter);
-  return { body: (await load())(selection, query), contentType, extension };
+  const body = (await load())(selection, query);
+  return {
+    body,
+    contentType,
+    extension: query.graph && OF_STACKS.includes(format) ? `${query.graph}.${extension}` : extension,
+  };
+}
+
+async function tableCsv(
+  report: IndexedReport,
+  table: EventTableName | GroupTableName,
+  query: ExportQuery,
+): Promise<string> {
+  const groups = GROUP_TABLE_NAMES.find((name) => name === table);
+  if (groups) return (await import('./groups-csv')).groupsCsv(select(report, query.filter), groups, query);
+  return (await import('./csv')).eventsCsv(report, table as EventTableName, query);
 }

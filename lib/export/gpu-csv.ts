@@ -1,5 +1,6 @@
 import { IndexedReport } from '@/lib/query/indexed-report';
-import { kernelsOf, type KernelRow } from '@/lib/views/gpu/kernels';
+import { arrange } from '@/lib/query/paging';
+import { KERNEL_TABLE, kernelsOf, type KernelRow } from '@/lib/views/gpu/kernels';
 import { COUNTED_LEVELS } from '@/lib/views/gpu/work';
 import { toCsv } from './csv';
 import type { ExportQuery } from './query';
@@ -21,8 +22,9 @@ const COLUMNS: [string, Read][] = [
 
 /** The kernel table. An empty cell is "not collected". */
 export function gpuCsv(report: IndexedReport, query: ExportQuery): string {
+  const rows = kernelsOf(report, query).map(({ row }) => row);
   return toCsv(
     COLUMNS.map(([title]) => title),
-    kernelsOf(report, query).map(({ row }) => COLUMNS.map(([, read]) => read(row) ?? null)),
+    arrange(rows, query, KERNEL_TABLE).map((row) => COLUMNS.map(([, read]) => read(row) ?? null)),
   );
 }

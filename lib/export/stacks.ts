@@ -7,15 +7,18 @@ import type { Selection } from '@/lib/query/selection';
 import { shapeOf } from '@/lib/query/shape';
 import { STATE_COUNT } from '@/lib/query/state-sums';
 import { ROOT } from '@/lib/query/tree-builder';
+import { weighTree } from '@/lib/query/weighed-tree';
+import { exportedGraph, isZoomed, zoomTest } from './graphs';
 import type { ExportQuery } from './query';
 
-export type FunctionLabel = Extract<FlameLabel, { kind: 'function' }>;
+type FunctionLabel = Extract<FlameLabel, { kind: 'function' }>;
 
 export interface ExportedStack {
-  /** Indexes into `functions`, callers first. */
+  /** Indexes into `labels`, callers first. */
   calls: number[];
+  /** In a graph of waiting: an index into its `parts`. */
   state: number;
-  /** One of the threads that it stands for. */
+  /** One of the threads that it stands for. NONE in a graph of waiting, whose calls start with whose they are. */
   thread: number;
   count: number;
   value: number;
@@ -23,7 +26,7 @@ export interface ExportedStack {
 
 interface ExportedStacks {
   /** Grows while `stacks` is read. */
-  functions: FunctionLabel[];
+  labels: FlameLabel[];
   stacks: Iterable<ExportedStack>;
 }
 
@@ -32,14 +35,13 @@ interface ExportedStacks {
  * stay unless the filter turns them off, so that the file reads back to the same state split.
  */
 export function exportedStacks(selection: Selection, query: ExportQuery, ownerOfThread: Int32Array): ExportedStacks {
+  if (query.graph) return waitingStacks(selection, query);
   const { samples, rows, values, filter } = selection;
   // These formats have no frame for a stripped function, but a part of a flame graph may start at one.
-  const isCutOut = query.subtree !== null || query.focus !== null || query.hide.length > 0;
-  const tree = selection.index.tree({
-    ...shapeOf(query),
-    ...(!query.subtree && { group: null }),
-    unnamedCode: isCutOut,
-  });
+  const hasPath = query.subtree !== null || isZoomed(query);
+  const isCutOut = hasPath || query.focus !== null || query.hide.length > 0;
+  const shape = { ...shapeOf(query), ...(!hasPath && { group: null }), unnamedCode: isCutOut };
+  const tree = selection.index.tree(shape);
   const keptStates = filter.idle === false ? selection.shownStates : STATE_COUNT;
   const distinct = new TripleInterner();
   const [threads, counts, sums]: number[][] = [[], [], []];
@@ -54,32 +56,59 @@ export function exportedStacks(selection: Selection, query: ExportQuery, ownerOf
   }
 
   const { first: nodes, second: states, third: owners } = distinct;
-  const order = threads.map((_, index) => index);
+  const isShown = isZoomed(query) ? zoomTest(weighTree(selection, shape), query) : () => true;
+  const order = [...threads.keys()].filter((at) => isShown(nodes[at], states[at]));
   order.sort((a, b) => owners[a] - owners[b] || states[a] - states[b] || nodes[a] - nodes[b]);
-  const functions: FunctionLabel[] = [];
-  const callsOf = pathReader(tree, functions);
+  const labels: FlameLabel[] = [];
+  const callsOf = pathReader(tree, labels, tree.rootLabel);
   function* stacks(): Iterable<ExportedStack> {
     for (const at of order) {
       yield { calls: callsOf(nodes[at]), state: states[at], thread: threads[at], count: counts[at], value: sums[at] };
     }
   }
-  return { functions, stacks: stacks() };
+  return { labels, stacks: stacks() };
 }
 
-function pathReader(tree: CallTree, functions: FunctionLabel[]): (leaf: number) => number[] {
-  const indexOfLabel = new Int32Array(tree.rootLabel).fill(NONE);
+/** The paths of the graph itself, in whole nanoseconds. */
+function waitingStacks(selection: Selection, query: ExportQuery): ExportedStacks {
+  const { rows, parts } = exportedGraph(selection, query);
+  const weighed = weighTree(rows, shapeOf(query));
+  const { tree } = weighed;
+  const isShown = isZoomed(query) ? zoomTest(weighed, query) : () => true;
+  const labels: FlameLabel[] = [];
+  const callsOf = pathReader(tree, labels, tree.labelCount);
+  function* stacks(): Iterable<ExportedStack> {
+    for (let node = ROOT; node < tree.length; node++) {
+      for (const state of parts.keys()) {
+        const value = Math.round(weighed.selfIn(state, node));
+        if (value > 0 && isShown(node, state)) yield { calls: callsOf(node), state, thread: NONE, count: value, value };
+      }
+    }
+  }
+  return { labels, stacks: stacks() };
+}
+
+/** A path ends below the first label from `endLabel` on. */
+function pathReader(tree: CallTree, labels: FlameLabel[], endLabel: number): (leaf: number) => number[] {
+  const indexOfLabel = new Int32Array(endLabel).fill(NONE);
   return (leaf) => {
     const calls: number[] = [];
-    for (let node = leaf; node !== ROOT && tree.label[node] < tree.rootLabel; node = tree.parent[node]) {
+    for (let node = leaf; node !== ROOT && tree.label[node] < endLabel; node = tree.parent[node]) {
       const label = tree.label[node];
-      if (indexOfLabel[label] === NONE) indexOfLabel[label] = functions.push(tree.describe(label) as FunctionLabel) - 1;
+      if (indexOfLabel[label] === NONE) indexOfLabel[label] = labels.push(tree.describe(label)) - 1;
       calls.push(indexOfLabel[label]);
     }
     return calls.reverse();
   };
 }
 
-export function textFrameOf({
+/** A frame as stack files write it, after that of its caller. */
+export function textOfLabel(label: FlameLabel, caller?: FlameLabel): string {
+  if (label.kind !== 'function') return escapeText(label.name) || NAMELESS_PROCESS;
+  return frameToText(textFrameOf(label), caller?.kind === 'function' ? textFrameOf(caller) : undefined);
+}
+
+function textFrameOf({
   space,
   name,
   object,
@@ -101,7 +130,7 @@ export function textFrameOf({
 }
 
 interface TextStack extends Pick<ExportedStack, 'count' | 'value'> {
-  /** Indexes into `texts`: the process's name, the state, then the calls. */
+  /** Indexes into `texts`: the process's name and the state, or the kind of waiting; then the calls. */
   frames: number[];
 }
 
@@ -117,17 +146,17 @@ export function textStacks(selection: Selection, query: ExportQuery): { texts: s
   const ownerOf = Int32Array.from(threads, ({ process }) =>
     intern(escapeText(processes[process].name) || NAMELESS_PROCESS),
   );
-  const { functions, stacks } = exportedStacks(selection, query, ownerOf);
+  const { labels, stacks } = exportedStacks(selection, query, ownerOf);
+  const { parts } = exportedGraph(selection, query);
   const calledFrom = new TripleInterner();
   const textOfCall: number[] = [];
   const textOf = (call: number, caller: number): number =>
-    (textOfCall[calledFrom.intern(call, caller, 0)] ??= intern(
-      frameToText(textFrameOf(functions[call]), caller === NONE ? undefined : textFrameOf(functions[caller])),
-    ));
+    (textOfCall[calledFrom.intern(call, caller, 0)] ??= intern(textOfLabel(labels[call], labels[caller])));
   function* withTexts(): Iterable<TextStack> {
     for (const { calls, state, thread, count, value } of stacks) {
       const frames = calls.map((call, depth) => textOf(call, depth > 0 ? calls[depth - 1] : NONE));
-      yield { frames: [ownerOf[thread], intern(stateMarker(state)), ...frames], count, value };
+      const start = thread === NONE ? [intern(`[${parts[state]}]`)] : [ownerOf[thread], intern(stateMarker(state))];
+      yield { frames: [...start, ...frames], count, value };
     }
   }
   return { texts, stacks: withTexts() };

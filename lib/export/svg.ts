@@ -3,14 +3,20 @@ import { STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import { describeFilter } from '@/lib/query/filter';
 import { markedCallName } from '@/lib/query/function-index';
 import type { FlameLabel } from '@/lib/query/prune';
-import { measureOf, type Selection } from '@/lib/query/selection';
-import { flameOfRows, type FlameGraph } from '@/lib/views/flame/flame';
+import type { Selection } from '@/lib/query/selection';
+import { shapeOf } from '@/lib/query/shape';
+import { ROOT } from '@/lib/query/tree-builder';
+import { weighTree } from '@/lib/query/weighed-tree';
+import { flameOptionsOf, graphOf, walkerOf, type FlameGraph } from '@/lib/views/flame/flame';
+import { heaviestFirst } from '@/lib/views/flame/order';
+import { exportedGraph, partOf, type ExportedGraph } from './graphs';
 import { printable } from './plain-text';
 import type { ExportQuery } from './query';
 
 const WIDTH = 1400;
 const MARGIN = 12;
-const HEADER = 62;
+const TITLE_HEIGHT = 34;
+const NOTES_HEIGHT = 28;
 const ROW = 17;
 const CHARACTER = 6.7;
 const NARROWEST = 0.3;
@@ -27,38 +33,67 @@ const MATCH_COLOUR = '#7fdcb0';
 
 /** One file with no script and nothing to fetch, so that it is safe to open and shows in any ticket. */
 export function flameSvg(selection: Selection, query: ExportQuery): string {
-  const { report, filter } = selection;
-  const graph = flameOfRows(selection, measureOf(selection), query);
-  const boxes = layOut(graph);
-  const rows = boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 1);
-  const height = HEADER + rows * ROW + MARGIN;
-  const hangs = query.inverted ?? false;
-  const matches = new Set(graph.search?.labels);
-  const title = `Flame graph of ${report.profile.name}`;
-  const notes = [
-    formatValue(graph.nodes.total[graph.zoom], graph.measure.unit),
-    describeFilter(filter),
-    hangs && 'leaves first',
-    graph.search && `${formatPercent(graph.search.matched, graph.nodes.total[graph.zoom])} matches "${query.search}"`,
-    'darker is kernel code, hatched has no name',
-  ];
+  const source = exportedGraph(selection, query);
+  const title = `${source.title} of ${selection.report.profile.name}`;
+  const hangs = query.layout ? query.layout !== 'flame' : (query.inverted ?? false);
+  const graphs = graphsOf(source, query);
+  // The filter by state and object is of samples.
+  const filter = describeFilter(query.graph ? { ...selection.filter, states: null, objects: null } : selection.filter);
+  let top = TITLE_HEIGHT;
+  const drawings = graphs.flatMap(({ name, graph }) => {
+    const boxes = layOut(graph);
+    const rows = boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 1);
+    const matches = new Set(graph.search?.labels);
+    const zoomed = graph.nodes.total[graph.zoom];
+    const notes = [
+      name,
+      formatValue(zoomed, graph.measure.unit),
+      filter,
+      query.graph === 'sleeps' && query.syscall.length > 0 && `in ${query.syscall.join(', ')}`,
+      query.inverted && 'leaves first',
+      graph.search && `${formatPercent(graph.search.matched, zoomed)} matches "${query.search}"`,
+      'darker is kernel code, hatched has no name',
+    ];
+    const notesY = top + 12;
+    const firstRowY = top + NOTES_HEIGHT;
+    top = firstRowY + rows * ROW + MARGIN;
+    return [
+      `<text x="${MARGIN}" y="${notesY}" fill="#555c66">${escapeXml(notes.filter(Boolean).join('; '))}</text>`,
+      ...boxes.map((box) => {
+        const y = firstRowY + (hangs ? box.depth : rows - 1 - box.depth) * ROW;
+        return drawBox(graph, box, y, matches.has(graph.nodes.label[box.node]));
+      }),
+    ];
+  });
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
-    `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}" ` +
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${top}" viewBox="0 0 ${WIDTH} ${top}" ` +
       'font-family="ui-monospace, Menlo, Consolas, \'DejaVu Sans Mono\', monospace" font-size="11" fill="#16191d">',
     `<title>${escapeXml(title)}</title>`,
     '<defs><pattern id="hatch" width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">' +
       '<rect width="2.5" height="6" fill="#fff" opacity="0.65"/></pattern></defs>',
-    `<rect width="${WIDTH}" height="${height}" fill="#fff"/>`,
+    `<rect width="${WIDTH}" height="${top}" fill="#fff"/>`,
     `<text x="${MARGIN}" y="26" font-size="15" font-weight="bold">${escapeXml(title)}</text>`,
-    `<text x="${MARGIN}" y="46" fill="#555c66">${escapeXml(notes.filter(Boolean).join('; '))}</text>`,
-    ...legend(graph),
-    ...boxes.map((box) => {
-      const y = HEADER + (hangs ? box.depth : rows - 1 - box.depth) * ROW;
-      return drawBox(graph, box, y, matches.has(graph.nodes.label[box.node]));
-    }),
+    ...legend(
+      source,
+      graphs.map(({ graph }) => graph),
+    ),
+    ...drawings,
     '</svg>\n',
   ].join('\n');
+}
+
+/** One graph, or with `split` one for each state that has any stacks. */
+function graphsOf({ rows, measure, parts }: ExportedGraph, query: ExportQuery): { name?: string; graph: FlameGraph }[] {
+  const whole = weighTree(rows, shapeOf(query));
+  const options = flameOptionsOf(query);
+  const graphFor = (state: number): FlameGraph => {
+    const { weighed, zoom } = partOf(whole, query, state);
+    const graph = graphOf(weighed, walkerOf(weighed, options), measure, { ...options, zoom });
+    return query.heavy ? { ...graph, nodes: heaviestFirst(graph.nodes) } : graph;
+  };
+  if (!query.split) return [{ graph: graphFor(0) }];
+  return parts.flatMap((name, state) => (whole.totalIn(state, ROOT) > 0 ? { name, graph: graphFor(state) } : []));
 }
 
 interface Box {
@@ -83,11 +118,13 @@ function layOut({ nodes, zoom }: FlameGraph): Box[] {
   return boxes.filter(({ width }) => width >= NARROWEST);
 }
 
-function legend({ nodes }: FlameGraph): string[] {
-  const states = STATE_NAMES.filter((state) => nodes.states[state]);
-  return states.map((state, index) => {
-    const x = WIDTH - MARGIN - (states.length - index) * 60;
-    return `<rect x="${x}" y="16" width="11" height="11" fill="${COLOURS[state][1]}"/><text x="${x + 16}" y="26">${state}</text>`;
+function legend({ parts }: ExportedGraph, graphs: FlameGraph[]): string[] {
+  let x = WIDTH - MARGIN;
+  return STATE_NAMES.toReversed().flatMap((state) => {
+    if (!graphs.some(({ nodes }) => nodes.states[state])) return [];
+    const name = parts[STATE_NAMES.indexOf(state)];
+    x -= Math.round(32 + name.length * CHARACTER);
+    return `<rect x="${x}" y="16" width="11" height="11" fill="${COLOURS[state][1]}"/><text x="${x + 16}" y="26">${name}</text>`;
   });
 }
 
@@ -96,7 +133,8 @@ function drawBox({ nodes, labels, measure }: FlameGraph, { node, x, width }: Box
   const func = label.kind === 'function' ? label : null;
   const inState = (state: StateName): number => nodes.states[state]?.[node] ?? 0;
   const state = STATE_NAMES.reduce((a, b) => (inState(b) > inState(a) ? b : a));
-  const colour = isMatch ? MATCH_COLOUR : func ? COLOURS[state][func.space === 'kernel' ? 1 : 0] : GROUP_COLOUR;
+  const isDark = func?.space === 'kernel' || label.kind === 'cause';
+  const colour = isMatch ? MATCH_COLOUR : func || isDark ? COLOURS[state][isDark ? 1 : 0] : GROUP_COLOUR;
   const rect = (fill: string): string =>
     `<rect x="${x.toFixed(2)}" y="${y}" width="${Math.max(NARROWEST, width - 0.7).toFixed(2)}" height="${ROW - 1}" fill="${fill}"/>`;
   const name = printable(nameOf(label));

@@ -77,7 +77,7 @@ export interface GroupsResult<Row> extends Page<Row> {
 type AnyRow = GroupRow &
   Partial<Pick<ThreadRow & ProcessRow & ObjectRow, 'pid' | 'tid' | 'total' | 'commandLine' | 'object'>>;
 
-const GROUP_TABLE: SortedTable<AnyRow> = {
+export const GROUP_TABLE: SortedTable<AnyRow> = {
   sorts: {
     value: (row) => row.value,
     name: (row) => row.name.toLowerCase(),
@@ -176,7 +176,7 @@ export function threadRows(selection: Selection): ThreadRow[] {
   });
 }
 
-function containerRows(selection: Selection): ContainerRow[] {
+export function containerRows(selection: Selection): ContainerRow[] {
   return sumGroups(selection, 'container').map((sums) => {
     const { process } = sums.group;
     return Object.assign(groupRow(sums, { container: containerName(process) ?? NO_CONTAINER }), {

@@ -117,7 +117,7 @@ export function flameOfRows(rows: WeighedRows, measure: Measure, query: FlameQue
   return graphOf(weighed, walkerOf(weighed, options), measure, options);
 }
 
-export function walkerOf(weighed: WeighedTree, { inverted }: FlameOptions): FlameWalker {
+export function walkerOf(weighed: WeighedTree, { inverted }: Pick<FlameOptions, 'inverted'>): FlameWalker {
   return inverted ? new BottomUp(weighed) : topDown(weighed);
 }
 

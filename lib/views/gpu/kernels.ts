@@ -2,7 +2,7 @@ import type { GpuDurations, GpuLaunch, GpuRun, GpuSystem, GpuTool, KernelSummary
 import { readQuery, type Query } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { pathStep } from '@/lib/query/keys';
-import { PAGE_PARAMETERS, pageOf, type Page, type PageQuery } from '@/lib/query/paging';
+import { PAGE_PARAMETERS, pageOf, type Page, type PageQuery, type SortedTable } from '@/lib/query/paging';
 import { textParameter } from '@/lib/query/parameters';
 import { declareView, type Unavailable } from '../view';
 import { COUNTED_LEVELS, flopsOver, sumOver, workOf, type CountedLevel } from './work';
@@ -170,6 +170,21 @@ export function likelyCauses(run: GpuRun): string[] | null {
 
 const product = (sizes: number[] | null | undefined): number => sizes?.reduce((a, b) => a * b) ?? -1;
 
+export const KERNEL_TABLE: SortedTable<KernelRow> = {
+  sorts: {
+    total: (row) => row.totalNs ?? -1,
+    name: (row) => row.name,
+    calls: (row) => row.calls,
+    mean: (row) => row.meanNs ?? -1,
+    median: (row) => row.medianNs ?? -1,
+    share: (row) => row.share ?? -1,
+    grid: (row) => product(row.launch?.grid),
+    group: (row) => product(row.launch?.group),
+    registers: (row) => row.launch?.vectorRegisters ?? -1,
+  },
+  texts: (row) => [row.name],
+};
+
 export const kernelsView = declareView(
   {
     parameters: { ...DISPATCH_PARAMETERS, ...PAGE_PARAMETERS },
@@ -182,20 +197,7 @@ export const kernelsView = declareView(
 function kernelsResult(report: IndexedReport, query: DispatchQuery & PageQuery): KernelsResult {
   const run = report.profile.gpu!;
   const rows = kernelsOf(report, query).map(({ row }) => row);
-  const page = pageOf(rows, query, {
-    sorts: {
-      total: (row) => row.totalNs ?? -1,
-      name: (row) => row.name,
-      calls: (row) => row.calls,
-      mean: (row) => row.meanNs ?? -1,
-      median: (row) => row.medianNs ?? -1,
-      share: (row) => row.share ?? -1,
-      grid: (row) => product(row.launch?.grid),
-      group: (row) => product(row.launch?.group),
-      registers: (row) => row.launch?.vectorRegisters ?? -1,
-    },
-    texts: (row) => [row.name],
-  });
+  const page = pageOf(rows, query, KERNEL_TABLE);
   return {
     ...page,
     tool: run.tool,

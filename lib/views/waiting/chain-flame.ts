@@ -4,7 +4,7 @@ import { TripleInterner } from '@/lib/base/triple-interner';
 import { NONE } from '@/lib/profile/profile';
 import type { Bins } from '@/lib/query/bins';
 import { cutOut, functionOfLabel, mergeStacks, withSlots, type CallTree } from '@/lib/query/call-tree';
-import type { Filter } from '@/lib/query/filter';
+import type { Filter, Query } from '@/lib/query/filter';
 import { hasKey } from '@/lib/query/function-index';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import type { FlameLabel } from '@/lib/query/prune';
@@ -12,6 +12,7 @@ import type { Shape } from '@/lib/query/shape';
 import { StackIndex } from '@/lib/query/stack-index';
 import { STATE_COUNT } from '@/lib/query/state-sums';
 import { ROOT, TreeBuilder } from '@/lib/query/tree-builder';
+import type { WeighedRows } from '@/lib/query/weighed-tree';
 import { FLAME_PARAMETERS, flameOfRows, type FlameGraph } from '../flame/flame';
 import { declareView } from '../view';
 import { CAUSE_KINDS, causeLabel, stepLabel } from './describe';
@@ -177,12 +178,19 @@ function indexChains(report: IndexedReport, filter: Filter): ChainIndex {
   return new ChainIndex(report, visitor.list());
 }
 
+export function chainsOf(
+  report: IndexedReport,
+  query: Query<typeof WHY_PARAMETERS>,
+): WeighedRows & { index: ChainIndex } {
+  const index = report.remember(indexChains, subjectOf(report, query.filter, query.all).filter);
+  return { index, shownStates: STATE_COUNT, weigh: () => index.nanoseconds };
+}
+
 export const chainFlameView = declareView(
   { parameters: { ...FLAME_PARAMETERS, ...WHY_PARAMETERS }, needs: ['scheduler'] },
   (report, query): FlameGraph => {
-    const index = report.remember(indexChains, subjectOf(report, query.filter, query.all).filter);
-    const total = sumBy(index.chains, ({ ns }) => ns);
-    const rows = { index, shownStates: STATE_COUNT, weigh: () => index.nanoseconds };
+    const rows = chainsOf(report, query);
+    const total = sumBy(rows.index.chains, ({ ns }) => ns);
     const graph = flameOfRows(rows, { unit: 'nanoseconds', total, all: total }, query);
     const { USER: running, SYS: queued, INTR: device, IDLE: other } = graph.nodes.states;
     return { ...graph, nodes: { ...graph.nodes, states: {}, endsIn: { running, queued, device, other } } };

@@ -92,13 +92,19 @@ export const waitingView = declareView(
   waitingOf,
 );
 
+/** Those that the query's `search` finds, in the order of its `sort`. */
+export function foundThreads(report: IndexedReport, query: Query<typeof PAGE_PARAMETERS>): Row[] {
+  const wakers = report.remember(countWakers, query.filter);
+  const threads = timedThreads(report, query.filter).map((row) => ({ ...row, wakeups: wakers.count(row.thread) }));
+  return arrange(threads, query, WAITING_TABLE);
+}
+
 function waitingOf(report: IndexedReport, query: Query<typeof PAGE_PARAMETERS>): Waiting {
   const { profile } = report;
   const { filter } = query;
   const sleeps = report.remember(selectSleeps, filter, null, null);
   const wakers = report.remember(countWakers, filter);
-  const threads = timedThreads(report, filter).map((row) => ({ ...row, wakeups: wakers.count(row.thread) }));
-  const found = arrange(threads, query, WAITING_TABLE);
+  const found = foundThreads(report, query);
   const page = pageOf(found, query, WAITING_TABLE);
   return {
     ...page,
@@ -135,7 +141,7 @@ function sleepBySyscall(
   return [...bySyscall.values()].sort((a, b) => b.sleepSeconds - a.sleepSeconds);
 }
 
-const OFF_CPU_PARAMETERS = {
+export const OFF_CPU_PARAMETERS = {
   ...FLAME_PARAMETERS,
   sleep: choiceParameter(['ordinary', 'uninterruptible']),
   /** By name. */
@@ -144,9 +150,13 @@ const OFF_CPU_PARAMETERS = {
 
 export const offCpuFlameView = declareView({ parameters: OFF_CPU_PARAMETERS, needs: ['scheduler'] }, offCpuFlame);
 
-function offCpuFlame(report: IndexedReport, query: Query<typeof OFF_CPU_PARAMETERS>): FlameGraph {
+export function sleepsOf(report: IndexedReport, query: Query<typeof OFF_CPU_PARAMETERS>): SelectedSleeps {
   const syscalls = syscallsNamed(report.profile, query.syscall);
-  const sleeps = report.remember(selectSleeps, query.filter, query.sleep && SleepKind[query.sleep], syscalls);
+  return report.remember(selectSleeps, query.filter, query.sleep && SleepKind[query.sleep], syscalls);
+}
+
+function offCpuFlame(report: IndexedReport, query: Query<typeof OFF_CPU_PARAMETERS>): FlameGraph {
+  const sleeps = sleepsOf(report, query);
   const total = sleeps.rows.reduce((sum, row) => sum + sleeps.durationsNs[row], 0);
   const graph = flameOfRows(sleeps, { unit: 'nanoseconds', total, all: total }, query);
   // The tree took each SleepKind for the state that has its number.

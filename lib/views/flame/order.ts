@@ -1,4 +1,4 @@
-import type { FlameNodes } from '@/lib/views/flame/flame';
+import type { FlameNodes } from './flame';
 
 /** Every array in `columns`, at any depth, with its rows in the given order. */
 function permuted<Columns extends object>(columns: Columns, order: number[]): Columns {
