@@ -81,7 +81,7 @@ export default typescript.config(
               message: 'Pages get their data from the API; import only types from here.',
             },
             {
-              regex: '^@/lib/(query|views)/(?!(.+/)?(capabilities|describe|filter|keys|shape|work)$)',
+              regex: '^@/lib/(query|views)/(?!(.+/)?(capabilities|describe|filter|heaviest-first|keys|shape|work)$)',
               allowTypeImports: true,
               message: 'Views are computed on the server, with modules that a browser lacks; import only their types.',
             },

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { FlameGraph } from '@/lib/views/flame/flame';
 import { views } from '@/lib/views/views';
-import { heaviestFirst } from '@/lib/views/flame/order';
+import { heaviestFirst } from '@/lib/views/flame/heaviest-first';
 import { reportOf } from '@/tests/support/diagram';
 import { labelOf, layOut, lineageOf, matchesUnder, neighbour, nodeAt, nodeOfPath, pathOf, rowsUnder } from './layout';
 import { captionOf, shortenMiddle } from './text';

@@ -6,7 +6,7 @@ import { useChoice, useParams, useReportQuery, type QueryValues } from '@/compon
 import { useExportOffer } from '@/components/report/on-screen';
 import { SHAPE_PARAMETERS } from '@/lib/query/shape';
 import type { FlameNodes } from '@/lib/views/flame/flame';
-import { heaviestFirst } from '@/lib/views/flame/order';
+import { heaviestFirst } from '@/lib/views/flame/heaviest-first';
 
 export function useFlameShape(): QueryValues {
   const params = useParams();

@@ -68,7 +68,7 @@ export function KernelRanges({
   total: number;
   unit: string;
 }): ReactNode {
-  const columns = useMemo(() => columnsFor(total, unit), [total]);
+  const columns = useMemo(() => columnsFor(total, unit), [total, unit]);
   return (
     <Card flush title="Unknown kernel addresses" description="Neighbouring addresses are grouped">
       <DataTable

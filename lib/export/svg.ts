@@ -8,7 +8,7 @@ import { shapeOf } from '@/lib/query/shape';
 import { ROOT } from '@/lib/query/tree-builder';
 import { weighTree } from '@/lib/query/weighed-tree';
 import { flameOptionsOf, graphOf, walkerOf, type FlameGraph } from '@/lib/views/flame/flame';
-import { heaviestFirst } from '@/lib/views/flame/order';
+import { heaviestFirst } from '@/lib/views/flame/heaviest-first';
 import { exportedGraph, partOf, type ExportedGraph } from './graphs';
 import { printable } from './plain-text';
 import type { ExportQuery } from './query';
