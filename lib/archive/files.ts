@@ -53,10 +53,10 @@ async function* fileChunks(name: string, path: string, size: number): AsyncGener
 function fileSource(path: string, size: number): ByteSource {
   return {
     size,
-    read(offset, length) {
+    read(offset, length, room) {
       const descriptor = openSync(path, 'r');
       try {
-        return descriptorSource(descriptor, size).read(offset, length);
+        return descriptorSource(descriptor, size).read(offset, length, room);
       } finally {
         closeSync(descriptor);
       }

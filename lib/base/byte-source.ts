@@ -3,8 +3,11 @@ import { readSync } from 'node:fs';
 /** Bytes that can be read at any offset without being loaded whole. */
 export interface ByteSource {
   readonly size: number;
-  /** Up to `length` bytes: fewer at the end, none past it. The caller must not change them. */
-  read(offset: number, length: number): Uint8Array;
+  /**
+   * Up to `length` bytes: fewer at the end, none past it. The caller must not change them.
+   * A source that has to copy them may do so into `room`, which spares a reader of gigabytes the cost of fresh memory.
+   */
+  read(offset: number, length: number, room?: Buffer): Uint8Array;
 }
 
 function clampedLength(size: number, offset: number, length: number): number {
@@ -22,8 +25,9 @@ export function memorySource(bytes: Uint8Array): ByteSource {
 export function descriptorSource(descriptor: number, size: number): ByteSource {
   return {
     size,
-    read(offset, length) {
-      const bytes = Buffer.allocUnsafeSlow(clampedLength(size, offset, length));
+    read(offset, length, room) {
+      const wanted = clampedLength(size, offset, length);
+      const bytes = room && room.length >= wanted ? room.subarray(0, wanted) : Buffer.allocUnsafeSlow(wanted);
       let filled = 0;
       while (filled < bytes.length) {
         const count = readSync(descriptor, bytes, filled, Math.min(bytes.length - filled, 2 ** 30), offset + filled);
@@ -39,7 +43,7 @@ export function sliceSource(source: ByteSource, start: number, size: number): By
   const available = clampedLength(source.size, start, size);
   return {
     size: available,
-    read: (offset, length) => source.read(start + offset, clampedLength(available, offset, length)),
+    read: (offset, length, room) => source.read(start + offset, clampedLength(available, offset, length), room),
   };
 }
 

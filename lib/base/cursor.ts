@@ -10,7 +10,7 @@ export const TOO_SHORT = new InputError('a record runs past the end of its secti
 export class Cursor {
   readonly bytes: Buffer;
   end: number;
-  private readonly view: DataView;
+  readonly view: DataView;
   /** Where in a 64-bit field its low half lies. */
   private readonly lowHalf: number;
 

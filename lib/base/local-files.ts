@@ -44,7 +44,8 @@ export function joinedSource(parts: ByteSource[]): ByteSource {
   }
   return {
     size,
-    read(offset, length) {
+    read(offset, length, room) {
+      if (parts.length === 1) return parts[0].read(offset, length, room);
       const pieces = parts.flatMap((part, index) => {
         const from = Math.max(0, offset - starts[index]);
         const to = Math.min(part.size, offset + length - starts[index]);

@@ -1,4 +1,4 @@
-import { firstNotBefore } from './sorted';
+import { firstNotBefore, lastAtOrBelow } from './sorted';
 
 /** A run of addresses, with what is there and what was there before. */
 interface Span<T> {
@@ -19,7 +19,8 @@ interface Layer<T> {
 export class MemoryHistory<T> {
   /** Sorted and not overlapping. */
   private spans: Span<T>[] = [];
-  private additions = 0;
+  /** When each addition came. */
+  private readonly times: number[] = [];
   /** What lies under its own spans: the first `additions` of another history. */
   private inherited: { history: MemoryHistory<T>; additions: number } | null = null;
 
@@ -30,13 +31,14 @@ export class MemoryHistory<T> {
   /** A history that starts as this one and then goes its own way. Nothing is copied. */
   fork(): MemoryHistory<T> {
     const child = new MemoryHistory<T>();
-    child.inherited = this.additions > 0 ? { history: this, additions: this.additions } : this.inherited;
+    const additions = this.times.length;
+    child.inherited = additions > 0 ? { history: this, additions } : this.inherited;
     return child;
   }
 
   add(start: number, end: number, value: T, since: number): void {
     if (!(start < end)) return;
-    const serial = this.additions++;
+    const serial = this.times.push(since) - 1;
     const { spans } = this;
     const first = this.firstEndingAfter(start);
     const pieces: Span<T>[] = [];
@@ -59,11 +61,17 @@ export class MemoryHistory<T> {
   }
 
   find(address: number, time: number): T | undefined {
-    let found = this.findOwn(address, time, this.additions);
+    let found = this.findOwn(address, time, this.times.length);
     for (let under = this.inherited; under && found === undefined; under = under.history.inherited) {
       found = under.history.findOwn(address, time, under.additions);
     }
     return found;
+  }
+
+  /** How many additions had come since the fork. Between two times with the same count, nothing changed. */
+  additionsBy(time: number): number {
+    const { times } = this;
+    return times.length === 0 || times[times.length - 1] <= time ? times.length : lastAtOrBelow(times, time) + 1;
   }
 
   private findOwn(address: number, time: number, additions: number): T | undefined {

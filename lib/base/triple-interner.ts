@@ -36,12 +36,7 @@ export class TripleInterner {
 
   /** Whether the triple has this number. */
   isAt(index: number, a: number, b: number, c: number): boolean {
-    return (
-      index < this.count &&
-      this.first[index] === (a | 0) &&
-      this.second[index] === (b | 0) &&
-      this.third[index] === (c | 0)
-    );
+    return this.first[index] === (a | 0) && this.second[index] === (b | 0) && this.third[index] === (c | 0);
   }
 
   private grow(): void {

@@ -147,8 +147,11 @@ export interface SampleTable {
   /** How many samples the row stands for, as in folded stacks. Null means one each. */
   count: Float64Array | null;
   /** The row's whole weight, such as perf's period. */
-  weight: Float64Array | null;
+  weight: Amounts | null;
 }
+
+/** Half as wide where all are whole numbers that fit. */
+export type Amounts = Uint32Array | Float64Array;
 
 /** A stack is its leaf frame and the stack of its callers. A parent always has a lower index than its children. */
 export interface StackTable {

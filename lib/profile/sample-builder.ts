@@ -14,14 +14,14 @@ export class SampleBuilder {
   private readonly table: GrowingTable<Omit<SampleTable, 'length'>>;
 
   constructor(has: SampleColumns) {
-    this.table = new GrowingTable({
+    this.table = new GrowingTable<Omit<SampleTable, 'length'>>({
       state: new Uint8Array(),
       stack: new Int32Array(),
       thread: new Int32Array(),
       timeNs: has.time ? new Float64Array() : null,
       cpu: has.cpu ? new Uint16Array() : null,
       count: has.count ? new Float64Array() : null,
-      weight: has.weight ? new Float64Array() : null,
+      weight: has.weight ? new Uint32Array() : null,
     });
   }
 
@@ -38,6 +38,8 @@ export class SampleBuilder {
     columns.thread[row] = thread;
     if (columns.timeNs) columns.timeNs[row] = timeNs;
     if (columns.cpu) columns.cpu[row] = cpu;
+    if (weight !== weight >>> 0 && columns.weight instanceof Uint32Array)
+      columns.weight = new Float64Array(columns.weight);
     if (columns.weight) columns.weight[row] = weight;
     if (columns.count) columns.count[row] = count;
     return row;

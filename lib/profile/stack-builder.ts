@@ -1,5 +1,6 @@
 import { TripleInterner } from '@/lib/base/triple-interner';
-import { FrameFlag, NONE, type FrameLabel, type FrameTable, type Profile, type StackTable } from './profile';
+import { FrameFlag, NONE, type FrameLabel, type FrameTable, type Profile } from './profile';
+import { StackInterner } from './stack-interner';
 
 type StackTables = Pick<Profile, 'stacks' | 'frames' | 'labels'>;
 
@@ -10,7 +11,7 @@ export class StackBuilder {
   /** (space and flags, address space, label): all that a frame has besides its address. */
   private readonly contexts = new TripleInterner();
   private readonly frames = new TripleInterner();
-  private readonly stacks = new TripleInterner();
+  private readonly stacks = new StackInterner();
 
   /** Starts from a profile's tables, whose indexes stay valid. */
   static extending({ stacks, frames, labels }: StackTables): StackBuilder {
@@ -55,26 +56,19 @@ export class StackBuilder {
 
   /** The stack in which `parent` (NONE for the root) calls `frame`. */
   stack(parent: number, frame: number): number {
-    return this.stacks.intern(parent, frame, 0);
+    return this.stacks.intern(parent, frame);
   }
 
   /** The same for a frame that is not interned yet, and quicker than both steps. */
   stackAt(parent: number, addressLow: number, addressHigh: number, context: number): number {
     const { stacks, frames } = this;
-    // A stack's first callee was most often numbered right after it, and so lies beside it in memory.
-    const next = parent + 1;
-    const isCallee = next < stacks.count && stacks.first[next] === parent;
-    if (isCallee && frames.isAt(stacks.second[next], addressLow, addressHigh, context)) return next;
-    return stacks.intern(parent, frames.intern(addressLow, addressHigh, context), 0);
+    const next = stacks.frameAfter(parent);
+    if (next !== NONE && frames.isAt(next, addressLow, addressHigh, context)) return parent + 1;
+    return stacks.intern(parent, frames.intern(addressLow, addressHigh, context));
   }
 
   finish(): StackTables {
-    return { stacks: this.stackTable(), frames: this.frameTable(), labels: this.labels };
-  }
-
-  private stackTable(): StackTable {
-    const { count, first, second } = this.stacks;
-    return { length: count, parent: first.slice(0, count), frame: second.slice(0, count) };
+    return { stacks: this.stacks.table(), frames: this.frameTable(), labels: this.labels };
   }
 
   private frameTable(): FrameTable {

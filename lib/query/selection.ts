@@ -1,6 +1,13 @@
 import { UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
-import { defaultEvent, State, type Profile, type SampledEvent, type SampleTable } from '@/lib/profile/profile';
+import {
+  defaultEvent,
+  State,
+  type Amounts,
+  type Profile,
+  type SampledEvent,
+  type SampleTable,
+} from '@/lib/profile/profile';
 import type { Bins } from './bins';
 import { NO_FILTER, showsIdle, type Filter } from './filter';
 import { checkFilter, markThreads } from './filter-marks';
@@ -29,7 +36,7 @@ export class Selection extends Remembering implements WeighedRows {
   readonly event: SampledEvent;
   readonly samples: SampleTable;
   /** A column of `samples`. Null means one each. */
-  readonly values: Float64Array | null;
+  readonly values: Amounts | null;
   readonly shownStates: number;
 
   constructor(
@@ -151,9 +158,9 @@ function droppedTracks({ index, filter }: Selection): Track[] {
 /** Sums of fractions, or of very large numbers, are rounded, and would leave crumbs where nothing should be left. */
 function subtractsExactly({ values }: Selection): boolean {
   if (!values) return true;
-  return (
-    values.every(Number.isInteger) && values.reduce((sum, value) => sum + Math.abs(value), 0) <= Number.MAX_SAFE_INTEGER
-  );
+  let sum = 0;
+  for (let row = 0; row < values.length; row++) sum += Number.isInteger(values[row]) ? Math.abs(values[row]) : Infinity;
+  return sum <= Number.MAX_SAFE_INTEGER;
 }
 
 export function select(report: IndexedReport, filter: Filter): Selection {

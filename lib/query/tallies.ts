@@ -1,14 +1,14 @@
 // The ways to sum samples. These loops over rows are most of a query's time on a large report.
-import { NONE } from '@/lib/profile/profile';
+import { NONE, type Amounts } from '@/lib/profile/profile';
 import { SampleIndex } from './sample-index';
 import { STATE_COUNT } from './state-sums';
-import type { Track } from './tracks';
+import { rowCountOf, type Track } from './tracks';
 
 /** Some samples, and what each counts for: its entry in `values`, or 1 without them. */
 export interface TalliedRows {
   index: SampleIndex;
   tracks: Track[];
-  values: Float64Array | null;
+  values: Amounts | null;
 }
 
 export type Tally<Args extends unknown[]> = (rows: TalliedRows, ...args: Args) => Float64Array;
@@ -19,7 +19,7 @@ export interface Buckets {
   count: number;
 }
 
-function sumOfRows(rows: Int32Array, values: Float64Array | null, start = 0, end = rows.length): number {
+function sumOfRows(rows: Int32Array, values: Amounts | null, start = 0, end = rows.length): number {
   if (!values) return end - start;
   let sum = 0;
   for (let at = start; at < end; at++) sum += values[rows[at]];
@@ -82,23 +82,37 @@ export function byThread(tallied: TalliedRows): Float64Array {
 
 /** By thread and state, in pairs: the rows whose leaf has no name, and those whose leaf has one. */
 export function byNaming(tallied: TalliedRows): Float64Array {
-  const { index } = tallied;
-  return byKey(tallied, index.remember(namingKeys), index.report.profile.threads.length * STATE_COUNT * 2);
+  const { index, tracks, values } = tallied;
+  const { length } = index.table;
+  const size = index.report.profile.threads.length * STATE_COUNT * 2;
+  if (rowCountOf(tracks) < length) return byKey(tallied, index.remember(namingKeys), size);
+  // A report that is never filtered is spared a column of keys.
+  const [sums, keyOf] = [new Float64Array(size), namingKeyOf(index)];
+  for (let row = 0; row < length; row++) sums[keyOf(row)] += values ? values[row] : 1;
+  return sums;
 }
 
-function namingKeys({ report, table: { thread, state }, bins, leaves }: SampleIndex): Int32Array {
+function namingKeys(index: SampleIndex): Int32Array {
+  const [keys, keyOf] = [new Int32Array(index.table.length), namingKeyOf(index)];
+  for (let row = 0; row < keys.length; row++) keys[row] = keyOf(row);
+  return keys;
+}
+
+function namingKeyOf({ report, table: { thread, state }, bins, leaves }: SampleIndex): (row: number) => number {
   const isNamed = report.functions.mark(({ unknown }) => !unknown);
   const isBinNamed = new Uint8Array(bins.length).map((_, bin) => (leaves[bin] === NONE ? 0 : isNamed[leaves[bin]]));
-  const keys = new Int32Array(bins.ofRow.length);
-  for (let row = 0; row < keys.length; row++) {
-    keys[row] = (thread[row] * STATE_COUNT + state[row]) * 2 + isBinNamed[bins.ofRow[row]];
-  }
-  return keys;
+  const { ofRow } = bins;
+  return (row) => (thread[row] * STATE_COUNT + state[row]) * 2 + isBinNamed[ofRow[row]];
 }
 
 /** `keys` has an entry for each row, below `size`. */
 export function byKey({ tracks, values }: TalliedRows, keys: Int32Array, size: number): Float64Array {
   const sums = new Float64Array(size);
+  // All the rows are quicker to read front to back, since tracks interleave.
+  if (rowCountOf(tracks) === keys.length) {
+    for (let row = 0; row < keys.length; row++) sums[keys[row]] += values ? values[row] : 1;
+    return sums;
+  }
   if (values) {
     for (const { rows } of tracks) for (let at = 0; at < rows.length; at++) sums[keys[rows[at]]] += values[rows[at]];
     return sums;

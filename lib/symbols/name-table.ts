@@ -76,8 +76,10 @@ export class NameTable {
   /** Marks the functions of those folded frames that are still in a stack. */
   markFolded({ frame: frameOf }: StackTable): void {
     if (this.folded.size === 0) return;
-    for (const frame of new Set(frameOf.filter((each) => this.folded.has(each)))) {
-      const otherNames = this.folded.get(frame)!.otherNames!;
+    const isUsed = new Uint8Array(this.frames.func.length);
+    for (let stack = 0; stack < frameOf.length; stack++) isUsed[frameOf[stack]] = 1;
+    for (const [frame, { otherNames = [] }] of this.folded) {
+      if (!isUsed[frame]) continue;
       const func = this.functions[this.frames.func[frame]];
       func.otherNames = [...new Set([...(func.otherNames ?? []), ...otherNames.map((name) => demangle(name))])];
     }

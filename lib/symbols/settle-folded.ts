@@ -34,8 +34,10 @@ export function settleFolded(
 
   const { parent, frame: frameOf } = profile.stacks;
   const byPair = new Map<string, number>();
+  const isFolded = new Uint8Array(profile.frames.length);
+  for (const frame of folded.keys()) isFolded[frame] = 1;
   const settledFrames = frameOf.map((frame, stack) => {
-    if (!folded.has(frame) || parent[stack] === NONE) return frame;
+    if (!isFolded[frame] || parent[stack] === NONE) return frame;
     const pair = `${frame} ${frameOf[parent[stack]]}`;
     if (!byPair.has(pair)) byPair.set(pair, settle(frame, frameOf[parent[stack]]));
     return byPair.get(pair)!;

@@ -32,7 +32,7 @@ export class FunctionIndex {
   private readonly ends: Float64Array;
   private readonly sized: Uint8Array;
   private readonly ranges: Intervals;
-  private readonly hits = new Map<string, FunctionHit | null>();
+  private readonly hits = new Map<string | number, FunctionHit | null>();
 
   /** `binary` holds the ppc64 function descriptors that a separate debug file only lists. */
   constructor(elf: ElfFile, type: number = SectionType.SYMTAB, binary: ElfFile = elf) {
@@ -82,16 +82,21 @@ export class FunctionIndex {
   find(address: number): FunctionHit | null {
     const covering = this.ranges.covering(address);
     if (covering.length === 0) return null;
+    if (covering.length === 1 && this.sized[covering[0]]) return this.hitOf(covering);
     const innermost = covering.find((at) => this.sized[at]) ?? covering[0];
     const start = this.starts[innermost];
     const sized = this.sized[innermost];
     // A label in a function, or another name of it, ends where that function does.
     if (!sized && this.ranges.covering(start).some((at) => this.sized[at])) return null;
-    const sharing = covering.filter((at) => this.starts[at] === start && this.sized[at] === sized);
-    // Describing it reads its names from the file, and thousands of small functions can share their code.
-    const key = sharing.join();
-    if (!this.hits.has(key)) this.hits.set(key, this.describe(sharing));
-    return this.hits.get(key)!;
+    return this.hitOf(covering.filter((at) => this.starts[at] === start && this.sized[at] === sized));
+  }
+
+  /** Describing it reads its names from the file, and thousands of small functions can share their code. */
+  private hitOf(sharing: number[]): FunctionHit | null {
+    const key = sharing.length === 1 ? sharing[0] : sharing.join();
+    let hit = this.hits.get(key);
+    if (hit === undefined) this.hits.set(key, (hit = this.describe(sharing)));
+    return hit;
   }
 
   private describe(sharing: number[]): FunctionHit | null {

@@ -21,7 +21,7 @@ export interface ElfSymbol {
 const FIRST_RESERVED_SECTION = 0xff00;
 const HIDDEN_VERSION = 0x8000;
 /** Smaller string tables are read whole; larger ones a name at a time. */
-const SMALL_STRINGS = 4 * 2 ** 20;
+const SMALL_STRINGS = 16 * 2 ** 20;
 
 /** The entries of a `.symtab` or `.dynsym`, as they are. */
 export class SymbolTable {

@@ -124,7 +124,9 @@ export class JitResolver {
 
   private inMaps(pid: Pid, address: number): Finding | undefined {
     const lines = (this.maps.get(pid) ?? []).flatMap(({ file, content }) =>
-      content.covering(address).map((line) => ({ ...line, symbolSource: { file: file.name, table: JIT_MAP } })),
+      content
+        .covering(address)
+        .map(({ name, offset }) => ({ name, offset, symbolSource: { file: file.name, table: JIT_MAP } })),
     );
     if (lines.length === 0) return undefined;
     return [lines[0], lines.every(({ name }) => name === lines[0].name) ? 'covers' : 'reused-jit-space'];

@@ -45,6 +45,7 @@ export class UserResolver {
   private readonly objects: UserObjects;
   private readonly indexes: (MappingIndex | undefined)[] = [];
   private readonly replaced = new Map<Mapping, Mapping | undefined>();
+  private readonly namedObjects = new Map<string, UserObject>();
   readonly jit: JitResolver;
   private readonly signsPointers: boolean;
   private readonly reasonWithoutMaps: Reason;
@@ -80,7 +81,7 @@ export class UserResolver {
 
     // Some runtimes generate their code into a temporary file.
     const generated = this.generated(address, at);
-    if (generated) return { ...generated, mapping };
+    if (generated) return Object.assign(generated, { mapping });
     if (inFile) return inFile;
     if (!this.replaced.has(mapping)) this.replaced.set(mapping, index.replacedBy(mapping));
     const original = this.replaced.get(mapping);
@@ -159,7 +160,10 @@ export class UserResolver {
   }
 
   private objectNamedBy({ object, buildId }: FrameLabel): UserObject {
-    return this.objects.identifiedBy({ ...splitDeleted(object!), buildId });
+    const key = buildId ? `${buildId} ${object}` : object!;
+    let found = this.namedObjects.get(key);
+    if (!found) this.namedObjects.set(key, (found = this.objects.identifiedBy({ ...splitDeleted(object!), buildId })));
+    return found;
   }
 
   private generated(address: number, { addressSpace, monotonicNs }: UserAddress): ResolvedFrame | undefined {

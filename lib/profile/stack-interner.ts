@@ -1,0 +1,46 @@
+import { grown } from '@/lib/base/columns';
+import { TripleInterner } from '@/lib/base/triple-interner';
+import { NONE, type StackTable } from './profile';
+
+/**
+ * Numbers distinct stacks 0, 1, 2… A new path adds several in a row, each the parent of the next. Those are found
+ * beside their parents, so only the first of a path needs a hash table, and the wait for memory that comes with one.
+ */
+export class StackInterner {
+  count = 0;
+  private parents = new Int32Array(1024);
+  private frames = new Int32Array(1024);
+  /** (parent, frame) of the stacks that do not follow their parents. */
+  private readonly branches = new TripleInterner();
+  private stackOfBranch = new Int32Array(1024);
+
+  /** The frame of the stack numbered `parent + 1`, or NONE if that has another parent. */
+  frameAfter(parent: number): number {
+    return parent + 1 < this.count && this.parents[parent + 1] === parent ? this.frames[parent + 1] : NONE;
+  }
+
+  intern(parent: number, frame: number): number {
+    if (parent + 1 === this.count) return this.add(parent, frame);
+    if (this.frameAfter(parent) === frame) return parent + 1;
+    const known = this.branches.count;
+    const branch = this.branches.intern(parent, frame, 0);
+    if (branch < known) return this.stackOfBranch[branch];
+    if (branch === this.stackOfBranch.length) this.stackOfBranch = grown(this.stackOfBranch, branch * 2);
+    return (this.stackOfBranch[branch] = this.add(parent, frame));
+  }
+
+  table(): StackTable {
+    const { count, parents, frames } = this;
+    return { length: count, parent: parents.slice(0, count), frame: frames.slice(0, count) };
+  }
+
+  private add(parent: number, frame: number): number {
+    if (this.count === this.parents.length) {
+      this.parents = grown(this.parents, this.count * 2);
+      this.frames = grown(this.frames, this.count * 2);
+    }
+    this.parents[this.count] = parent;
+    this.frames[this.count] = frame;
+    return this.count++;
+  }
+}
