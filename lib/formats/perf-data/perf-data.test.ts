@@ -131,6 +131,20 @@ describe('perf.data', () => {
     }
   });
 
+  it('places the same callers by their process and moment, in whatever order they come', async () => {
+    const writer = withApp()
+      .mmap(1, 10, 0x5000, 0x1000, '/lib/old.so')
+      .mmap(5, 10, 0x5000, 0x1000, '/lib/new.so')
+      .comm(0, 11, 'other');
+    for (const time of [2, 3, 7, 4, 8]) writer.sample(time, 10, [USER, 0x1010 + time, 0x5010, 0x1020]);
+    writer.sample(8, 11, [USER, 0x1010, 0x5010, 0x1020]).sample(9, 10, [USER, 0x5010, 0x5010, 0x1020]);
+    expect(placesOf(await read(writer.file()))).toEqual([
+      ...['old', 'old', 'new', 'old', 'new'].map((name) => `app: /bin/app /lib/${name}.so /bin/app`),
+      'other: no maps no maps no maps',
+      'app: /lib/new.so /lib/new.so /bin/app',
+    ]);
+  });
+
   it('keeps a child’s mappings from its parent, and shares a process’s among its threads', async () => {
     const writer = withApp()
       .fork(1, 10, 11)

@@ -49,6 +49,7 @@ export class ProcessLife {
 const EXITING_NS = 5e9;
 
 function lifeAt<T extends { since: number }>(lives: T[] | undefined, time: number): T | undefined {
+  if (lives?.length === 1) return lives[0].since <= time ? lives[0] : undefined;
   return lives?.[firstNotBefore(lives.length, (at) => lives[at].since <= time) - 1];
 }
 

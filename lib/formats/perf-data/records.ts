@@ -76,9 +76,10 @@ class RecordWalk {
 
   async run(): Promise<string[]> {
     const { file, source, start, end } = this.section;
+    const room = Buffer.allocUnsafeSlow(Math.max(0, Math.min(WINDOW_BYTES, end - start)));
     let offset = start;
     while (offset < end && this.broken === null) {
-      const window = source.read(offset, Math.min(WINDOW_BYTES, end - offset));
+      const window = source.read(offset, Math.min(WINDOW_BYTES, end - offset), room);
       let used = this.walk(window, true);
       while (this.packed) {
         await this.inflate(this.packed);
