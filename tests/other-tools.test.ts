@@ -7,6 +7,7 @@ import { exportReport } from '@/lib/export/export';
 import { essenceOf, importChecked, jsonOf, pasted, quotedForms, stacksOf } from './support/importers';
 import { loadReport } from './support/reports';
 import { fixture } from './support/shared';
+import { schedulerLinesOf } from './support/tracepoints';
 
 const textOf = (name: string) => readFileSync(fixture(`cases/${name}`), 'utf8');
 const load = (name: string) => loadReport(pasted(textOf(name)));
@@ -24,6 +25,12 @@ describe('events', () => {
     const { body } = await exportReport(report, 'text', new URLSearchParams());
     expect(body).toMatch(/Event +cpu_core\/cycles\/P\n +Other events +page-faults \(1 sample\)/);
   });
+});
+
+test('perf script’s switches are no CPU samples', async () => {
+  const report = await load('sched-script.txt');
+  expect(schedulerLinesOf(report.profile)).toEqual(['0 4100 sleep 0', '800000 0 preempted 4100']);
+  expect(await jsonOf(report)).toMatchObject({ samples: 0, durationSeconds: 0.0008 });
 });
 
 test('no-break spaces read as plain ones', async () => {
@@ -175,6 +182,7 @@ describe.each([
   'nsys-table.txt',
   'empty-gpu-run.txt',
   'kitrace-exit.txt',
+  'sched-script.txt',
 ])('%s', (name) => {
   const text = textOf(name);
   const meaningOf = async (bytes: Uint8Array | string) => {

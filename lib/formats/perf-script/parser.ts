@@ -3,6 +3,7 @@ import { limit, limitExceeded } from '@/lib/base/limits';
 import { UnreadLines } from '@/lib/base/lines';
 import { NONE } from '@/lib/profile/profile';
 import { isShellPrompt } from '../common/head';
+import { BareSamples } from './bare-samples';
 import { parseSource, parseUntimed, parseWhat, parseWho, type FrameText, type SourceText, type What } from './fields';
 import type { Firing } from './firings';
 import { ScriptFrame, ScriptFrames } from './frames';
@@ -61,6 +62,7 @@ export class ScriptParser {
   private readonly chainLines = new BytesCache<ScriptFrame | SourceText>(CACHED_LINES);
   /** By the text of all frames but the leaf, which is the part that recurs. */
   private readonly callerStacks = new BytesCache<Callers>(CACHED_LINES);
+  private readonly bare = new BareSamples(CACHED_LINES);
   private readonly runners = new BytesCache<Runner>(CACHED_LINES);
   private readonly subjects = new BytesCache<Subject>(CACHED_LINES);
   private readonly untimedHeadings = new BytesCache<UntimedHeading>(CACHED_LINES);
@@ -81,6 +83,8 @@ export class ScriptParser {
   private readonly chain: ScriptFrame[] = [];
   private depth = 0;
   private takesFrames = false;
+  /** The frame on its first line, unless that line means something else in each process or tells of a tracepoint. */
+  private bareLeaf: ScriptFrame | null = null;
   private leafLineNumber = 0;
   /** The stack of its callers where their text was known; else those to remember it in, if any. */
   private knownCallers = NONE;
@@ -120,6 +124,7 @@ export class ScriptParser {
       const { stacks } = samples;
       const stack = stacks.stackOf(chain, depth, runner.process, this.knownCallers);
       samples.add(event, runner, this.timeNs, this.period, stack, depth > 0 ? chain[0].space : null);
+      if (depth === 1 && chain[0] === this.bareLeaf) this.bare.remember(event, stack, chain[0].space);
       const hasChain = this.takesFrames && depth > 0;
       if (hasChain) event.hasChains = true;
       if (event.isTracepoint) this.trace.add(this.firing, runner, this.timeNs, hasChain ? stack : NONE);
@@ -129,7 +134,7 @@ export class ScriptParser {
         else newCallers.stack = stacks.callers;
       }
     }
-    this.event = this.newCallers = null;
+    this.event = this.newCallers = this.bareLeaf = null;
     this.knownCallers = NONE;
     this.depth = 0;
     this.takesFrames = false;
@@ -169,19 +174,30 @@ export class ScriptParser {
   }
 
   private readTimedHeading(start: number, end: number): boolean {
-    const { timed, view, runners, subjects, samples } = this;
+    const { timed, view, bare, subjects, samples } = this;
     if (!timed.scan(this.block, start, end) || this.block[start] === HASH) return false;
     this.endSample();
     const { whoEnd, whatStart } = timed;
+    if (bare.find(view, whatStart, end)) {
+      const timeNs = samples.timeOf(timed.seconds, timed.nanoseconds);
+      samples.add(bare.event, this.runnerAt(start, whoEnd), timeNs, timed.period, bare.stack, bare.space);
+      return true;
+    }
     const subject = subjects.get(view, whatStart, end) ?? subjects.set(this.timedSubject(this.text(whatStart, end)));
     this.lostRecords += subject.lost;
     if (subject.isCut) this.unread.add(this.text(start, end), this.lineNumber);
     if (!subject.event && !subject.record) return true;
-    const runner = runners.get(view, start, whoEnd) ?? runners.set(samples.runner(parseWho(this.text(start, whoEnd))));
+    const runner = this.runnerAt(start, whoEnd);
     this.timeNs = samples.timeOf(timed.seconds, timed.nanoseconds);
     if (subject.record) this.trace.addRecord(subject.record, runner, this.timeNs);
     else this.beginSample(runner, subject, timed.period);
+    if (!subject.event?.isTracepoint && !subject.leaf?.needsProcess) this.bareLeaf = subject.leaf;
     return true;
+  }
+
+  private runnerAt(start: number, end: number): Runner {
+    const { runners, samples } = this;
+    return runners.get(this.view, start, end) ?? runners.set(samples.runner(parseWho(this.text(start, end))));
   }
 
   private timedSubject(text: string): Subject {

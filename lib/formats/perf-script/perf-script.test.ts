@@ -2,7 +2,16 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { InputError, LimitError } from '@/lib/base/errors';
 import { frameAddress } from '@/lib/profile/profile';
-import { essenceOf, importChecked, jsonOf, pasted, profileOf, savedForms, stacksOf } from '@/tests/support/importers';
+import {
+  essenceOf,
+  importChecked,
+  jsonOf,
+  pasted,
+  profileOf,
+  rowsOf,
+  savedForms,
+  stacksOf,
+} from '@/tests/support/importers';
 import { loadReport } from '@/tests/support/reports';
 import { parseFrame, parseUntimed, parseWho } from './fields';
 
@@ -142,6 +151,24 @@ describe('perf script', () => {
       ['page-faults', 0],
     ]);
     expect(profile.recording.lostRecords).toBe(7);
+  });
+
+  it('gives a line that recurs its own event, state, thread and period', async () => {
+    const ends = [
+      'cycles:  ffffffff81000110 vfs_read+0x10 ([kernel.kallsyms])',
+      'page-faults:      7f0000005010 main+0x1 (/bin/w)',
+    ];
+    const lines = [1, 2, 3, 4, 5, 6].map((at) => `  w ${at} [000] 1.00000${at}:         ${at}0 ${ends[at % 2]}\n`);
+    const report = await importChecked('perf-script', lines.join(''));
+    const rows = report.profile.events.map((event) =>
+      rowsOf(report, event).map(
+        ({ state, functions, thread, value }) => `${state} ${functions[0].name} ${thread.tid} ${value}`,
+      ),
+    );
+    expect(rows).toEqual([
+      ['USER main 1 10', 'USER main 3 30', 'USER main 5 50'],
+      ['SYS vfs_read 2 20', 'SYS vfs_read 4 40', 'SYS vfs_read 6 60'],
+    ]);
   });
 
   it('counts inlined calls for their function, and keeps source lines', async () => {

@@ -7,6 +7,7 @@ const COLON = 58;
 /** perf pads a period to ten places, and an address to sixteen. */
 const PERIOD_COLUMNS = 11;
 const ADDRESS_DIGITS = 16;
+const FIRST_COLON_COLUMN = 3;
 /** The fields before the time never take more. */
 const FARTHEST_TIME = 160;
 
@@ -41,17 +42,25 @@ export class TimedLine {
   /** -1 where there is none. */
   period = -1;
   whatStart = 0;
+  private colonColumn = FIRST_COLON_COLUMN;
 
   /** Whether the line has a time. */
   scan(bytes: Uint8Array, start: number, end: number): boolean {
     const last = Math.min(end, start + FARTHEST_TIME);
-    for (let colon = start + 3; colon < last; colon++) {
-      if (bytes[colon] !== COLON || (colon + 1 < end && bytes[colon + 1] > SPACE)) continue;
-      if (!this.readTime(bytes, start, colon)) continue;
-      this.readPeriod(bytes, colon + 1, end);
-      return true;
+    // Most lines have it in the same column as the line before.
+    if (start + this.colonColumn < last && this.readAround(bytes, start, start + this.colonColumn, end)) return true;
+    for (let colon = start + FIRST_COLON_COLUMN; colon < last; colon++) {
+      if (bytes[colon] === COLON && this.readAround(bytes, start, colon, end)) return true;
     }
     return false;
+  }
+
+  private readAround(bytes: Uint8Array, start: number, colon: number, end: number): boolean {
+    if (bytes[colon] !== COLON || (colon + 1 < end && bytes[colon + 1] > SPACE)) return false;
+    if (!this.readTime(bytes, start, colon)) return false;
+    this.readPeriod(bytes, colon + 1, end);
+    this.colonColumn = colon - start;
+    return true;
   }
 
   private readTime(bytes: Uint8Array, start: number, colon: number): boolean {
