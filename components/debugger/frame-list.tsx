@@ -44,6 +44,7 @@ interface FrameRowProps {
 function FrameRow({ frame, label, values, faulting }: FrameRowProps): ReactNode {
   const tabHref = useTabHref();
   const { unknown, object } = frame;
+  const isInAddress = frame.address?.includes('+');
   // cuda-gdb may give a fault's line and no function.
   const isLineOnly = label === '' && unknown && frame.file;
   return (
@@ -76,7 +77,7 @@ function FrameRow({ frame, label, values, faulting }: FrameRowProps): ReactNode 
         {frame.file ? (
           <Source position={frame} />
         ) : (
-          object && !unknown && <span title={object}>{baseName(object)}</span>
+          object && !unknown && !isInAddress && <span title={object}>{baseName(object)}</span>
         )}
       </span>
       <Address frame={frame} />
