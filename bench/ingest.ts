@@ -1,6 +1,7 @@
 // How long a LinuxKI archive takes, against the floor: Node only inflating it.
-//   npm run bench [-- ARCHIVE.tgz] [--runs 7] [--no-upload] [--repeats 1]
+//   npm run bench [-- ARCHIVE.tgz] [--runs 7] [--no-upload] [--repeats 1] [--archive-only]
 // Without an archive it grows the reference one with ../shared/tools/scale-ki, once. --repeats 10 is ten times its size.
+// It then goes on to large-inputs.ts, unless it is given an archive or --archive-only.
 import { spawnSync } from 'node:child_process';
 import { createReadStream, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
@@ -10,26 +11,10 @@ import { parseArgs } from 'node:util';
 import { formatBytes } from '@/lib/base/format';
 import { LAUNCHER, startServer, type TestServer } from '@/tests/support/server';
 import { findTool } from '@/tests/support/tools';
+import { floorCommand, measure, type Measurement } from './commands';
 import { referenceArchive } from './reference-archive';
 
-interface Measurement {
-  seconds: number;
-  peakBytes?: number;
-}
-
-const FLOOR = `require('fs').createReadStream(process.argv[1], { highWaterMark: 2 ** 20 })
-  .pipe(require('zlib').createGunzip({ chunkSize: 2 ** 20 })).on('data', () => {})`;
 const UPLOAD_BYTES_A_SECOND = 100e6 / 8;
-const gnuTime = process.platform === 'linux' ? findTool('time') : undefined;
-
-function measure(command: string[], cwd = tmpdir()): Measurement {
-  const [program, ...args] = gnuTime ? [gnuTime, '-f', 'peak %M', ...command] : command;
-  const startedAt = performance.now();
-  const { status, stderr } = spawnSync(program, args, { cwd, stdio: ['ignore', 'ignore', 'pipe'], encoding: 'utf8' });
-  const seconds = (performance.now() - startedAt) / 1000;
-  if (status !== 0) throw new Error(`${command.join(' ')} failed:\n${stderr}`);
-  return { seconds, peakBytes: gnuTime ? Number(/peak (\d+)\s*$/.exec(stderr)?.[1]) * 1024 : undefined };
-}
 
 function measureKiinfo(kiinfo: string, archive: string): Measurement {
   const folder = mkdtempSync(join(tmpdir(), 'tickscope-bench-'));
@@ -82,6 +67,7 @@ const { values: options, positionals } = parseArgs({
     runs: { type: 'string', default: '7' },
     repeats: { type: 'string', default: '1' },
     'no-upload': { type: 'boolean' },
+    'archive-only': { type: 'boolean' },
   },
 });
 const archive = positionals[0] ? resolve(positionals[0]) : referenceArchive(options.repeats);
@@ -89,7 +75,7 @@ const kiinfo = findTool('kiinfo');
 const server = options['no-upload'] ? undefined : await startServer();
 
 const contenders = Object.entries({
-  floor: () => measure([process.execPath, '--input-type=commonjs', '-e', FLOOR, archive]),
+  floor: () => measure(floorCommand(archive)),
   'report --format json': () => measure([...LAUNCHER, 'report', archive, '--format', 'json']),
   ...(server && { 'upload at 100 Mbit/s, from its last byte': () => measureUpload(server, archive) }),
   ...(kiinfo && { 'tar xzf, kiinfo -likimerge, -kiall': () => measureKiinfo(kiinfo, archive) }),
@@ -125,3 +111,9 @@ console.table({
   ),
 });
 if (!kiinfo) console.log('kiinfo is not on PATH, so it has no column.');
+
+if (!positionals[0] && !options['archive-only']) {
+  spawnSync(process.execPath, [...process.execArgv, join(import.meta.dirname, 'large-inputs.ts')], {
+    stdio: 'inherit',
+  });
+}
