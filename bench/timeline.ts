@@ -18,8 +18,9 @@ const KEYS = 'wd'.repeat(20) + 's'.repeat(19);
 
 /** In the page: presses a key, and gives the time until the frame after the answer. */
 function timeKey(key: string): Promise<number> {
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
     const started = performance.now();
+    setTimeout(() => reject(new Error(`Nothing was fetched for ${key} at ${location.search}.`)), 20_000);
     const watcher = new MutationObserver(() => {
       if (document.querySelector('[aria-busy=true]')) return;
       watcher.disconnect();

@@ -43,34 +43,30 @@ export function windowParameters({ startNs, endNs }: Span): { start: string; end
 
 export type MoveWindow = (change: (window: Span) => Span) => void;
 
-/** A move shows at once, and reaches the address a moment later. Any other change of the address, such as Back, wins. */
+/** A move shows at once, and reaches the address a moment later. From then on the address rules again. */
 export function useTimeWindow(bounds: Span): [Span, MoveWindow] {
   const params = useParams();
   const [start, end] = [params.get('start'), params.get('end')];
-  const address = `${start} ${end}`;
-  const [state, setState] = useState({ moved: null as Span | null, seen: address, written: '' });
-  if (state.seen !== address)
-    setState({ ...state, seen: address, moved: address === state.written ? state.moved : null });
-
   const asked = { startNs: Math.round(Number(start) * 1e9), endNs: end ? Math.round(Number(end) * 1e9) : bounds.endNs };
   const isUsable = lengthOf(asked) > 0 && asked.endNs > bounds.startNs && asked.startNs < bounds.endNs;
   const addressed = isUsable ? asked : bounds;
 
-  const { moved } = state;
+  const [moved, setMoved] = useState<Span | null>(null);
+  const isInAddress = moved?.startNs === asked.startNs && moved.endNs === asked.endNs;
   useEffect(() => {
     if (!moved) return;
-    const timer = setTimeout(() => {
-      const values = windowParameters(moved);
-      setState((latest) => ({ ...latest, written: `${values.start} ${values.end}` }));
-      setParams(values, { replace: true });
-    }, PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [moved]);
+    // The page learns of a new address late, and by then there may be a newer move.
+    const forget = (): void => setMoved((latest) => (latest === moved ? null : latest));
+    if (isInAddress) return forget();
+    const timer = setTimeout(() => setParams(windowParameters(moved), { replace: true }), PAUSE_MS);
+    addEventListener('popstate', forget);
+    return () => {
+      clearTimeout(timer);
+      removeEventListener('popstate', forget);
+    };
+  }, [moved, isInAddress]);
 
   const move: MoveWindow = (change) =>
-    setState((latest) => ({
-      ...latest,
-      moved: keptWithin(change(keptWithin(latest.moved ?? addressed, bounds)), bounds),
-    }));
+    setMoved((latest) => keptWithin(change(keptWithin(latest ?? addressed, bounds)), bounds));
   return [keptWithin(moved ?? addressed, bounds), move];
 }
