@@ -42,7 +42,8 @@ async function timeFloor(path: string): Promise<number> {
 async function open(page: Page, path: string): Promise<number> {
   const started = performance.now();
   await page.goto(path);
-  await page.locator('[aria-busy=false] [role=application]').waitFor({ timeout: 120_000 });
+  await page.getByRole('application').waitFor();
+  await page.waitForFunction(() => !document.querySelector('[aria-busy=true]'));
   return performance.now() - started;
 }
 

@@ -1,16 +1,17 @@
-// Retakes the pictures in docs/images from the bundled sample. Needs `npm run build`, g++ and perf.
+// Retakes the pictures in docs/images from the bundled samples. Needs `npm run build`, g++ and perf.
 //
 //     npx tsx scripts/screenshots.ts
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { withSignedInPage } from '../tests/browser/support/session';
 import { recordHotProgram } from '../tests/support/hot-program';
-import { mixedArchive } from '../tests/support/reports';
+import { mixedArchive, slowOrdersArchive } from '../tests/support/reports';
 import { temporaryFolder } from '../tests/support/server';
 import { projectRoot } from '../tests/support/shared';
 
 await withSignedInPage({ viewport: { width: 1360, height: 880 } }, async (page, server) => {
   const report = `/reports/${await server.upload(mixedArchive)}`;
+  const slow = `/reports/${await server.upload(slowOrdersArchive)}`;
 
   async function take(
     name: string,
@@ -25,7 +26,9 @@ await withSignedInPage({ viewport: { width: 1360, height: 880 } }, async (page, 
     await page.screenshot({ path: join(projectRoot, 'docs/images', `${name}.png`) });
   }
 
-  await take('overview', report, 'light');
+  await take('overview', slow, 'light');
+  await take('waiting', `${slow}/waiting?comm=storefront`, 'light');
+  await take('timeline', `${slow}/tracks?track=319&at=5&pin=319&pin=328&pin=disk0`, 'light');
   await take('resolution', `${report}/resolution`, 'light');
   await take('flame', `${report}/flame?heavy=1`, 'dark', async () => {
     const { x, y, width, height } = (await page.locator('canvas').boundingBox())!;
