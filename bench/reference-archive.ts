@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { corpusArchive } from '@/tests/support/reports';
 import { hasCorpus, sharedTool } from '@/tests/support/shared';
 
-/** The path of a real PostgreSQL capture, grown to 64 CPUs. It is made once. */
+/** The path of a real PostgreSQL capture, grown to 32 CPUs. It is made once. */
 export function referenceArchive(repeats = '1'): string {
   if (!hasCorpus) throw new Error('Name an archive: there is no reference corpus beside the project to grow one from.');
   const path = join(tmpdir(), `tickscope-bench-postgres-16x${repeats}.tgz`);

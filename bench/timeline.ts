@@ -1,6 +1,6 @@
 // Times pans and zooms of the timeline in Chromium, against a real server. Needs `npm run build`.
 //
-//     npx tsx bench/timeline.ts [ARCHIVE.tgz]      by default the 64-CPU reference archive
+//     npx tsx bench/timeline.ts [ARCHIVE.tgz]      by default the 32-CPU reference archive
 //
 // A move runs from its key to the first frame that is painted with the server's answer for the new window. No window is
 // used twice. The floor is a move that changes nothing on the server: one request for the report's state, and a frame.

@@ -1,6 +1,6 @@
 // Times wait chains and the bottleneck, as a query worker runs them, with the JSON of their answers.
 //
-//     npx tsx bench/wait-chains.ts ARCHIVE [--comm pgbench]       such as the 64-CPU archive that `npm run bench` makes
+//     npx tsx bench/wait-chains.ts ARCHIVE [--comm pgbench]       such as the 32-CPU archive that `npm run bench` makes
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { formatCount } from '@/lib/base/format';

@@ -29,9 +29,7 @@ function Link({ wakeup, goTo }: { wakeup: Wakeup; goTo: GoTo }): ReactNode {
         by
       )}
       <div>
-        {source ? 'woke ' : 'after '}
-        {trackTitle(sleeper)}
-        {source ? ' after ' : ' had slept '}
+        {source ? `woke ${trackTitle(sleeper)} from` : `${trackTitle(sleeper)} had`} a sleep of{' '}
         {formatDuration(wokenNs - sleptNs)}
         {call && ` in ${call.name} ${call.resource?.name ?? ''}`}{' '}
         {call?.resource && <MarkBadges marks={call.resource} />}
