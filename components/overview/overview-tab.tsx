@@ -13,6 +13,7 @@ import { useAbout } from '@/components/report/about';
 import { useFilter } from '@/components/report/filter';
 import { Card, DataTable, Empty, Loaded, Notice } from '@/components/ui';
 import { plural } from '@/lib/base/format';
+import { isApartFromCpu } from '@/lib/profile/event-names';
 import { showsIdle } from '@/lib/query/filter';
 import { isProfile } from '@/lib/views/capabilities';
 import type { CommandRow } from '@/lib/views/cpu/groups';
@@ -118,7 +119,7 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
           {ofAllStates.data && <StateSplit split={ofAllStates.data} />}
           {overview.data && <Naming overview={overview.data} />}
           <div className={`stack ${styles.later}`}>
-            {ofAllCpus.data && <CpuSplit split={ofAllCpus.data} />}
+            {ofAllCpus.data && !isApartFromCpu(about.event) && <CpuSplit split={ofAllCpus.data} />}
             {extra}
             <HostFacts about={about} />
           </div>

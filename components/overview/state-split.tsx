@@ -20,7 +20,7 @@ export function StateSplit({ split: { states, measure, unknown } }: { split: Vie
   const filter = useFilter();
   if (!has.states) {
     return (
-      <Card title="Where the CPU went">
+      <Card title={isApartFromCpu(event) ? 'Not CPU time' : 'Where the CPU went'}>
         <p className="muted">
           {isApartFromCpu(event)
             ? `These stacks measure “${event}”, not time on a CPU`

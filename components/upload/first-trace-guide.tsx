@@ -33,6 +33,10 @@ export function FirstTraceGuide({ sample = true }: { sample?: boolean }): ReactN
         <div className={styles.way}>
           <p>Copy this script to the host. It records with perf and packs the symbols that go with the recording.</p>
           <CodeBlock code="sudo sh tickscope-collect.sh" />
+          <p className="muted">
+            Slow, but not busy? Add <code>-w</code> to see what threads wait for: locks, disks, sockets and each other.
+            It slows programs that make many system calls.
+          </p>
           <ButtonLink href="/api/v1/collector" download="tickscope-collect.sh" icon={<Download />}>
             Download the script
           </ButtonLink>

@@ -2,12 +2,14 @@ import { spawn, spawnSync, type SpawnSyncOptions } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect, it, vi } from 'vitest';
 import { jsonOf, stacksOf } from '@/tests/support/importers';
-import { perfCanRecord, perfWorkshop } from '@/tests/support/perf-recording';
+import { perfCanRecord, perfCanTrace, perfWorkshop } from '@/tests/support/perf-recording';
 import { loadReport } from '@/tests/support/reports';
+import { fixture } from '@/tests/support/shared';
 import { findTool } from '@/tests/support/tools';
+import { wholeCallsOf } from '@/tests/support/tracepoints';
 import { collectorScript } from '.';
 
-const { folder, env, path, build } = perfWorkshop();
+const { folder, env, path, build, run } = perfWorkshop();
 writeFileSync(path('collect.sh'), collectorScript());
 const collect = (args: string[], options: SpawnSyncOptions = {}) =>
   spawnSync('/bin/sh', ['collect.sh', ...args], { cwd: folder, env, ...options, encoding: 'utf8' });
@@ -109,5 +111,38 @@ describe.skipIf(!perfCanRecord())('the collector, on this kernel', () => {
     const json = await jsonOf(await loadReport(path('own.tgz')));
     expect(json.functions[0].name).toBe('spin');
     expect(json.warnings).toContainEqual(expect.stringContaining('only user code was sampled'));
+  });
+});
+
+describe.skipIf(!perfCanTrace())('the collector’s -w', () => {
+  it('is named when a command mostly slept, and then shows for what', async () => {
+    const findingsWith = async (...options: string[]) => {
+      expect(collect([...options, '-o', 'slept.tgz', 'sleep', '1.1']).status).toBe(0);
+      return (await jsonOf(await loadReport(path('slept.tgz')))).findings.filter(
+        ({ id }: any) => id === 'mostly-slept',
+      );
+    };
+    expect(await findingsWith()).toMatchObject([{ remedy: expect.stringContaining(' -w ') }]);
+    expect(await findingsWith('-w')).toEqual([]);
+  });
+
+  it.each([[[]], [['-g', 'dwarf', '-e', 'cpu-clock:u', '-F', '20']]])('keeps every call, with %j', async (options) => {
+    run('gcc', '-pthread', fixture('perf/relay.c'), '-o', 'relay');
+    expect(collect(['-w', ...options, '-o', 'relay.tgz', './relay']).stderr).toContain('µs longer');
+    const { profile } = await loadReport(path('relay.tgz'));
+    expect(wholeCallsOf(profile).filter(({ name }) => name === 'write')).toHaveLength(20);
+    expect(profile.tables.scheduler!.columns.stack.filter((stack) => stack >= 0).length).toBeGreaterThanOrEqual(20);
+  });
+
+  it('names the files of a process that already runs', async () => {
+    const writer = spawn('sh', ['-c', 'exec 3>"a b.log"; while echo x >&3; do sleep 0.05; done'], { cwd: folder });
+    try {
+      await vi.waitFor(() => expect(existsSync(path('a b.log'))).toBe(true));
+      expect(collect(['-w', '-d', '1', '-p', String(writer.pid), '-o', 'files.tgz']).status).toBe(0);
+    } finally {
+      writer.kill();
+    }
+    const { resources } = (await loadReport(path('files.tgz'))).profile;
+    expect(resources).toContainEqual({ kind: 'file', path: path('a b.log') });
   });
 });

@@ -1,20 +1,27 @@
 import { FILE_FUNCTIONS } from '@/lib/symbols/gather-functions';
 
+/** As `bench/collector.ts` measures it; see docs/performance.md. */
+const WAITS_OVERHEAD =
+  'With -w, each system call takes about 2 µs longer and 220 bytes of disk, and each sleep 4 µs more.';
+
 /** In a template literal, so the script's own text uses no `${…}` expansions. */
 const SCRIPT = String.raw`#!/bin/sh
 # Records this host with perf, and packs everything that Tickscope needs to name the samples into one archive.
-usage='Usage: sh tickscope-collect.sh [-d SECONDS] [-F HZ] [-g fp|dwarf] [-e EVENT] [-p PID] [-o FILE] [COMMAND...]'
-seconds=20 rate=99 graph=fp event=cpu-clock target=-a pids= sides=
+usage='Usage: sh tickscope-collect.sh [-w] [-d SECONDS] [-F HZ] [-g fp|dwarf] [-e EVENT] [-p PID] [-o FILE] [COMMAND...]
+  -w  also records what threads wait for: the scheduler, system calls, and on a whole host disks and interrupts.
+      ${WAITS_OVERHEAD}'
+seconds= waits= traced= rate=99 graph=fp event=cpu-clock target=-a pids= sides=
 archive=tickscope-$(uname -n)-$(date +%m%d_%H%M%S).tgz
 fail() { printf '%s\n' "$@" >&2; exit 1; }
-while getopts d:F:g:e:p:o:h option; do
+while getopts wd:F:g:e:p:o:h option; do
   case $option in
-    d) seconds=$OPTARG ;; F) rate=$OPTARG ;; g) graph=$OPTARG ;; e) event=$OPTARG ;;
+    w) waits=yes ;; d) seconds=$OPTARG ;; F) rate=$OPTARG ;; g) graph=$OPTARG ;; e) event=$OPTARG ;;
     p) target=--pid=$OPTARG pids=$(echo "$OPTARG" | tr , ' ') ;; o) archive=$OPTARG ;;
     h) echo "$usage"; exit 0 ;; *) echo "$usage" >&2; exit 2 ;;
   esac
 done
 shift $((OPTIND - 1))
+[ -n "$seconds" ] || if [ -n "$waits" ]; then seconds=5; else seconds=20; fi
 if [ $# = 0 ]; then set -- sleep "$seconds"; elif [ "$target" = -a ]; then target=; fi
 
 perf version >/dev/null 2>&1 || fail 'perf is not installed, or not for this kernel. Install it with one of:' \
@@ -39,8 +46,52 @@ ask_jvm() {
 }
 
 record() {
-  LC_ALL=C perf record -N $ids $clock --sample-cpu -e "$event" -F "$rate" --call-graph "$graph" $sides $target \
-    -o "$out/perf.data" -- "$@"
+  # -F would thin out the tracepoints too, so with -w the rate goes inside the event: cycles/freq=99/u for cycles:u.
+  if [ -z "$waits" ]; then set -- -e "$event" -F "$rate" -- "$@"
+  else set -- -e "$(echo "$event" | sed -E "s|/:?([a-zA-Z]*)\$|,freq=$rate/\1|; t
+    s|([^,:]+):?([^,]*)|\1/freq=$rate/\2|g")" $traced -- "$@"
+  fi
+  LC_ALL=C perf record -N $ids $clock --sample-cpu --call-graph "$graph" $sides $target -o "$out/perf.data" "$@"
+}
+
+# Only a switch gets a stack, and never a copied one, which is far larger.
+trace() {
+  grep -q "^ *$1 " "$scratch/tracepoints" && traced="$traced -e $1/call-graph=$2/ $3"
+}
+if [ -n "$waits" ]; then
+  LC_ALL=C perf list tracepoint >"$scratch/tracepoints" 2>/dev/null </dev/null
+  trace sched:sched_switch fp || fail 'perf sees no tracepoints here, which -w needs. Run this script with sudo.' \
+    'In a container, /sys/kernel/tracing must be mounted too; it is simpler to record on the host.'
+  trace sched:sched_waking no || trace sched:sched_wakeup no
+  trace sched:sched_wakeup_new no
+  # Each of perf's own writes would make two more records to write.
+  for side in enter exit; do trace "raw_syscalls:sys_$side" no --exclude-perf; done
+  # A request completes in whichever thread is running, so only a whole host shows both of its ends.
+  if [ "$target" = -a ]; then
+    for step in insert issue requeue complete; do trace "block:block_rq_$step" no; done
+    for name in irq_handler_entry irq_handler_exit softirq_entry softirq_exit; do trace "irq:$name" no; done
+  fi
+  traced="$traced --switch-events"
+  # A buffer for each CPU. Only root may lock this much memory.
+  [ "$(id -u)" != 0 ] || if [ "$(getconf _NPROCESSORS_ONLN)" -le 32 ]; then traced="$traced -m 16M"; else traced="$traced -m 4M"; fi
+  printf '%s\n' '${WAITS_OVERHEAD}' >&2
+fi
+
+# Tracepoints give only a descriptor's number, so this is taken as soon as the recording ends. It is in lsof's form.
+list_open_files() {
+  if command -v lsof >/dev/null; then
+    timeout 20 lsof -b -w -n -P $([ "$target" = -a ] || echo "-p $(echo $pids | tr ' ' ,)") 2>/dev/null
+    return
+  fi
+  for pid in $([ "$target" = -a ] && ls /proc | grep '^[0-9]' || echo $pids); do echo "/proc/$pid/fd"; done |
+    xargs ls -ln /dev/null 2>/dev/null | awk '
+      /^\/proc\/[0-9]+\/fd:$/ { split($0, parts, "/"); pid = parts[3] }
+      /^l/ && match($0, / [0-9]+ -> /) {
+        name = substr($0, RSTART + RLENGTH)
+        type = name ~ /^socket:/ ? "sock" : name ~ /^pipe:/ ? "FIFO" : name ~ /^anon_inode:/ ? "a_inode" : "REG"
+        sub(/^anon_inode:/, "", name)
+        print "-", pid, "-", substr($0, RSTART + 1, RLENGTH - 5) "u", type, name
+      }'
 }
 
 # With --buildid-mmap the kernel notes each file's build id as it is mapped. For processes that already run, perf reads
@@ -80,6 +131,11 @@ trap 'exit 1' INT
 [ -s "$out/perf.data" ] || fail 'perf wrote no recording.'
 
 export LC_ALL=C
+if [ -n "$waits" ] && [ -n "$target" ]; then
+  list_open_files >"$out/lsof"
+  ls -ln /dev >"$out/ll_R_dev_all" 2>/dev/null
+  timeout 20 dmsetup ls --tree >"$out/dmsetup_ls" 2>/dev/null || rm -f "$out/dmsetup_ls"
+fi
 begin_manifest
 printf 'recorded\t%s\n' "$(changed_at "$scratch/started")" >>"$out/manifest"
 gather_kernel

@@ -12,7 +12,7 @@ import { namingOf } from '@/lib/views/overview/overview';
 import { debuggerMarkdown } from './debugger';
 import { gpuMarkdown } from './gpu';
 import { code, escapeMarkdown, markdownTable } from './markdown-text';
-import { factsOf } from './plain-text';
+import { factsOf, wholeOf } from './plain-text';
 import type { ExportQuery } from './query';
 
 const FUNCTION_ROWS = 15;
@@ -57,7 +57,7 @@ function stateTable({ states }: Selection): string {
 
 function tables(selection: Selection, hasThreads: boolean): string[] {
   const share = (value: number): string => formatPercent(value, selection.total);
-  const whole = selection.shownStates < STATE_NAMES.length ? 'busy time' : 'all time';
+  const whole = wholeOf(selection);
   const functions = topFunctions(selection, FUNCTION_ROWS).map((row) => [
     share(row.self),
     share(row.total),

@@ -1,4 +1,7 @@
 import { formatCount, formatDuration, formatRate, plural } from '@/lib/base/format';
+import { isApartFromCpu } from '@/lib/profile/event-names';
+import { STATE_NAMES } from '@/lib/profile/profile';
+import type { Selection } from '@/lib/query/selection';
 import type { About } from '@/lib/views/overview/about';
 import { describeOtherEvents } from '@/lib/views/overview/describe';
 
@@ -47,6 +50,7 @@ export function factsOf({
   const joined = (...parts: (string | number | false | null | undefined)[]): string => parts.filter(Boolean).join(', ');
   const implied = impliedSamples === null ? '' : ` of the ${formatCount(impliedSamples)} that the duration implies`;
   const started = new Date(recording.startedAtMs ?? NaN);
+  const caveat = isApartFromCpu(event) ? ' (not CPU time)' : '';
   const facts: [string, string][] = [
     ['Capture', `${name} (${format})`],
     [
@@ -68,9 +72,15 @@ export function factsOf({
       ),
     ],
     [has.debugger ? 'Backtraces' : 'Samples', heldSamples > 0 ? formatCount(heldSamples) + implied : ''],
-    ['Event', events.length > 1 || (event !== 'samples' && !has.debugger) ? event : ''],
+    ['Event', events.length > 1 || (event !== 'samples' && !has.debugger) ? event + caveat : ''],
     ['Other events', describeOtherEvents({ event, events })],
     ['Comment', recording.comment ?? ''],
   ];
   return facts.filter(([, value]) => value);
+}
+
+/** What a share of the selection is a share of. */
+export function wholeOf({ event, shownStates }: Selection): string {
+  if (isApartFromCpu(event.name)) return 'the total';
+  return shownStates < STATE_NAMES.length ? 'busy time' : 'all time';
 }

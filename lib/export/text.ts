@@ -17,7 +17,7 @@ import { namingOf } from '@/lib/views/overview/overview';
 import { debuggerText } from './debugger';
 import { eventsText } from './events-text';
 import { gpuText } from './gpu';
-import { alignColumns, factsOf, printable, wrap } from './plain-text';
+import { alignColumns, factsOf, printable, wrap, wholeOf } from './plain-text';
 import type { ExportQuery } from './query';
 
 const FUNCTION_ROWS = 50;
@@ -108,7 +108,7 @@ function reasons(selection: Selection): string[] {
   const { named, reasons } = namingOf(selection);
   if (reasons.length === 0) return [];
   const leaves = unknownLeaves(selection);
-  const whole = selection.shownStates < STATE_NAMES.length ? 'busy time' : 'all time';
+  const whole = wholeOf(selection);
   return [
     `REASONS (${formatPercent(selection.total - named, selection.total)} of ${whole} has no name)`,
     ...reasons.flatMap(({ state, reason, value, remedy }) => {

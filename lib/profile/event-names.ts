@@ -42,5 +42,5 @@ export const OFF_CPU = 'off-cpu';
 
 /** Whether it measures something that says nothing of how busy CPUs were: waiting, calls, or memory that is held. */
 export function isApartFromCpu(name: string): boolean {
-  return /^(off-cpu\b|offcpu-time$|waking$|calls of |outstanding memory$)/.test(name);
+  return isTracepointName(name) || /^(off-cpu\b|offcpu-time$|waking$|calls of |outstanding memory$)/.test(name);
 }

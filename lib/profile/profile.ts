@@ -1,7 +1,7 @@
 import type { DebuggerLog } from './debugger';
 import type { Doubt } from './doubts';
 import type { EventTables } from './event-kinds';
-import { isApartFromCpu, isTracepointName, measuresCpuTime } from './event-names';
+import { isApartFromCpu, measuresCpuTime } from './event-names';
 import type { GpuRun } from './gpu';
 import type { HostCounters } from './host-counters';
 import type { Device, Resource } from './resources';
@@ -303,7 +303,7 @@ function rankOf({ name, isPreferred, samples }: SampledEvent): number {
   if (samples.length === 0) return 0;
   if (isPreferred) return 4;
   if (measuresCpuTime(name)) return 3;
-  return isTracepointName(name) || isApartFromCpu(name) ? 1 : 2;
+  return isApartFromCpu(name) ? 1 : 2;
 }
 
 /** The event that a report is of when none is asked for. Of equally fit ones, the first with the most samples. */

@@ -25,6 +25,12 @@ const turns = (kind: string, count: number) =>
     '\n',
   );
 
+/** A command that perf ran for 10 s. */
+const command = (diagram: string, recording = {}): Case => [
+  diagram,
+  { recording: { durationNs: 10e9, commandNs: 10e9, frequencyHz: 100, ...recording } },
+];
+
 const GIB = 2 ** 30;
 /** No samples, but these counters of a host with two nodes. */
 const counted = (hostCounters: HostCounters, durationNs = 10e9): Case => [
@@ -139,6 +145,18 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
       [turns('SLEEP', 200), timed(1)],
       [turns('PREEMPTED', 20), timed(1)],
       [turns('PREEMPTED', 200), untraced(2, 1)],
+    ],
+  },
+  'mostly-slept': {
+    fires: [command('30 USER: main > work'), command('')],
+    evidence: /It took 10.0 s, and its 30 samples stand for 3% of that/,
+    silent: [
+      command('400 USER: main > work'),
+      command('3 USER: main > work', { commandNs: 0.5e9 }),
+      command('30 USER: main > work', { commandNs: undefined }),
+      command('30 USER: main > work', { lostRecords: 900 }),
+      command('', { frequencyHz: 1 }),
+      command(turns('SLEEP', 20)),
     ],
   },
   'spinlock-contention': {
@@ -273,6 +291,18 @@ describe.each(Object.entries(CASES))('%s', (id, { fires, evidence, silent }) => 
     const recording = parts?.recording && { recording: { ...parts.recording, frequencyHz: 4 } };
     expect(findingsOf(reportOf(few.join('\n'), { ...parts, ...recording }))).toEqual([]);
   });
+});
+
+test('a tracepoint’s firings are no busy time, and leave the other rules alone', () => {
+  const idsOf = (event: string) =>
+    findingsOf(
+      reportOf(`2000 SYS cpu=0 event=${event}: | futex_wake > native_queued_spin_lock_slowpath`, {
+        ...timed(1),
+        hostCounters: stolen(2),
+      }),
+    ).map(({ id }) => id);
+  expect(idsOf('cycles')).toEqual(expect.arrayContaining(['spinlock-contention', 'saturated-cpus']));
+  expect(idsOf('probe:1')).toEqual(['steal-time']);
 });
 
 test('the most severe comes first', () => {

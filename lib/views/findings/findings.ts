@@ -1,4 +1,3 @@
-import { isApartFromCpu } from '@/lib/profile/event-names';
 import { bySeverity, type Finding } from '@/lib/profile/finding';
 import type { Report } from '@/lib/profile/report';
 import { indexed, type IndexedReport } from '@/lib/query/indexed-report';
@@ -44,6 +43,7 @@ export const RULES: Record<string, Rule> = {
   'pegged-thread': load.peggedThread,
   'pegged-cpu': load.peggedCpu,
   'run-queue-waits': load.runQueueWaits,
+  'mostly-slept': load.mostlySlept,
   'lost-leaf': capture.lostLeaves,
   'lost-records': capture.lostRecords,
   'large-unknown-share': capture.largeUnknownShare,
@@ -62,8 +62,6 @@ export const findingsView = declareView({}, (report) => ({ findings: findingsOf(
 function applyRules(report: IndexedReport): Finding[] {
   if (report.profile.gpu || report.profile.debugger) return [...debuggerFindings(report), ...gpuFindings(report)];
   const trace = new Trace(report);
-  // The rules speak of busy time.
-  if (isApartFromCpu(trace.selection.event.name)) return [];
   return Object.entries(RULES)
     .flatMap(([id, rule]) => {
       const verdict = rule(trace);

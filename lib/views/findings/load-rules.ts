@@ -1,4 +1,6 @@
-import { formatList, formatPercent, plural } from '@/lib/base/format';
+import { formatDuration, formatList, formatPercent, plural } from '@/lib/base/format';
+import { measuresCpuTime } from '@/lib/profile/event-names';
+import { State } from '@/lib/profile/profile';
 import { formatCpuList, NO_FILTER } from '@/lib/query/filter';
 import { largest } from '@/lib/query/paging';
 import { sumOf } from '@/lib/query/state-sums';
@@ -11,6 +13,7 @@ import { LEAST_HITS, LEAST_SAMPLES, type Trace, type Verdict } from './trace';
 
 const FULL = 0.9;
 const HALF = 0.5;
+const MOSTLY_ASLEEP = 0.25;
 /** More samples than this many CPUs give cannot be one thread's: the input has merged several under one id. */
 const MOST_PLAUSIBLE = 1.5;
 /** A burst that fills a shorter recording says little about load. */
@@ -29,7 +32,7 @@ function secondsOf({ report }: Trace): number {
 function cpuLoads(trace: Trace): { cpu: number; load: number; isUnrecorded?: true }[] {
   const { profile } = trace.report;
   const perCpu = samplesPerCpu(profile);
-  if (trace.counts.total < LEAST_SAMPLES || secondsOf(trace) < LEAST_SECONDS) return [];
+  if (trace.isApartFromCpu || trace.counts.total < LEAST_SAMPLES || secondsOf(trace) < LEAST_SECONDS) return [];
   const busyNs = profile.tables.scheduler && threadClocks(trace.report, NO_FILTER).busyNs;
   if (!perCpu && !busyNs) return [];
   return cpuRows(trace.counts).map((row) => {
@@ -63,7 +66,7 @@ export function saturatedCpus(trace: Trace): Verdict {
 
 function peggedThreads(trace: Trace): (ThreadRow & { load: number })[] {
   const { profile } = trace.report;
-  if (secondsOf(trace) < LEAST_SECONDS || meanLoad(cpuLoads(trace)) >= FULL) return [];
+  if (trace.isApartFromCpu || secondsOf(trace) < LEAST_SECONDS || meanLoad(cpuLoads(trace)) >= FULL) return [];
   const perCpu = samplesPerCpu(profile) ?? Infinity;
   const ran = new Map(timedThreads(trace.report, NO_FILTER).map((row) => [row.tid, row.runSeconds / secondsOf(trace)]));
   return threadRows(trace.counts)
@@ -131,6 +134,28 @@ export function runQueueWaits(trace: Trace): Verdict {
       'More threads want to run than there are CPUs for them. Shrink thread pools or add CPUs; ' +
       'if some CPUs are idle meanwhile, check affinity and the cgroup’s CPU quota (cpu.max).',
     link: { tab: 'waiting', query: { sort: 'runQueueSeconds' } },
+  };
+}
+
+/** Samples show nothing of a command that is not running. With the scheduler's events, the Waiting view does. */
+export function mostlySlept({ report }: Trace): Verdict {
+  const { recording, tables, events } = report.profile;
+  const { commandNs = 0, frequencyHz } = recording;
+  const event = events.find(({ name }) => measuresCpuTime(name));
+  if (!event || !frequencyHz || tables.scheduler || commandNs < LEAST_SECONDS * 1e9 || recording.lostRecords)
+    return null;
+  const ranNs = (event.samples.length / frequencyHz) * 1e9;
+  // At a very low rate, a command can run for long between two samples.
+  if (ranNs >= commandNs * MOSTLY_ASLEEP || (commandNs / 1e9) * frequencyHz < LEAST_SAMPLES / 2) return null;
+  const isUserOnly = /:[a-zA-Z]*u|\/[a-zA-Z]*u[a-zA-Z]*$/.test(event.name) && !event.samples.state.includes(State.SYS);
+  return {
+    severity: 'warning',
+    title: isUserOnly ? 'The command mostly slept, or ran in the kernel' : 'The command mostly slept',
+    evidence:
+      `It took ${formatDuration(commandNs)}, and its ${plural(event.samples.length, 'sample')} ` +
+      `${event.samples.length === 1 ? 'stands' : 'stand'} for ${percent(ranNs / commandNs)} of that. ` +
+      'Samples show nothing of the time in which it slept or waited for a CPU.',
+    remedy: 'Record what it waits for with the collector’s -w: sudo sh tickscope-collect.sh -w COMMAND',
   };
 }
 

@@ -1,4 +1,5 @@
 import { formatPercent, plural } from '@/lib/base/format';
+import { isApartFromCpu } from '@/lib/profile/event-names';
 import type { Finding } from '@/lib/profile/finding';
 import { markWords } from '@/lib/profile/marks';
 import { functionOfLabel } from '@/lib/query/call-tree';
@@ -37,10 +38,13 @@ export interface Hits {
 export class Trace {
   readonly selection: Selection;
   readonly counts: Selection;
+  /** The samples say nothing of busy time, as those of a tracepoint do, so no rule may rest on them. */
+  readonly isApartFromCpu: boolean;
 
   constructor(readonly report: IndexedReport) {
     this.selection = select(report, NO_FILTER);
     this.counts = counted(this.selection);
+    this.isApartFromCpu = isApartFromCpu(this.selection.event.name);
   }
 
   get weighed(): WeighedTree {
@@ -54,6 +58,7 @@ export class Trace {
   /** Whether a value is at least this share of busy time, on enough samples to say so. */
   reaches(value: number, share: number): boolean {
     const samples = this.counts.total;
+    if (this.isApartFromCpu) return false;
     return samples >= LEAST_SAMPLES && this.shareOf(value) >= share && this.shareOf(value) * samples >= LEAST_HITS;
   }
 
