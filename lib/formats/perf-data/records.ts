@@ -53,6 +53,9 @@ const LARGEST_TYPE = 255;
 /** Below this much output, no compression ratio is held against a file. */
 const HARMLESS_INFLATED_BYTES = 256 * 2 ** 20;
 
+/** perf never ends its zstd frame, and the library can hold back the last output until more input comes. */
+const EMPTY_ZSTD_BLOCK = Buffer.alloc(3);
+
 /** Visits the records in file order, those inside compressed records too. Returns warnings about damage. */
 export function forEachRecord(section: RecordSection, visit: RecordVisitor): Promise<string[]> {
   return new RecordWalk(section, visit).run();
@@ -88,6 +91,7 @@ class RecordWalk {
       if (used === 0) this.broken ??= 'is cut short';
       offset += used;
     }
+    if (this.inflatedBytes > 0 && this.broken === null) await this.inflate(EMPTY_ZSTD_BLOCK);
     if (this.unfinished.length > 0) this.broken ??= 'is cut short';
     const warnings: string[] = [];
     if (this.broken !== null) {
