@@ -69,13 +69,17 @@ async function readRecords(source: ByteSource, path: string, name: string): Prom
 
 /** runki and Tickscope's collector pack the same files beside a recording, and `linesOf` gives those. */
 function profileOf({ path, name, file, clock, side, reader, damage }: ReadRecording, linesOf: LinesOf): Profile {
-  const { trace } = reader;
-  const [firstNs, lastNs] = [Math.min(reader.firstTime, trace.firstTime), Math.max(reader.lastTime, trace.lastTime)];
+  const host = { ...readHostFacts(linesOf), ...file.features.host };
+  const traced = reader.trace.finish(
+    { fromNs: reader.firstTime, toNs: reader.lastTime },
+    damage.length > 0,
+    host,
+    linesOf,
+  );
+  const { fromNs: firstNs, toNs: lastNs } = traced.span;
   const hasTimes = lastNs >= firstNs;
   const events = reader.events(hasTimes ? firstNs : 0);
   const shown = events.length > 0 ? reader.joined[events.indexOf(defaultEvent({ events }))].parts[0] : undefined;
-  const host = { ...readHostFacts(linesOf), ...file.features.host };
-  const traced = trace.finish({ fromNs: firstNs, toNs: lastNs, isCut: damage.length > 0 }, host, linesOf);
 
   // From Linux 6.0, perf repeats the count of lost records as lost samples at the end.
   const lostRecords = Math.max(side.lostRecords, side.lostSamples);

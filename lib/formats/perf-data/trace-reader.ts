@@ -13,11 +13,12 @@ import {
   optionsOf,
   thinnedNote,
   untracedCpus,
+  type PerfTables,
 } from '../tracepoints/perf-choices';
 import { RecordReader, type RecordLayout } from '../tracepoints/record-reader';
 import { SchedulerRecord } from '../tracepoints/scheduler-log';
 import { SwitchRecords } from '../tracepoints/switch-records';
-import { TracepointEvents, type TracepointTables } from '../tracepoints/tracepoint-events';
+import { TracepointEvents, type Span } from '../tracepoints/tracepoint-events';
 import { Field, type EventAttributes } from './attributes';
 import type { Clock } from './clock';
 import type { PerfFile } from './header';
@@ -32,17 +33,7 @@ const NEEDED_FIELDS = Field.TID | Field.TIME | Field.CPU | Field.RAW;
 const { LOST, FORK, EXIT, SWITCH, SWITCH_ON_CPU } = RecordType;
 const USED_RECORDS = new Set<number>([LOST, FORK, EXIT, SWITCH, SWITCH_ON_CPU]);
 
-export interface TraceSpan {
-  fromNs: number;
-  toNs: number;
-  /** The file broke off, so each CPU's records end at another time. */
-  isCut: boolean;
-}
-
 export class TraceReader {
-  /** Of the switch records. */
-  firstTime = Infinity;
-  lastTime = -Infinity;
   private readonly events = new TracepointEvents();
   private readonly records: RecordReader;
   private readonly layouts = new Map<EventAttributes, RecordLayout>();
@@ -158,37 +149,37 @@ export class TraceReader {
       const thread = tid < 0 ? NONE : this.tasks.threadAt(this.tasks.processAt(pid, tid, timeNs), tid, timeNs);
       this.switches.add(timeNs, cpu, tid, thread, kind, nextTid);
       this.events.noteBreak();
-      this.firstTime = Math.min(this.firstTime, timeNs);
-      this.lastTime = Math.max(this.lastTime, timeNs);
     }
   }
 
-  finish(span: TraceSpan, host: HostFacts, linesOf: LinesOf): TracepointTables {
+  /** `isCut`: the file broke off, so each CPU's records end at another time. */
+  finish(sampled: Span, isCut: boolean, host: HostFacts, linesOf: LinesOf): PerfTables {
     const { events, tasks, kernelTids, side } = this;
-    if (this.isEmpty) return { ...NO_TABLES, notes: this.notes };
+    if (this.isEmpty) return { ...NO_TABLES, span: sampled, notes: this.notes };
     const { command } = this.file.features;
     // A cgroup is followed on whole CPUs, but only while one of its threads runs.
     const isPerTask = / (-G|--cgroup[ =])/.test(optionsOf(command)) || side.followsThreads;
     const idOf = (tid: number): number => events.lives.idOf(kernelTids.get(tid) ?? tid);
     for (const { timeNs, tid } of this.births) events.lives.noteBirth(idOf(tid), timeNs);
-    this.switches.writeTo(events, isPerTask ?? false, idOf);
+    const span = this.switches.writeTo(events, isPerTask ?? false, sampled, idOf);
 
     const { notes, ...tables } = events.finish({
       ...tasks.tables,
       startNs: span.fromNs,
+      endNs: span.toNs,
       architecture: host.architecture,
-      losses: [...this.lossesIn(span), ...untracedCpus(command, host.cpuCount, span.fromNs, span.toNs)],
+      losses: [...this.lossesUntil(span.toNs, isCut), ...untracedCpus(command, host.cpuCount, span.fromNs, span.toNs)],
       lacksSomeCalls: filtersCalls(command),
       isPerTask,
       linesOf,
       addThread: (thread) => tasks.mentionedThread(thread, kernelTids.size === 0),
       widthOf: (thread) => tasks.widthOf(thread),
     });
-    return { ...tables, notes: [...this.notes, ...notes] };
+    return { ...tables, span, notes: [...this.notes, ...notes] };
   }
 
   /** The kernel tells of a loss with a buffer's next record, so it never tells of one at the end. */
-  private lossesIn({ toNs, isCut }: TraceSpan): Loss[] {
+  private lossesUntil(toNs: number, isCut: boolean): Loss[] {
     const latestNs = this.latestNs.size > 0 ? this.latestNs : new Map([[0, -Infinity]]);
     // One whose record names no CPU can be of any.
     const told = this.losses.flatMap((loss) =>

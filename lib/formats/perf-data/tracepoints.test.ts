@@ -94,6 +94,32 @@ describe('tracepoints in perf.data', () => {
     ]);
   });
 
+  test('passes over the switch records from before perf turned sched_switch on', async () => {
+    const writer = withCalls();
+    writer.other(RecordType.SWITCH_ON_CPU, IN, { timeNs: 0, tid: 5 }, writer.int(4, 0, 0));
+    const profile = await read(writer.fire(leave(100, 0, RUNNING, 7), leave(110, 7, ASLEEP, 0)));
+    expect([schedulerLinesOf(profile), profile.recording.durationNs]).toEqual([
+      ['0 0 preempted 7', '10 7 sleep 0'],
+      10,
+    ]);
+  });
+
+  test('gives the last records of a compressed recording, which the inflater holds back', async () => {
+    const [writer, inner] = [withCalls(), withCalls().fire(enter(0, 7, READ), exit(1, 7, READ), enter(2, 7, READ))];
+    const [RAW_BLOCK, RUN_BLOCK, PADDING] = [0, 2, 60_000];
+    const blocks = inner.records.slice(-3).flatMap((record) => {
+      record.writeUInt16LE(record.length + PADDING, 6);
+      return [
+        writer.int(3, record.length * 8 + RAW_BLOCK),
+        record,
+        writer.int(3, PADDING * 8 + RUN_BLOCK),
+        Buffer.of(0),
+      ];
+    });
+    const profile = await read(writer.record(RecordType.COMPRESSED, 0, Buffer.from('28b52ffd0058', 'hex'), ...blocks));
+    expect([profile.tables.syscalls!.length, profile.warnings.join()]).toEqual([2, expect.not.stringContaining('cut')]);
+  });
+
   describe('makes no call of two halves', () => {
     const [before, after] = [[leave(0, 0, RUNNING, 7), enter(10, 7, READ)], exit(9e6, 7, READ)];
     const lose = (writer: TracepointWriter, cpu: number) =>

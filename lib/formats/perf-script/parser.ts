@@ -203,7 +203,7 @@ export class ScriptParser {
   private timedSubject(text: string): Subject {
     if (/^\s*PERF_RECORD_/.test(text)) {
       const lost = Number(/_LOST lost (\d{1,15})/.exec(text)?.[1] ?? 0);
-      const isUsed = /_SWITCH/.test(text) || (!this.trace.isEmpty && /_(LOST lost|EXIT\()/.test(text));
+      const isUsed = lost > 0 || text.includes('_SWITCH') || (!this.trace.isEmpty && text.includes('_EXIT('));
       return { event: null, leaf: null, record: isUsed ? text : undefined, lost, isCut: false };
     }
     const what = parseWhat(text);

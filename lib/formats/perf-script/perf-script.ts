@@ -40,7 +40,18 @@ async function readPerfScript(member: Member): Promise<Profile> {
   parser.endSample();
 
   const { samples, trace } = parser;
-  const parts = samples.finish((event) => trace.replaces(event));
+  const fact = (key: string): string | undefined =>
+    parser.comments.find((line) => line.startsWith(`# ${key} : `))?.slice(key.length + 5);
+  const host = {
+    hostname: fact('hostname'),
+    kernelRelease: fact('os release'),
+    architecture: fact('arch'),
+    cpuModel: fact('cpudesc'),
+    cpuCount: Number(fact('nrcpus online')) || undefined,
+  };
+  const traced = trace.finish(samples.span, host, fact('cmdline'));
+  const { fromNs, toNs } = traced.span;
+  const parts = samples.finish(fromNs, (event) => trace.replaces(event));
   const warnings = parser.unread.warnings();
   if (parts.events.length === 0 && trace.isEmpty)
     throw new InputError(warnings[0] ?? `${path}: this output of perf script holds no samples.`);
@@ -54,22 +65,12 @@ async function readPerfScript(member: Member): Promise<Profile> {
       `${path}: perf lost ${plural(lostRecords, 'record')}. Lower the rate with -F, or raise the buffer with -m.`,
     );
 
-  const fact = (key: string): string | undefined =>
-    parser.comments.find((line) => line.startsWith(`# ${key} : `))?.slice(key.length + 5);
-  const host = {
-    hostname: fact('hostname'),
-    kernelRelease: fact('os release'),
-    architecture: fact('arch'),
-    cpuModel: fact('cpudesc'),
-    cpuCount: Number(fact('nrcpus online')) || undefined,
-  };
-  const traced = trace.finish({ fromNs: samples.firstNs, toNs: samples.lastNs, host, command: fact('cmdline') });
   return createProfile({
     format: 'perf-script',
     name: member.name,
     host,
     recording: {
-      durationNs: samples.durationNs,
+      durationNs: samples.hasTimes ? toNs - fromNs : null,
       frequencyHz: rateOf(defaultEvent(parts).name, parser.comments),
       lostRecords: lostRecords || undefined,
       command: fact('cmdline'),

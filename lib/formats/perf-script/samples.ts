@@ -37,8 +37,8 @@ export class ScriptSamples {
   private readonly processes = new Map<number, { index: number; mainName: string | null }>();
   /** Times count from the first sample's second, which keeps nanoseconds exact in a double. */
   private baseSeconds: number | null = null;
-  firstNs = Infinity;
-  lastNs = -Infinity;
+  /** From the first sample to the last. */
+  readonly span = { fromNs: Infinity, toNs: -Infinity };
   private sawState = false;
 
   constructor(private readonly file: string) {}
@@ -74,10 +74,7 @@ export class ScriptSamples {
   }
 
   timeOf(seconds: number, nanoseconds: number): number {
-    const time = (seconds - (this.baseSeconds ??= seconds)) * 1e9 + nanoseconds;
-    if (time < this.firstNs) this.firstNs = time;
-    if (time > this.lastNs) this.lastNs = time;
-    return time;
+    return (seconds - (this.baseSeconds ??= seconds)) * 1e9 + nanoseconds;
   }
 
   /** `period` is negative where there is none. */
@@ -87,6 +84,9 @@ export class ScriptSamples {
       cpu: runner.cpu !== null,
       weight: period >= 0,
     });
+    const { span } = this;
+    if (timeNs < span.fromNs) span.fromNs = timeNs;
+    if (timeNs > span.toNs) span.toNs = timeNs;
     const inKernel = leafSpace !== null ? leafSpace === Space.KERNEL : event.isTracepoint || runner.tid === 0;
     if (leafSpace !== null || event.isTracepoint) this.sawState = true;
     event.rows.add(
@@ -99,15 +99,18 @@ export class ScriptSamples {
     );
   }
 
-  get durationNs(): number | null {
-    return this.baseSeconds === null ? null : this.lastNs - this.firstNs;
+  get hasTimes(): boolean {
+    return this.baseSeconds !== null;
   }
 
   /** Events come in the order of their first samples. Those that `isReplaced` are left out unless they have call chains. */
-  finish(isReplaced: (event: string) => boolean): Partial<Profile> & Pick<Profile, 'events' | 'stateRule'> {
+  finish(
+    startNs: number,
+    isReplaced: (event: string) => boolean,
+  ): Partial<Profile> & Pick<Profile, 'events' | 'stateRule'> {
     const events = [...this.events.values()].flatMap(({ name, rows, hasChains }): SampledEvent[] => {
       if (!hasChains && isReplaced(name)) return [];
-      const samples = rows?.finish(this.baseSeconds === null ? 0 : this.firstNs);
+      const samples = rows?.finish(startNs);
       return samples ? [{ name, weightUnit: samples.weight && unitOfEvent(name), samples }] : [];
     });
     return {

@@ -6,10 +6,17 @@ import { NAMED_CALLS } from '@/lib/profile/syscall-names';
 import type { TaskTable } from '../common/task-table';
 import { PrintedLosses, UNPAIRED_NOTE } from '../trace/printed-losses';
 import { meaningOf, type Meaning } from '../tracepoints/meanings';
-import { filtersCalls, isToldByTables, NO_TABLES, thinnedNote, untracedCpus } from '../tracepoints/perf-choices';
+import {
+  filtersCalls,
+  isToldByTables,
+  NO_TABLES,
+  thinnedNote,
+  untracedCpus,
+  type PerfTables,
+} from '../tracepoints/perf-choices';
 import { SchedulerRecord } from '../tracepoints/scheduler-log';
 import { SwitchRecords } from '../tracepoints/switch-records';
-import { Origin, TracepointEvents, type TracepointTables } from '../tracepoints/tracepoint-events';
+import { Origin, TracepointEvents, type Span } from '../tracepoints/tracepoint-events';
 import { parseFiring, type Firing, type Task } from './firings';
 import type { Runner } from './samples';
 
@@ -26,13 +33,6 @@ const NO_ARCHITECTURE = 'its system calls have only numbers, since it names no a
 const NO_CONTEXT =
   'the text does not say which wakeups came from interrupts, so some are charged to the thread that was interrupted. ' +
   'Upload perf.data itself, which does.';
-
-export interface ScriptFacts {
-  fromNs: number;
-  toNs: number;
-  host: HostFacts;
-  command: string | undefined;
-}
 
 export class ScriptTrace {
   private readonly events = new TracepointEvents();
@@ -130,16 +130,16 @@ export class ScriptTrace {
     this.events.noteBreak();
   }
 
-  finish({ fromNs, toNs, host, command }: ScriptFacts): TracepointTables {
+  finish(sampled: Span, host: HostFacts, command: string | undefined): PerfTables {
     const { events, tasks, losses } = this;
     const notes = this.thinned.length > 0 ? [thinnedNote(this.thinned)] : [];
     if (this.lacksFields) {
       notes.push('its tracepoints are only counted. Print them with the fields tid, cpu, time, event and trace.');
     }
-    if (this.isEmpty) return { ...NO_TABLES, notes };
-    this.switches.writeTo(events, this.followsThreads ?? false, (tid) =>
-      events.lives.idOf(this.kernelTids.get(tid) ?? tid),
-    );
+    if (this.isEmpty) return { ...NO_TABLES, span: sampled, notes };
+    const idOf = (tid: number): number => events.lives.idOf(this.kernelTids.get(tid) ?? tid);
+    const span = this.switches.writeTo(events, this.followsThreads ?? false, sampled, idOf);
+    const { fromNs, toNs } = span;
 
     const lacksSomeCalls = filtersCalls(command);
     const known = [...losses.announced(toNs), ...untracedCpus(command, host.cpuCount, fromNs, toNs)];
@@ -147,6 +147,7 @@ export class ScriptTrace {
     const tables = events.finish({
       ...tasks.finish(),
       startNs: fromNs,
+      endNs: toNs,
       architecture: host.architecture,
       losses: [...known, ...inferred],
       unseenCpus: losses.unseenCpus(fromNs, toNs),
@@ -157,7 +158,7 @@ export class ScriptTrace {
     if (inferred.length > 0) notes.push(UNPAIRED_NOTE);
     if (this.hasRawCalls && !host.architecture) notes.push(NO_ARCHITECTURE);
     if (this.hasNamedWakers && tables.parts.tables?.scheduler) notes.push(NO_CONTEXT);
-    return { ...tables, notes: [...notes, ...tables.notes] };
+    return { ...tables, span, notes: [...notes, ...tables.notes] };
   }
 
   private usableMeaning(name: string): Meaning | null {

@@ -4,7 +4,7 @@ import { bareEventName } from '@/lib/profile/event-names';
 import type { Loss, SampledEvent } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { meaningOf } from './meanings';
-import type { TracepointTables } from './tracepoint-events';
+import type { Span, TracepointTables } from './tracepoint-events';
 
 /**
  * Whether the tables say all that this tracepoint would as an event of samples, unless it has call chains. `recorded`
@@ -23,7 +23,10 @@ export function isToldByTables(event: string, recorded: Set<string>): boolean {
   return meaning !== undefined && partners.every((partner) => recorded.has(partner));
 }
 
-export const NO_TABLES: Omit<TracepointTables, 'notes'> = { parts: {}, recording: {} };
+/** `span` is from the first record that counts to the last. */
+export type PerfTables = TracepointTables & { span: Span };
+
+export const NO_TABLES = { parts: {}, recording: {} };
 
 /** For a recording whose every record went into the tables. */
 export function noSamples(): SampledEvent {

@@ -2,12 +2,13 @@ import { GrowingTable } from '@/lib/base/columns';
 import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
 import { SchedulerRecord } from './scheduler-log';
-import { Origin, type TracepointEvents } from './tracepoint-events';
+import { Origin, type Span, type TracepointEvents } from './tracepoint-events';
 
 /** What perf gives for the id of a thread that is already gone. */
 const GONE = -1;
 /** A later sleep is that of a new thread with the same id. */
 const EXITING_NS = 1e9;
+const NO_SPAN: Span = { fromNs: Infinity, toNs: -Infinity };
 
 /**
  * The records of `perf record --switch-events`. A switch is two of them: one thread leaves, and then another arrives.
@@ -48,16 +49,21 @@ export class SwitchRecords {
     this.exits.set(tid, [...(this.exits.get(tid) ?? []), { timeNs, cpu }]);
   }
 
-  /** `idOf` numbers one of perf's thread ids as `ThreadLives` does. */
-  writeTo(events: TracepointEvents, isPerTask: boolean, idOf: (tid: number) => number): void {
+  /** `idOf` numbers one of perf's thread ids as `ThreadLives` does. Returns `sampled`, widened to the records that count. */
+  writeTo(events: TracepointEvents, isPerTask: boolean, sampled: Span, idOf: (tid: number) => number): Span {
     const { timeNs, cpu, tid, thread, kind, nextTid } = this.log.columns;
     // `sched_switch` tells of the same departures, with the state and the stack.
-    const needsDepartures = !events.hasSwitches;
+    const needsDepartures = events.switchSpans.size === 0;
+    let { fromNs, toNs } = sampled;
     const origin = new Origin();
     const runningOn = new Map<number, number>();
     for (let row = 0; row < this.length; row++) {
       const own = tid[row] === GONE ? runningOn.get(cpu[row]) : tid[row];
       if (own === undefined) continue;
+      // On whole CPUs, perf turns these records on well before the tracepoints, and off after them.
+      const span = needsDepartures || isPerTask ? undefined : (events.switchSpans.get(cpu[row]) ?? NO_SPAN);
+      if (span && (timeNs[row] < span.fromNs || timeNs[row] > span.toNs)) continue;
+      [fromNs, toNs] = [Math.min(fromNs, timeNs[row]), Math.max(toNs, timeNs[row])];
       Object.assign(origin, { timeNs: timeNs[row], cpu: cpu[row], id: idOf(own) });
       if (tid[row] !== GONE) events.lives.noteThread(origin.id, thread[row], origin.timeNs);
       if (kind[row] === SchedulerRecord.SWITCH_IN) {
@@ -69,11 +75,15 @@ export class SwitchRecords {
         events.addSwitch(origin, isLast ? SchedulerKind.EXIT : kind[row], next);
       }
     }
-    if (!isPerTask || (this.length === 0 && needsDepartures)) return;
+    if (!isPerTask || (this.length === 0 && needsDepartures)) return { fromNs, toNs };
     // perf stops following a thread as it exits, before its last switch.
     for (const [exited, exits] of this.exits) {
-      for (const exit of exits) events.addSwitch({ ...origin, ...exit, id: idOf(exited) }, SchedulerKind.EXIT, NONE);
+      for (const exit of exits.filter((each) => each.timeNs >= fromNs)) {
+        events.addSwitch({ ...origin, ...exit, id: idOf(exited) }, SchedulerKind.EXIT, NONE);
+        toNs = Math.max(toNs, exit.timeNs);
+      }
     }
+    return { fromNs, toNs };
   }
 
   private isExiting(tid: number, nowNs: number): boolean {

@@ -19,12 +19,16 @@ export class Origin {
   isInInterrupt = false;
 }
 
+export type Span = Pick<Loss, 'fromNs' | 'toNs'>;
+
 export interface TracepointFacts
   extends Pick<TraceFacts, 'threads' | 'processes' | 'startNs' | 'linesOf' | 'lacksSomeCalls'>, CallScope {
   /** In the records' own times, like `startNs`. */
   losses: Loss[];
   /** Undefined where the source does not say. */
   isPerTask: boolean | undefined;
+  /** Given for a note about the CPUs that are lost from start to end. */
+  endNs?: number;
   /** They count as losses unless only some threads were followed. */
   unseenCpus?: Loss[];
   /** Adds it to `threads`, and returns its index. */
@@ -49,13 +53,16 @@ export class TracepointEvents {
   private readonly events = new TraceEvents();
   /** A reader puts a call's arguments here before `enterCall`. */
   readonly arguments = this.events.calls.arguments;
-  hasSwitches = false;
+  /** By CPU: the times of its first and last switch. */
+  readonly switchSpans = new Map<number, Span>();
   private readonly requestSteps = new Set<number>();
 
   /** `kind` is a SchedulerKind, and `next` an id or NONE. */
   addSwitch({ timeNs, cpu, id, stack }: Origin, kind: number, next: number): void {
     this.events.calls.noteSwitch();
-    this.hasSwitches = true;
+    const span = this.switchSpans.get(cpu);
+    if (span) span.toNs = timeNs;
+    else this.switchSpans.set(cpu, { fromNs: timeNs, toNs: timeNs });
     if (kind === SchedulerKind.EXIT) this.lives.noteExit(id, timeNs);
     this.scheduler.add(timeNs, cpu, id, stack, kind, next);
   }
@@ -115,6 +122,12 @@ export class TracepointEvents {
     const known = [...facts.losses, ...((!isPerTask && facts.unseenCpus) || [])];
     const gaps = scheduler.writeTo(events, { threads, isPerTask, losses: known });
     const notes = schedulerNotes(gaps, isPerTask);
+    const untraced = known.filter(({ fromNs, toNs }) => fromNs === startNs && toNs === facts.endNs).length;
+    if (untraced > 0 && facts.endNs !== undefined) {
+      notes.push(
+        `it has no records of ${plural(untraced, 'CPU')}. Calls and sleeps during which a thread could have run there are not counted.`,
+      );
+    }
     if (scheduler.lacksCpus)
       notes.push('its switches name no CPU, so all are shown on CPU 0. Record with --sample-cpu.');
 

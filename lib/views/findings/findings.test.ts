@@ -148,15 +148,15 @@ const CASES: Record<string, { fires: Case[]; evidence: RegExp; silent: Case[] }>
     ],
   },
   'mostly-slept': {
-    fires: [command('30 USER: main > work'), command('')],
+    fires: [command('30 USER: main > work'), command('1 USER: main')],
     evidence: /It took 10.0 s, and its 30 samples stand for 3% of that/,
     silent: [
       command('400 USER: main > work'),
       command('3 USER: main > work', { commandNs: 0.5e9 }),
       command('30 USER: main > work', { commandNs: undefined }),
       command('30 USER: main > work', { lostRecords: 900 }),
-      command('', { frequencyHz: 1 }),
-      command(turns('SLEEP', 20)),
+      command('1 USER: main', { frequencyHz: 1 }),
+      command(`1 USER: main\n${turns('SLEEP', 20)}`),
     ],
   },
   'spinlock-contention': {
