@@ -82,7 +82,7 @@ export function StateChanges({ states }: Pick<Comparison, 'states'>): ReactNode 
 export function SameSelfShares({ comparison }: { comparison: Comparison }): ReactNode {
   const { selfChanged, largestTotalChange: caller, rowCount } = comparison;
   if (selfChanged || rowCount === 0) return null;
-  if (!caller) return <Notice tone="success">No change: every function has the same shares on both sides.</Notice>;
+  if (!caller) return <Notice tone="success">No change in any function’s self or total share.</Notice>;
   return (
     <Notice title="Only callers changed">
       Every function has the same self share, but with its callees <FunctionName of={caller} /> went from{' '}

@@ -74,7 +74,8 @@ function Compare({ reports, extensions }: Pick<ComparePageProps, 'reports' | 'ex
         controls={
           <>
             <FilterChips />
-            {summary.data && !summary.data.kernels && <StateToggles withIdle={false} />}
+            {/* A side that has no states refuses a filter by state, which must then be at hand to undo. */}
+            {(summary.data ? !summary.data.kernels : summary.isError) && <StateToggles withIdle={false} />}
             {reports && (
               <ButtonLink icon={<ArrowLeftRight />} href={swappedHref(reports, params)}>
                 Swap sides

@@ -33,6 +33,7 @@ export function JobStatus({ state }: { state: ShownState }): ReactNode {
       </Card>
     );
   }
+  const [cause, ...details] = (again.error?.message ?? state.error ?? '').split('\n');
   const actions = (
     <>
       {!readOnly && state.canRetry && (
@@ -51,7 +52,12 @@ export function JobStatus({ state }: { state: ShownState }): ReactNode {
     <Card>
       <div role="alert">
         <Empty icon={<CircleAlert color="var(--danger)" />} title="No report could be made" action={actions}>
-          {again.error?.message ?? state.error}
+          <p className={styles.cause}>{cause}</p>
+          {details.map((detail, at) => (
+            <p key={at} className={styles.detail}>
+              {detail}
+            </p>
+          ))}
         </Empty>
       </div>
     </Card>

@@ -56,7 +56,7 @@ function noTraceError(inputs: Input[], found: Found, damage: Damage[]): InputErr
   );
   // Damage comes first: it may be why there is no trace.
   const what = [...damage.slice(0, 1).map(({ message }) => message), `${subject} ${found.describe(name, 'trace')}.`];
-  return new InputError(`${what.join(' ')}\nTickscope reads ${needed}.`);
+  return new InputError(`${what.join('\n')}\nTickscope reads ${needed}.`);
 }
 
 async function readMembers(inputs: Input[], spool: Spool, options: ReadOptions): Promise<Pass> {

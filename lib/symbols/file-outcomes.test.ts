@@ -57,7 +57,7 @@ test('a file that is used says for what, and whose names it replaces', async () 
   expect(outcomes).toEqual([
     ...like(
       /^refused: .*another build/,
-      /^used: Used for \/opt\/acme\/billing .*Nothing proves.*replaces old\/billing.debug/,
+      /^used: For \/opt\/acme\/billing .*Nothing proves.*replaces old\/billing.debug/,
       /^used: .*process 150 \(JIT map\).$/,
       /^used: .*differs from old\/perf-150.map, its names replace those/,
     ),
@@ -69,5 +69,5 @@ test('of two GPU files, the one that fits the log is used', async () => {
   const other = readFileSync(fixture('gpu-code/zstd.fatbin'));
   expect(
     await outcomesOf(fixture('debuggers/cricket-checkpoint.log'), { 'a.fatbin': other, 'b.cubin': cubin }),
-  ).toEqual(like(/^refused: .*GPU code adds nothing/, /^used: Used for its kernels/));
+  ).toEqual(like(/^refused: .*GPU code adds nothing/, /^used: For its kernels/));
 });

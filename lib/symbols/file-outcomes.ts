@@ -59,7 +59,7 @@ function describeUse(used: Trial[]): string {
   const rivals = [...new Set(used.flatMap(rivalsOf))];
   const outranked = used.flatMap(earlierJitMaps);
   return [
-    `Used for ${subjects} (${used[0].detail}).`,
+    `For ${subjects} (${used[0].detail}).`,
     used.some(({ match }) => match === 'path') && 'Nothing proves that it is the one that ran.',
     rivals.length > 0 && `It replaces ${formatList(rivals, 3)}, of another build, and any names from there.`,
     outranked.length > 0 &&

@@ -57,6 +57,14 @@ test('choosing another report keeps the filter, and finds the same programs ther
   await expectAccessible(page);
 });
 
+test('a filter that one side cannot take is named, and can be undone', async ({ page, server, reportOf }) => {
+  const stateless = await server.upload(Buffer.from('main;hash 500\n'), 'stateless.folded');
+  await page.goto(`/compare/${await reportOf(mixedArchive)}/${stateless}?state=SYS`);
+  await expect(page.getByRole('main')).toContainText('no states');
+  await page.getByRole('button', { name: 'SYS' }).click();
+  await expect(region(page, 'After')).toContainText('500 busy samples');
+});
+
 test('a gap in symbol coverage is warned of', async ({ page, server }) => {
   const before = await server.upload(Buffer.from('main;[unknown] 500\nmain;parse 500\n'), 'stripped.folded');
   const after = await server.upload(Buffer.from('main;hash 500\nmain;parse 500\n'), 'named.folded');

@@ -35,10 +35,10 @@ export function LinkActions({ link, apiPath }: { link: Link; apiPath: string }):
   if (endOf(link)) return null;
   return (
     <span className={styles.inline}>
-      {!pauseOf(link) && <CopyButton text={link.url} size="small" variant="ghost" label="Copy the link" />}
       <Button size="small" onClick={() => setAsking(true)}>
         Revoke
       </Button>
+      {!pauseOf(link) && <CopyButton text={link.url} size="small" variant="ghost" label="Copy the link" />}
       {asking && (
         <FormDialog
           title="Revoke the link?"
