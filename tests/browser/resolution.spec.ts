@@ -53,6 +53,14 @@ test('the gathering script is made for the report, and any address can be inspec
   await expect(page.getByRole('dialog')).toContainText(/acmecrypt_\w+\+0x10/);
 });
 
+test('the inspector knows a GPU’s virtual address as it is typed', async ({ page, reportOf }) => {
+  await page.goto(`/reports/${await reportOf(fixture('debuggers/cricket-checkpoint.log'))}/resolution`);
+  await page.getByLabel('Address', { exact: true }).fill('0x00007f52c4fae0a0');
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('dialog')).toContainText(/In its kernel.*\+0x6a0.*Symbol\s*kernel\(/);
+  await expectAccessible(page);
+});
+
 test('the symbol store takes a file, offers it to a report, and gives it up', async ({ page, reportOf }) => {
   const report = await reportOf(mixedArchive);
   await page.goto('/symbols');

@@ -112,6 +112,24 @@ test('the inbox passes over words that it does not know, and filters for a disab
   await expectAccessible(page);
 });
 
+test('lists typed with spaces filter by all their values, also behind a redacted link', async ({ page, reportOf }) => {
+  await page.goto(`/reports/${await reportOf(mixedArchive)}/functions`);
+  await page.getByRole('button', { name: 'Filter…' }).click();
+  await page.getByLabel('Process ids').fill('145, 146');
+  await page.getByLabel('Process or thread name').fill('orders, ledger');
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('main')).toContainText('1,352');
+
+  await page.getByRole('button', { name: 'Share', exact: true }).click();
+  await page.getByRole('checkbox', { name: 'Command lines and user names' }).check();
+  await page.getByRole('button', { name: 'Create link' }).click();
+  const link = await page.getByRole('textbox', { name: 'Share link' }).inputValue();
+  expect(link).not.toMatch(/orders|ledger/);
+  expect(new URL(link).searchParams.get('pid')).toBe('145,146');
+  await page.goto(link);
+  await expect(page.getByRole('main')).toContainText('1,352');
+});
+
 test('a link to a report in the trash is not listed as live', async ({ page, server }) => {
   const reportId = await server.upload(STACKS, 'shared and deleted');
   await server.json('/api/v1/share-links', { json: { reportId } });

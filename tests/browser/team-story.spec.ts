@@ -134,7 +134,8 @@ test('set up, invite, a customer’s upload, assign, comment, attach symbols, sh
     await button(member, 'Share').click();
     const preview = member.frameLocator('iframe').locator('main');
     await expect(preview).toContainText(HOST);
-    for (const checkbox of await member.getByRole('dialog').getByRole('checkbox').all()) await checkbox.check();
+    const redactions = member.getByRole('group', { name: 'Hide', exact: true }).getByRole('checkbox');
+    for (const checkbox of await redactions.all()) await checkbox.check();
     await expect(preview).toContainText(/function-\w+/);
     await button(member, 'Create link').click();
     return member.getByRole('textbox', { name: 'Share link' }).inputValue();
