@@ -196,6 +196,8 @@ test('keeps markup and formulas in symbols as text', async ({ page, server }) =>
 
   await page.getByRole('button', { name: 'Export' }).click();
   expect(String(await downloaded(page.getByRole('menuitem', { name: /CSV/ })))).toContain(`'${formula}`);
+  await openTab(page, 'Flame graph');
+  await expect(flameOf(page).graph).toBeVisible();
   await page.getByRole('button', { name: 'Export' }).click();
   const svg = String(await downloaded(page.getByRole('menuitem', { name: /SVG/ })));
   await page.goto(`data:image/svg+xml,${encodeURIComponent(svg)}`);
