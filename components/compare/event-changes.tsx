@@ -8,7 +8,7 @@ import { formatCount } from '@/lib/base/format';
 import type { EventChange, EventChanges } from '@/lib/views/compare/events';
 import { SIDES } from './sides';
 
-const formatPerSecond = (rate: number): string => (rate < 100 ? rate.toFixed(1) : formatCount(rate));
+const formatPerSecond = (rate: number): string => (rate < 100 ? rate.toFixed(rate < 1 ? 2 : 1) : formatCount(rate));
 
 function sideColumns(
   field: 'perSecond' | 'meanSeconds',
