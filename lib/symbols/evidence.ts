@@ -137,6 +137,17 @@ export class Evidence {
       }
     }
     const rank = ({ file }: Supplied<EvidenceKind>): number => Number(file.origin !== 'capture');
-    return supplied.sort((a, b) => rank(a) - rank(b));
+    supplied.sort((a, b) => rank(a) - rank(b));
+    return kind === 'maps' ? this.ofThisBoot(supplied as Supplied<'maps'>[]) : supplied;
+  }
+
+  /** After a boot other programs have the same process ids, and those without PIE the same addresses too. */
+  private ofThisBoot(maps: Supplied<'maps'>[]): Supplied<'maps'>[] {
+    const own = maps.filter(({ file }) => file.origin === 'capture');
+    return maps.filter(({ file, content }) => {
+      if (file.origin === 'capture' || !own.some((each) => each.content.contradicts(content))) return true;
+      this.warn(`${file.name} was refused: it is from another boot or host, where its processes had other addresses.`);
+      return false;
+    });
   }
 }

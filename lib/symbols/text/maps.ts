@@ -56,6 +56,16 @@ export class MapsFile {
     return this.parse(pid, this.parsed.code, /^[ \t]*\S+[ \t]+..x.*/gm);
   }
 
+  /** Whether most processes that both have are mapped elsewhere. Each exec places the vDSO at random. */
+  contradicts(other: MapsFile): boolean {
+    const shared = this.pids.filter((pid) => pid !== null && this.codeOf(pid)?.length && other.codeOf(pid)?.length);
+    const placeOf = (maps: MapsFile, pid: number | null): bigint => {
+      const code = maps.codeOf(pid)!;
+      return (code.find(({ path }) => path === '[vdso]') ?? code[0]).start;
+    };
+    return shared.filter((pid) => placeOf(this, pid) !== placeOf(other, pid)).length > shared.length / 2;
+  }
+
   private index(pidOfFile: number | null): void {
     const { bytes } = this;
     const ending = bytes.includes(NEWLINE) ? NEWLINE : RETURN;

@@ -308,3 +308,16 @@ describe.skipIf(!hasTools('gcc', 'clang', 'ld.lld', 'ld.gold', 'objcopy', 'llvm-
     });
   },
 );
+
+test('attached maps complete the trace’s own, unless they are of another boot', () => {
+  const init = (vdso: string) => `${vdso}000-${vdso}fff r-xp 00000000 00:00 0 [vdso]\n`;
+  const program = '00400000-00401000 r-xp 00000000 fe:00 9 /opt/app\n';
+  const own = mapsFile({ 1: init('7ffd005e7') });
+  const withAttached = (vdso: string) =>
+    named(at(0x400100), [own, mapsFile({ 1: init(vdso), 10: program }, 'attached')]).names;
+  expect(withAttached('7ffd005e7').objects).toMatchObject([{ path: '/opt/app' }]);
+  expect(withAttached('7ffc11223')).toMatchObject({
+    objects: [],
+    warnings: [expect.stringContaining('maps was refused: it is from another boot')],
+  });
+});
