@@ -160,6 +160,7 @@ for (const { name, start, isMissing } of BACKENDS) {
     });
 
     test('a comment mentions each person once, is its author’s to edit, and takes its mentions with it', async () => {
+      await owner.json('/api/v1/account/notifications/read', { json: {} });
       const id = await folded('discussed');
       const url = `/api/v1/reports/${id}/comments`;
       await member.json(url, { json: { body: 'Not a mention: `@owner`, a@owner, @member' } });
