@@ -96,7 +96,9 @@ export async function attachFromStore(
       orderBy: { createdAt: 'asc' },
     });
     if (files.length === 0) return null;
-    // An offer that is accepted twice, as by two people at once, is attached once.
+    // An offer that is accepted twice, as by two people at once, is attached once. Writing to the report's row
+    // first makes the second wait until it can see the first's attachment.
+    await noteSymbolChange(db, [reportId]);
     const holdsAll = files.map(({ id: fileId }) => ({ files: { some: { fileId } } }));
     const earlier = await db.attachment.findFirst({ where: { reportId, AND: holdsAll } });
     if (earlier) return earlier.id;
