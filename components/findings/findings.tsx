@@ -4,7 +4,7 @@ import { ArrowRight, ChevronDown, CircleCheck, Info, OctagonAlert, TriangleAlert
 import type { ReactNode } from 'react';
 import { urlOf, useReportSource, useView, ViewLink } from '@/components/api';
 import { useFilter } from '@/components/report/filter';
-import { Card, Loaded } from '@/components/ui';
+import { Card, classes, Loaded } from '@/components/ui';
 import type { Finding } from '@/lib/profile/finding';
 import styles from './findings.module.css';
 
@@ -12,13 +12,16 @@ const ICONS = { critical: OctagonAlert, warning: TriangleAlert, info: Info };
 /** The rest start folded, so that the first screen also has room for where the time went. */
 const OPEN_AT_FIRST = 2;
 
+/** It leads, in larger type, and the others are often only its symptoms. */
+const isBottleneck = ({ id }: Finding): boolean => id === 'bottleneck';
+
 function FindingItem({ finding, open }: { finding: Finding; open: boolean }): ReactNode {
   const { pageBase } = useReportSource();
   const { event } = useFilter();
   const { severity, title, evidence, remedy, link } = finding;
   const Icon = ICONS[severity];
   return (
-    <details className={styles.finding} open={open}>
+    <details className={classes(styles.finding, isBottleneck(finding) && styles.leading)} open={open}>
       <summary>
         <Icon role="img" aria-hidden={false} aria-label={severity} className={styles[severity]} />
         <strong>{title}</strong>
@@ -55,7 +58,11 @@ export function Findings({ quietIfNone }: { quietIfNone: boolean }): ReactNode {
         {({ findings }) =>
           findings.length > 0 ? (
             findings.map((finding, index) => (
-              <FindingItem key={finding.id + index} finding={finding} open={index < OPEN_AT_FIRST} />
+              <FindingItem
+                key={finding.id + index}
+                finding={finding}
+                open={index < (isBottleneck(findings[0]) ? 1 : OPEN_AT_FIRST)}
+              />
             ))
           ) : (
             <p className={styles.none}>

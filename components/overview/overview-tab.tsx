@@ -98,13 +98,17 @@ export function OverviewTab({ extra }: { extra?: ReactNode }): ReactNode {
   const ofAllCpus = useView('cpuSplit', { cpu: null }, sampled);
   const ofAllStates = useView('stateSplit', { state: null }, sampled);
   const overview = useView('overview', {}, sampled);
+  const warnings = <Warnings warnings={about.warnings} />;
+  // What is wrong with the host comes before what is wrong with its trace, unless a part of that is missing.
+  const warnsFirst = !about.has.scheduler || !!about.recording.losses;
   return (
     <>
-      <Warnings warnings={about.warnings} />
+      {warnsFirst && warnings}
       <div className={styles.columns}>
         <div className={styles.column}>
-          {isEmpty && <NoSamples />}
           <Findings quietIfNone={isEmpty} />
+          {!warnsFirst && warnings}
+          {isEmpty && <NoSamples />}
           {about.has.gpu && <GpuOverview />}
           {about.has.debugger && <DebuggerOverview />}
           {sampled.enabled && (

@@ -20,12 +20,13 @@ const NODE_WIDTH = 8;
 /** Room for a line of text above each node, and on each of two thin links. */
 const NODE_GAP = 22;
 const BANDS_HEIGHT = 130;
-const CAUSE_LABELS = 270;
+const CAUSE_LABELS = 290;
 /** The last stretch of the links has no labels. */
 const LAST_STRETCH = 110;
 /** Below this the diagram scrolls. */
 const LEAST_STRETCH = 190;
 const CHARACTER_WIDTH = 7;
+const LINE_HEIGHT = 15;
 
 function layOut(
   graph: ChainGraph,
@@ -60,7 +61,12 @@ function layOut(
 }
 
 function labelOf({ step }: LinkFacts): string {
-  return step ? stepLabel(step) : 'smaller waits';
+  return step ? stepLabel(step) : 'the rest';
+}
+
+/** On its link, or above one that would strike it through. */
+function labelY({ y1 = 0, width = 0 }: PlacedLink): number {
+  return width >= LINE_HEIGHT ? y1 : y1 - (width + LINE_HEIGHT) / 2;
 }
 
 interface ChainDiagramProps {
@@ -99,16 +105,27 @@ export function ChainDiagram({ graph, seconds, selected, onSelect }: ChainDiagra
     onPointerLeave: () => setHover(null),
   });
 
-  function mark({ kind, label, cause, value, index, x0 = 0, x1 = 0, y0 = 0, y1 = 0 }: PlacedNode): ReactNode {
+  function mark({
+    kind,
+    label,
+    causeKind,
+    stepKey,
+    value,
+    index,
+    x0 = 0,
+    x1 = 0,
+    y0 = 0,
+    y1 = 0,
+  }: PlacedNode): ReactNode {
     if (kind === 'bend') return null;
-    const color = cause ? CAUSE_COLORS[cause.kind] : kind === 'cause' ? 'var(--border-strong)' : 'var(--text-2)';
+    const color = causeKind ? CAUSE_COLORS[causeKind] : kind === 'cause' ? 'var(--border-strong)' : 'var(--text-2)';
     return (
-      <g key={index} className={styles.node} {...(cause && choosing(cause.stepKey, `${label}, ${share(value)}`))}>
+      <g key={index} className={styles.node} {...(stepKey && choosing(stepKey, `${label}, ${share(value)}`))}>
         <title>{label}</title>
         <rect x={x0} y={y0} width={x1 - x0} height={Math.max(1.5, y1 - y0)} rx={2} fill={color} />
         {kind === 'cause' ? (
           <text x={x1 + 8} y={(y0 + y1) / 2} dy="0.35em">
-            {fitted(label, CAUSE_LABELS - 40)} <tspan>{share(value)}</tspan>
+            {fitted(label, CAUSE_LABELS - 60)} <tspan>{share(value)}</tspan>
           </text>
         ) : (
           <text x={x0} y={y0 - 6}>
@@ -146,7 +163,7 @@ export function ChainDiagram({ graph, seconds, selected, onSelect }: ChainDiagra
                 choosing(link.step.key, `${link.step.thread}: ${labelOf(link)}, ${share(link.seconds)}`))}
               {...hovering(link)}
             >
-              <text x={link.target.x0! - 6} y={link.y1} dy="0.35em" textAnchor="end">
+              <text x={link.target.x0! - 6} y={labelY(link)} dy="0.35em" textAnchor="end">
                 {fitted(labelOf(link), stretch - 60)} <tspan>{share(link.seconds)}</tspan>
               </text>
             </g>

@@ -16,12 +16,14 @@ const GRAPHS = {
     title: 'Wait chain flame graph',
     description: 'each sleeper’s stack continues into its waker’s',
     colourBy: 'what it ends in',
+    maxHeight: 1200,
   },
   sleeps: {
     path: '/views/offCpuFlame',
     title: 'Off-CPU flame graph',
     description: 'where threads went to sleep, by time asleep',
     colourBy: 'kind of sleep',
+    maxHeight: 520,
   },
 };
 
@@ -51,7 +53,7 @@ function SleepControls(): ReactNode {
 function Graph({ kind }: { kind: keyof typeof GRAPHS }): ReactNode {
   const params = useParams();
   const { has } = useAbout();
-  const { path, title, colourBy } = GRAPHS[kind];
+  const { path, title, colourBy, maxHeight } = GRAPHS[kind];
   const own =
     kind === 'chains' ? { all: params.get('all') } : { sleep: params.get('sleep'), syscall: params.get('syscall') };
   const values = { ...useFlameShape(), ...own };
@@ -76,7 +78,7 @@ function Graph({ kind }: { kind: keyof typeof GRAPHS }): ReactNode {
           isUnavailable(result) ? (
             <NotRecorded {...result} />
           ) : (
-            <ReportFlame label={title} graph={result} maxHeight={640} />
+            <ReportFlame label={title} graph={result} maxHeight={maxHeight} />
           )
         }
       </Loaded>

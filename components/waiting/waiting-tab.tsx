@@ -11,7 +11,7 @@ import type { Unavailable } from '@/lib/views/view';
 import type { Waiting } from '@/lib/views/waiting/waiting';
 import { WaitChains } from './wait-chains';
 import { WaitingFlame } from './waiting-flame';
-import { formatTime, partsOf, SyscallTable, ThreadTimesTable } from './waiting-tables';
+import { formatRunning, formatTime, partsOf, SyscallTable, ThreadTimesTable } from './waiting-tables';
 import styles from './waiting.module.css';
 
 export function WaitingTab(): ReactNode {
@@ -45,10 +45,10 @@ export function WaitingTab(): ReactNode {
         <div className={styles.columns}>
           <Card title="All these threads together">
             <div className={styles.totals}>
-              {partsOf(data.totals).map(({ label, color, of }) => (
+              {partsOf(data.totals).map(({ label, color, of }, at) => (
                 <Stat
                   key={label}
-                  value={formatTime(of(data.totals))}
+                  value={at === 0 ? formatRunning(data.totals) : formatTime(of(data.totals))}
                   label={
                     <>
                       <Swatch color={color} /> {label}
@@ -59,7 +59,7 @@ export function WaitingTab(): ReactNode {
             </div>
           </Card>
           <Card flush title="Sleep by system call" description="choose one to narrow the graph below">
-            <SyscallTable rows={data.syscalls} />
+            <SyscallTable rows={data.syscalls} totals={data.totals} />
           </Card>
         </div>
       )}

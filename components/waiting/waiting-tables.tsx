@@ -5,10 +5,10 @@ import { setParams, useParam } from '@/components/api';
 import { formatSeconds } from '@/components/charts/format';
 import { NO_ROWS } from '@/components/cpu/cells';
 import { filterBy, FilterLink, idColumn } from '@/components/cpu/group-columns';
-import { DataTable, Menu, MenuItem, type Column } from '@/components/ui';
+import { DataTable, Empty, Menu, MenuItem, type Column } from '@/components/ui';
 import { formatCount } from '@/lib/base/format';
 import type { ThreadTimes } from '@/lib/views/waiting/thread-times';
-import type { SleepRow, WaitingRow } from '@/lib/views/waiting/waiting';
+import type { SleepRow, Waiting, WaitingRow } from '@/lib/views/waiting/waiting';
 import type { Waker } from '@/lib/views/waiting/wakers';
 import styles from './waiting.module.css';
 
@@ -38,6 +38,15 @@ export function partsOf(times: ThreadTimes): TimePart[] {
 
 export function formatTime(seconds: number | null): string {
   return seconds === null ? 'unknown' : formatSeconds(seconds);
+}
+
+function isWithheld({ sleepSeconds }: ThreadTimes): boolean {
+  return sleepSeconds === null;
+}
+
+/** Where much is unknown, the thread may have run for longer. */
+export function formatRunning(times: ThreadTimes): string {
+  return `${isWithheld(times) ? '≥ ' : ''}${formatSeconds(times.runSeconds)}`;
 }
 
 function TimeBar({ times }: { times: ThreadTimes }): ReactNode {
@@ -128,7 +137,7 @@ const THREAD_COLUMNS: Column<WaitingRow>[] = [
   },
   idColumn('tid'),
   { id: 'split', header: 'Split', width: 120, cell: (row) => <TimeBar times={row} /> },
-  secondsColumn('runSeconds', 'Running', 'On a CPU'),
+  { ...secondsColumn('runSeconds', 'Running', 'On a CPU'), cell: formatRunning },
   secondsColumn('runQueueSeconds', 'Run queue', 'Ready to run, and waiting for a CPU', 98),
   ...SLEEP_COLUMNS,
   {
@@ -137,7 +146,7 @@ const THREAD_COLUMNS: Column<WaitingRow>[] = [
     width: 90,
     numeric: true,
     sortable: true,
-    cell: (row) => formatCount(row.wakeups),
+    cell: (row) => (isWithheld(row) ? <span className="muted">unknown</span> : formatCount(row.wakeups)),
   },
   { id: 'wakers', header: 'Woken by', width: 360, cell: (row) => <Wakers wakers={row.wakers} /> },
 ];
@@ -158,10 +167,13 @@ export function ThreadTimesTable(
 }
 
 /** Choosing a system call narrows the off-CPU flame graph to it. */
-export function SyscallTable({ rows }: { rows: SleepRow[] }): ReactNode {
+export function SyscallTable({ rows, totals }: Pick<Waiting, 'totals'> & { rows: SleepRow[] }): ReactNode {
   const [chosen] = useParam('syscall');
   const choose = ({ name }: SleepRow): void =>
     setParams({ syscall: name !== chosen && name, graph: 'sleeps', zoom: null, subtree: null });
+  if (isWithheld(totals) && rows.length === 0) {
+    return <Empty title="Not known">Records are missing, so no sleep is sure to be one.</Empty>;
+  }
   return (
     <DataTable<SleepRow>
       label="Sleep by system call"

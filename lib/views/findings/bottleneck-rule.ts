@@ -2,7 +2,6 @@ import { formatList } from '@/lib/base/format';
 import { parseFilter } from '@/lib/query/filter';
 import { bottleneckOf } from '../waiting/bottleneck';
 import { storyOf, type Story } from '../waiting/story';
-import { timeSplitOf } from '../waiting/time-split';
 import type { Trace, Verdict } from './trace';
 
 /** In percent of the time of the threads that feel it. */
@@ -15,8 +14,8 @@ export function bottleneck({ report }: Trace): Verdict {
   const filter = parseFilter(new URLSearchParams(found.waiters));
   const story = storyOf(report, filter, found);
   if (!story) return null;
-  const { name } = timeSplitOf(report, filter).chosen;
-  const others = found.heldUp.filter((each) => each.name !== name && each.seconds >= found.heldUp[0].seconds / 10);
+  const isTold = (name: string): boolean => story.chain.some(({ thread }) => thread === name);
+  const others = found.heldUp.filter((each) => !isTold(each.name) && each.seconds >= found.heldUp[0].seconds / 10);
   const names = others.map((each) => each.name);
   const sentences = [
     story.detail,
@@ -32,7 +31,8 @@ export function bottleneck({ report }: Trace): Verdict {
   };
 }
 
-function remedyFor({ cause: { kind, thread, detail }, isBehindLock }: Story): string {
+function remedyFor({ cause: { kind, thread, detail }, chain }: Story): string {
+  const isBehindLock = chain.some(({ isLock }) => isLock);
   const outsideLock = (work: string): string =>
     isBehindLock
       ? ` Do the ${work} outside the lock, or split the lock, so that the others need not queue behind it.`

@@ -4,6 +4,8 @@ import { indexed, type IndexedReport } from '@/lib/query/indexed-report';
 import { debuggerFindings } from '../debugger/findings';
 import { gpuFindings } from '../gpu/findings';
 import { declareView } from '../view';
+import { bottleneckOf } from '../waiting/bottleneck';
+import { Ending } from '../waiting/endings';
 import { bottleneck } from './bottleneck-rule';
 import * as capture from './capture-rules';
 import { EVENT_RULES } from './event-rules';
@@ -62,16 +64,15 @@ export const findingsView = declareView({}, (report) => ({ findings: findingsOf(
 function applyRules(report: IndexedReport): Finding[] {
   if (report.profile.gpu || report.profile.debugger) return [...debuggerFindings(report), ...gpuFindings(report)];
   const trace = new Trace(report);
+  // A trace that is largely of its own collector says little of the host's CPUs, but a disk or a peer is as slow without it.
+  const precedence = ({ id, severity }: Finding): number => {
+    if (id === 'bottleneck') return bottleneckOf(report)!.ending === Ending.CPU ? 1 : 3;
+    return id === 'collector-overhead' && severity === 'critical' ? 2 : 0;
+  };
   return Object.entries(RULES)
     .flatMap(([id, rule]) => {
       const verdict = rule(trace);
       return verdict ? { id, ...verdict } : [];
     })
     .sort((a, b) => precedence(b) - precedence(a) || bySeverity(a, b));
-}
-
-/** The bottleneck outranks its symptoms. But a trace that is largely of its own collector says little of the host. */
-function precedence({ id, severity }: Finding): number {
-  if (id === 'collector-overhead' && severity === 'critical') return 2;
-  return id === 'bottleneck' ? 1 : 0;
 }

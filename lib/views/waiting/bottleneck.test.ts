@@ -8,7 +8,7 @@ import { redactReport } from '@/lib/team/redact';
 import { REDACTIONS } from '@/lib/team/redactions';
 import { query } from '@/tests/support/diagram';
 import { corpusArchive, loadReport, mixedArchive, wholeBody } from '@/tests/support/reports';
-import { hasCorpus } from '@/tests/support/shared';
+import { corpus, hasCorpus } from '@/tests/support/shared';
 import { bustlingHost, Lock, Pipe, Sleepers, type Host, type Thread } from '@/tests/support/waiting-host';
 import { findingsOf } from '../findings/findings';
 import { summarise } from '../overview/summary';
@@ -203,6 +203,31 @@ describe.skipIf(!hasCorpus)('real captures', () => {
     const ofThumbs = holders.reduce((sum: number, each: any) => sum + (each.thread === 'thumbs' ? each.seconds : 0), 0);
     expect(ofThumbs).toBeGreaterThan(0);
     expect(ofThumbs).toBeLessThan(0.6);
+  });
+
+  test.each([
+    ['ftrace', () => corpusArchive('slow-orders-ftrace'), 'vdb'],
+    // perf records no names of devices.
+    ['perf', () => corpus('perf/slow-orders/perf.data.zst'), '254:16'],
+  ])('and first also in its recording by %s', async (_, path, disk) => {
+    const report = await loadReport(path());
+    expect(findingsOf(report)[0].title).toMatch(
+      new RegExp(`^storefront spends [67]\\d% of its time waiting for disk ${disk}$`),
+    );
+    expect(why(report, 'comm=storefront').causes[0]).toMatchObject({
+      kind: 'disk',
+      detail: disk,
+      thread: 'checkout-io',
+    });
+  });
+
+  test('perf sched record says what it lacks, and blames nothing', async () => {
+    const report = await loadReport(corpus('perf/slow-orders/perf-sched.data.zst'));
+    expect(bottleneck(report)).toBeUndefined();
+    expect(why(report, 'comm=storefront')).toMatchObject({
+      causes: { 0: { kind: 'unknown' } },
+      missing: { length: 3 },
+    });
   });
 
   test('a link that hides everything tells the same story in aliases, and an older link tells none', async () => {

@@ -35,7 +35,7 @@ const LEAST_WAITS = 10;
 /** Threads that wait on a condition for unlike ones, and run for less of their time than this, only stand by. */
 const LEAST_WORK = 0.1;
 /** This only has to rank the causes, and runs for every report. */
-const MOST_STEPS = 1_500_000;
+const MOST_STEPS = 500_000;
 
 /** How surely a wait was held up by what it ended in. */
 const Proof = { BEHIND_THREAD: 0, DIRECT: 1, EXCHANGE: 2, INPUT: 3, CONDITION: 4 } as const;
@@ -56,6 +56,7 @@ class HeldUpTime implements ChainVisitor {
   private readonly groupOfThread: Int32Array;
   private readonly sources: Sources;
   private waiter = NONE;
+  private latestWait = NONE;
   private need: number = Need.IDLE;
 
   constructor(report: IndexedReport) {
@@ -71,7 +72,9 @@ class HeldUpTime implements ChainVisitor {
       this.waiter = thread;
       this.need = this.endings.need[row];
       if (this.need === Need.IDLE) return NONE;
-      this.waits[thread]++;
+      // Several slices of the time can fall in one wait.
+      if (row !== this.latestWait) this.waits[thread]++;
+      this.latestWait = row;
     }
     return 1 + this.groupOfThread[thread] * (MOST_HOPS + 1) + this.hopsTo(path, thread);
   }

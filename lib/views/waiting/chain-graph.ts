@@ -8,8 +8,9 @@ export interface ChainNode {
   kind: 'threads' | 'cause' | 'bend';
   column: number;
   label: string;
-  /** Null for the smaller causes together. */
-  cause?: { kind: CauseKind; stepKey: string } | null;
+  /** Of a cause. Smaller ones share a node, which has no step, and a kind only if they are all of that one. */
+  causeKind?: CauseKind;
+  stepKey?: string;
 }
 
 export interface ChainLink {
@@ -31,6 +32,14 @@ export interface ChainGraph {
 
 const MOST_WAYS = 12;
 const LEAST_SHARE = 0.005;
+const SMALLER_CAUSES: Record<CauseKind, string> = {
+  cpu: 'others running',
+  'run-queue': 'others waiting for a CPU',
+  disk: 'other disks',
+  network: 'other peers',
+  timer: 'others on a timer',
+  unknown: 'unknown, otherwise',
+};
 
 export function chainGraphOf(split: TimeSplit): ChainGraph {
   const { steps } = split.sums;
@@ -48,19 +57,27 @@ export function chainGraphOf(split: TimeSplit): ChainGraph {
     [...groupBy(ways, keyOf).values()].sort((a, b) => secondsOf(b) - secondsOf(a));
 
   const causeNodes = new Map<number, number>();
+  function addCause(causes: number[], facts: Omit<ChainNode, 'kind' | 'column'>): void {
+    for (const cause of causes) causeNodes.set(cause, nodes.length);
+    nodes.push({ kind: 'cause', column: lastBend + 1, ...facts });
+  }
   for (const index of [...new Set(shown.map(({ cause }) => cause))].sort((a, b) => a - b)) {
     const cause = split.causes[index];
-    causeNodes.set(index, addNode('cause', lastBend + 1, causeLabel(cause)));
-    nodes.at(-1)!.cause = { kind: cause.kind, stepKey: stepKey(cause.chain.at(-1)!) };
+    addCause([index], { label: causeLabel(cause), causeKind: cause.kind, stepKey: stepKey(cause.chain.at(-1)!) });
   }
-  const otherCauses = smaller.every(({ cause }) => causeNodes.has(cause))
-    ? null
-    : nodes.push({ kind: 'cause', column: lastBend + 1, label: 'other causes', cause: null }) - 1;
+  const unshown = (): Way[] => smaller.filter(({ cause }) => !causeNodes.has(cause));
+  const causesOf = (ways: Way[]): number[] => ways.map(({ cause }) => cause);
+  for (const ways of largestFirst(unshown(), ({ cause }) => split.causes[cause].kind)) {
+    const { kind } = split.causes[ways[0].cause];
+    if (secondsOf(ways) >= split.seconds * LEAST_SHARE)
+      addCause(causesOf(ways), { label: SMALLER_CAUSES[kind], causeKind: kind });
+  }
+  if (unshown().length > 0) addCause(causesOf(unshown()), { label: 'smaller causes' });
 
   function link(source: number, target: number, ways: Way[], step: number | null): void {
     const described = step === null ? null : steps.describe(step);
     const [[largest]] = largestFirst(ways, ({ cause }) => split.causes[cause].kind);
-    const isOfMany = step === null && (nodes[target].kind === 'bend' || target === otherCauses);
+    const isOfMany = step === null && !nodes[target].causeKind;
     const endsIn = isOfMany ? null : split.causes[largest.cause].kind;
     const keyed = described && { ...described, key: stepKey(described) };
     links.push({ source, target, seconds: secondsOf(ways), step: keyed, endsIn });
@@ -72,7 +89,7 @@ export function chainGraphOf(split: TimeSplit): ChainGraph {
       link(node, bend, ways, step);
       node = bend;
     }
-    for (const [target, own] of groupBy(ways, ({ cause }) => causeNodes.get(cause) ?? otherCauses!)) {
+    for (const [target, own] of groupBy(ways, ({ cause }) => causeNodes.get(cause)!)) {
       link(node, target, own, step);
     }
   }

@@ -2,7 +2,7 @@ import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
 import { CPU_NUMBERS } from '@/lib/query/filter-marks';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import { lastStartedBy } from './stretches';
+import { Bookmarks } from './bookmarks';
 
 /** Who had each CPU. A turn lasts from one switch to the next, and each CPU has a range of turns in order of time. */
 export class CpuTurns {
@@ -10,6 +10,7 @@ export class CpuTurns {
   private readonly first = new Int32Array(CPU_NUMBERS + 1);
   private readonly startNs: Float64Array;
   private readonly thread: Int32Array;
+  private readonly bookmarks: Bookmarks;
 
   constructor({ profile }: IndexedReport) {
     const { length, columns } = profile.tables.scheduler!;
@@ -20,6 +21,7 @@ export class CpuTurns {
     for (let each = 1; each <= CPU_NUMBERS; each++) first[each] += first[each - 1] + Math.sign(first[each]);
     this.startNs = new Float64Array(first[CPU_NUMBERS]);
     this.thread = new Int32Array(first[CPU_NUMBERS]);
+    this.bookmarks = new Bookmarks(this.startNs, CPU_NUMBERS);
     const next = first.slice();
     for (let row = 0; row < length; row++) {
       if (kind[row] === SchedulerKind.WAKEUP) continue;
@@ -46,7 +48,7 @@ export class CpuTurns {
   }
 
   private turnAt(cpu: number, timeNs: number): number {
-    return lastStartedBy(this.startNs, this.first[cpu], this.first[cpu + 1], timeNs);
+    return this.bookmarks.find(cpu, this.first[cpu], this.first[cpu + 1], timeNs);
   }
 }
 

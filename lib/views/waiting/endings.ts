@@ -1,11 +1,11 @@
 // Who or what ended each sleep. The rules are in docs/waiting.md.
-import { CallFlag, Seen } from '@/lib/profile/event-kinds';
-import { NONE, type Profile } from '@/lib/profile/profile';
-import { deviceLabel } from '@/lib/profile/resources';
+import { CallFlag, Seen, type SchedulerEvents } from '@/lib/profile/event-kinds';
+import { NONE } from '@/lib/profile/profile';
+import { deviceLabel, type Resource } from '@/lib/profile/resources';
 import { allSyscallNames } from '@/lib/profile/syscall-names';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { Purpose, purposesOf } from './call-purposes';
-import { cpuTurnsOf } from './cpu-turns';
+import { cpuTurnsOf, type CpuTurns } from './cpu-turns';
 import { UNKNOWN_WAITS, type UnknownWait } from './describe';
 import { Handling, InterruptContext } from './interrupt-context';
 import { NeedJudge } from './needs';
@@ -55,22 +55,32 @@ function findEndings(report: IndexedReport): Endings {
 const Errno = { EINTR: 4, EAGAIN: 11, ETIME: 62, ETIMEDOUT: 110, FIRST_RESTART: 512 } as const;
 /** Where interrupts are not logged: a disk's wakeup follows the completion on the same CPU within this time. */
 const LONGEST_COMPLETION_NS = 500_000;
+/** A network card's packet wakes its reader within this time of the card's interrupt. */
+const LONGEST_DELIVERY_NS = 2_000_000;
 
 class EndingFinder {
   readonly endings: Endings;
-  private readonly profile: Profile;
+  private readonly events: SchedulerEvents['columns'];
+  private readonly resources: Resource[];
+  private readonly isIdleTask: Uint8Array;
+  private readonly hasInterrupts: boolean;
   private readonly purposes: Uint8Array;
   private readonly calls: ThreadCalls | null;
   private readonly context: InterruptContext;
+  private readonly turns: CpuTurns;
   private readonly needs: NeedJudge;
   private readonly isKernelOnly: Uint8Array;
   private readonly isTimedSleep: Uint8Array;
 
   constructor(
-    private readonly report: IndexedReport,
+    report: IndexedReport,
     private readonly stretches: Stretches,
   ) {
-    const profile = (this.profile = report.profile);
+    const { profile } = report;
+    this.events = { ...profile.tables.scheduler!.columns };
+    this.resources = profile.resources;
+    this.isIdleTask = Uint8Array.from(profile.threads, ({ tid }) => Number(tid === 0));
+    this.hasInterrupts = !!profile.tables.interrupts;
     const { architecture } = profile.host;
     const { length } = stretches.status;
     this.endings = {
@@ -84,6 +94,7 @@ class EndingFinder {
     const isConnect = Uint8Array.from(allSyscallNames(architecture), (name) => Number(name === 'connect'));
     this.calls = profile.tables.syscalls ? new ThreadCalls(profile, isConnect) : null;
     this.context = new InterruptContext(profile.tables);
+    this.turns = cpuTurnsOf(report);
     this.needs = new NeedJudge(profile, this.calls, socketSidesOf(report));
     this.isKernelOnly = markKernelOnlyStacks(profile);
     this.isTimedSleep = markTimedSleepStacks(report);
@@ -91,12 +102,12 @@ class EndingFinder {
 
   /** Waits must come in the order in which they ended. */
   settle(row: number): void {
-    const { stretches, endings, calls } = this;
-    const events = this.profile.tables.scheduler!.columns;
+    const { stretches, endings, calls, events } = this;
     const wakeup = stretches.wakeup[row];
     const switchOut = stretches.event[row];
     const sleeper = wakeup === NONE ? events.thread[switchOut] : events.target[wakeup];
     const stack = switchOut === NONE ? NONE : events.stack[switchOut];
+    calls?.moveTo(stretches.startNs[row + 1]);
     const call = calls ? calls.callAt(sleeper, stretches.startNs[row]) : NONE;
 
     const isKernelOnly = stack !== NONE && this.isKernelOnly[stack] === 1;
@@ -110,13 +121,18 @@ class EndingFinder {
 
     const waker = wakeup === NONE ? NONE : events.thread[wakeup];
     // The idle task wakes nobody itself: it was only on the CPU when the interrupt came.
-    const isByThread = waker !== NONE && this.profile.threads[waker].tid !== 0;
+    const isByThread = waker !== NONE && !this.isIdleTask[waker];
     const isTimed = call !== NONE ? this.timedOut(row, call, purpose) : !isByThread && this.isTimed(purpose, stack);
     if (isTimed && stretches.status[row] !== Status.UNINTERRUPTIBLE) this.end(row, Ending.TIMER, NONE);
     else if (isByThread) this.end(row, Ending.THREAD, waker);
     else if (wakeup !== NONE) this.settleInterrupt(row, events.cpu[wakeup], events.timeNs[wakeup], purpose, transfer);
     else this.giveUp(row, this.whyNoWakeup(row, sleeper));
     endings.need[row] = this.needs.judge(sleeper, stretches.status[row], syscall, purpose, transfer);
+  }
+
+  /** V8 looks up a negative index as a property's name, which is many times slower. */
+  private resourceAt(index: number): Resource | undefined {
+    return index === NONE ? undefined : this.resources[index];
   }
 
   private end(row: number, ending: number, source: number): void {
@@ -146,7 +162,7 @@ class EndingFinder {
     const { seen, error, result } = this.calls!.columns;
     if (purpose === Purpose.SLEEP) return error[call] !== Errno.EINTR && error[call] < Errno.FIRST_RESTART;
     if (!(seen[call] & Seen.EXIT)) return false;
-    const resource = this.profile.resources[this.endings.resource[row]];
+    const resource = this.resourceAt(this.endings.resource[row]);
     const hasExpired =
       error[call] === Errno.ETIMEDOUT ||
       error[call] === Errno.ETIME ||
@@ -176,7 +192,7 @@ class EndingFinder {
     else if (handling === Handling.NETWORK) this.settlePacket(row, cpu, nowNs);
     else if (handling === Handling.TIMERS) this.end(row, Ending.TIMER, NONE);
     else if (handling === Handling.OTHER) this.giveUp(row, 'other-interrupt');
-    else if (this.profile.tables.interrupts) this.giveUp(row, 'unlogged-interrupt');
+    else if (this.hasInterrupts) this.giveUp(row, 'unlogged-interrupt');
     else this.settleWithoutInterrupts(row, cpu, nowNs, purpose, transfer);
   }
 
@@ -185,7 +201,7 @@ class EndingFinder {
     const mayWaitForDisk = this.stretches.status[row] === Status.UNINTERRUPTIBLE || purpose === Purpose.COMPLETION;
     const device = mayWaitForDisk ? this.context.deviceCompletedSince(nowNs - LONGEST_COMPLETION_NS) : NONE;
     if (device !== NONE) return this.end(row, Ending.DISK, device);
-    const resource = this.profile.resources[this.endings.resource[row]];
+    const resource = this.resourceAt(this.endings.resource[row]);
     if (resource?.kind === 'socket' && resource.protocol !== 'unix') return this.settlePacket(row, cpu, nowNs);
     // No interrupt ends a read of a pipe or a file, so a descriptor without a name is a socket or a device here.
     const sender = resource?.kind === 'unnamed' && !mayWaitForDisk ? this.senderOn(cpu, nowNs, row) : NONE;
@@ -197,14 +213,17 @@ class EndingFinder {
     const socket = this.endings.resource[row];
     const sender = this.senderOn(cpu, nowNs, row);
     if (sender !== NONE) this.end(row, Ending.THREAD, sender);
-    else if (isLoopback(this.profile.resources[socket]) || this.mayHideSender(cpu, nowNs)) {
+    else if (isLoopback(this.resourceAt(socket)) || this.mayHideSender(cpu, nowNs, socket)) {
       this.giveUp(row, 'unseen-sender');
-    } else this.end(row, Ending.NETWORK, this.profile.resources[socket]?.kind === 'socket' ? socket : NONE);
+    } else this.end(row, Ending.NETWORK, this.resourceAt(socket)?.kind === 'socket' ? socket : NONE);
   }
 
-  /** Without system calls, nothing says whether the thread that was interrupted was sending. */
-  private mayHideSender(cpu: number, nowNs: number): boolean {
-    return !this.calls && this.profile.threads[cpuTurnsOf(this.report).threadOn(cpu, nowNs)]?.tid !== 0;
+  /** The thread on the CPU may have been sending in a call that was not logged, unless the packet is known to be from afar. */
+  private mayHideSender(cpu: number, nowNs: number, socket: number): boolean {
+    const resource = this.resourceAt(socket);
+    const hasPeer = resource?.kind === 'socket' && resource.remote !== null;
+    if (hasPeer || this.context.followsDeviceSince(nowNs - LONGEST_DELIVERY_NS)) return false;
+    return !this.isIdleTask[this.turns.threadOn(cpu, nowNs)];
   }
 
   /**
@@ -212,13 +231,13 @@ class EndingFinder {
    * close. NONE if the thread on the CPU was in no such call.
    */
   private senderOn(cpu: number, nowNs: number, row: number): number {
-    const { calls, profile } = this;
-    const thread = calls ? cpuTurnsOf(this.report).threadOn(cpu, nowNs) : NONE;
+    const { calls } = this;
+    const thread = calls ? this.turns.threadOn(cpu, nowNs) : NONE;
     const call = thread === NONE ? NONE : calls!.callAt(thread, nowNs);
     if (call === NONE) return NONE;
     const { resource, number, flags, timeNs } = calls!.columns;
-    const sentOn = profile.resources[resource[call]];
-    const awaited = profile.resources[this.endings.resource[row]];
+    const sentOn = this.resourceAt(resource[call]);
+    const awaited = this.resourceAt(this.endings.resource[row]);
     if (areTwoEnds(sentOn, awaited)) return thread;
     const isTransfer = this.purposes[number[call]] === Purpose.SEND || (flags[call] & CallFlag.READS) !== 0;
     const maySend =

@@ -1,8 +1,10 @@
 // The walk along wait chains. A sleep that another thread ended is charged to that thread's own time over the same span.
 import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
+import { Bookmarks } from './bookmarks';
 import { Ending, endingsOf, UNKNOWN_REASONS, type Endings } from './endings';
 import { isAsleep, Status, stretchAt, stretchesOf, type Stretches } from './stretches';
+import { sumBy } from './sums';
 
 /** The part of a stretch that the walk is at. One object serves the whole walk, so nothing may keep it. */
 export interface Piece {
@@ -36,13 +38,16 @@ export interface Choice {
 }
 
 /**
- * Threads that queue behind one another each wait for all those ahead, so the steps grow with the square of their number.
+ * A large trace has millions of steps, and threads that queue behind one another each wait for all those ahead.
  * Past this many, only slices of each thread's time are followed, evenly spread, and stand for the rest.
  */
-const MOST_STEPS = 6_000_000;
+const MOST_STEPS = 1_000_000;
+/** After this share of the steps that it may take, a walk can tell whether it will need more. */
+const TRIAL_SHARE = 0.05;
 const SLICES = 32;
-const THINNING_FACTOR = 16;
-const MOST_THINNING = THINNING_FACTOR ** 3;
+/** A walk follows one part in `thinning` of the time. */
+const THINNING_FACTOR = 4;
+const MOST_THINNING = THINNING_FACTOR ** 6;
 const GOLDEN_RATIO = 0.618034;
 
 /** A visitor that has seen all the chosen time, and whether it saw only slices of it. */
@@ -54,9 +59,8 @@ export function followChains<Visitor extends ChainVisitor>(
 ): { visitor: Visitor; isEstimate: boolean } {
   for (let thinning = 1; ; thinning *= THINNING_FACTOR) {
     const visitor = newVisitor();
-    const walk = new Walk(report, visitor, choice.cpus, thinning, thinning < MOST_THINNING ? mostSteps : Infinity);
-    if (choice.threads.every((thread) => walk.followThread(thread, choice)))
-      return { visitor, isEstimate: thinning > 1 };
+    const walk = new Walk(report, visitor, choice, thinning, thinning < MOST_THINNING ? mostSteps : Infinity);
+    if (choice.threads.every((thread) => walk.followThread(thread))) return { visitor, isEstimate: thinning > 1 };
   }
 }
 
@@ -66,23 +70,33 @@ const BEFORE_FIRST_RECORD = UNKNOWN_REASONS.indexOf('before-first-record');
 class Walk {
   private readonly stretches: Stretches;
   private readonly endings: Endings;
+  private readonly bookmarks: Bookmarks;
   private readonly piece: Piece = { thread: 0, row: 0, fromNs: 0.5, toNs: 0.5, weightNs: 0.5 };
   /** The wakers' spans that are still to be split: thread, from, to, path and wakeup in turn. Chains outgrow the call stack. */
   private readonly pending: number[] = [];
+  private steps = 0;
+  /** The steps in the chosen threads' own time: so far, and about how many there will be. */
+  private ownSteps = 0;
+  private readonly allOwnSteps: number;
 
   constructor(
     report: IndexedReport,
     private readonly visitor: ChainVisitor,
-    private readonly cpus: Uint8Array | null,
+    private readonly choice: Choice,
     private readonly thinning: number,
-    private stepsLeft: number,
+    private readonly mostSteps: number,
   ) {
     this.stretches = stretchesOf(report);
     this.endings = endingsOf(report);
+    this.bookmarks = new Bookmarks(this.stretches.startNs, report.profile.threads.length);
+    const rowAt = (thread: number, timeNs: number): number => stretchAt(this.stretches, thread, timeNs);
+    this.allOwnSteps =
+      sumBy(choice.threads, (thread) => rowAt(thread, choice.toNs) - rowAt(thread, choice.fromNs)) / thinning;
   }
 
-  /** False once it has taken too many steps. */
-  followThread(thread: number, choice: Choice): boolean {
+  /** False once it is bound to take too many steps. */
+  followThread(thread: number): boolean {
+    const { choice } = this;
     const { first, end, startNs, status } = this.stretches;
     const isAbsent = (row: number): number => Number(status[row] === Status.ABSENT);
     const fromNs = Math.max(choice.fromNs, startNs[first[thread] + isAbsent(first[thread])]);
@@ -102,12 +116,14 @@ class Walk {
 
   private followSpan(thread: number, fromNs: number, toNs: number): boolean {
     const { end, startNs, status, cpu } = this.stretches;
-    const { pending, cpus } = this;
+    const { pending, mostSteps } = this;
+    const { cpus } = this.choice;
     for (let row = stretchAt(this.stretches, thread, fromNs); row < end[thread] && startNs[row] < toNs; row++) {
       if (status[row] === Status.ABSENT || (cpus && !cpus[cpu[row]])) continue;
       this.visit(thread, row, fromNs, toNs, START, Infinity);
       while (pending.length > 0) this.splitPending();
-      if (this.stepsLeft < 0) return false;
+      const stepsInAll = this.steps * Math.max(1, this.allOwnSteps / ++this.ownSteps);
+      if (this.steps > mostSteps * TRIAL_SHARE && stepsInAll > mostSteps) return false;
     }
     return true;
   }
@@ -120,7 +136,8 @@ class Walk {
     const fromNs = pending.pop()!;
     const thread = pending.pop()! | 0;
     const end = stretches.end[thread];
-    for (let row = stretchAt(stretches, thread, fromNs); row < end && stretches.startNs[row] < toNs; row++) {
+    const first = this.bookmarks.find(thread, stretches.first[thread], end, fromNs);
+    for (let row = first; row < end && stretches.startNs[row] < toNs; row++) {
       this.visit(thread, row, fromNs, toNs, path, wakeup);
     }
   }
@@ -134,7 +151,7 @@ class Walk {
     piece.toNs = Math.min(toNs, stretches.startNs[row + 1]);
     if (piece.toNs <= piece.fromNs) return;
     piece.weightNs = (piece.toNs - piece.fromNs) * this.thinning;
-    this.stepsLeft--;
+    this.steps++;
 
     const status = stretches.status[row];
     const wakeup = stretches.wakeup[row];

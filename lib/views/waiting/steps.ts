@@ -29,19 +29,23 @@ export class Steps {
   private readonly nameOfCall: (syscall: number) => string;
   private readonly places: (NameMarks & { name: string })[] = [];
   private readonly placeOfName = new Map<string, number>();
-  private readonly placeOfResource = new Map<number, number>([[NONE, NONE]]);
+  /** By resource, after an entry for NONE. */
+  private readonly placeOfResource: (number | undefined)[];
   /** By step: whether any of its waits held its thread up. */
   private readonly blocks: boolean[] = [];
 
   constructor(private readonly report: IndexedReport) {
     this.threads = likeThreadsOf(report);
     this.endings = endingsOf(report);
+    this.placeOfResource = Array.from({ length: report.profile.resources.length + 1 }, (_, at) =>
+      at === 0 ? NONE : undefined,
+    );
     this.nameOfCall = syscallNamer(report.profile.host.architecture);
   }
 
   ofWait({ thread, row }: Piece): number {
     const { syscall, resource, need } = this.endings;
-    const place = this.placeOfResource.get(resource[row]) ?? this.addPlace(resource[row]);
+    const place = this.placeOfResource[resource[row] - NONE] ?? this.addPlace(resource[row]);
     const step = this.steps.intern(this.threads.ofThread[thread], syscall[row], place);
     if (need[row] === Need.BLOCKED) this.blocks[step] = true;
     return step;
@@ -84,8 +88,7 @@ export class Steps {
     if (!this.placeOfName.has(key)) this.placeOfName.set(key, this.places.push(named) - 1);
     // A descriptor's number names nothing.
     const place = resource.kind === 'unnamed' ? NONE : this.placeOfName.get(key)!;
-    this.placeOfResource.set(index, place);
-    return place;
+    return (this.placeOfResource[index - NONE] = place);
   }
 }
 

@@ -18,8 +18,8 @@ export interface Story {
   /** In percent. */
   share: number;
   cause: Cause;
-  /** The last wait on the way is for a lock. */
-  isBehindLock: boolean;
+  /** The heaviest way. */
+  chain: Step[];
 }
 
 /** As in `TimeSplit.keys`. Ending.CPU stands for those threads' run queue too. */
@@ -50,14 +50,14 @@ export function storyOf(report: IndexedReport, filter: Filter, resource?: Resour
   const { name, count } = split.chosen;
   const spends = name ? `${name} spends ${amount} of its time` : `${count} threads spend ${amount} of their time`;
   const speed = cause.kind === 'disk' ? diskSpeed(report, filter, split.keys[ways[0].cause].source) : '';
-  const isOwnTurn = chain.length === 1 && chain[0].doing !== 'waiting';
+  const addsNothing = chain.length === 1 && !chain[0].syscall && !speed;
   const ofEachKind = [...groupBy(ways, ({ steps }) => split.sums.steps.threadsOf(steps[0]))]
     .map(([threads, own]) => ({ name: threads.name, seconds: secondsOf(own) }))
     .sort((a, b) => b.seconds - a.seconds);
   const largest = ofEachKind.slice(0, MOST_NAMED).map((each) => `${each.name} (${percent(each.seconds)})`);
   const sentences = [
     largest.length > 1 ? `The largest parts are those of ${formatList(largest)}.` : '',
-    isOwnTurn ? '' : `${chainInWords(chain, count === 1 || name === chain[0].thread)}${speed}.`,
+    addsNothing ? '' : `${chainInWords(chain, count === 1 || name === chain[0].thread)}${speed}.`,
     ...cpuSentences(split, ways),
     cause.reason ? UNKNOWN_WAITS[cause.reason].meaning : '',
     isUnsure ? `The trace does not show what another ${percent(unknownSeconds)} ends in.` : '',
@@ -67,7 +67,7 @@ export function storyOf(report: IndexedReport, filter: Filter, resource?: Resour
     detail: sentences.filter(Boolean).join(' '),
     share: (100 * secondsOf(ways)) / split.seconds,
     cause,
-    isBehindLock: chain.at(-2)?.isLock ?? false,
+    chain,
   };
 }
 

@@ -30,6 +30,8 @@ export interface Stretches {
   cpu: Uint16Array;
   /** The row of the scheduler's events at which it took this status, or NONE. */
   event: Int32Array;
+  /** 1 where it began as the thread left a CPU. */
+  followsSwitch: Uint8Array;
   /** The row of the wakeup that ended it, or NONE. */
   wakeup: Int32Array;
   /** The rows of all sleeps, and of the absences that a wakeup ended, in the order in which they ended. */
@@ -117,6 +119,7 @@ class Replay {
       status: new Uint8Array(room),
       cpu: new Uint16Array(room),
       event: new Int32Array(room),
+      followsSwitch: new Uint8Array(room),
       wakeup: new Int32Array(room),
       waits: new Int32Array(room),
     };
@@ -169,6 +172,7 @@ class Replay {
     const wasRunning = this.stretches.status[this.latest[thread]] === Status.RUNNING;
     this.close(thread, now, wasRunning ? Next.CONFIRMS : Next.CONTRADICTS, NONE);
     this.begin(thread, now, kind, cpu, event);
+    this.stretches.followsSwitch[this.latest[thread]] = 1;
   }
 
   private switchIn(thread: number, now: number, cpu: number, event: number): void {

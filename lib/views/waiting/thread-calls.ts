@@ -4,15 +4,16 @@ import { NONE, type Profile } from '@/lib/profile/profile';
 /** A loop that polls may look at the clock or the like before it reads. */
 const CALLS_AFTER_A_POLL = 4;
 
-/** Finds the system call that a thread was in. Each thread must be asked about in order of time. */
+/** Finds the system call that a thread was in. It must be moved through the trace in order of time. */
 export class ThreadCalls {
   readonly columns: SyscallEvents['columns'];
   /** By call: the same thread's next, or NONE. */
   private readonly following: Int32Array;
-  /** By thread: the last call that has begun, and the one after it. Either can be NONE. */
+  /** By thread: its first call, and the last that has begun. Either can be NONE. */
+  private readonly first: Int32Array;
   private readonly begun: Int32Array;
-  private readonly upcoming: Int32Array;
-  /** By thread: the resource that it last wrote to before the time that was asked about, or NONE. */
+  private nextCall = 0;
+  /** By thread: the resource that it last wrote to so far, or NONE. */
   readonly lastWritten: Int32Array;
   /** By resource: whether anything was written to it, and whether it was the subject of a `connect`. */
   readonly wasWritten: Uint8Array;
@@ -20,35 +21,42 @@ export class ThreadCalls {
 
   constructor({ tables, threads, resources }: Profile, connectNumbers: Uint8Array) {
     const { length, columns } = tables.syscalls!;
-    this.columns = columns;
+    this.columns = { ...columns };
     this.begun = new Int32Array(threads.length).fill(NONE);
     this.lastWritten = new Int32Array(threads.length).fill(NONE);
-    const upcoming = (this.upcoming = new Int32Array(threads.length).fill(NONE));
+    const first = (this.first = new Int32Array(threads.length).fill(NONE));
     const following = (this.following = new Int32Array(length));
     const wasWritten = (this.wasWritten = new Uint8Array(resources.length));
     const wasConnected = (this.wasConnected = new Uint8Array(resources.length));
     const { thread, number, flags, resource } = columns;
     for (let call = length - 1; call >= 0; call--) {
-      following[call] = upcoming[thread[call]];
-      upcoming[thread[call]] = call;
+      following[call] = first[thread[call]];
+      first[thread[call]] = call;
       if (resource[call] === NONE) continue;
       if (flags[call] & CallFlag.WRITES) wasWritten[resource[call]] = 1;
       else if (connectNumbers[number[call]]) wasConnected[resource[call]] = 1;
     }
   }
 
-  /** A row of the table of system calls, or NONE. */
-  callAt(thread: number, nowNs: number): number {
-    const { timeNs, durationNs, seen, flags, resource } = this.columns;
-    let begun = this.begun[thread];
-    let upcoming = this.upcoming[thread];
-    while (upcoming !== NONE && timeNs[upcoming] <= nowNs) {
-      begun = upcoming;
-      upcoming = this.following[begun];
-      if (flags[begun] & CallFlag.WRITES) this.lastWritten[thread] = resource[begun];
+  moveTo(nowNs: number): void {
+    const { begun, lastWritten } = this;
+    const { timeNs, thread, flags, resource } = this.columns;
+    let call = this.nextCall;
+    for (; call < timeNs.length && timeNs[call] <= nowNs; call++) {
+      begun[thread[call]] = call;
+      if (flags[call] & CallFlag.WRITES) lastWritten[thread[call]] = resource[call];
     }
-    this.begun[thread] = begun;
-    this.upcoming[thread] = upcoming;
+    this.nextCall = call;
+  }
+
+  /** A row of the table of system calls, or NONE. The moment is not later than the one that it was moved to. */
+  callAt(thread: number, nowNs: number): number {
+    const { timeNs, durationNs, seen, flags, thread: threadOf } = this.columns;
+    let begun = this.begun[thread];
+    while (begun !== NONE && timeNs[begun] > nowNs) {
+      begun = begun === this.first[thread] ? NONE : threadOf.lastIndexOf(thread, begun - 1);
+    }
+    const upcoming = begun === NONE ? this.first[thread] : this.following[begun];
     // A call whose entry is not in the trace has the time of its exit.
     if (upcoming !== NONE && seen[upcoming] === Seen.EXIT) return upcoming;
     if (begun === NONE || flags[begun] & CallFlag.SPANS_LOSS) return NONE;

@@ -3,8 +3,8 @@ import { sortRows } from '@/lib/base/sorted';
 import { measuresCpuTime } from '@/lib/profile/event-names';
 import { defaultEvent, NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
+import { Bookmarks } from './bookmarks';
 import type { Piece } from './follow';
-import { lastStartedBy } from './stretches';
 import type { Sums } from './sums';
 
 /** The samples of CPU time, in a range for each thread and in order of time: what a thread ran while others waited. */
@@ -13,6 +13,7 @@ export class ThreadSamples {
   private readonly first: Int32Array;
   private readonly timeNs: Float64Array;
   private readonly stack: Int32Array;
+  private readonly bookmarks: Bookmarks;
 
   constructor({ profile }: IndexedReport) {
     const { name, samples } = defaultEvent(profile);
@@ -25,13 +26,14 @@ export class ThreadSamples {
     for (const row of sortRows(allRows(timeNs.length), timeNs)) rows[next[samples.thread[row]]++] = row;
     this.timeNs = picked(timeNs, rows);
     this.stack = picked(samples.stack, rows);
+    this.bookmarks = new Bookmarks(this.timeNs, profile.threads.length);
   }
 
   /** Counts the samples within a piece, by `key` and stack. */
   count({ thread, fromNs, toNs }: Piece, key: number, sums: Sums): void {
     const { timeNs, stack } = this;
     const end = this.first[thread + 1];
-    for (let at = lastStartedBy(timeNs, this.first[thread], end, fromNs); at < end && timeNs[at] < toNs; at++) {
+    for (let at = this.bookmarks.find(thread, this.first[thread], end, fromNs); at < end && timeNs[at] < toNs; at++) {
       if (timeNs[at] >= fromNs && stack[at] !== NONE) sums.add(key, stack[at], 0, 1);
     }
   }

@@ -1,5 +1,3 @@
-import { SchedulerKind } from '@/lib/profile/event-kinds';
-import { NONE } from '@/lib/profile/profile';
 import { NO_FILTER, type Filter } from '@/lib/query/filter';
 import { CPU_NUMBERS, markCpus, rangeNs } from '@/lib/query/filter-marks';
 import { IndexedReport } from '@/lib/query/indexed-report';
@@ -83,17 +81,13 @@ class ThreadClocks {
 
   private addThread(thread: number, fromNs: number, toNs: number, cpus: Uint8Array | null): void {
     const stretches = stretchesOf(this.report);
-    const { end, startNs, status, cpu, event } = stretches;
-    const events = this.report.profile.tables.scheduler!.columns;
+    const { end, startNs, status, cpu, followsSwitch } = stretches;
     for (let row = stretchAt(stretches, thread, fromNs); row < end[thread] && startNs[row] < toNs; row++) {
       if (cpus && !cpus[cpu[row]]) continue;
       const lastedNs = Math.max(0, Math.min(startNs[row + 1], toNs) - Math.max(startNs[row], fromNs));
       this.nanoseconds[thread * STATUS_COUNT + status[row]] += lastedNs;
       if (status[row] === Status.RUNNING) this.busyNs[cpu[row]] += lastedNs;
-      const cause = event[row];
-      if (cause === NONE || events.kind[cause] === SchedulerKind.WAKEUP || events.thread[cause] !== thread) continue;
-      // The part of a stretch that follows a loss has the same event.
-      if (events.timeNs[cause] === startNs[row] && startNs[row] >= fromNs) this.switches[thread]++;
+      if (startNs[row] >= fromNs) this.switches[thread] += followsSwitch[row];
     }
   }
 }
