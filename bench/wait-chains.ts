@@ -34,7 +34,8 @@ const ask = (view: ViewName, query: string) => (report: IndexedReport) =>
   JSON.stringify(views[view].answer(report, new URLSearchParams(query)));
 const CASES: Record<string, (report: IndexedReport) => unknown> = {
   'a chain, as the first question': ask('why', chosen),
-  'the same threads, in half of the time': ask('why', `${chosen}&from=${endOfTrace(named.profile) / 2e9}`),
+  'the same chain under a new filter': ask('why', `${chosen}&from=0`),
+  'in half of the time': ask('why', `${chosen}&from=${endOfTrace(named.profile) / 2e9}`),
   'its flame graph': ask('chainFlame', chosen),
   'the chains of all threads': ask('why', 'all=1'),
 };

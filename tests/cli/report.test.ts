@@ -110,6 +110,28 @@ describe('report', () => {
   });
 });
 
+describe('why', () => {
+  test('prints the chosen threads’ causes as text and as JSON', () => {
+    const { causes, seconds } = JSON.parse(run(['why', mixedArchive, '--tid', '155', '--format', 'json']).stdout);
+    expect(seconds).toBeCloseTo(23.9, 0);
+    expect(causes[0]).toMatchObject({ kind: 'cpu', thread: 'worker-1', seconds: expect.closeTo(11.3, 1) });
+    expect(run(['why', mixedArchive, '--tid', '155']).stdout).toMatch(/^worker-1 spends 4\d% of its time running\./);
+    expect(run(['why', mixedArchive, '--tid', '99999'])).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/^No thread/),
+    });
+  });
+
+  test('says what an input without switches lacks', () => {
+    writeFileSync(join(folder, 'cpu.folded'), 'main;work 5\n');
+    const { status, stderr } = run(['why', 'cpu.folded']);
+    expect([status, stderr]).toEqual([
+      1,
+      expect.stringMatching(/cpu\.folded: This input has no switch and wakeup records/),
+    ]);
+  });
+});
+
 describe('diff', () => {
   test('puts the largest increase first', () => {
     const { functions } = JSON.parse(run(['diff', 'web1', 'web2', '--format', 'json']).stdout);
