@@ -1,6 +1,6 @@
 // Times wait chains and the bottleneck, as a query worker runs them, with the JSON of their answers.
 //
-//     npx tsx bench/wait-chains.ts ARCHIVE [--comm pgbench]       such as the 32-CPU archive that `npm run bench` makes
+//     npx tsx bench/wait-chains.ts [ARCHIVE] [--comm pgbench]      by default, a PostgreSQL capture grown to 32 CPUs
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { formatCount } from '@/lib/base/format';
@@ -11,13 +11,13 @@ import { bottleneck } from '@/lib/views/findings/bottleneck-rule';
 import { Trace } from '@/lib/views/findings/trace';
 import { views, type ViewName } from '@/lib/views/views';
 import { endOfTrace } from '@/lib/views/waiting/stretches';
+import { referenceArchive } from './reference-archive';
 import { median, millisecondsOf } from './timing';
 
 const RUNS = 5;
 
 const { values, positionals } = parseArgs({ options: { comm: { type: 'string' } }, allowPositionals: true });
-const [path] = positionals;
-if (!path) throw new Error('Give an archive.');
+const path = positionals[0] ?? referenceArchive();
 const { report: named } = await loadReport([{ name: basename(path), path }]);
 const { scheduler, syscalls } = named.profile.tables;
 const chosen = `comm=${values.comm ?? 'pgbench'}`;

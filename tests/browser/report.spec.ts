@@ -196,7 +196,7 @@ test('waiting shows thread times, wakers, and sleep by system call in an off-CPU
   reportOf,
 }) => {
   await page.goto(`/reports/${await reportOf(mixedArchive)}/waiting`);
-  await expect(rowsOf(page, 'Thread times').first()).toContainText(/worker-1.*11\.3 s5\.\d+ s.*interrupt/);
+  await expect(rowsOf(page, 'Thread times').first()).toContainText(/worker-1.*11\.3 s5\.\d+ s.*timer×454/);
   await page
     .getByRole('table', { name: 'Sleep by system call' })
     .getByRole('button', { name: 'Uninterruptible' })
