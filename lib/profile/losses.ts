@@ -60,9 +60,9 @@ export class Losses {
 
 /** "Records of CPU 1-3 are missing for 23.3 s." Null where none are. */
 export function describeLosses({ losses = [] }: Recording): string | null {
-  if (losses.length === 0) return null;
   const byCpu = new Losses(losses);
-  const cpus = [...new Set(losses.map(({ cpu }) => cpu))];
+  const cpus = [...new Set(losses.map(({ cpu }) => cpu))].filter((cpu) => byCpu.missingNsOn(cpu) > 0);
+  if (cpus.length === 0) return null;
   const times = new Set(cpus.map((cpu) => formatDuration(byCpu.missingNsOn(cpu))));
   const longest = formatDuration(cpus.reduce((most, cpu) => Math.max(most, byCpu.missingNsOn(cpu)), 0));
   return `Records of CPU ${formatCpuList(cpus)} are missing for ${times.size > 1 ? 'up to ' : ''}${longest}.`;

@@ -182,7 +182,7 @@ describe('one CPU of the sample’s four gives no finding about waits or load, a
     const { causes, missing } = why(report, 'all=1');
     expect(causes[0]).toMatchObject({ kind: 'unknown', reason: 'missing-records' });
     expect(causes.filter(({ kind }: any) => kind !== 'unknown' && kind !== 'cpu')).toEqual([]);
-    expect(missing[0]).toMatch(/^Records of CPU [01]-3 are missing/);
+    expect(missing[0]).toMatch(/^Records of CPU 1-3 are missing/);
   });
 });
 
