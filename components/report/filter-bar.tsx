@@ -8,6 +8,7 @@ import { Button, Chip, Notice, Select, StateLabel, Switch } from '@/components/u
 import { plural } from '@/lib/base/format';
 import { STATE_NAMES } from '@/lib/profile/profile';
 import { showsIdle } from '@/lib/query/filter';
+import { hasTimeline } from '@/lib/views/tracks/describe';
 import { isUnavailable, useAbout } from './about';
 import { clearFilter, NARROWING_PARAMETERS, toggled, useFilter } from './filter';
 import { FilterDialog } from './filter-dialog';
@@ -133,7 +134,7 @@ export function FilterBar(): ReactNode {
           </Button>
         )}
         <span className="spacer" />
-        {!has.times && <span className="muted">No timeline: this recording has no times.</span>}
+        {!hasTimeline(has) && <span className="muted">No timeline: this recording has no times.</span>}
         {events.length > 1 && (
           <Select
             aria-label="Event"
