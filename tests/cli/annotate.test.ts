@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { HOT_SAMPLING } from '../support/hot-program';
 import { perfCanRecord, perfWorkshop } from '../support/perf-recording';
 import { corpusArchive } from '../support/reports';
 import { tickscope } from '../support/server';
@@ -29,7 +30,7 @@ describe.skipIf(!perfCanRecord() || !hasTools('g++', 'clang++', 'objdump', 'addr
         const [compiler, ...flags] = build.split(' ');
         shop.run(compiler, '-O2', ...flags, '-c', HOT, '-o', 'hot.o');
         shop.run(compiler, 'hot.o', '-o', 'hot');
-        shop.run('perf', 'record', '-e', 'cpu-clock:u', '-o', 'perf.data', './hot');
+        shop.run('perf', 'record', ...HOT_SAMPLING, '-o', 'perf.data', './hot');
         const perf = (...args: string[]) => String(shop.run('perf', ...args, '-i', 'perf.data', '--stdio', '-n'));
         const symbols = ['hot', ...(build.includes('split') ? ['hot.dwo'] : [])].flatMap((name) => [
           '--symbols',

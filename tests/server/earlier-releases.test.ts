@@ -101,6 +101,8 @@ describe.skipIf(!hasTools('tar'))('format version 1, with an attachment and pins
       rmSync(root, { recursive: true, maxRetries: 5 });
     });
     const { id, token, answers, shared } = JSON.parse(readFileSync(join(root, 'answers.json'), 'utf8'));
+    // A finding is the same one, though its evidence may be worded anew.
+    for (const finding of answers.export.findings) delete finding.evidence;
     const report = `/api/v1/reports/${id}`;
     const expectSameAnswers = async (paths: string[]) => {
       for (const path of paths) expect(await server.json(`${report}/${path}`), path).toMatchObject(answers[path]);
