@@ -3,6 +3,7 @@ import { TOO_SHORT, type Cursor } from '@/lib/base/cursor';
 import { formatList } from '@/lib/base/format';
 import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { bareEventName } from '@/lib/profile/event-names';
+import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
 import { NONE, type HostFacts, type Loss } from '@/lib/profile/profile';
 import type { LinesOf } from '../linuxki/host-facts';
 import { meaningOf } from '../tracepoints/meanings';
@@ -161,6 +162,11 @@ export class TraceReader {
     const isPerTask = / (-G|--cgroup[ =])/.test(optionsOf(command)) || side.followsThreads;
     const idOf = (tid: number): number => events.lives.idOf(kernelTids.get(tid) ?? tid);
     for (const { timeNs, tid } of this.births) events.lives.noteBirth(idOf(tid), timeNs);
+    if (events.switchSpans.size === 0 && side.hasSwitches && isLinuxAtLeast(host, 4, 17) === false) {
+      this.notes.push(
+        'this kernel marks no preemptions, so they count as sleep. Record with -e sched:sched_switch too.',
+      );
+    }
     const span = this.switches.writeTo(events, isPerTask ?? false, sampled, idOf);
 
     const { notes, ...tables } = events.finish({
