@@ -202,7 +202,7 @@ test('waiting shows thread times, wakers, and sleep by system call in an off-CPU
     .getByRole('button', { name: 'Uninterruptible' })
     .click();
   await page.getByRole('button', { name: 'fdatasync' }).click();
-  await expect(flameOf(page, 'Off-CPU flame graph').selected).toContainText('Uninterruptible 100.00% · 1.13 s');
+  await expect(flameOf(page, 'Off-CPU flame graph').selected).toContainText('Uninterruptible 100.00% · 1.7');
   await expectAccessible(page);
   await page.getByLabel('Kind of sleep').selectOption('Ordinary sleep');
   await expect(page.getByText('No stacks to draw')).toBeVisible();

@@ -4,6 +4,7 @@ import { EVENT_KINDS, SchedulerKind, Seen, type EventTables, type SchedulerEvent
 import { EventBuilder } from '@/lib/profile/event-table';
 import { Losses } from '@/lib/profile/losses';
 import { NONE, type Loss, type Profile } from '@/lib/profile/profile';
+import { NARROW_CALLS } from '@/lib/profile/syscall-names';
 import { CallBuilder } from './call-builder';
 import { followDescriptors } from './descriptors';
 import { describeDevices } from './devices';
@@ -113,7 +114,10 @@ function noteCallsAtSwitches(
     for (; next < timeNs.length && timeNs[next] <= now; next++) latestCall[thread[next]] = next;
     const call = latestCall[columns.thread[row]];
     if (call === NONE) continue;
-    const isInside = seen[call] === Seen.ENTRY ? columns.syscall[row] === NONE : now < timeNs[call] + durationNs[call];
+    // A collector may log switches for seconds before it logs calls, and the thread then goes through many.
+    const logged = columns.syscall[row];
+    if (seen[call] === Seen.EXIT && logged !== NONE && logged !== number[call] % NARROW_CALLS) continue;
+    const isInside = seen[call] === Seen.ENTRY ? logged === NONE : now < timeNs[call] + durationNs[call];
     if (isInside) columns.syscall[row] = number[call];
   }
 }

@@ -108,7 +108,7 @@ class EndingFinder {
     const sleeper = wakeup === NONE ? events.thread[switchOut] : events.target[wakeup];
     const stack = switchOut === NONE ? NONE : events.stack[switchOut];
     calls?.moveTo(stretches.startNs[row + 1]);
-    const call = calls ? calls.callAt(sleeper, stretches.startNs[row]) : NONE;
+    const call = this.callOfSleep(sleeper, row, switchOut);
 
     const isKernelOnly = stack !== NONE && this.isKernelOnly[stack] === 1;
     let syscall = call !== NONE ? calls!.columns.number[call] : switchOut === NONE ? NONE : events.syscall[switchOut];
@@ -128,6 +128,14 @@ class EndingFinder {
     else if (wakeup !== NONE) this.settleInterrupt(row, events.cpu[wakeup], events.timeNs[wakeup], purpose, transfer);
     else this.giveUp(row, this.whyNoWakeup(row, sleeper));
     endings.need[row] = this.needs.judge(sleeper, stretches.status[row], syscall, purpose, transfer);
+  }
+
+  /** A call whose entry is not in the trace may have begun after this sleep, and the switch then names another. */
+  private callOfSleep(sleeper: number, row: number, switchOut: number): number {
+    const call = this.calls?.callAt(sleeper, this.stretches.startNs[row]) ?? NONE;
+    if (call === NONE || switchOut === NONE || this.calls!.columns.seen[call] !== Seen.EXIT) return call;
+    const logged = this.events.syscall[switchOut];
+    return logged === NONE || logged === this.calls!.columns.number[call] ? call : NONE;
   }
 
   /** V8 looks up a negative index as a property's name, which is many times slower. */

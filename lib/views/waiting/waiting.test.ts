@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import Papa from 'papaparse';
 import { describe, expect, test } from 'vitest';
 import { query, reportOf } from '@/tests/support/diagram';
-import { corpusArchive, loadReport } from '@/tests/support/reports';
+import { corpusArchive, loadReport, mixedArchive } from '@/tests/support/reports';
 import { corpus, hasCorpus } from '@/tests/support/shared';
 import type { FlameGraph } from '../flame/flame';
 import { syscallNamer } from '@/lib/profile/syscall-names';
@@ -81,6 +81,12 @@ test.each([
   [undefined, [202], ['syscall 202']],
 ])('names the system calls of %s', (architecture, numbers, names) => {
   expect(numbers.map(syscallNamer(architecture))).toEqual(names);
+});
+
+test('a sleep keeps the call that its switch names, where calls were logged only later', async () => {
+  // As in the text of kiinfo -kitrace. 33 of them are in the sample’s first 3.9 s.
+  const fdatasync = waiting('', await loadReport(mixedArchive)).syscalls.find(({ name }) => name === 'fdatasync');
+  expect(fdatasync).toMatchObject({ sleeps: 217, sleepSeconds: expect.closeTo(1.727, 2) });
 });
 
 describe.skipIf(!hasCorpus)('against kiinfo', () => {
