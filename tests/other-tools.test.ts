@@ -31,6 +31,9 @@ test('perf script’s switches are no CPU samples', async () => {
   const report = await load('sched-script.txt');
   expect(schedulerLinesOf(report.profile)).toEqual(['0 4100 sleep 0', '800000 0 preempted 4100']);
   expect(await jsonOf(report)).toMatchObject({ samples: 0, durationSeconds: 0.0008 });
+  const { body } = await exportReport(report, 'text', new URLSearchParams());
+  expect(body).toMatch(/Running +Run queue +Asleep +Switches.*\n +0 ns +0 ns +800 µs +1 +4100 /);
+  expect(body).not.toMatch(/Event +cpu-clock/);
 });
 
 test('no-break spaces read as plain ones', async () => {

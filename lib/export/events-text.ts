@@ -4,6 +4,8 @@ import { USUAL_PAGE } from '@/lib/query/paging';
 import type { EventChange, EventChanges, EventRates } from '@/lib/views/compare/events';
 import { interruptTime } from '@/lib/views/io/interrupts';
 import { countDoubtfulCalls } from '@/lib/views/syscalls/select-calls';
+import { shownTimes } from '@/lib/views/waiting/thread-times';
+import { timedThreads } from '@/lib/views/waiting/waiting';
 import { EVENT_TABLES, type TableRow } from './event-tables';
 import type { EventTableName } from './formats';
 import { alignColumns } from './plain-text';
@@ -105,6 +107,25 @@ function notesOf(name: EventTableName, report: IndexedReport, { filter }: Export
   }
   const doubtful = name === 'syscalls' ? countDoubtfulCalls(report, filter) : 0;
   return doubtful > 0 ? [`  Not counted: ${plural(doubtful, 'call')} during which records are missing.`] : [];
+}
+
+/** The threads that wanted a CPU for longest. */
+export function threadTimesText(report: IndexedReport, { filter, limit: given }: ExportQuery): string[] {
+  const limit = given ?? ROWS;
+  const threads = timedThreads(report, filter).sort(
+    (a, b) => b.runSeconds + b.runQueueSeconds - (a.runSeconds + a.runQueueSeconds),
+  );
+  if (threads.length === 0) return [];
+  const rows = threads.slice(0, limit).map((thread) => {
+    const { runSeconds, runQueueSeconds, sleepSeconds } = shownTimes(thread);
+    const times = [runSeconds, runQueueSeconds, sleepSeconds].map((seconds) => cellText('seconds', seconds));
+    return [...times, formatCount(thread.switches), cellText('tid', thread.tid), thread.name];
+  });
+  return [
+    'THREADS, by the scheduler’s records',
+    ...alignColumns('rrrrrl', [['Running', 'Run queue', 'Asleep', 'Switches', 'TID', 'Thread'], ...rows]),
+    ...(threads.length > limit ? [`  and ${plural(threads.length - limit, 'more thread')}`] : []),
+  ];
 }
 
 /** A section for each table that has rows. */

@@ -72,7 +72,7 @@ export function factsOf({
       ),
     ],
     [has.debugger ? 'Backtraces' : 'Samples', heldSamples > 0 ? formatCount(heldSamples) + implied : ''],
-    ['Event', events.length > 1 || (event !== 'samples' && !has.debugger) ? event + caveat : ''],
+    ['Event', events.length > 1 || (event !== 'samples' && has.samples && !has.debugger) ? event + caveat : ''],
     ['Other events', describeOtherEvents({ event, events })],
     ['Comment', recording.comment ?? ''],
   ];

@@ -15,7 +15,7 @@ import { findingsOf } from '@/lib/views/findings/findings';
 import { aboutOf } from '@/lib/views/overview/about';
 import { namingOf } from '@/lib/views/overview/overview';
 import { debuggerText } from './debugger';
-import { eventsText } from './events-text';
+import { eventsText, threadTimesText } from './events-text';
 import { gpuText } from './gpu';
 import { alignColumns, factsOf, printable, wrap, wholeOf } from './plain-text';
 import type { ExportQuery } from './query';
@@ -44,7 +44,7 @@ export function textReport(selection: Selection, query: ExportQuery): string {
   } else {
     sections.push([about.has.samples ? 'No sample passes the filter.' : 'The capture has no samples.']);
   }
-  sections.push(...eventsText(report, query), findingList(findingsOf(report)));
+  sections.push(threadTimesText(report, query), ...eventsText(report, query), findingList(findingsOf(report)));
   if (about.warnings.length > 0) {
     sections.push([
       'WARNINGS',
