@@ -5,6 +5,7 @@ import { setParams, useParams, withQuery } from '@/components/api';
 import { Button, Dialog, Field, Input, Notice } from '@/components/ui';
 import { parseFilter } from '@/lib/query/filter';
 import type { Capabilities } from '@/lib/views/capabilities';
+import { hasTimeline } from '@/lib/views/tracks/describe';
 import styles from './report.module.css';
 
 const FIELDS: { name: string; label: string; example: string; needs: keyof Capabilities }[] = [
@@ -17,6 +18,11 @@ const FIELDS: { name: string; label: string; example: string; needs: keyof Capab
   { name: 'container', label: 'Container', example: 'name or id', needs: 'containers' },
   { name: 'object', label: 'Object of the leaf', example: 'libc.so.6', needs: 'samples' },
 ];
+
+/** A trace without samples still has the times and CPUs of its other events. */
+function canFilterBy(need: keyof Capabilities, has: Capabilities): boolean {
+  return has[need] || (!has.samples && hasTimeline(has) && (need === 'times' || need === 'cpus'));
+}
 
 interface FilterDialogProps {
   title: string;
@@ -55,7 +61,7 @@ export function FilterDialog({ title, has, prefix = '', onClose }: FilterDialogP
   return (
     <Dialog title={title} onClose={onClose} footer={buttons}>
       <form id="edit-filter" className={styles.filterForm} onSubmit={apply}>
-        {FIELDS.filter(({ needs }) => has?.[needs] ?? true).map(({ name, label, example }) => (
+        {FIELDS.filter(({ needs }) => !has || canFilterBy(needs, has)).map(({ name, label, example }) => (
           <Field key={name} label={label}>
             <Input
               name={name}
