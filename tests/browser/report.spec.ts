@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { readFileSync } from 'node:fs';
 import { setUpOwner, signIn } from '../support/accounts';
 import { runkiArchive, tagged, tarOf, traceFile, USER } from '../support/linuxki';
@@ -261,11 +262,17 @@ test('a queued report says so, and opens by itself once a worker has read it', a
   }
 });
 
-test('a failed report says why and can be tried again, and a missing one says so', async ({ page, server }) => {
+test('a failed report says why, offers a retry if that can help, and a missing one says so', async ({ page, server }) => {
   const id = await server.send(Buffer.from('\xff\xd8\xff\xe0\0\x10JFIF\0\x01\x01\0\0\x01', 'latin1'), 'photo.jpg');
   await page.goto(`/reports/${id}`);
   await expect(page.getByRole('main').getByRole('alert')).toContainText(/No report could be made.*photo\.jpg/);
   await expectAccessible(page);
+  await expect(page.getByRole('button', { name: 'Try again' })).toHaveCount(0);
+
+  // A limit can be raised.
+  let packed = Buffer.from('main;work 3\n');
+  for (let layer = 0; layer < 40; layer++) packed = gzipSync(packed);
+  await page.goto(`/reports/${await server.send(packed, 'deep.gz')}`);
   const [answer] = await Promise.all([
     page.waitForResponse(/analyse$/),
     page.getByRole('button', { name: 'Try again' }).click(),
