@@ -262,7 +262,10 @@ test('a queued report says so, and opens by itself once a worker has read it', a
   }
 });
 
-test('a failed report says why, offers a retry if that can help, and a missing one says so', async ({ page, server }) => {
+test('a failed report says why, offers a retry if that can help, and a missing one says so', async ({
+  page,
+  server,
+}) => {
   const id = await server.send(Buffer.from('\xff\xd8\xff\xe0\0\x10JFIF\0\x01\x01\0\0\x01', 'latin1'), 'photo.jpg');
   await page.goto(`/reports/${id}`);
   await expect(page.getByRole('main').getByRole('alert')).toContainText(/No report could be made.*photo\.jpg/);
