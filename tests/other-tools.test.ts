@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { InputError } from '@/lib/base/errors';
 import { exportReport } from '@/lib/export/export';
+import { views } from '@/lib/views/views';
 import { essenceOf, importChecked, jsonOf, pasted, quotedForms, stacksOf } from './support/importers';
 import { loadReport } from './support/reports';
 import { fixture } from './support/shared';
@@ -34,6 +35,7 @@ test('perf script’s switches are no CPU samples', async () => {
   const { body } = await exportReport(report, 'text', new URLSearchParams());
   expect(body).toMatch(/Running +Run queue +Asleep +Switches.*\n +0 ns +0 ns +800 µs +1 +4100 /);
   expect(body).not.toMatch(/Event +cpu-clock/);
+  expect(views.waiting.answer(report)).toMatchObject({ syscalls: [{ name: 'not recorded', sleeps: 1 }] });
 });
 
 test('no-break spaces read as plain ones', async () => {

@@ -6,9 +6,10 @@ import type { SliceLabel } from '@/lib/views/tracks/slice-labels';
 
 const UNKNOWN_SHADE: Shade = { color: 'var(--muted)', strength: 0.5 };
 
+/** A thread's states have the hues that they have on the Waiting tab. */
 export const TONE_SHADES: Record<ToneName, Shade> = {
   running: { color: 'var(--gpu)', strength: 0.62 },
-  queued: { color: 'var(--sys)', strength: 0.68 },
+  queued: { color: 'var(--kernel-frame)', strength: 0.7 },
   uninterruptible: { color: 'var(--grew)', strength: 0.55 },
   asleep: { color: 'var(--sleep)', strength: 0.17 },
   idle: { color: 'var(--idle)', strength: 0.25 },
@@ -16,7 +17,7 @@ export const TONE_SHADES: Record<ToneName, Shade> = {
   unlogged: UNKNOWN_SHADE,
   untraced: UNKNOWN_SHADE,
   failed: { color: 'var(--intr)', strength: 0.6 },
-  call: { color: 'var(--kernel-frame)', strength: 0.36 },
+  call: { color: 'var(--sys)', strength: 0.4 },
   USER: { color: 'var(--user)', strength: 1 },
   SYS: { color: 'var(--sys)', strength: 1 },
   INTR: { color: 'var(--intr)', strength: 1 },

@@ -20,7 +20,7 @@ const NODE_WIDTH = 8;
 /** Room for a line of text above each node, and on each of two thin links. */
 const NODE_GAP = 22;
 const BANDS_HEIGHT = 130;
-const CAUSE_LABELS = 290;
+const CAUSE_LABELS = 320;
 /** The last stretch of the links has no labels. */
 const LAST_STRETCH = 110;
 /** Below this the diagram scrolls. */
@@ -125,7 +125,7 @@ export function ChainDiagram({ graph, seconds, selected, onSelect }: ChainDiagra
         <rect x={x0} y={y0} width={x1 - x0} height={Math.max(1.5, y1 - y0)} rx={2} fill={color} />
         {kind === 'cause' ? (
           <text x={x1 + 8} y={(y0 + y1) / 2} dy="0.35em">
-            {fitted(label, CAUSE_LABELS - 60)} <tspan>{share(value)}</tspan>
+            {fitted(label, CAUSE_LABELS - 90)} <tspan>{share(value)}</tspan>
           </text>
         ) : (
           <text x={x0} y={y0 - 6}>

@@ -38,7 +38,12 @@ export interface Waiting extends Page<WaitingRow> {
   syscalls: SleepRow[];
 }
 
-const NO_SYSCALL = 'no system call';
+/** For sleeps without a call's number. LinuxKI's switches carry one; other recorders' need the calls themselves. */
+function noSyscallName({ collector, tables }: Profile): string {
+  const isKnown =
+    tables.syscalls || collector === 'linuxki' || tables.scheduler!.columns.syscall.some((number) => number !== NONE);
+  return isKnown ? 'no system call' : 'not recorded';
+}
 const TIMES = ['runSeconds', 'runQueueSeconds', 'sleepSeconds', 'uninterruptibleSeconds', 'unknownSeconds'] as const;
 
 interface TimedThread extends Omit<WaitingRow, 'wakers' | 'wakeups' | keyof ThreadTimes>, MeasuredTimes {
@@ -131,7 +136,8 @@ function sleepBySyscall(
     const number = sleeps.syscall[row];
     let sums = bySyscall.get(number);
     if (!sums) {
-      const call = number === NONE ? { syscall: null, name: NO_SYSCALL } : { syscall: number, name: nameOf(number) };
+      const call =
+        number === NONE ? { syscall: null, name: noSyscallName(profile) } : { syscall: number, name: nameOf(number) };
       bySyscall.set(number, (sums = { ...call, sleeps: 0, sleepSeconds: 0, uninterruptibleSeconds: 0 }));
     }
     sums.sleeps++;
@@ -168,5 +174,6 @@ function syscallsNamed(profile: Profile, names: string[]): number[] | null {
   if (names.length === 0) return null;
   const nameOf = syscallNamer(profile.host.architecture);
   const numbers = Array.from({ length: 0x8001 }, (_, index) => index + NONE);
-  return numbers.filter((number) => names.includes(number === NONE ? NO_SYSCALL : nameOf(number)));
+  const none = noSyscallName(profile);
+  return numbers.filter((number) => names.includes(number === NONE ? none : nameOf(number)));
 }
