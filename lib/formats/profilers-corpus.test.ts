@@ -118,7 +118,8 @@ describe.skipIf(!hasCorpus)('the corpus’s perf recordings', () => {
     const rows = async (report: Report) =>
       (await jsonOf(report)).functions
         .filter(({ object }: any) => object === '/opt/acme/billing')
-        .map(({ state, name, self, total }: any) => [state, name, self, total]);
+        .map(({ state, name, self, total }: any) => [state, name, self, total])
+        .sort();
     const expected = await rows(await loadReport(corpus('perf/perf.data'), all));
     expect(expected.length).toBeGreaterThan(3);
     expect(await rows(await importChecked('perf-script', read('perf/perf.script.txt.gz'), all))).toEqual(expected);

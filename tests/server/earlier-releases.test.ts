@@ -91,6 +91,10 @@ it('the upgrade from 0.1 erases a debuginfod password, and keeps when a link was
 });
 
 describe.skipIf(!hasTools('tar'))('format version 1, with an attachment and pins', () => {
+  // 0.1 gave a function a row for each state.
+  const selfByName = (rows: any[]) =>
+    rows.reduce((sums, { name, self }) => ({ ...sums, [name]: (sums[name] ?? 0) + self }), {});
+
   // `answers.json` holds what release 0.1 answered of this data.
   async function open(env = {}) {
     const root = temporaryFolder();
@@ -103,11 +107,16 @@ describe.skipIf(!hasTools('tar'))('format version 1, with an attachment and pins
     const { id, token, answers, shared } = JSON.parse(readFileSync(join(root, 'answers.json'), 'utf8'));
     // A finding is the same one, though its evidence may be worded anew.
     for (const finding of answers.export.findings) delete finding.evidence;
+    // 0.1 left out the 4.491 s that the thread ran before its first switch, though it has samples all through them.
+    const waiting = answers['views/waiting'];
+    for (const times of [answers.export.threads[0], waiting.rows[0], waiting.totals]) times.runSeconds = 9.995;
+    // Wakers now add up by process.
+    delete waiting.rows[0].wakers[0].tid;
     const report = `/api/v1/reports/${id}`;
     const expectSameAnswers = async (paths: string[]) => {
       for (const path of paths) expect(await server.json(`${report}/${path}`), path).toMatchObject(answers[path]);
       const { rows } = await signedOut(server).json(`/api/v1/shares/${token}/views/functions`);
-      expect(rows.map(({ name, self }) => [name, self])).toEqual(shared.rows.map(({ name, self }) => [name, self]));
+      expect(selfByName(rows)).toEqual(selfByName(shared.rows));
     };
     return { server, report, answers, expectSameAnswers };
   }
