@@ -2,7 +2,7 @@
 
 import type { UseQueryResult } from '@tanstack/react-query';
 import { useMemo, useState, type ReactNode } from 'react';
-import { setParams, useParams, useReportSource, useView } from '@/components/api';
+import { setParams, useParams, useView } from '@/components/api';
 import { isUnavailable } from '@/components/report/about';
 import { Card, Failed, Loading } from '@/components/ui';
 import { isOneFunction } from '@/lib/query/keys';
@@ -16,6 +16,7 @@ import { DisassemblyPane } from './disassembly-pane';
 import { HottestLines } from './hottest-lines';
 import { isSamePosition, positionsOf, type Position } from './position';
 import { SourcePane } from './source-pane';
+import { useShowsCode } from './use-code';
 
 /** A long file is fetched again when the selection has moved by about this many lines. */
 const LINES_PER_FETCH = 5000;
@@ -29,11 +30,6 @@ function compiledLinesOf(code: Disassembly | null): Map<string, Set<number>> {
       byFile.set(file, (byFile.get(file) ?? new Set<number>()).add(line));
   }
   return byFile;
-}
-
-function useShowsCode(): boolean {
-  const { reportId, sharesCode = false } = useReportSource();
-  return reportId !== null || sharesCode;
 }
 
 /** The page asks for it before it has the function's other figures, so that the server works on both at once. */

@@ -4,6 +4,7 @@ import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { setParams, useParams } from '@/components/api';
 import { formatMeasured } from '@/components/charts/format';
+import { useCodeAhead } from '@/components/code/use-code';
 import { useAbout } from '@/components/report/about';
 import { UrlSearch } from '@/components/report/url-search';
 import { Button, Card, Empty, Loaded, Switch, Toolbar } from '@/components/ui';
@@ -32,6 +33,7 @@ export function FunctionsTab(): ReactNode {
     csv: { title: 'Functions' },
   });
   const { data } = query;
+  useCodeAhead(!!data);
   return (
     <Card flush>
       <Toolbar>

@@ -38,6 +38,7 @@ const OTHER_VIEWS = [
   'address',
   'source',
   'disassembly',
+  'codeAhead',
 ];
 const CPU_VIEWS = Object.keys(views).filter((name) => !OTHER_VIEWS.includes(name));
 const pick = (rows: any[], ...fields: string[]) => rows.map((row) => fields.map((field) => row[field]));

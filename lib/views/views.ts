@@ -3,6 +3,7 @@ import type { ParameterSet } from '@/lib/query/parameters';
 import { eventOf } from '@/lib/query/selection';
 import { isProfile, type Capabilities } from './capabilities';
 import { disassemblyView } from './code/disassembly';
+import { codeAheadView } from './code/read-ahead';
 import { sourceView } from './code/source';
 import { COMPARISON_PARAMETERS } from './compare/compare';
 import { functionView, marksView } from './cpu/function-detail';
@@ -52,6 +53,7 @@ const SUBJECT_VIEWS = {
   marks: marksView,
   source: sourceView,
   disassembly: disassemblyView,
+  codeAhead: codeAheadView,
   processes: processesView,
   commands: commandsView,
   threads: threadsView,

@@ -56,6 +56,12 @@ describe.skipIf(!perfCanRecord() || !hasTools('g++', 'tar', 'dpkg-deb'))('source
     expect((await sourceOf(together)).text.lineCount).toBe(23);
   });
 
+  test('the hottest functions’ code is read ahead, where a file has it', async () => {
+    const listedOf = async (id: string) => (await server.json(`/api/v1/reports/${id}/views/codeAhead`)).listed;
+    expect(await listedOf(await hot.upload(server))).toBeGreaterThan(0);
+    expect(await listedOf(await server.upload(Buffer.from('main;work 3\n')))).toBe(0);
+  });
+
   test('a binary that is sent as source is refused by name', async () => {
     const response = await server.request(`/api/v1/reports/${await hot.upload(server)}/source?name=hot`, {
       body: readFileSync(hot.binary),
