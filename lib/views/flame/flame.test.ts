@@ -68,8 +68,8 @@ test('agrees with a plain count of paths, for any stacks, filter and shape', () 
     expect(flameView.answer(report, query({ ...given, nodes: '3' })).search?.matched).toBe(matched);
 
     for (const row of functionsView.answer(report, query()).rows) {
-      const own = lines.filter(({ state }) => state === row.state);
-      const sum = (test: (calls: string[]) => boolean) => own.reduce((n, at) => n + (test(at.calls) ? at.count : 0), 0);
+      const sum = (test: (calls: string[]) => boolean) =>
+        lines.reduce((n, at) => n + (test(at.calls) ? at.count : 0), 0);
       expect([row.self, row.total]).toEqual([
         sum((calls) => calls.at(-1) === row.name),
         sum((calls) => calls.includes(row.name)),
