@@ -14,6 +14,13 @@ interface DialogProps {
   children: ReactNode;
 }
 
+/** When a double click closes a dialog, its second click would land on whatever lay beneath. */
+function dropSecondClick(event: MouseEvent): void {
+  if (event.detail < 2) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** A modal dialog, open for as long as it is rendered. Focus starts on its first field. */
 export function Dialog({ title, onClose, footer, width = 480, children }: DialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
@@ -22,7 +29,10 @@ export function Dialog({ title, onClose, footer, width = 480, children }: Dialog
     const opener = document.activeElement as HTMLElement | null;
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>('input:not([readonly]), textarea:not([readonly]), select')?.focus();
-    return () => opener?.focus({ preventScroll: true });
+    return () => {
+      opener?.focus({ preventScroll: true });
+      window.addEventListener('click', dropSecondClick, { capture: true, once: true });
+    };
   }, []);
   return (
     <dialog
