@@ -34,7 +34,7 @@ test.each([
 
 test('a purge during an inspection is 404', async () => {
   const id = await server.upload(mixedArchive);
-  const workers = server.process.workers('job-worker');
+  const workers = server.process.workers('query-worker');
   for (const pid of workers) process.kill(pid, 'SIGSTOP');
   const answer = server.request(`/api/v1/reports/${id}/address?frame=0`);
   await roundTrips(id);
