@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { Report } from '@/lib/profile/report';
 import { rowsOf, tally } from '@/tests/support/importers';
@@ -17,7 +18,30 @@ writeFileSync(path('collect.sh'), collectorScript());
 const leavesOf = (report: Report) =>
   rowsOf(report)
     .sort((a, b) => a.timeNs! - b.timeNs!)
-    .map(({ functions, frames }) => ({ ...functions.at(-1)!, line: report.names.frames.line[frames.at(-1)!] }));
+    .map(({ functions, frames }) => ({
+      ...functions.at(-1)!,
+      file: report.names.sourceFiles[report.names.frames.file[frames.at(-1)!]],
+      line: report.names.frames.line[frames.at(-1)!],
+    }));
+
+it.skipIf(!perfCanRecord())('a line that Node inlines from another script is in that script', async () => {
+  const mix = `${'\n'.repeat(40)}exports.mix = (sum, round) => (sum * 31 + round) % 1000003;`;
+  const main = `const { mix } = require('./mix.cjs');
+    function spin(sum) { for (let round = 0; round < 10000; round++) sum = mix(sum, round); return sum; }
+    for (let sum = 0, start = process.cpuUsage(); process.cpuUsage(start).user < 400_000; ) sum = spin(sum);`;
+  mkdirSync(path('inlining'));
+  writeFileSync(path('inlining/mix.cjs'), mix);
+  writeFileSync(path('inlining/main.cjs'), main);
+  const node = `"${process.execPath}" --perf-prof --always-sparkplug main.cjs`;
+  run('sh', '-c', `cd inlining && perf record -k mono -e cpu-clock -F 999 -N ${node}`);
+  const dump = readdirSync(path('inlining')).find((name) => name.endsWith('.dump'))!;
+
+  const report = await loadReport(path('inlining/perf.data'), [path(`inlining/${dump}`)]);
+  const optimised = leavesOf(report).filter(({ name }) => /:\*.*main\.cjs/.test(name));
+  const places = tally(optimised, ({ file, line }) => `${basename(file ?? '')}:${line}`);
+  expect(places['mix.cjs:41']).toBeGreaterThan(0);
+  expect(places).not.toHaveProperty(['main.cjs:41']);
+});
 
 describe.skipIf(!perfCanRecord())('Node, which puts one function after another at an address', () => {
   let map: string;

@@ -8,7 +8,7 @@ import { inspectAddress } from '../inspect';
 import { nameProfile } from '../name-profile';
 import { Jitdump } from './jitdump';
 
-type Line = [offset: number, line: number, file?: string];
+type Line = [offset: number, line: number, file?: string, column?: number];
 type Step = { time: number; start: number } & ({ name: string; size: number; lines?: Line[] } | { moves: number });
 
 /** A move names its function by its place among the steps. */
@@ -26,7 +26,11 @@ function dumpOf(steps: Step[], { bigEndian = false, pid = 10, padding = 0, flags
     const { time, start } = step;
     if ('moves' in step) return [record(1, time, u32(pid, pid), u64(start, 0, start, 0, step.moves))];
     const { name, size, lines = [] } = step;
-    const entries = lines.flatMap(([offset, line, file = 'app.js']) => [u64(start + offset), u32(line, 0), text(file)]);
+    const entries = lines.flatMap(([offset, line, file = 'app.js', column = 0]) => [
+      u64(start + offset),
+      u32(line, column),
+      text(file),
+    ]);
     return [
       ...(lines.length > 0 ? [record(2, time, u64(start, lines.length), ...entries)] : []),
       record(4, time, u64(0, 0, 0)),
@@ -205,5 +209,41 @@ describe('a jitdump', () => {
     const dump = dumpOf([{ time: 0, start: 0x5000, size: 0x40, name, lines }], { padding: 0xdeadbeef });
     const report = named([{ user: [0x5010] }], [symbolFile('jit-10.dump', dump)]);
     expect(report.names.frames.line[leafFrame(report)]).toBe(expected);
+  });
+
+  test.each([
+    ['its own', 'main', 11, 3, 'app.js:11'],
+    ['its start', 'main', 10, 14, 'app.js:10'],
+    ['its own, which another script has too', 'main', 12, 5, 'app.js:12'],
+    ['inlined from its script', 'main', 31, 3, 'app.js:31'],
+    ['inlined from another script', 'main', 11, 9, 'lib.js:11'],
+    ['inlined from either script', 'main', 32, 5, null],
+    ['in no baseline code', 'main', 77, 1, null],
+    ['unclaimed, in a function without baseline code', 'other', 77, 1, 'app.js:77'],
+    ['another script’s, in a function without baseline code', 'other', 11, 9, null],
+  ])('tells the script of a position in V8’s optimised code that is %s', (_, name, line, column, expected) => {
+    const baseline = (name: string, file: string, ...positions: number[][]) => ({
+      name: `JS:^${name}`,
+      lines: positions.map(([line, column]): Line => [0x40, line, file, column]),
+    });
+    const functions = [
+      baseline('main app.js:10:14', 'app.js', [11, 3], [12, 5]),
+      baseline('helper app.js:30:16', 'app.js', [31, 3], [32, 5]),
+      baseline('mix lib.js:10:13', 'lib.js', [11, 9], [12, 5], [32, 5]),
+      { name: `JS:*${name} app.js:10:14`, lines: [[0x40, line, 'app.js', column] as Line] },
+    ];
+    const steps = functions.map((each, at) => ({ ...each, time: 0, start: 0x5000 + at * 0x100, size: 0x40 }));
+    const report = named([{ user: [0x5310] }], [symbolFile('jit-10.dump', dumpOf(steps, { padding: 0xdeadbeef }))]);
+    const { frames, sourceFiles } = report.names;
+    const leaf = leafFrame(report);
+    expect(frames.line[leaf] ? `${sourceFiles[frames.file[leaf]]}:${frames.line[leaf]}` : null).toBe(expected);
+  });
+
+  test.each(['app.js', '/my dir/é.js'])('has the lines of %s where V8 wrote stray memory for that name', (script) => {
+    const stray = '\x18\0M&'.padEnd(Buffer.byteLength(script), '\0');
+    const lines = [0, 1, 2].map((at): Line => [0x40 + at * 0x10, 7 + at, stray]);
+    const step = { time: 0, start: 0x5000, size: 0x40, name: `JS:*get total ${script}:6:3`, lines };
+    const report = named([{ user: [0x5010] }], [symbolFile('jit-10.dump', dumpOf([step], { padding: 0xdeadbeef }))]);
+    expect([report.names.sourceFiles, report.names.frames.line[leafFrame(report)]]).toEqual([[script], 8]);
   });
 });

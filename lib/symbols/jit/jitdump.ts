@@ -6,7 +6,9 @@ import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { Intervals } from '../intervals';
 import type { CodeHolder } from '../machine-code/code-holder';
 import type { FoundSymbol, SourcePlace } from '../resolved-frame';
-import { isV8Baseline, V8_LINE_SHIFT } from './v8';
+import { readLineEntries, type LineEntry } from './line-entries';
+import { isV8Baseline, isV8Optimised } from './v8';
+import { UnoptimisedPositions } from './v8-inlining';
 
 const RecordType = { LOAD: 0, MOVE: 1, LINES: 2 } as const;
 const FILE_HEADER_BYTES = 40;
@@ -58,6 +60,7 @@ export class Jitdump {
   private readonly holders = new Map<Placement, CodeHolder>();
   private readonly placements: Placement[] = [];
   private readonly ranges: Intervals;
+  private unoptimised: UnoptimisedPositions | undefined;
 
   constructor(private readonly file: Pick<SymbolFile, 'name' | 'source'>) {
     const head = file.source.read(0, FILE_HEADER_BYTES);
@@ -108,7 +111,7 @@ export class Jitdump {
   private holderOf(placement: Placement, name: string): CodeHolder {
     const { start, size, sinceNs, codeAt } = placement;
     const { file, machine } = this;
-    const hasLines = !(this.isFromV8 && isV8Baseline(name));
+    const lineTable = this.lineTableOf(placement, name);
     return {
       origin: 0n,
       extentAt: (address) => (address >= start && address < start + size ? { start, end: start + size } : undefined),
@@ -116,7 +119,7 @@ export class Jitdump {
         codeAt === undefined
           ? null
           : { bytes: file.source.read(codeAt, size), machine, file: file.name, unverified: false, relocations: [] },
-      placeAt: (address) => (hasLines ? this.placeAt(placement, address - start) : undefined),
+      placeAt: (address) => this.placeAt(lineTable, name, address - start),
       // What was there when the caller was generated. Calls in code that has moved since lead elsewhere.
       symbolAt: (address) => {
         const callee = placement.hasMoved
@@ -170,26 +173,33 @@ export class Jitdump {
     return at;
   }
 
-  /** Undefined also where the entries make no sense: some versions of V8 write stray memory for a file's name. */
-  private placeAt({ lines, size }: Placement, offset: number): SourcePlace | undefined {
-    if (!lines) return undefined;
-    const entries = this.cursorOver(lines);
-    const shift = this.isFromV8 ? V8_LINE_SHIFT : 0;
-    let found: SourcePlace | undefined;
-    let foundFrom = 0;
-    let isSound = true;
-    const isWhole = readsWhole(() => {
-      for (let left = entries.u64(); left > 0 && isSound; left--) {
-        const from = entries.u64() - lines.loadedAt - shift;
-        const line = entries.i32();
-        entries.skip(4);
-        const file = entries.string();
-        isSound = from >= 0 && from <= size && line >= 0 && !/[\p{Cc}\ufffd]/u.test(file);
-        if (from > offset || from < foundFrom) continue;
-        found = { file: file || null, line, inlined: [] };
-        foundFrom = from;
-      }
-    });
-    return isWhole && isSound ? found : undefined;
+  private entriesOf({ lines }: Placement, name: string): LineEntry[] {
+    return lines ? readLineEntries(this.cursorOver(lines), lines.loadedAt, this.isFromV8 ? name : undefined) : [];
+  }
+
+  /** The entries that hold for the function's machine code. */
+  private lineTableOf(placement: Placement, name: string): LineEntry[] {
+    if (this.isFromV8 && isV8Baseline(name)) return [];
+    const entries = this.entriesOf(placement, name);
+    return entries.every(({ offset }) => offset >= 0 && offset <= placement.size) ? entries : [];
+  }
+
+  private placeAt(lineTable: LineEntry[], name: string, offset: number): SourcePlace | undefined {
+    let found: LineEntry | undefined;
+    for (const entry of lineTable) if (entry.offset <= offset && entry.offset >= (found?.offset ?? 0)) found = entry;
+    if (!found) return undefined;
+    const file = this.isFromV8 && isV8Optimised(name) ? this.unoptimisedPositions().scriptOf(name, found) : found.file;
+    return file === null ? undefined : { file: file || null, line: found.line, inlined: [] };
+  }
+
+  private unoptimisedPositions(): UnoptimisedPositions {
+    if (this.unoptimised) return this.unoptimised;
+    this.unoptimised = new UnoptimisedPositions();
+    for (const placement of this.placements) {
+      if (!placement.lines || placement.hasMoved) continue;
+      const name = this.nameOf(placement);
+      if (!isV8Optimised(name)) this.unoptimised.add(name, this.entriesOf(placement, name));
+    }
+    return this.unoptimised;
   }
 }

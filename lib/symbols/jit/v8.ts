@@ -7,3 +7,9 @@ export const isV8Name = (name: string): boolean => /^(JS|LazyCompile|Function|Sc
 
 /** The lines of baseline code count in bytecode, not in the machine code that is sampled. */
 export const isV8Baseline = (name: string): boolean => /^\w+:\^/.test(name);
+
+/** Code of Maglev (`+`) or TurboFan (`*`), which inline other functions. */
+export const isV8Optimised = (name: string): boolean => /^\w+:o?[+*]/.test(name);
+
+/** The name without its tier, which is the same for all of a function's code. */
+export const v8FunctionOf = (name: string): string => name.replace(/^\w+:(o?[+*]'?|[~^])?/, '');
