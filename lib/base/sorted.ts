@@ -37,9 +37,14 @@ export function sortRows(rows: Int32Array, keys: Float64Array): Int32Array {
 }
 
 function merge(from: Int32Array, to: Int32Array, keys: Float64Array, start: number, middle: number, end: number): void {
-  let [left, right] = [start, middle];
+  let left = start;
+  let right = middle;
   for (let at = start; at < end; at++) {
-    const takesLeft = left < middle && (right === end || keys[from[left]] <= keys[from[right]]);
-    to[at] = from[takesLeft ? left++ : right++];
+    // Which run comes next cannot be predicted, so arithmetic chooses, and not a branch.
+    const hasBoth = left < middle && right < end;
+    const takesRight = hasBoth ? Number(keys[from[right]] < keys[from[left]]) : Number(left === middle);
+    to[at] = from[left + takesRight * (right - left)];
+    left += 1 - takesRight;
+    right += takesRight;
   }
 }

@@ -1,6 +1,8 @@
 import { stat, writeFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { setFlagsFromString } from 'node:v8';
+import { BATCH_V8_FLAGS } from '@/lib/base/batch-flags';
 import { InputError, messageOf, UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
 import { exportReport } from '@/lib/export/export';
@@ -55,6 +57,7 @@ export async function withReport<T>(
   { warningPrefix = '', warns = true },
   use: (loaded: OpenReport) => T | Promise<T>,
 ): Promise<T> {
+  for (const flag of BATCH_V8_FLAGS) setFlagsFromString(flag);
   const showProgress = (text: string): boolean => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
   const loadOptions = {
     symbols: inputsOf(options.symbols ?? []),

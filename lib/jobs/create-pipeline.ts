@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { BATCH_V8_FLAGS } from '@/lib/base/batch-flags';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
 import { WorkerPool } from '@/lib/workers/worker-pool';
@@ -14,6 +15,7 @@ const JOB_WORKER: WorkerKind = {
   memory: 'jobMemoryBytes',
   time: 'jobSeconds',
   niceness: 10,
+  v8Flags: BATCH_V8_FLAGS,
 };
 
 export function createPipeline(store: Store, hooks: PipelineHooks, log: Logger): Pipeline {

@@ -1,4 +1,5 @@
-import { SchedulerKind, Seen } from './event-kinds';
+import { rowsOfCalls } from './calls';
+import { SchedulerKind, Seen, type SchedulerEvents, type SyscallEvents } from './event-kinds';
 import { NONE, type Profile } from './profile';
 
 const FORKS = ['fork', 'vfork', 'clone', 'clone3'];
@@ -23,52 +24,36 @@ export function birthsAndDeaths(
 ): { births: Birth[]; deaths: Omit<Birth, 'fork'>[] } {
   const isLeader = Uint8Array.from(threads, ({ tid, process }) => Number(tid! > 0 && tid === processes[process].pid));
   const firstRuns = new Map<number, number[]>();
-  const noteFirstRun = (thread: number, timeNs: number): void => {
-    firstRuns.set(thread, firstRuns.get(thread) ?? []);
-    firstRuns.get(thread)!.push(timeNs);
-  };
+  const forksByResult = new Map<number, number[]>();
   const deaths: Omit<Birth, 'fork'>[] = [];
 
   if (scheduler) {
-    const [UNSEEN, ALIVE, DEAD] = [0, 1, 2];
-    const status = new Uint8Array(threads.length);
-    const { kind, thread, target, timeNs } = scheduler.columns;
-    for (let row = 0; row < scheduler.length; row++) {
-      const next = target[row];
-      if (status[next] !== ALIVE) {
-        // A thread that was asleep before the trace is woken first, and a new one is not.
-        if (isLeader[next] && (status[next] !== UNSEEN || kind[row] !== SchedulerKind.WAKEUP)) {
-          noteFirstRun(next, timeNs[row]);
-        }
-        status[next] = ALIVE;
-      }
-      if (thread[row] === NONE) continue;
-      status[thread[row]] = kind[row] === SchedulerKind.EXIT ? DEAD : ALIVE;
-      if (kind[row] === SchedulerKind.EXIT && isLeader[thread[row]]) {
-        deaths.push({ process: threads[thread[row]].process, timeNs: timeNs[row] });
-      }
+    const { thread, target, timeNs } = scheduler.columns;
+    const { arrivals, exits } = arrivalsAndExits(scheduler, threads.length);
+    for (const row of arrivals) if (isLeader[target[row]]) append(firstRuns, target[row], timeNs[row]);
+    for (const row of exits) {
+      if (isLeader[thread[row]]) deaths.push({ process: threads[thread[row]].process, timeNs: timeNs[row] });
     }
   }
 
-  const forksByResult = new Map<number, number[]>();
-  const { thread, number, seen, result, timeNs } = syscalls?.columns ?? {};
-  const isFork = Array.from(names, (name) => FORKS.includes(name!));
-  const lastCallNs = new Float64Array(threads.length).fill(-Infinity);
-  for (let row = 0; syscalls && row < syscalls.length; row++) {
-    const caller = thread![row];
-    if (isFork[number![row]]) {
-      if (seen![row] === Seen.BOTH) {
-        forksByResult.set(result![row], forksByResult.get(result![row]) ?? []);
-        forksByResult.get(result![row])!.push(row);
-      } else if (seen![row] === Seen.EXIT && result![row] === 0 && isLeader[caller]) {
+  if (syscalls) {
+    const { thread, seen, result, timeNs } = syscalls.columns;
+    const lastCallNs = new Float64Array(threads.length).fill(-Infinity);
+    let passed = 0;
+    for (const row of rowsOfCalls(syscalls, names, FORKS)) {
+      const caller = thread[row];
+      if (seen[row] === Seen.BOTH) append(forksByResult, result[row], row);
+      else if (seen[row] === Seen.EXIT && result[row] === 0 && isLeader[caller]) {
         // The child's own return, which some architectures log.
-        const isKnown = firstRuns.get(caller)?.some((runNs) => runNs > lastCallNs[caller] && runNs <= timeNs![row]);
-        if (!isKnown) noteFirstRun(caller, timeNs![row]);
+        noteLastCalls(syscalls, passed, row, lastCallNs);
+        passed = row;
+        const isKnown = firstRuns.get(caller)?.some((runNs) => runNs > lastCallNs[caller] && runNs <= timeNs[row]);
+        if (!isKnown) append(firstRuns, caller, timeNs[row]);
       }
     }
-    lastCallNs[caller] = timeNs![row];
   }
 
+  const timeNs = syscalls?.columns.timeNs;
   const births = [...firstRuns].flatMap(([child, runs]) =>
     runs
       .sort((a, b) => a - b)
@@ -82,4 +67,38 @@ export function birthsAndDeaths(
       }),
   );
   return { births, deaths };
+}
+
+function append(lists: Map<number, number[]>, key: number, value: number): void {
+  if (!lists.has(key)) lists.set(key, []);
+  lists.get(key)!.push(value);
+}
+
+const Status = { UNSEEN: 0, ALIVE: 1, DEAD: 2 } as const;
+
+/** The rows whose `target` may be a new thread, and those whose `thread` ends. */
+function arrivalsAndExits(
+  { length, columns: { kind, thread, target } }: SchedulerEvents,
+  threadCount: number,
+): Record<'arrivals' | 'exits', number[]> {
+  const status = new Uint8Array(threadCount);
+  const arrivals: number[] = [];
+  const exits: number[] = [];
+  for (let row = 0; row < length; row++) {
+    const next = target[row];
+    if (next !== NONE && status[next] !== Status.ALIVE) {
+      // A thread that was asleep before the trace is woken first, and a new one is not.
+      if (kind[row] !== SchedulerKind.WAKEUP || status[next] === Status.DEAD) arrivals.push(row);
+      status[next] = Status.ALIVE;
+    }
+    if (thread[row] === NONE) continue;
+    status[thread[row]] = kind[row] === SchedulerKind.EXIT ? Status.DEAD : Status.ALIVE;
+    if (kind[row] === SchedulerKind.EXIT) exits.push(row);
+  }
+  return { arrivals, exits };
+}
+
+function noteLastCalls({ columns }: SyscallEvents, firstRow: number, endRow: number, lastCallNs: Float64Array): void {
+  const { thread, timeNs } = columns;
+  for (let row = firstRow; row < endRow; row++) lastCallNs[thread[row]] = timeNs[row];
 }

@@ -1,6 +1,7 @@
 // Reading one row of the table of system calls.
 import { CallFlag, Seen, type SyscallEvents } from './event-kinds';
 import { NONE, type Profile } from './profile';
+import { SYSCALL_NUMBERS } from './syscall-names';
 
 export const ARGUMENT_COUNT = 6;
 /** A call's registers are its arguments, and then its result if that is not in the `result` column. */
@@ -17,6 +18,20 @@ export const LAYOUT_SYSCALLS = [
 /** Whether it began and ended inside the trace, with no doubt that the two records are of one call. Only those count. */
 export function isWholeCall({ seen, flags }: SyscallEvents['columns'], row: number): boolean {
   return seen[row] === Seen.BOTH && (flags[row] & CallFlag.SPANS_LOSS) === 0;
+}
+
+/** The rows of the calls that have one of the `wanted` names. `names` are by number. */
+export function rowsOfCalls(
+  { length, columns: { number } }: SyscallEvents,
+  names: (string | undefined)[],
+  wanted: string[],
+): Int32Array {
+  const isWanted = new Uint8Array(SYSCALL_NUMBERS);
+  names.forEach((name, at) => (isWanted[at] = Number(wanted.includes(name!))));
+  const rows = new Int32Array(length);
+  let count = 0;
+  for (let row = 0; row < length; row++) if (isWanted[number[row]] === 1) rows[count++] = row;
+  return rows.subarray(0, count);
 }
 
 /** False without an entry record, behind a link that hides them, and for the quickest calls of a very varied trace. */

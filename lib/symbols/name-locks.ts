@@ -1,4 +1,5 @@
 import { formatAddress } from '@/lib/base/format';
+import { TripleInterner } from '@/lib/base/triple-interner';
 import { CallFlag, SchedulerKind, Seen } from '@/lib/profile/event-kinds';
 import { framesOfStack, NONE, type Profile } from '@/lib/profile/profile';
 import type { NamedLock } from '@/lib/profile/report';
@@ -37,17 +38,16 @@ function layoutsAtWaits(profile: Profile): { layouts: Map<number, Set<number>>; 
   const layouts = new Map<number, Set<number>>();
   const execed = new Set<number>();
   const latestCall = new Int32Array(threads.length).fill(NONE);
-  const seenStacks = new Set<string>();
+  const seenStacks = new TripleInterner();
 
   let next = 0;
   const passSwitches = (untilNs: number): void => {
     for (; switches && switches.timeNs[next] < untilNs; next++) {
       const call = switches.kind[next] === SchedulerKind.SLEEP ? latestCall[switches.thread[next]] : NONE;
-      if (!(flags[call] & CallFlag.WAITS)) continue;
+      if (call === NONE || !(flags[call] & CallFlag.WAITS)) continue;
       if (seen[call] === Seen.BOTH && switches.timeNs[next] > timeNs[call] + durationNs[call]) continue;
-      const key = `${resource[call]} ${switches.stack[next]}`;
-      if (seenStacks.has(key)) continue;
-      seenStacks.add(key);
+      const seenCount = seenStacks.count;
+      if (seenStacks.intern(resource[call], switches.stack[next], 0) < seenCount) continue;
       for (const frame of framesOfStack(stacks, switches.stack[next])) {
         if (frames.addressSpace[frame] !== NONE) layouts.get(resource[call])!.add(frames.addressSpace[frame]);
       }

@@ -15,6 +15,7 @@ export interface WorkerKind {
   time: SettingName;
   /** As for `nice`. */
   niceness?: number;
+  v8Flags?: string[];
 }
 
 /** A task went past a cap or crashed its process, as it would again. The message is for the user. */
@@ -49,7 +50,7 @@ export class WorkerProcess<T extends TaskSet> {
     const capBytes = numberSetting(kind.memory).value;
     this.child = fork(join(packageRoot, 'dist', kind.script), [String(capBytes)], {
       serialization: 'advanced',
-      execArgv: [`--max-old-space-size=${Math.ceil(capBytes / 2 ** 20) + 256}`],
+      execArgv: [`--max-old-space-size=${Math.ceil(capBytes / 2 ** 20) + 256}`, ...(kind.v8Flags ?? [])],
       env: workerEnvironment(scratch),
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import TinyQueue from 'tinyqueue';
 import { TripleInterner } from '@/lib/base/triple-interner';
 import { birthsAndDeaths } from '@/lib/profile/births';
-import { argumentOf } from '@/lib/profile/calls';
+import { argumentOf, rowsOfCalls } from '@/lib/profile/calls';
 import { Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import type { Losses } from '@/lib/profile/losses';
 import { NONE, type Profile } from '@/lib/profile/profile';
@@ -46,6 +46,7 @@ const CHANGING_CALLS = [
   ...['socket', 'accept', 'accept4', 'dup', 'dup2', 'dup3', 'fcntl', 'fcntl64', 'pipe', 'pipe2', 'socketpair'],
   ...['close_range', 'execve', 'execveat', 'exit_group'],
 ];
+const FOLDER_CHANGING_CALLS = ['chdir', 'fchdir', 'chroot', 'pivot_root', 'setns', 'exit_group'];
 
 /** Points each call's `resource` at the file, socket or lock that it acts on, and returns the list of those. */
 export function followDescriptors(trace: CallTrace): Resource[] {
@@ -126,10 +127,8 @@ class DescriptorReplay {
   }
 
   private findFolderChanges(): void {
-    const { timeNs, number } = this.calls.columns;
-    const changesFolder = isOneOf(this.names, ['chdir', 'fchdir', 'chroot', 'pivot_root', 'setns', 'exit_group']);
-    for (let row = 0; row < this.calls.length; row++) {
-      if (changesFolder[number[row]]) this.noteFolderChange(this.processOf(row), timeNs[row]);
+    for (const row of rowsOfCalls(this.calls, this.names, FOLDER_CHANGING_CALLS)) {
+      this.noteFolderChange(this.processOf(row), this.calls.columns.timeNs[row]);
     }
   }
 

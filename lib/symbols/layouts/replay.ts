@@ -1,7 +1,7 @@
 import { allRows } from '@/lib/base/columns';
 import { lastAtOrBelow, sortRows } from '@/lib/base/sorted';
 import { birthsAndDeaths, type Birth } from '@/lib/profile/births';
-import { argumentOf, LAYOUT_SYSCALLS, passedPathOf, resultOf } from '@/lib/profile/calls';
+import { argumentOf, LAYOUT_SYSCALLS, passedPathOf, resultOf, rowsOfCalls } from '@/lib/profile/calls';
 import { Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { NONE, type Profile } from '@/lib/profile/profile';
 import { syscallNames } from '@/lib/profile/syscall-names';
@@ -39,7 +39,7 @@ class Replay {
   private readonly names: (string | undefined)[];
   private readonly columns: SyscallEvents['columns'];
   /** The rows of the calls that bear on a layout. */
-  private readonly calls: number[];
+  private readonly calls: Int32Array;
   private readonly pageSize: number;
 
   constructor(
@@ -47,8 +47,9 @@ class Replay {
     private readonly addresses: Float64Array,
   ) {
     this.names = syscallNames(profile.host.architecture);
-    this.columns = profile.tables.syscalls?.columns as SyscallEvents['columns'];
-    this.calls = this.layoutCalls();
+    const { syscalls } = profile.tables;
+    this.columns = syscalls?.columns as SyscallEvents['columns'];
+    this.calls = syscalls ? rowsOfCalls(syscalls, this.names, LAYOUT_SYSCALLS) : new Int32Array();
     this.lives = profile.processes.map(() => []);
     this.lives.forEach((_, process) => this.beginUnknown(process, -Infinity));
     this.pageSize = this.findPageSize();
@@ -90,14 +91,6 @@ class Replay {
 
   private result(call: number): number {
     return resultOf(this.profile.tables.syscalls!, call);
-  }
-
-  private layoutCalls(): number[] {
-    const isWanted = Array.from(this.names, (name) => LAYOUT_SYSCALLS.includes(name!));
-    const rows: number[] = [];
-    const count = this.profile.tables.syscalls?.length ?? 0;
-    for (let call = 0; call < count; call++) if (isWanted[this.columns.number[call]]) rows.push(call);
-    return rows;
   }
 
   private lifeOf(call: number): Life {

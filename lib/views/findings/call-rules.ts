@@ -1,4 +1,5 @@
 // Findings from the trace's system calls.
+import { rollup, sum } from 'd3-array';
 import { formatBytes, formatCount, formatDuration, formatPercent, plural } from '@/lib/base/format';
 import { markedName } from '@/lib/profile/marks';
 import { NO_FILTER } from '@/lib/query/filter';
@@ -81,6 +82,16 @@ const INSTANT_NS = 50e3;
 export const emptyPolls: Rule = (trace) => {
   const seconds = tracedSeconds(trace);
   if (seconds === 0) return null;
+  const leastEmpty = 5000 * Math.max(1, seconds);
+  const pollSums = trace.report.remember(callSums, NO_FILTER, 'process').filter(({ name }) => POLLS.includes(name));
+  const pollsByPid = rollup(
+    pollSums,
+    (rows) => sum(rows, ({ calls }) => calls),
+    ({ task }) => task!.pid,
+  );
+  // The sums are at hand, and spare most traces a pass over their calls.
+  if (![...pollsByPid.values()].some((calls) => calls >= leastEmpty)) return null;
+
   const { profile } = trace.report;
   const { thread, result, error, durationNs } = profile.tables.syscalls!.columns;
   const [polls, empty] = [new Map<number, number>(), new Map<number, number>()];
@@ -91,7 +102,7 @@ export const emptyPolls: Rule = (trace) => {
     if (result[row] === 0 && error[row] === 0 && durationNs[row] < INSTANT_NS) add(empty, process, 1);
   }
   const [worst] = largest(empty, 1, ([process, count]) => (count >= 0.9 * polls.get(process)! ? count : 0));
-  if (!worst || worst[1] < 5000 * Math.max(1, seconds)) return null;
+  if (!worst || worst[1] < leastEmpty) return null;
   const [process, count] = worst;
   const task = processTask(profile, process);
   return {

@@ -36,10 +36,11 @@ function causesOfWakeups({ profile: { tables, threads } }: IndexedReport): Int32
         interrupts.kind[nextInterrupt] === InterruptKind.SOFT && interrupts.number[nextInterrupt] === NET_RX;
       if (isRound) latestRound[interrupts.cpu[nextInterrupt]] = nextInterrupt;
     }
-    const [call, round] = [latestCall[events.thread[event]], latestRound[events.cpu[event]]];
+    const round = latestRound[events.cpu[event]];
+    const call = events.thread[event] === NONE ? NONE : latestCall[events.thread[event]];
     if (round !== NONE && nowNs <= interrupts!.timeNs[round] + interrupts!.durationNs[round])
       causes[event] = calls.timeNs.length + round;
-    else if (nowNs <= calls.timeNs[call] + calls.durationNs[call]) causes[event] = call;
+    else if (call !== NONE && nowNs <= calls.timeNs[call] + calls.durationNs[call]) causes[event] = call;
   }
   return causes;
 }

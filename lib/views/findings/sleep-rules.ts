@@ -1,13 +1,14 @@
 // Findings from the scheduler's records: where threads sleep in the kernel, and single long waits for a CPU.
+import { sum } from 'd3-array';
 import { formatDuration, formatList, plural } from '@/lib/base/format';
-import { NO_FILTER } from '@/lib/query/filter';
+import { NONE } from '@/lib/profile/profile';
 import type { FunctionInfo } from '@/lib/query/function-index';
+import type { IndexedReport } from '@/lib/query/indexed-report';
 import { largest } from '@/lib/query/paging';
 import { threadTask } from '@/lib/query/tasks';
 import { processName } from '@/lib/query/thread-groups';
-import { selectSleeps } from '../waiting/sleeps';
 import { markStacksThrough } from '../waiting/stack-marks';
-import { endOfTrace, Status, stretchesOf } from '../waiting/stretches';
+import { endOfTrace, isAsleep, Status, stretchesOf } from '../waiting/stretches';
 import { runQueueWaits } from './load-rules';
 import { add, inKernel, LEAST_HITS, type Rule } from './trace';
 
@@ -26,26 +27,41 @@ interface SleepPath {
 const LEAST_SLEEP = 0.2;
 const STALL_NS = 100e6;
 
+/** The sleeps whose stacks are marked. */
+function sleepsOn(report: IndexedReport, isOnPath: Uint8Array): { count: number; nsOfThread: Float64Array } {
+  const { stack } = report.profile.tables.scheduler!.columns;
+  const { first, end, startNs, status, event } = stretchesOf(report);
+  const nsOfThread = new Float64Array(first.length);
+  let count = 0;
+  for (let thread = 0; thread < first.length; thread++) {
+    for (let row = first[thread]; row < end[thread]; row++) {
+      if (!isAsleep(status[row]) || startNs[row + 1] === startNs[row]) continue;
+      if (stack[event[row]] === NONE || !isOnPath[stack[event[row]]]) continue;
+      nsOfThread[thread] += startNs[row + 1] - startNs[row];
+      count++;
+    }
+  }
+  return { count, nsOfThread };
+}
+
 function sleepPath({ title, matches, calledFrom, waitedFor, remedy }: SleepPath): Rule {
   return ({ report }) => {
     const { profile } = report;
     if (!profile.tables.scheduler || !report.functions.infos.some(matches)) return null;
-    const isOnPath = markStacksThrough(report, matches, calledFrom);
-    const { index, rows, durationsNs } = report.remember(selectSleeps, NO_FILTER, null, null);
-    const { stack, thread } = index.table;
-    const sleeps = rows.filter((row) => isOnPath[stack[row]]);
-    const sleptNs = sleeps.reduce((sum, row) => sum + durationsNs[row], 0);
-    if (sleeps.length < LEAST_HITS || sleptNs < LEAST_SLEEP * endOfTrace(profile)) return null;
+    const { count, nsOfThread } = sleepsOn(report, markStacksThrough(report, matches, calledFrom));
+    const sleptNs = sum(nsOfThread);
+    if (count < LEAST_HITS || sleptNs < LEAST_SLEEP * endOfTrace(profile)) return null;
 
     const byCommand = new Map<string, number>();
-    for (const row of sleeps)
-      add(byCommand, processName(profile.processes[profile.threads[thread[row]].process]), durationsNs[row]);
+    profile.threads.forEach(({ process }, thread) => {
+      if (nsOfThread[thread] > 0) add(byCommand, processName(profile.processes[process]), nsOfThread[thread]);
+    });
     const longest = largest(byCommand, 3, ([, ns]) => ns);
     return {
       severity: 'warning',
       title,
       evidence:
-        `Threads waited ${waitedFor} ${plural(sleeps.length, 'time')}, for ${formatDuration(sleptNs)} in all. ` +
+        `Threads waited ${waitedFor} ${plural(count, 'time')}, for ${formatDuration(sleptNs)} in all. ` +
         `Most of that was in ${formatList(longest.map(([name, ns]) => `${name} (${formatDuration(ns)})`))}.`,
       remedy,
       link: { tab: 'waiting', query: { comm: longest[0][0], sleep: 'uninterruptible' } },

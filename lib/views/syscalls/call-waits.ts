@@ -56,8 +56,9 @@ export function findCallWaits({ profile }: IndexedReport): CallWaits {
 
   /** Ends the thread's time asleep or in a run queue. `wakeup` is the event that does so, if it is one. */
   const settle = (thread: number, nowNs: number, wakeup: number): void => {
-    const [since, wait] = [offSince[thread], latestWait[thread]];
+    const since = offSince[thread];
     if (since === NONE) return;
+    const wait = latestWait[thread];
     offSince[thread] = wakeup;
     const { columns } = waits;
     const lasted = Math.max(0, Math.min(nowNs, endOf(columns.call[wait])) - events.timeNs[since]);
@@ -72,9 +73,11 @@ export function findCallWaits({ profile }: IndexedReport): CallWaits {
   let nextCall = 0;
   for (let event = 0; event < scheduler.length; event++) {
     const nowNs = events.timeNs[event];
-    const [thread, target] = [events.thread[event], events.target[event]];
+    const thread = events.thread[event];
+    const target = events.target[event];
     if (events.kind[event] === SchedulerKind.WAKEUP) {
-      if (isSleep(events.kind[offSince[target]])) settle(target, nowNs, event);
+      const since = target === NONE ? NONE : offSince[target];
+      if (since !== NONE && isSleep(events.kind[since])) settle(target, nowNs, event);
       continue;
     }
     for (; calls.timeNs[nextCall] <= nowNs; nextCall++) latestCall[calls.thread[nextCall]] = nextCall;
@@ -83,7 +86,7 @@ export function findCallWaits({ profile }: IndexedReport): CallWaits {
     settle(thread, nowNs, NONE);
     const call = latestCall[thread];
     if (call === NONE || nowNs >= endOf(call) || events.kind[event] === SchedulerKind.EXIT) continue;
-    if (waits.columns.call[latestWait[thread]] !== call) {
+    if (latestWait[thread] === NONE || waits.columns.call[latestWait[thread]] !== call) {
       const wait = (latestWait[thread] = waits.addRow());
       waits.columns.call[wait] = call;
       waits.columns.sleep[wait] = waits.columns.wakeup[wait] = NONE;

@@ -53,7 +53,8 @@ export class NeedJudge {
     if (this.sides[resource] === 'server') return Need.IDLE;
     // A client that never asks for anything only listens.
     if (this.sides[resource] === 'client') return wasWritten[resource] ? Need.BLOCKED : Need.INPUT;
-    const mayBeSocket = ['socket', 'unnamed'].includes(this.profile.resources[resource].kind);
+    const { kind } = this.profile.resources[resource];
+    const mayBeSocket = kind === 'socket' || kind === 'unnamed';
     return mayBeSocket && lastWritten[thread] === resource ? Need.EXCHANGE : Need.INPUT;
   }
 }
