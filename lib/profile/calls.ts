@@ -1,7 +1,7 @@
-// Reading one row of the table of system calls.
+// Reading the table of system calls.
 import { CallFlag, Seen, type SyscallEvents } from './event-kinds';
 import { NONE, type Profile } from './profile';
-import { SYSCALL_NUMBERS } from './syscall-names';
+import { isOneOf } from './syscall-names';
 
 export const ARGUMENT_COUNT = 6;
 /** A call's registers are its arguments, and then its result if that is not in the `result` column. */
@@ -26,8 +26,7 @@ export function rowsOfCalls(
   names: (string | undefined)[],
   wanted: string[],
 ): Int32Array {
-  const isWanted = new Uint8Array(SYSCALL_NUMBERS);
-  names.forEach((name, at) => (isWanted[at] = Number(wanted.includes(name!))));
+  const isWanted = isOneOf(names, wanted);
   const rows = new Int32Array(length);
   let count = 0;
   for (let row = 0; row < length; row++) if (isWanted[number[row]] === 1) rows[count++] = row;

@@ -235,6 +235,12 @@ export function allSyscallNames(architecture = ''): string[] {
   ];
 }
 
+/** By number: 1 for the calls that have one of the `wanted` names. `names` are by number too, and may have gaps. */
+export function isOneOf(names: (string | undefined)[], wanted: string[]): Uint8Array {
+  const set = new Set<string | undefined>(wanted);
+  return Uint8Array.from({ length: SYSCALL_NUMBERS }, (_, number) => Number(set.has(names[number])));
+}
+
 export function syscallNamer(architecture?: string): (syscall: number) => string {
   const names = allSyscallNames(architecture);
   return (syscall) => names[syscall] ?? `syscall ${syscall}`;

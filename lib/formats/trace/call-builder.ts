@@ -6,10 +6,10 @@ import { CallFlag, EVENT_KINDS, Seen, type SyscallEvents } from '@/lib/profile/e
 import { EventBuilder } from '@/lib/profile/event-table';
 import type { Losses } from '@/lib/profile/losses';
 import { NONE } from '@/lib/profile/profile';
-import { allSyscallNames, knownSyscallName, SYSCALL_NUMBERS } from '@/lib/profile/syscall-names';
+import { allSyscallNames, isOneOf, knownSyscallName, SYSCALL_NUMBERS } from '@/lib/profile/syscall-names';
 import { renumberThreads, type ThreadAt } from './renumber-threads';
 import { ResourceList } from './resource-list';
-import { isOneOf, READING_CALLS, WRITING_CALLS } from './call-classes';
+import { READING_CALLS, WRITING_CALLS } from './call-classes';
 
 const HIGHEST_ERRNO = 4095;
 const ARGUMENT_BYTES = ARGUMENT_COUNT * Float64Array.BYTES_PER_ELEMENT;

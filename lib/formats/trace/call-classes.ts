@@ -45,9 +45,3 @@ export const SPECIAL_CALLS: Record<string, string> = {
   io_uring_setup: 'io_uring',
   userfaultfd: 'userfaultfd',
 };
-
-/** By number: 1 for the calls that have one of these names. */
-export function isOneOf(names: string[], wanted: string[]): Uint8Array {
-  const set = new Set(wanted);
-  return Uint8Array.from(names, (name) => Number(set.has(name)));
-}

@@ -9,16 +9,8 @@ import { Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import type { Losses } from '@/lib/profile/losses';
 import { NONE, type Profile } from '@/lib/profile/profile';
 import type { OpenFile, Resource, UnnamedDescriptor } from '@/lib/profile/resources';
-import { allSyscallNames } from '@/lib/profile/syscall-names';
-import {
-  DESCRIPTOR_CALLS,
-  FOLDER_CALLS,
-  isOneOf,
-  OPENING_CALLS,
-  PATH_CALLS,
-  SOCKET_CALLS,
-  SPECIAL_CALLS,
-} from './call-classes';
+import { allSyscallNames, isOneOf } from '@/lib/profile/syscall-names';
+import { DESCRIPTOR_CALLS, FOLDER_CALLS, OPENING_CALLS, PATH_CALLS, SOCKET_CALLS, SPECIAL_CALLS } from './call-classes';
 import { DescriptorTable } from './descriptor-table';
 import type { OpenFiles } from './open-files';
 import { ResourceList } from './resource-list';

@@ -1,8 +1,7 @@
 import { LAYOUT_SYSCALLS, REGISTER_COUNT } from '@/lib/profile/calls';
 import { Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
-import { allSyscallNames } from '@/lib/profile/syscall-names';
-import { isOneOf } from './call-classes';
+import { allSyscallNames, isOneOf } from '@/lib/profile/syscall-names';
 
 /** A row takes 44 bytes and a set of registers 56, so one set for ten calls keeps a call under 50. */
 const CALLS_FOR_EACH_SET = 10;

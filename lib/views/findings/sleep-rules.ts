@@ -27,7 +27,7 @@ interface SleepPath {
 const LEAST_SLEEP = 0.2;
 const STALL_NS = 100e6;
 
-/** The sleeps whose stacks are marked. */
+/** The sleeps whose stacks are marked. `selectSleeps` would first sort and index all sleeps. */
 function sleepsOn(report: IndexedReport, isOnPath: Uint8Array): { count: number; nsOfThread: Float64Array } {
   const { stack } = report.profile.tables.scheduler!.columns;
   const { first, end, startNs, status, event } = stretchesOf(report);

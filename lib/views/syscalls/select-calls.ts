@@ -2,7 +2,7 @@ import { rowsWhere } from '@/lib/base/columns';
 import { isWholeCall } from '@/lib/profile/calls';
 import { errnoName } from '@/lib/profile/errno-names';
 import { CallFlag, Seen } from '@/lib/profile/event-kinds';
-import { allSyscallNames } from '@/lib/profile/syscall-names';
+import { allSyscallNames, isOneOf } from '@/lib/profile/syscall-names';
 import { eventsBegunIn } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
@@ -24,7 +24,7 @@ export function wholeCalls({ profile }: IndexedReport, filter: Filter): Int32Arr
 export function callsNamed(report: IndexedReport, filter: Filter, wanted: string[]): Int32Array {
   const rows = report.remember(wholeCalls, filter);
   if (wanted.length === 0) return rows;
-  const isWanted = Uint8Array.from(report.remember(callNames), (name) => Number(wanted.includes(name)));
+  const isWanted = isOneOf(report.remember(callNames), wanted);
   const { number } = report.profile.tables.syscalls!.columns;
   return rowsWhere(rows, (row) => isWanted[number[row]] === 1);
 }
