@@ -1,3 +1,4 @@
+import { append } from '@/lib/base/lists';
 import { rowsOfCalls } from './calls';
 import { SchedulerKind, Seen, type SchedulerEvents, type SyscallEvents } from './event-kinds';
 import { NONE, type Profile } from './profile';
@@ -67,11 +68,6 @@ export function birthsAndDeaths(
       }),
   );
   return { births, deaths };
-}
-
-function append(lists: Map<number, number[]>, key: number, value: number): void {
-  if (!lists.has(key)) lists.set(key, []);
-  lists.get(key)!.push(value);
 }
 
 const Status = { UNSEEN: 0, ALIVE: 1, DEAD: 2 } as const;

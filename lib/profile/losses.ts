@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import { formatCpuList, formatDuration } from '@/lib/base/format';
 import { lastAtOrBelow } from '@/lib/base/sorted';
 import type { Loss, Recording } from './profile';
@@ -36,11 +37,7 @@ export class Losses {
 
   constructor(losses: Loss[] = []) {
     this.onAnyCpu = new Spans(losses);
-    const lists = new Map<number, Loss[]>();
-    for (const loss of losses) {
-      if (!lists.has(loss.cpu)) lists.set(loss.cpu, []);
-      lists.get(loss.cpu)!.push(loss);
-    }
+    const lists = group(losses, ({ cpu }) => cpu);
     for (const [cpu, list] of lists) this.byCpu.set(cpu, new Spans(list));
   }
 

@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import type { Capture } from '@/lib/formats/importer';
 
 /** Each list without the items that all of them start with. */
@@ -8,11 +9,7 @@ function withoutSharedStart(lists: string[][]): string[][] {
 
 /** Captures of one name take the folders in which their paths differ, as in `db1/cpu.folded`, or else a number. */
 export function nameApart(captures: Capture[]): void {
-  const byName = new Map<string, Capture[]>();
-  for (const capture of captures) {
-    if (!byName.has(capture.profile.name)) byName.set(capture.profile.name, []);
-    byName.get(capture.profile.name)!.push(capture);
-  }
+  const byName = group(captures, ({ profile }) => profile.name);
   for (const [name, namesakes] of byName) {
     const folders = withoutSharedStart(namesakes.map(({ path }) => path.split('/').slice(0, -1)));
     const innermostFirst = withoutSharedStart(folders.map((list) => list.toReversed()));

@@ -1,5 +1,6 @@
 // What became of each file that someone attached, to be said beside it.
 import { formatList } from '@/lib/base/format';
+import { append } from '@/lib/base/lists';
 import type { Candidate, CodeObject, Report } from '@/lib/profile/report';
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
 import type { Evidence } from './evidence';
@@ -34,8 +35,7 @@ function trialsByFile({ profile, names }: Report): Map<string, Trial[]> {
     for (const candidate of object.candidates) {
       // GPU code that a log does not place is called after its file.
       const subject = path === candidate.file ? 'its kernels' : path;
-      if (!trials.has(candidate.file)) trials.set(candidate.file, []);
-      trials.get(candidate.file)!.push({ ...candidate, object, subject });
+      append(trials, candidate.file, { ...candidate, object, subject });
     }
   }
   return trials;

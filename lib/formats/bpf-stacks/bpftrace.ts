@@ -1,5 +1,6 @@
 import { limit, limitExceeded } from '@/lib/base/limits';
 import type { UnreadLines } from '@/lib/base/lines';
+import { append } from '@/lib/base/lists';
 import { OFF_CPU } from '@/lib/profile/event-names';
 import type { ForeignFrame } from '../common/foreign-frames';
 import { areOffCpu, FrameLines, parseFigure, type PrintedStack, type Printout, type Summary } from './printed';
@@ -98,8 +99,7 @@ export class BpftraceReader {
       );
     }
     this.keys.add(key);
-    if (!this.maps.has(map)) this.maps.set(map, []);
-    this.maps.get(map)!.push({ stacks, words, figures });
+    append(this.maps, map, { stacks, words, figures });
     this.open = null;
   }
 

@@ -1,4 +1,5 @@
 import { plural } from '@/lib/base/format';
+import { append } from '@/lib/base/lists';
 import { NONE } from '@/lib/profile/profile';
 import type { DispatchFile } from './dispatches';
 
@@ -10,10 +11,7 @@ export interface Pass {
 /** Each kernel's rows, in the order of dispatch. */
 function rowsByKernel({ names, ids }: DispatchFile): Map<string, number[]> {
   const kernels = new Map<string, number[]>();
-  names.forEach((name, row) => {
-    if (!kernels.has(name)) kernels.set(name, []);
-    kernels.get(name)!.push(row);
-  });
+  names.forEach((name, row) => append(kernels, name, row));
   for (const rows of kernels.values()) rows.sort((a, b) => ids[a] - ids[b] || a - b);
   return kernels;
 }

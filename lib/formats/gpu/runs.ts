@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { group } from 'd3-array';
 import type { Table, TableFile } from './read-tables';
 
 /** The files of one capture. */
@@ -21,16 +22,6 @@ export function isCeilingsFile(file: TableFile): boolean {
 
 function isSystemFile(file: TableFile): boolean {
   return file.tables.length > 0 ? file.tables[0].kind === 'system' : /^sysinfo\b/i.test(file.name);
-}
-
-function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(item);
-  }
-  return groups;
 }
 
 function folderOf(file: TableFile): string {
@@ -60,10 +51,10 @@ function runsInFolder(folder: string, files: TableFile[]): Run[] {
   if (tables.length === 0 || files.some((file) => WORKLOAD_FILE.test(file.name) || isSystemFile(file))) {
     return [{ name: folder || stemOf(tables[0] ?? files[0]), files, isWorkload: true }];
   }
-  const groups = areViewsOfOneRun(tables) ? [tables] : [...groupBy(tables, stemOf).values()];
-  return groups.map((group) => ({
-    name: pathOf(stemOf(group[0]), group[0]),
-    files: [...group, ...context],
+  const groups = areViewsOfOneRun(tables) ? [tables] : [...group(tables, stemOf).values()];
+  return groups.map((ofRun) => ({
+    name: pathOf(stemOf(ofRun[0]), ofRun[0]),
+    files: [...ofRun, ...context],
     isWorkload: false,
   }));
 }
@@ -72,7 +63,7 @@ function runsInFolder(folder: string, files: TableFile[]): Run[] {
 function withPassesJoined(runs: Run[]): Run[] {
   const passOf = (run: Run): RegExpExecArray | null =>
     run.isWorkload ? null : PASS_FOLDER.exec(folderOf(run.files[0]));
-  const families = groupBy(runs.filter(passOf), (run) => passOf(run)![1] ?? '');
+  const families = group(runs.filter(passOf), (run) => passOf(run)![1] ?? '');
   const joined = [...families].flatMap(([parent, passes]) =>
     new Set(passes.map((run) => passOf(run)![2])).size < passes.length
       ? passes
@@ -96,6 +87,6 @@ function withShortNames(runs: Run[]): Run[] {
 /** Sorts an upload's GPU files into runs. A workload folder is one run; elsewhere, files that share a stem are. */
 export function groupIntoRuns(files: TableFile[]): Run[] {
   const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-  const runs = [...groupBy(sorted, folderOf)].flatMap(([folder, inFolder]) => runsInFolder(folder, inFolder));
+  const runs = [...group(sorted, folderOf)].flatMap(([folder, inFolder]) => runsInFolder(folder, inFolder));
   return withShortNames(withPassesJoined(runs));
 }

@@ -1,4 +1,5 @@
 import { baseName } from '@/lib/base/format';
+import { append } from '@/lib/base/lists';
 import type { Mapping, Profile } from '@/lib/profile/profile';
 import type { CodeObject } from '@/lib/profile/report';
 import { sameBuildId, type ElfCatalog, type SuppliedElf } from '../elf-catalog';
@@ -79,8 +80,7 @@ export class FileProofs {
       if (file.origin === 'capture') this.startedAt ??= content.recordedAt;
       const seenAt = (content.gatheredAt ?? Infinity) + 1;
       for (const entry of content.entries) {
-        if (!this.listed.has(entry.path)) this.listed.set(entry.path, []);
-        this.listed.get(entry.path)!.push({ ...entry, seenAt, isFromCollector: content.recordedAt !== undefined });
+        append(this.listed, entry.path, { ...entry, seenAt, isFromCollector: content.recordedAt !== undefined });
       }
     }
   }

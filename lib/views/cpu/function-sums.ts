@@ -1,4 +1,5 @@
 import { allRows } from '@/lib/base/columns';
+import { append } from '@/lib/base/lists';
 import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
 import { totalByClass } from '@/lib/query/class-totals';
 import { UNKNOWN_BUCKETS, type FunctionInfo } from '@/lib/query/function-index';
@@ -35,8 +36,7 @@ function listSubjects({ functions: { infos, first, whole } }: IndexedReport): Su
   const unknown = [...itself.filter((func) => infos[func].unknown && !infos[func].code)];
   const parts = new Map<number, number[]>();
   for (const func of itself.filter((each) => !!infos[each].code && first[each] === each)) {
-    if (!parts.has(whole[func])) parts.set(whole[func], []);
-    parts.get(whole[func])!.push(func);
+    append(parts, whole[func], func);
   }
   const wholeOf = whole.map((func) => (parts.has(func) ? func : NONE));
   const subjects = infos.concat(UNKNOWN_BUCKETS);

@@ -1,4 +1,5 @@
 import { baseName } from '@/lib/base/format';
+import { append } from '@/lib/base/lists';
 import { STATE_NAMES, type Process, type SpaceName } from '@/lib/profile/profile';
 import type { ObjectKind } from '@/lib/profile/report';
 import { totalByClass } from '@/lib/query/class-totals';
@@ -159,8 +160,7 @@ function pidsOfSharedNames({ profile: { threads, processes } }: IndexedReport): 
   const pids = new Map<string, number[]>();
   for (const { name, pid } of processes) {
     if (pid === null || !shared.has(name)) continue;
-    if (!pids.has(name)) pids.set(name, []);
-    pids.get(name)!.push(pid);
+    append(pids, name, pid);
   }
   return pids;
 }

@@ -1,3 +1,4 @@
+import { append } from '@/lib/base/lists';
 import type {
   Backtrace,
   DebuggerLog,
@@ -124,8 +125,7 @@ export function backtraceGroups(report: IndexedReport, log: DebuggerLog, filter:
   const rowsByStack = new Map<string, number[]>();
   for (const row of select(report, filter).rows) {
     const key = log.backtraces[row].frames.map(({ frame }) => frame).join();
-    if (!rowsByStack.has(key)) rowsByStack.set(key, []);
-    rowsByStack.get(key)!.push(row);
+    append(rowsByStack, key, row);
   }
   const groups = [...rowsByStack.values()].map((rows) => groupOf(report, log, rows));
   const numberOf = ({ threads }: BacktraceGroup): number => Number(threads[0].number ?? 0);

@@ -1,4 +1,5 @@
 // The resource in which most of other threads' waiting ends, leaving out idle waits.
+import { group } from 'd3-array';
 import { NONE } from '@/lib/profile/profile';
 import { NO_FILTER } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
@@ -8,7 +9,7 @@ import { filterOfThreads, isCollectorThread, likeThreadsOf } from './like-thread
 import { Need } from './needs';
 import { Sources } from './steps';
 import { endOfTrace } from './stretches';
-import { groupBy, sumBy, Sums } from './sums';
+import { sumBy, Sums } from './sums';
 import { sumTimes, threadClocks, totalSeconds } from './thread-times';
 import { choiceOf } from './time-split';
 
@@ -158,10 +159,10 @@ function findBottleneck(report: IndexedReport): Bottleneck | null {
   });
 
   const { ofThread } = likeThreadsOf(report);
-  const [worst] = [...groupBy(parts, ({ ending, source }) => `${ending} ${source}`).values()]
+  const [worst] = [...group(parts, ({ ending, source }) => `${ending} ${source}`).values()]
     .map((own) => {
-      const groups = [...groupBy(own, ({ thread }) => ofThread[thread]).values()];
-      const waiters = groups.map((group) => weighWaiters(report, visitor, group)).filter(({ scoreNs }) => scoreNs > 0);
+      const groups = [...group(own, ({ thread }) => ofThread[thread]).values()];
+      const waiters = groups.map((alike) => weighWaiters(report, visitor, alike)).filter(({ scoreNs }) => scoreNs > 0);
       return { ...own[0], waiters, scoreNs: sumBy(waiters, ({ scoreNs }) => scoreNs) };
     })
     .sort((a, b) => b.scoreNs - a.scoreNs);

@@ -1,6 +1,7 @@
 // The heaviest ways from the chosen threads to their causes, as a diagram's nodes and links.
+import { group } from 'd3-array';
 import { causeLabel, stepKey, type CauseKind, type Step } from './describe';
-import { groupBy, sumBy } from './sums';
+import { sumBy } from './sums';
 import type { TimeSplit, Way } from './time-split';
 
 export interface ChainNode {
@@ -54,7 +55,7 @@ export function chainGraphOf(split: TimeSplit): ChainGraph {
     nodes.push({ kind, column, label }) - 1;
   const secondsOf = (ways: Way[]): number => sumBy(ways, ({ seconds }) => seconds);
   const largestFirst = <Key>(ways: Way[], keyOf: (way: Way) => Key): Way[][] =>
-    [...groupBy(ways, keyOf).values()].sort((a, b) => secondsOf(b) - secondsOf(a));
+    [...group(ways, keyOf).values()].sort((a, b) => secondsOf(b) - secondsOf(a));
 
   const causeNodes = new Map<number, number>();
   function addCause(causes: number[], facts: Omit<ChainNode, 'kind' | 'column'>): void {
@@ -89,7 +90,7 @@ export function chainGraphOf(split: TimeSplit): ChainGraph {
       link(node, bend, ways, step);
       node = bend;
     }
-    for (const [target, own] of groupBy(ways, ({ cause }) => causeNodes.get(cause)!)) {
+    for (const [target, own] of group(ways, ({ cause }) => causeNodes.get(cause)!)) {
       link(node, target, own, step);
     }
   }

@@ -1,7 +1,7 @@
 // What a socket's addresses say of who waits for whom.
+import { group } from 'd3-array';
 import type { Resource, Socket } from '@/lib/profile/resources';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import { groupBy } from './sums';
 
 /** Which end of its connection a socket is. Null where the trace does not tell. */
 export type Side = 'client' | 'server' | null;
@@ -23,7 +23,7 @@ export function socketSidesOf(report: IndexedReport): Side[] {
 
 function findSides({ profile: { resources } }: IndexedReport): Side[] {
   const sockets = resources.filter((resource) => resource.kind === 'socket');
-  const [byLocal, byRemote] = [groupBy(sockets, ({ local }) => local), groupBy(sockets, ({ remote }) => remote)];
+  const [byLocal, byRemote] = [group(sockets, ({ local }) => local), group(sockets, ({ remote }) => remote)];
   // Whatever its port, an address at which several connections meet is a service's.
   const isService = (address: string | null): boolean =>
     address !== null &&

@@ -1,4 +1,5 @@
 // A wait chain in words.
+import { group } from 'd3-array';
 import { formatDuration, formatList, formatPercent } from '@/lib/base/format';
 import { markedName } from '@/lib/profile/marks';
 import { NO_FILTER, type Filter } from '@/lib/query/filter';
@@ -7,7 +8,7 @@ import type { IndexedReport } from '@/lib/query/indexed-report';
 import { diskRows } from '../io/disks';
 import { placeName, UNKNOWN_WAITS, type Step } from './describe';
 import { Ending } from './endings';
-import { groupBy, sumBy } from './sums';
+import { sumBy } from './sums';
 import { timeSplitOf, type Cause, type TimeSplit, type Way } from './time-split';
 
 export interface Story {
@@ -35,7 +36,7 @@ const MOST_NAMED = 3;
 /** Of the threads' waits for `resource`, or else of whatever most of their time ends in. Null if there is no such time. */
 export function storyOf(report: IndexedReport, filter: Filter, resource?: Resource): Story | null {
   const split = timeSplitOf(report, filter);
-  const byResource = groupBy(split.ways, (way) => resourceKey(split, way));
+  const byResource = group(split.ways, (way) => resourceKey(split, way));
   const [ways] = resource
     ? [byResource.get(`${resource.ending} ${resource.source}`)]
     : [...byResource.values()].sort((a, b) => secondsOf(b) - secondsOf(a));
@@ -51,7 +52,7 @@ export function storyOf(report: IndexedReport, filter: Filter, resource?: Resour
   const spends = name ? `${name} spends ${amount} of its time` : `${count} threads spend ${amount} of their time`;
   const speed = cause.kind === 'disk' ? diskSpeed(report, filter, split.keys[ways[0].cause].source) : '';
   const addsNothing = chain.length === 1 && !chain[0].syscall && !speed;
-  const ofEachKind = [...groupBy(ways, ({ steps }) => split.sums.steps.threadsOf(steps[0]))]
+  const ofEachKind = [...group(ways, ({ steps }) => split.sums.steps.threadsOf(steps[0]))]
     .map(([threads, own]) => ({ name: threads.name, seconds: secondsOf(own) }))
     .sort((a, b) => b.seconds - a.seconds);
   const largest = ofEachKind.slice(0, MOST_NAMED).map((each) => `${each.name} (${percent(each.seconds)})`);

@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import { grown } from '@/lib/base/columns';
 import { TripleInterner } from '@/lib/base/triple-interner';
 
@@ -29,18 +30,8 @@ export class Sums {
 
   /** By the first number, each with the largest first. */
   byFirst(): Map<number, Sum[]> {
-    return groupBy(this.list(), ({ first }) => first);
+    return group(this.list(), ({ first }) => first);
   }
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(item);
-  }
-  return groups;
 }
 
 export function sumBy<Item>(items: readonly Item[], valueOf: (item: Item) => number): number {

@@ -1,4 +1,5 @@
 // The chosen threads' time, split by what it ended in.
+import { group } from 'd3-array';
 import { NONE } from '@/lib/profile/profile';
 import type { Filter } from '@/lib/query/filter';
 import { markCpus, markThreads, rangeNs } from '@/lib/query/filter-marks';
@@ -9,7 +10,7 @@ import { CAUSE_KINDS, type CauseKind, type Step, type UnknownWait } from './desc
 import { detailOf, Ending, UNKNOWN_REASONS } from './endings';
 import { followChains, type Choice } from './follow';
 import { likeThreadsOf } from './like-threads';
-import { groupBy, sumBy, type Sum } from './sums';
+import { sumBy, type Sum } from './sums';
 
 export interface Cause {
   kind: CauseKind;
@@ -88,7 +89,7 @@ export class TimeSplit {
       return { steps, ending, source: isOfThread ? sums.steps.groupOf(steps.at(-1)!) : source, seconds: value / 1e9 };
     });
     this.seconds = sumBy(ends, ({ seconds }) => seconds);
-    const byCause = [...groupBy(ends, ({ ending, source }) => `${ending} ${source}`).values()]
+    const byCause = [...group(ends, ({ ending, source }) => `${ending} ${source}`).values()]
       .map((ways) => ({ ways, seconds: sumBy(ways, ({ seconds }) => seconds) }))
       .sort((a, b) => b.seconds - a.seconds);
     this.keys = byCause.map(({ ways: [{ ending, source }] }) => ({ ending, source }));
@@ -120,7 +121,7 @@ export class TimeSplit {
     const all = sumBy(stacks, ({ value }) => value);
     const leafOf = ({ second: stack }: Sum): FunctionInfo =>
       functions.infos[names.frames.func[profile.stacks.frame[stack]]];
-    return [...groupBy(stacks, leafOf)]
+    return [...group(stacks, leafOf)]
       .map(([info, own]) => ({ info, samples: sumBy(own, ({ value }) => value) }))
       .sort((a, b) => b.samples - a.samples)
       .slice(0, MOST_FUNCTIONS)
@@ -129,8 +130,8 @@ export class TimeSplit {
 
   holdersOf(step: number): Cause['heldBy'] {
     const { groups } = likeThreadsOf(this.report);
-    return (this.holders.get(step) ?? []).slice(0, MOST_HOLDERS).map(({ second: group, value }) => ({
-      thread: this.report.profile.threads[groups[group].threads[0]].tid === 0 ? null : groups[group].name,
+    return (this.holders.get(step) ?? []).slice(0, MOST_HOLDERS).map(({ second: holder, value }) => ({
+      thread: this.report.profile.threads[groups[holder].threads[0]].tid === 0 ? null : groups[holder].name,
       seconds: value / 1e9,
     }));
   }
