@@ -93,7 +93,7 @@ export class Records {
   read(words: Int32Array, start: number, end: number, layout: Layout): boolean {
     const { commonWords } = layout;
     if (this.count === 0) this.baseTimeHigh = words[start + RecordField.TIME + 1] | 0;
-    this.events.calls.noteSwitch();
+    this.events.calls.noteBreak();
     let at = start;
     while (at + commonWords <= end) {
       const next = endOfRecord(words, at, end, commonWords);

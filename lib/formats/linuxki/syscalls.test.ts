@@ -73,6 +73,17 @@ describe('the table of system calls', () => {
     ]);
   });
 
+  test('does so too in a trace without switches, where nothing shows that the thread left', async () => {
+    const profile = await read([
+      ...[enter(0, READ), exit(3e6, READ, 2)],
+      ...[exit(1e6, READ, 1, { cpu: 1 }), enter(1.5e6, READ, { cpu: 1 })],
+    ]);
+    expect(rowsOf(profile)).toMatchObject([
+      { timeNs: 0, durationNs: 1e6, result: 1, seen: Seen.BOTH },
+      { timeNs: 1.5e6, durationNs: 1.5e6, result: 2, seen: Seen.BOTH },
+    ]);
+  });
+
   test('without uname, the number of openat tells the architecture', async () => {
     const records = [enter(0, 9), enter(1, 222)];
     expect((await read(records, {})).recording.callGaps).toBeUndefined();

@@ -35,6 +35,25 @@ describe('tracepoints in perf.data', () => {
     expect(profile.warnings).toEqual([expect.stringContaining('no samples of CPU time')]);
   });
 
+  test.each([
+    ['no switches', ['sys_enter', 'sys_exit'], []],
+    [
+      'only the switches that a filter let through',
+      ['sched_switch', 'sys_enter', 'sys_exit'],
+      [leave(0, 0, RUNNING, 7)],
+    ],
+  ])('with %s, a thread that comes back to a CPU in its next call has made two', async (_, names, switches) => {
+    const profile = await read(
+      new TracepointWriter(names)
+        .fire(...switches, enter(1e6, 7, READ), exit(4e6, 7, READ, 2))
+        .fire(exit(2e6, 7, READ, 1, onCpu1), enter(2.5e6, 7, READ, undefined, onCpu1)),
+    );
+    expect(wholeCallsOf(profile)).toMatchObject([
+      { durationNs: 1e6, result: 1 },
+      { durationNs: 1.5e6, result: 2 },
+    ]);
+  });
+
   test('keeps as samples the entries that have no exits', async () => {
     const profile = await read(new TracepointWriter(['sys_enter']).fire(enter(0, 7, READ)));
     expect(profile.events.map(({ name, samples }) => [name, samples.length])).toEqual([['raw_syscalls:sys_enter', 1]]);

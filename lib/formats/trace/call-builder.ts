@@ -16,7 +16,7 @@ const ARGUMENT_BYTES = ARGUMENT_COUNT * Float64Array.BYTES_PER_ELEMENT;
 const REMEMBERED_ARGUMENTS = 2 ** 16;
 /** `rt_sigreturn` puts back the registers of what the signal interrupted, and so exits without a number. */
 const NO_NUMBER = -1;
-/** Only while building: the thread stayed on its CPU from the entry to the exit. */
+/** Only while building: the CPU logged no switch and no other call from the entry to the exit. */
 const STAYED = 128;
 /** No thread moves to another CPU, makes a call there, and comes back in less. */
 const QUICKEST_ROUND_TRIP_NS = 10_000;
@@ -38,6 +38,7 @@ export class CallBuilder {
   private usedRegisters = 0;
   /** The row of the entry that was read last, for as long as nothing can have come between it and its exit. */
   private lastEntry = NONE;
+  private logsEverySwitch = false;
   /** The rows that `settleNumbers` kept, in order of time. */
   private keptRows: Int32Array | undefined;
 
@@ -58,19 +59,21 @@ export class CallBuilder {
     const { columns } = this.builder;
     let row = this.lastEntry;
     this.lastEntry = NONE;
-    if (
+    const followsEntry =
       row !== NONE &&
       columns.thread[row] === thread &&
       columns.number[row] === number &&
       columns.cpu[row] === cpu &&
-      timeNs >= columns.timeNs[row]
-    ) {
+      timeNs >= columns.timeNs[row];
+    // Records come one CPU at a time. Unless a switch would show it, the thread may have ended this call on another CPU
+    // and come back in its next one, so the halves wait until all are in order of time.
+    if (followsEntry && (this.logsEverySwitch || timeNs - columns.timeNs[row] < QUICKEST_ROUND_TRIP_NS)) {
       columns.seen[row] = Seen.BOTH;
       columns.flags[row] = STAYED | flags;
       columns.durationNs[row] = timeNs - columns.timeNs[row];
     } else {
       row = this.add(timeNs, cpu, thread, number, Seen.EXIT);
-      columns.flags[row] = flags;
+      columns.flags[row] = followsEntry ? STAYED | flags : flags;
     }
     if (resource !== NONE) columns.resource[row] = resource;
     if (result < 0 && result >= -HIGHEST_ERRNO) columns.error[row] = -result;
@@ -78,8 +81,14 @@ export class CallBuilder {
     else this.setWideResult(row, result);
   }
 
-  /** Call at a switch, and wherever the next record need not follow the last one in time. */
+  /** Call at each switch of a source that logs either all of them or none. */
   noteSwitch(): void {
+    this.logsEverySwitch = true;
+    this.noteBreak();
+  }
+
+  /** Call at any other source's switches, and wherever the next record need not follow the last one in time. */
+  noteBreak(): void {
     this.lastEntry = NONE;
   }
 
@@ -151,7 +160,8 @@ export class CallBuilder {
         durationNs[entry] = timeNs[row] - timeNs[entry];
         // What rt_sigreturn leaves in the register is no result of its own.
         if (number[row] === NO_NUMBER) continue;
-        flags[entry] = flags[row];
+        // An exit that was read right after another entry says nothing of where this call ran.
+        flags[entry] = row === entry + 1 ? flags[row] : flags[row] & ~STAYED;
         result[entry] = result[row];
         error[entry] = error[row];
         if (resource[row] !== NONE) resource[entry] = resource[row];

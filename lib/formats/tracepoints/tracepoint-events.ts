@@ -59,7 +59,8 @@ export class TracepointEvents {
 
   /** `kind` is a SchedulerKind, and `next` an id or NONE. */
   addSwitch({ timeNs, cpu, id, stack }: Origin, kind: number, next: number): void {
-    this.events.calls.noteSwitch();
+    // A filter on the tracepoint may have kept other switches out.
+    this.noteBreak();
     const span = this.switchSpans.get(cpu);
     if (span) span.toNs = timeNs;
     else this.switchSpans.set(cpu, { fromNs: timeNs, toNs: timeNs });
@@ -109,7 +110,7 @@ export class TracepointEvents {
 
   /** Call where the next record need not follow the last one in time. */
   noteBreak(): void {
-    this.events.calls.noteSwitch();
+    this.events.calls.noteBreak();
   }
 
   finish(facts: TracepointFacts): TracepointTables {
