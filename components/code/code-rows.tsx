@@ -31,6 +31,12 @@ interface CodeRowsProps {
 
 const KEY_STEPS: Record<string, number | undefined> = { ArrowDown: 1, ArrowUp: -1 };
 
+/** The panes begin low on the page, so the window often cuts them off. One that is all but hidden counts as whole. */
+function heightInWindow(pane: HTMLElement): number {
+  const room = window.innerHeight - pane.getBoundingClientRect().top;
+  return room < ROW_HEIGHT ? pane.clientHeight : Math.min(room, pane.clientHeight);
+}
+
 /** The rows of a source file or a listing. Only those in sight are rendered. */
 export function CodeRows({ label, count, current, isMarked, onSelect, row, overlay }: CodeRowsProps): ReactNode {
   const id = useId();
@@ -43,10 +49,11 @@ export function CodeRows({ label, count, current, isMarked, onSelect, row, overl
     useFlushSync: false,
   });
   const reveal = useEffectEvent(() => {
-    const { scrollTop, clientHeight } = scroller.current!;
+    const { scrollTop } = scroller.current!;
+    const height = heightInWindow(scroller.current!);
     const top = current * ROW_HEIGHT;
-    const isInSight = top >= scrollTop && top + ROW_HEIGHT <= scrollTop + clientHeight;
-    if (current >= 0 && !isInSight) scroller.current!.scrollTo({ top: top - clientHeight / 2 });
+    const isInSight = top >= scrollTop && top + ROW_HEIGHT <= scrollTop + height;
+    if (current >= 0 && !isInSight) scroller.current!.scrollTo({ top: top - (height - ROW_HEIGHT) / 2 });
   });
   useEffect(() => reveal(), [current, count]);
 

@@ -58,6 +58,16 @@ test.describe('hot.cpp', () => {
     await expect(selectedIn(page, SOURCE)).toContainText('sum_refunds(const Row*r');
   });
 
+  test('shows the hottest instruction also where the window cuts the listing off', async ({ page, server }) => {
+    await page.goto(`/reports/${await hot.upload(server)}/function?${hot.query}`);
+    const listing = page.getByRole('grid', { name: 'Instructions' });
+    await expect(listing).toHaveAttribute('aria-activedescendant');
+    await page.setViewportSize({ width: 1360, height: Math.round((await listing.boundingBox())!.y) + 100 });
+    await page.reload();
+    await expect(listing).toHaveAttribute('aria-activedescendant');
+    await expect(page.locator(`[id="${await listing.getAttribute('aria-activedescendant')}"]`)).toBeInViewport();
+  });
+
   test('a share link shows code only when that is ticked, and never with something hidden', async ({
     page,
     server,
