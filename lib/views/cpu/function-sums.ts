@@ -87,7 +87,11 @@ export function joinStates(selection: Selection, inlined: boolean): FunctionSums
     }
     return joined;
   };
-  return { self: join(self), total: join(total), selfSamples: join(selfSamples), totalSamples: join(totalSamples) };
+  const values = { self: join(self), total: join(total) };
+  // Without weights, the values are the counts.
+  return self === selfSamples
+    ? { ...values, selfSamples: values.self, totalSamples: values.total }
+    : { ...values, selfSamples: join(selfSamples), totalSamples: join(totalSamples) };
 }
 
 /** By the leaf's function, as `names.functions` lists them, and by state. Only the states below `shownStates` count. */
