@@ -1,9 +1,7 @@
-import { NO_FILTER } from '@/lib/query/filter';
-import { select } from '@/lib/query/selection';
 import { functionsView } from '../cpu/functions';
 import { declareView } from '../view';
 import { CodeReader } from './code-reader';
-import { hotCopies } from './disassembly';
+import { listingOf } from './listing';
 import { occurrencesOf } from './occurrences';
 
 /** The hottest few, so that one of them is likely to be in the binary that matters. */
@@ -22,8 +20,9 @@ export const codeAheadView = declareView(
     for (const { key } of rows) {
       const occurrences = occurrencesOf(report, key);
       if ('unavailable' in occurrences) continue;
-      const { copies } = await hotCopies(select(report, NO_FILTER), occurrences, reader, null);
-      listed += copies.filter(({ listing }) => typeof listing !== 'string').length;
+      // Any copy will do. Finding the hottest takes a pass over all stacks, for which the next filter would wait.
+      const [located] = reader.framesOf(occurrences).values();
+      if (located && typeof (await listingOf(reader, located.copy, 'att')) !== 'string') listed++;
     }
     return { listed };
   },
