@@ -1,3 +1,4 @@
+import { append } from '@/lib/base/lists';
 import { folderOf, tagOf, withoutTag } from '@/lib/formats/tags';
 
 /** Where a file lies in an upload. */
@@ -88,10 +89,7 @@ export class FileOwners<File extends { path: string }> {
     const { tag } = location;
     const folder = this.foldersAlong(location.folders).findLast(({ tags }) => allows(tag, tags));
     if (!folder) return;
-    if (!folder.files.has(tag)) folder.files.set(tag, []);
-    folder.files
-      .get(tag)!
-      .push({ file, order, location, needsSameFolder: tag !== null && allows(tag, folder.ownTags) });
+    append(folder.files, tag, { file, order, location, needsSameFolder: tag !== null && allows(tag, folder.ownTags) });
   }
 
   /** From the root, as far as there are runs. */

@@ -1,5 +1,6 @@
 // Several symbols at one address are either names of one function, or different functions whose code came out the same
 // and was folded into one copy. A symbol table does not say which, so all that is not plainly an alias counts as folded.
+import { group } from 'd3-array';
 import { bestAlias, type Alias } from './aliases';
 import { demangle } from './demangle';
 
@@ -22,11 +23,7 @@ export interface SharingSymbol extends Alias {
 /** A name for each function besides `chosen` that has this code. */
 export function foldedWith(chosen: string, symbols: SharingSymbol[]): string[] {
   if (symbols.length < 2) return [];
-  const families = new Map<string, SharingSymbol[]>();
-  for (const symbol of symbols) {
-    const family = familyOf(symbol.name);
-    families.set(family, [...(families.get(family) ?? []), symbol]);
-  }
+  const families = group(symbols, ({ name }) => familyOf(name));
   const functions = [...families].filter(([, members]) => !members.every(({ isDeclaredAlias }) => isDeclaredAlias));
   if (functions.length < 2) return [];
   const own = familyOf(chosen);

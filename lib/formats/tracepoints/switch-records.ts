@@ -1,4 +1,5 @@
 import { GrowingTable } from '@/lib/base/columns';
+import { append } from '@/lib/base/lists';
 import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
 import { SchedulerRecord } from './scheduler-log';
@@ -46,7 +47,7 @@ export class SwitchRecords {
   }
 
   noteExit(timeNs: number, cpu: number, tid: number): void {
-    this.exits.set(tid, [...(this.exits.get(tid) ?? []), { timeNs, cpu }]);
+    append(this.exits, tid, { timeNs, cpu });
   }
 
   /** `idOf` numbers one of perf's thread ids as `ThreadLives` does. Returns `sampled`, widened to the records that count. */

@@ -1,3 +1,4 @@
+import { append } from '@/lib/base/lists';
 import type { Profile } from '@/lib/profile/profile';
 import type { CodeObject } from '@/lib/profile/report';
 import { CodeSymbols, type AcceptedFile } from '../code-symbols';
@@ -40,7 +41,7 @@ export class KernelFiles {
       const { file, content } = supplied;
       if (content.type !== ElfType.REL || file.origin === 'store' || file.origin === 'debuginfod') continue;
       const name = moduleNameOf(moduleInfo(content, 'name') ?? file.name);
-      this.moduleFiles.set(name, [...(this.moduleFiles.get(name) ?? []), supplied]);
+      append(this.moduleFiles, name, supplied);
     }
   }
 
