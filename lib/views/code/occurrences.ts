@@ -18,8 +18,6 @@ export interface Occurrences {
   marks: Uint8Array;
   /** A flag for each frame that is in the function, or in a copy of it that was inlined. */
   inFrame: Uint8Array;
-  /** For each stack, itself or its nearest ancestor whose frame is flagged; NONE if there is none. */
-  nearest: Int32Array;
 }
 
 /** `self` and `total` are in the unit of the measure. A sample counts once in a total, however deep a recursion. */
@@ -40,7 +38,7 @@ export function occurrencesOf(report: IndexedReport, key: string | null): Occurr
   return { unavailable: `This report has no ${name}${where}. Its symbols may have changed since the link was made.` };
 }
 
-function findOccurrences({ names, profile: { stacks }, functions }: IndexedReport, key: string): Occurrences {
+function findOccurrences({ names, functions }: IndexedReport, key: string): Occurrences {
   const marks = functions.mark((info) => hasKey(info, key));
   const { func, inlinedCall } = names.frames;
   const inFrame = new Uint8Array(func.length);
@@ -50,12 +48,21 @@ function findOccurrences({ names, profile: { stacks }, functions }: IndexedRepor
       inFrame[frame] |= marks[names.inlinedCalls[call].func];
     }
   }
+  return { key, func: marks.indexOf(1), marks, inFrame };
+}
+
+/** For each stack, itself or its nearest ancestor whose frame is flagged; NONE if there is none. */
+export function nearestOf(report: IndexedReport, { inFrame }: Occurrences): Int32Array {
+  return report.rememberFor(inFrame, 'nearest', () => findNearest(report, inFrame));
+}
+
+function findNearest({ profile: { stacks } }: IndexedReport, inFrame: Uint8Array): Int32Array {
   const nearest = new Int32Array(stacks.length);
   for (let stack = 0; stack < stacks.length; stack++) {
     const parent = stacks.parent[stack];
     nearest[stack] = inFrame[stacks.frame[stack]] ? stack : parent === NONE ? NONE : nearest[parent];
   }
-  return { key, func: marks.indexOf(1), marks, inFrame, nearest };
+  return nearest;
 }
 
 /** What a frame's samples count for: in the total of all `places`, and where it is the leaf, in the self of `own`. */
@@ -67,10 +74,11 @@ export interface FramePlaces {
 /** Adds the selected samples to places in a function. `placesOf` is asked once for each frame that has samples. */
 export function addHeat(
   selection: Selection,
-  { nearest }: Occurrences,
+  occurrences: Occurrences,
   placesOf: (frame: number) => FramePlaces,
 ): void {
   const { frame: frameOf, parent } = selection.report.profile.stacks;
+  const nearest = nearestOf(selection.report, occurrences);
   const { bins } = selection.index;
   const [values, counts] = [selection.weigh(bins), counted(selection).weigh(bins)];
   const known = new Map<number, FramePlaces>();

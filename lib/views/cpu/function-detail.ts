@@ -18,7 +18,7 @@ import { BottomUp, topDown, type FlameWalker } from '@/lib/query/walkers';
 import { markLabels, weighTree, type WeighedTree } from '@/lib/query/weighed-tree';
 import { capabilitiesOf } from '../capabilities';
 import { linesOf, type LineRow } from '../code/lines';
-import { addHeat, FUNCTION_KEY, noHeat, occurrencesOf, type Occurrences } from '../code/occurrences';
+import { addHeat, FUNCTION_KEY, nearestOf, noHeat, occurrencesOf, type Occurrences } from '../code/occurrences';
 import { FLAME_PARAMETERS, flameOptionsOf, graphOf, type FlameGraph } from '../flame/flame';
 import { declareView, type Unavailable } from '../view';
 import { BUCKETS, timelineBuckets, timelineOf, wholeRecording, type Timeline } from './timeline';
@@ -156,7 +156,11 @@ function sandwichOf(
 }
 
 /** The samples whose stack holds the function, and those of them whose leaf it is. */
-function findTracks({ bins, tracks }: SampleIndex, { nearest }: Occurrences): { through: Track[]; ending: Track[] } {
+function findTracks(
+  { report, bins, tracks }: SampleIndex,
+  occurrences: Occurrences,
+): { through: Track[]; ending: Track[] } {
+  const nearest = nearestOf(report, occurrences);
   const [holds, isLeaf] = [new Uint8Array(bins.length), new Uint8Array(bins.length)];
   bins.stack.forEach((stack, bin) => {
     holds[bin] = Number(stack !== NONE && nearest[stack] !== NONE);
