@@ -8,7 +8,7 @@ import type { Column } from '@/components/ui';
 import { formatBytes, formatCount } from '@/lib/base/format';
 import type { Task } from '@/lib/query/tasks';
 import type { TimeSplit } from '@/lib/views/syscalls/call-waits';
-import type { Failures } from '@/lib/views/syscalls/select-calls';
+import type { Failures } from '@/lib/views/syscalls/call-tally';
 import styles from './events.module.css';
 
 export const NOTHING = <span className="muted">–</span>;

@@ -58,17 +58,30 @@ export function allRows(length: number): Int32Array {
   return rows;
 }
 
-/** As `rows.filter(test)`, which is several times slower because it collects on the heap. */
-export function rowsWhere(rows: Int32Array, test: (row: number) => boolean): Int32Array {
-  const kept = new Int32Array(rows.length);
+/** As `rows.filter(test)`, which is several times slower because it collects on the heap. Spoils `rows`. */
+export function keepRows(rows: Int32Array, test: (row: number) => boolean): Int32Array {
   let count = 0;
-  for (let at = 0; at < rows.length; at++) if (test(rows[at])) kept[count++] = rows[at];
-  return kept.subarray(0, count);
+  for (let at = 0; at < rows.length; at++) if (test(rows[at])) rows[count++] = rows[at];
+  return rows.subarray(0, count);
 }
 
-const FIRST_CAPACITY = 1024;
-/** Up to here a table grows fourfold: room that is never touched takes no memory, and each copy does. */
-const FAST_GROWTH_ROWS = 2 ** 24;
+export function rowsWhere(rows: Int32Array, test: (row: number) => boolean): Int32Array {
+  return keepRows(rows.slice(), test);
+}
+
+const SLICE_ROWS = 1024;
+
+/** Visits rows in ranges. V8 makes far better code for a function that is called often than for one long loop. */
+export function inSlices(length: number, visit: (firstRow: number, endRow: number) => void): void {
+  for (let row = 0; row < length; row += SLICE_ROWS) visit(row, Math.min(length, row + SLICE_ROWS));
+}
+
+/** Room that is never touched takes no memory, and each copy does. So a table grows in few, large steps. */
+const CAPACITIES = [2 ** 10, 2 ** 13, 2 ** 16, 2 ** 19, 2 ** 23, 2 ** 26];
+
+export function roomAbove(length: number): number {
+  return CAPACITIES.find((capacity) => capacity > length) ?? length * 2;
+}
 
 /** Columns that grow as rows are added. Each is replaced when it grows, so take it from `columns` after `addRow`. */
 export class GrowingTable<Columns extends object> {
@@ -80,18 +93,20 @@ export class GrowingTable<Columns extends object> {
 
   /** Returns the new row, which is all zeros. */
   addRow(): number {
-    if (this.length === this.capacity) {
-      this.capacity = Math.max(FIRST_CAPACITY, this.capacity * (this.capacity < FAST_GROWTH_ROWS ? 4 : 2));
-      Object.assign(
-        this.columns,
-        mapColumns(this.columns, (column) => grown(column, this.capacity)),
-      );
-    }
+    if (this.length === this.capacity) this.grow();
     return this.length++;
   }
 
   /** Views, not copies: the unused tails were never touched, so they take no memory. */
   finish(): Columns {
     return mapColumns(this.columns, (column) => column.subarray(0, this.length));
+  }
+
+  private grow(): void {
+    this.capacity = roomAbove(this.length);
+    Object.assign(
+      this.columns,
+      mapColumns(this.columns, (column) => grown(column, this.capacity)),
+    );
   }
 }

@@ -8,7 +8,7 @@ import { FILE_TABLE, fileRows, SOCKET_TABLE, socketRows } from '@/lib/views/io/d
 import { DISK_TABLE, diskRows } from '@/lib/views/io/disks';
 import { INTERRUPT_TABLE, interruptRows } from '@/lib/views/io/interrupts';
 import { LOCK_TABLE, lockRows } from '@/lib/views/syscalls/locks';
-import type { Failures } from '@/lib/views/syscalls/select-calls';
+import type { Failures } from '@/lib/views/syscalls/call-tally';
 import { SINGLE_CALL_TABLE, slowCalls, stuckCalls, type SingleCall } from '@/lib/views/syscalls/single-calls';
 import { CALL_TABLE, callRows } from '@/lib/views/syscalls/syscalls';
 import { shownTimes } from '@/lib/views/waiting/thread-times';

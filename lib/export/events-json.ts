@@ -5,7 +5,7 @@ import { fileRows, socketRows } from '@/lib/views/io/descriptors';
 import { diskRows } from '@/lib/views/io/disks';
 import { interruptRows } from '@/lib/views/io/interrupts';
 import { lockRows } from '@/lib/views/syscalls/locks';
-import type { Failures } from '@/lib/views/syscalls/select-calls';
+import type { Failures } from '@/lib/views/syscalls/call-tally';
 import { callSums } from '@/lib/views/syscalls/syscalls';
 
 /** To the nanosecond, without the tail that summing doubles leaves. */

@@ -8,7 +8,7 @@ import { displayName } from '@/lib/query/function-index';
 import { indexed } from '@/lib/query/indexed-report';
 import { whenMissing } from '@/lib/views/capabilities';
 import { causeLabel, CHOICE_MEANINGS, stepLabel } from '@/lib/views/waiting/describe';
-import { sumBy } from '@/lib/views/waiting/sums';
+import { sumBy } from '@/lib/views/sums';
 import type { Cause } from '@/lib/views/waiting/time-split';
 import { WHY_PARAMETERS, whyOf, type Why } from '@/lib/views/waiting/why';
 import { alignColumns, wrap } from './plain-text';

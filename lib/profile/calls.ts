@@ -20,17 +20,16 @@ export function isWholeCall({ seen, flags }: SyscallEvents['columns'], row: numb
   return seen[row] === Seen.BOTH && (flags[row] & CallFlag.SPANS_LOSS) === 0;
 }
 
-/** The rows of the calls that have one of the `wanted` names. `names` are by number. */
+/** For rare calls: the rows of those that have one of the `wanted` names. `names` are by number. */
 export function rowsOfCalls(
   { length, columns: { number } }: SyscallEvents,
   names: (string | undefined)[],
   wanted: string[],
 ): Int32Array {
   const isWanted = isOneOf(names, wanted);
-  const rows = new Int32Array(length);
-  let count = 0;
-  for (let row = 0; row < length; row++) if (isWanted[number[row]] === 1) rows[count++] = row;
-  return rows.subarray(0, count);
+  const rows: number[] = [];
+  for (let row = 0; row < length; row++) if (isWanted[number[row]] === 1) rows.push(row);
+  return Int32Array.from(rows);
 }
 
 /** False without an entry record, behind a link that hides them, and for the quickest calls of a very varied trace. */

@@ -64,6 +64,7 @@ export const EVENT_KINDS = {
    */
   scheduler: declareEvents(
     {
+      stack: indexField('stack'),
       kind: BYTE_FIELD,
       /** The next thread of a switch, or the woken thread. */
       target: indexField('thread'),
@@ -73,7 +74,7 @@ export const EVENT_KINDS = {
     `This input has no switch and wakeup records. ${TO_RECORD}`,
   ),
   /**
-   * System calls, without stacks. `timeNs` and `cpu` are the entry's, or the exit's where only that was seen, as in a
+   * System calls. `timeNs` and `cpu` are the entry's, or the exit's where only that was seen, as in a
    * child's return from `fork`. Read arguments and results through ./calls.
    */
   syscalls: declareEvents(

@@ -7,11 +7,12 @@ import { parseFilter } from '@/lib/query/filter';
 import { redactedTable } from '@/lib/team/disclosure';
 import { Masker } from '@/lib/team/masker';
 import { query, reportOf } from '@/tests/support/diagram';
-import { declareEvents, EventBuilder, numberField, textField, withStacks } from './event-table';
+import { declareEvents, EventBuilder, indexField, numberField, textField, withStacks } from './event-table';
 
 const CALLS = declareEvents(
   {
     durationNs: numberField(Float64Array, 'nothing'),
+    stack: indexField('stack'),
     buffer: numberField(Float64Array, 'address'),
     file: textField('path'),
     peer: textField('host'),
@@ -27,7 +28,8 @@ function calls() {
     [10, 2, 1, 1, '/srv/early'],
     [13, 4, 1, 1, '/srv/late'],
   ] as const) {
-    const row = builder.add(second * 1e9, cpu, thread, thread);
+    const row = builder.add(second * 1e9, cpu, thread);
+    builder.columns.stack[row] = thread;
     builder.columns.durationNs[row] = seconds * 1e9;
     builder.columns.buffer[row] = 0x7f0012345678;
     builder.columns.file[row] = builder.text('file', file);

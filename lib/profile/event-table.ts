@@ -36,12 +36,11 @@ export function indexField(holds: Listed): Field<Int32Array> {
 
 export const REGISTERS_FIELD: Field<Int32Array> = { type: Int32Array, holds: 'registers', reveals: 'arguments' };
 
-/** What every kind of event has. One that lasts adds a field `durationNs`. */
+/** What every kind of event has. One that lasts adds a field `durationNs`, and one with call chains a field `stack`. */
 const COMMON_FIELDS = {
   timeNs: numberField<Float64Array>(Float64Array, 'nothing'),
   cpu: numberField<Uint16Array>(Uint16Array, 'nothing'),
   thread: indexField('thread'),
-  stack: indexField('stack'),
 };
 
 export interface EventKind<Fields extends Record<string, Field> = Record<string, Field>> {
@@ -76,13 +75,12 @@ export class EventBuilder<Kind extends EventKind> extends GrowingTable<EventTabl
   }
 
   /** Returns the row, in which the reader then sets the kind's own `columns`. */
-  add(timeNs: number, cpu: number, thread: number, stack: number): number {
+  add(timeNs: number, cpu: number, thread: number): number {
     const row = this.addRow();
     const columns: EventTable['columns'] = this.columns;
     columns.timeNs[row] = timeNs;
     columns.cpu[row] = cpu;
     columns.thread[row] = thread;
-    columns.stack[row] = stack;
     return row;
   }
 
@@ -109,7 +107,7 @@ export class EventBuilder<Kind extends EventKind> extends GrowingTable<EventTabl
   }
 }
 
-/** Most kinds of event have no stacks, and a column in which nothing changes is not copied. */
+/** A column in which nothing changes is not copied. */
 function replaced(stacks: Column, replace: (stack: number) => number): Column {
   let copy: Column | undefined;
   for (let row = 0; row < stacks.length; row++) {
@@ -122,7 +120,7 @@ function replaced(stacks: Column, replace: (stack: number) => number): Column {
 /** The table with every stack that it mentions replaced. */
 export function withStacks(table: EventTable, { fields }: EventKind, replace: (stack: number) => number): EventTable {
   const columns = mapColumns(table.columns, (column, name) =>
-    fields[name].holds === 'stack' ? replaced(column, replace) : column,
+    fields[name]?.holds === 'stack' ? replaced(column, replace) : column,
   );
   return { ...table, columns };
 }

@@ -1,3 +1,4 @@
+import { grown, keepRows, roomAbove } from '@/lib/base/columns';
 import { firstNotBefore } from '@/lib/base/sorted';
 import type { EventTable } from '@/lib/profile/event-table';
 import { NONE, type Profile } from '@/lib/profile/profile';
@@ -37,27 +38,53 @@ export function selectEvents(
   return { rows: rows.subarray(0, count), durationsNs };
 }
 
+const BATCH_ROWS = 4096;
+
 /**
- * The rows of the events that pass a filter's threads and CPUs, and `test`, and that began within its time. Each counts
- * whole, so that a latency is never cut short and the counts of two ranges add up.
+ * The rows of the events that pass a filter's threads and CPUs, and that began within its time. Each counts whole, so that
+ * a latency is never cut short and the counts of two ranges add up. They come in batches, which stay in the processor's
+ * cache while one loop after another goes over them. A batch is valid, and may be changed, until the next is asked for.
  */
+export function* batchesBegunIn(profile: Profile, events: Events, filter: Filter): Generator<Int32Array> {
+  const { timeNs, cpu, thread } = events.columns;
+  const { fromNs, toNs } = rangeNs(filter);
+  const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
+  const [first, end] = [fromNs, toNs].map((limit) => firstNotBefore(events.length, (row) => timeNs[row] < limit));
+  const rows = new Int32Array(BATCH_ROWS);
+  const batchFrom = (firstRow: number, endRow: number): Int32Array => {
+    let count = 0;
+    for (let row = firstRow; row < endRow; row++) {
+      if (threads && (thread[row] === NONE || !threads[thread[row]])) continue;
+      if (!cpus || cpus[cpu[row]]) rows[count++] = row;
+    }
+    return rows.subarray(0, count);
+  };
+  for (let row = first; row < end; row += BATCH_ROWS) yield batchFrom(row, Math.min(end, row + BATCH_ROWS));
+}
+
+/** The rows of all batches in one list. */
+export function joinBatches(batches: Iterable<Int32Array>): Int32Array {
+  let rows = new Int32Array(BATCH_ROWS);
+  let count = 0;
+  for (const batch of batches) {
+    if (count + batch.length > rows.length) rows = grown(rows, roomAbove(rows.length));
+    rows.set(batch, count);
+    count += batch.length;
+  }
+  return rows.subarray(0, count);
+}
+
+/** Those of `batchesBegunIn` that pass `test`, in one list. */
 export function eventsBegunIn(
   profile: Profile,
   events: Events,
   filter: Filter,
   test: (row: number) => boolean,
 ): Int32Array {
-  const { timeNs, cpu, thread } = events.columns;
-  const { fromNs, toNs } = rangeNs(filter);
-  const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
-  const [first, end] = [fromNs, toNs].map((limit) => firstNotBefore(events.length, (row) => timeNs[row] < limit));
-  const rows = new Int32Array(end - first);
-  let count = 0;
-  for (let row = first; row < end; row++) {
-    if (threads && (thread[row] === NONE || !threads[thread[row]])) continue;
-    if ((!cpus || cpus[cpu[row]]) && test(row)) rows[count++] = row;
+  function* passing(): Generator<Int32Array> {
+    for (const batch of batchesBegunIn(profile, events, filter)) yield keepRows(batch, test);
   }
-  return rows.subarray(0, count);
+  return joinBatches(passing());
 }
 
 /** The part of the trace that a filter leaves, in nanoseconds. */

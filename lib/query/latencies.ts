@@ -46,12 +46,17 @@ export interface Percentiles {
   p99Seconds: number;
 }
 
-export function percentilesOf({ rows, groups }: Grouped, sums: Durations[], durationNs: Float64Array): Percentiles[] {
-  const ends = new Int32Array(sums.length);
-  for (let group = 1; group < sums.length; group++) ends[group] = ends[group - 1] + sums[group - 1].count;
+/** `counts` are by group. */
+export function percentilesOf(
+  { rows, groups }: Omit<Grouped, 'keys'>,
+  counts: number[],
+  durationNs: Float64Array,
+): Percentiles[] {
+  const ends = new Int32Array(counts.length);
+  for (let group = 1; group < counts.length; group++) ends[group] = ends[group - 1] + counts[group - 1];
   const byGroup = new Float64Array(rows.length);
   for (let at = 0; at < rows.length; at++) byGroup[ends[groups[at]]++] = durationNs[rows[at]];
-  return sums.map(({ count }, group) => {
+  return counts.map((count, group) => {
     const own = byGroup.subarray(ends[group] - count, ends[group]);
     const [median, p99] = [0.5, 0.99].map((share) => Math.ceil(share * count) - 1);
     quickselect(own, median);

@@ -1,9 +1,10 @@
 import { formatAddress } from '@/lib/base/format';
 import { TripleInterner } from '@/lib/base/triple-interner';
+import { callsAtEvents } from '@/lib/profile/calls-at-events';
 import { CallFlag, SchedulerKind, Seen } from '@/lib/profile/event-kinds';
 import { framesOfStack, NONE, type Profile } from '@/lib/profile/profile';
 import type { NamedLock } from '@/lib/profile/report';
-import { syscallNames } from '@/lib/profile/syscall-names';
+import { isOneOf, syscallNames } from '@/lib/profile/syscall-names';
 import { demangle } from './demangle';
 import { doubtAbout } from './proof';
 import type { UserResolver } from './user/user-resolver';
@@ -33,32 +34,27 @@ export function nameLocks(profile: Profile, user: UserResolver): NamedLock[] {
 function layoutsAtWaits(profile: Profile): { layouts: Map<number, Set<number>>; execed: Set<number> } {
   const { tables, threads, stacks, frames } = profile;
   const { timeNs, durationNs, thread, number, seen, flags, resource } = tables.syscalls!.columns;
-  const switches = tables.scheduler?.columns;
-  const isExec = Array.from(syscallNames(profile.host.architecture), (name) => name?.startsWith('execve'));
+  const isExec = isOneOf(syscallNames(profile.host.architecture), ['execve', 'execveat']);
   const layouts = new Map<number, Set<number>>();
   const execed = new Set<number>();
-  const latestCall = new Int32Array(threads.length).fill(NONE);
-  const seenStacks = new TripleInterner();
-
-  let next = 0;
-  const passSwitches = (untilNs: number): void => {
-    for (; switches && switches.timeNs[next] < untilNs; next++) {
-      const call = switches.kind[next] === SchedulerKind.SLEEP ? latestCall[switches.thread[next]] : NONE;
-      if (call === NONE || !(flags[call] & CallFlag.WAITS)) continue;
-      if (seen[call] === Seen.BOTH && switches.timeNs[next] > timeNs[call] + durationNs[call]) continue;
-      const seenCount = seenStacks.count;
-      if (seenStacks.intern(resource[call], switches.stack[next], 0) < seenCount) continue;
-      for (const frame of framesOfStack(stacks, switches.stack[next])) {
-        if (frames.addressSpace[frame] !== NONE) layouts.get(resource[call])!.add(frames.addressSpace[frame]);
-      }
-    }
-  };
   for (let call = 0; call < timeNs.length; call++) {
-    passSwitches(timeNs[call]);
-    latestCall[thread[call]] = call;
     if (isExec[number[call]]) execed.add(threads[thread[call]].process);
     if (flags[call] & CallFlag.WAITS && !layouts.has(resource[call])) layouts.set(resource[call], new Set());
   }
-  passSwitches(Infinity);
+  if (!tables.scheduler) return { layouts, execed };
+
+  const switches = tables.scheduler.columns;
+  const calls = callsAtEvents(profile);
+  const seenStacks = new TripleInterner();
+  for (let event = 0; event < calls.length; event++) {
+    const call = switches.kind[event] === SchedulerKind.SLEEP ? calls[event] : NONE;
+    if (call === NONE || !(flags[call] & CallFlag.WAITS)) continue;
+    if (seen[call] === Seen.BOTH && switches.timeNs[event] > timeNs[call] + durationNs[call]) continue;
+    const seenCount = seenStacks.count;
+    if (seenStacks.intern(resource[call], switches.stack[event], 0) < seenCount) continue;
+    for (const frame of framesOfStack(stacks, switches.stack[event])) {
+      if (frames.addressSpace[frame] !== NONE) layouts.get(resource[call])!.add(frames.addressSpace[frame]);
+    }
+  }
   return { layouts, execed };
 }

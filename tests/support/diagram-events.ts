@@ -44,7 +44,7 @@ export function lastingEvents(
     const durationNs = nanoseconds(to || from) - timeNs;
     const thread = threadOf(options.tid ?? 'irq');
     const add = (builder: EventBuilder<any>, values: Record<string, number>) => {
-      const row = builder.add(timeNs, cpu, thread, NONE);
+      const row = builder.add(timeNs, cpu, thread);
       for (const [name, value] of Object.entries({ durationNs, ...values })) builder.columns[name][row] = value;
     };
     endNs = Math.max(endNs, timeNs + durationNs);

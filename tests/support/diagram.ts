@@ -87,7 +87,8 @@ export function reportOf(diagram: string, parts: Partial<Profile> & { repairs?: 
   endNs = Math.max(endNs, lasting.endNs);
   for (const { amount, kind, options, frames } of eventLines.filter(({ kind }) => kind in SchedulerKind)) {
     const timeNs = Math.round(Number(amount.slice(1)) * 1e9);
-    const row = scheduler.add(timeNs, Number(options.cpu ?? 0), threadOf(options.tid), code.stack(frames));
+    const row = scheduler.add(timeNs, Number(options.cpu ?? 0), threadOf(options.tid));
+    scheduler.columns.stack[row] = code.stack(frames);
     scheduler.columns.kind[row] = SchedulerKind[kind as keyof typeof SchedulerKind];
     scheduler.columns.target[row] = threadOf(options.to);
     scheduler.columns.syscall[row] = Number(options.syscall ?? NONE);

@@ -97,18 +97,21 @@ export class Records {
     let at = start;
     while (at + commonWords <= end) {
       const next = endOfRecord(words, at, end, commonWords);
+      const kind = words[at + RecordField.KIND];
       const cpu = words[at + RecordField.CPU];
-      const timeNs = this.timeOf(words, at);
-      if (
-        next === NONE ||
-        words[at + RecordField.KIND] >>> 0 > HIGHEST_KIND ||
-        cpu >>> 0 >= MOST_CPUS ||
-        Number.isNaN(timeNs)
-      )
+      const timeHigh = words[at + RecordField.TIME + 1] - this.baseTimeHigh;
+      if (next === NONE || kind >>> 0 > HIGHEST_KIND || cpu >>> 0 >= MOST_CPUS || Math.abs(timeHigh) > FARTHEST_TIME)
         break;
 
+      const timeNs = timeHigh * WORD + (words[at + RecordField.TIME] >>> 0);
       const sequence = (words[at + RecordField.SEQUENCE + 1] >>> 0) * WORD + (words[at + RecordField.SEQUENCE] >>> 0);
-      if (!this.sequences.isRepeat(cpu, sequence, timeNs) && !this.readRecord(words, at, next, timeNs, layout)) break;
+      if (!this.sequences.isRepeat(cpu, sequence, timeNs)) {
+        this.noteRecord(cpu, timeNs);
+        // Most records are of system calls, and V8 inlines their way only if it is short.
+        if (kind === RecordKind.CALL_ENTRY || kind === RecordKind.CALL_EXIT) {
+          this.readCall(kind === RecordKind.CALL_ENTRY, words, at, next, timeNs, cpu, layout);
+        } else if (!this.readOther(kind, words, at, next, timeNs, cpu, layout)) break;
+      }
       at = next;
     }
     // A size of 0 also ends a chunk.
@@ -120,25 +123,25 @@ export class Records {
     this.breaks.push({ cpu: this.lastReadCpu, fromNs: this.lastReadNs });
   }
 
-  /** NaN for a time that cannot be right. */
-  private timeOf(words: Int32Array, at: number): number {
-    const high = words[at + RecordField.TIME + 1] - this.baseTimeHigh;
-    return Math.abs(high) > FARTHEST_TIME ? NaN : high * WORD + (words[at + RecordField.TIME] >>> 0);
-  }
-
-  private readRecord(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
+  private noteRecord(cpu: number, timeNs: number): void {
     if (timeNs < this.firstNs) this.firstNs = timeNs;
     if (timeNs > this.lastNs) this.lastNs = timeNs;
     this.lastReadNs = timeNs;
+    this.lastReadCpu = cpu;
     this.count++;
-    const kind = words[at + RecordField.KIND];
-    const cpu = (this.lastReadCpu = words[at + RecordField.CPU]);
+  }
+
+  private readOther(
+    kind: number,
+    words: Int32Array,
+    at: number,
+    end: number,
+    timeNs: number,
+    cpu: number,
+    layout: Layout,
+  ): boolean {
     const body = at + layout.commonWords;
     switch (kind) {
-      case RecordKind.CALL_ENTRY:
-      case RecordKind.CALL_EXIT:
-        this.readCall(words, at, end, timeNs, layout);
-        break;
       case RecordKind.SWITCH:
         return this.readSwitch(words, at, end, timeNs, layout);
       case RecordKind.WAKEUP:
@@ -184,13 +187,19 @@ export class Records {
     if (body + StartUpField.FEATURES < end) this.features |= words[body + StartUpField.FEATURES];
   }
 
-  private readCall(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): void {
+  private readCall(
+    isEntry: boolean,
+    words: Int32Array,
+    at: number,
+    end: number,
+    timeNs: number,
+    cpu: number,
+    layout: Layout,
+  ): void {
     const body = at + layout.commonWords;
-    const isEntry = words[at + RecordField.KIND] === RecordKind.CALL_ENTRY;
     // Without process ids, nothing says whose memory a call changes.
     if (layout.isLegacy || body + (isEntry ? SyscallField.TAIL : SyscallField.EXIT_END) > end) return;
     this.hasCalls = true;
-    const cpu = words[at + RecordField.CPU];
     const thread = this.threadOf(words, at, layout);
     if (!this.stacks.hasKernelFrames) this.ticksInCalls.noteCall(timeNs, thread, isEntry);
     if (words[body + SyscallField.IS_32_BIT] !== 0) this.narrowPids.add(words[at + RecordField.PID]);
@@ -204,7 +213,10 @@ export class Records {
   }
 
   private threadOf(words: Int32Array, at: number, layout: Layout): number {
-    return this.tasks.thread(words[at + RecordField.TID], layout.isLegacy ? UNKNOWN_PID : words[at + RecordField.PID]);
+    return this.tasks.runningThread(
+      words[at + RecordField.TID],
+      layout.isLegacy ? UNKNOWN_PID : words[at + RecordField.PID],
+    );
   }
 
   /** The stack whose depth, or in old versions whose first address, is at word `at`. Null if the record is too short. */

@@ -23,11 +23,23 @@ export class TracedThreads {
   private names = new Int32Array(1024 * NAME_WORDS);
   private nameTimes = new Float64Array(1024).fill(-Infinity);
   private known = 0;
+  private readonly running = { tid: 0, pid: 0, thread: NONE };
 
   thread(tid: number, pid: number): number {
     const thread = this.threads.intern(tid, tid === 0 ? 0 : pid, 0);
     if (thread === this.known) this.add(tid, tid === 0 ? 0 : pid);
     return thread;
+  }
+
+  /** The same for the thread that made a record, which mostly made the one before it too. */
+  runningThread(tid: number, pid: number): number {
+    const { running } = this;
+    if (tid !== running.tid || pid !== running.pid || running.thread === NONE) {
+      running.tid = tid;
+      running.pid = pid;
+      running.thread = this.thread(tid, pid);
+    }
+    return running.thread;
   }
 
   wokenThread(tid: number): number {

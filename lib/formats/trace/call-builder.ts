@@ -1,19 +1,17 @@
-import { BytesCache } from '@/lib/base/bytes-cache';
-import { allRows, grown } from '@/lib/base/columns';
+import { allRows } from '@/lib/base/columns';
 import { sortRows } from '@/lib/base/sorted';
-import { ARGUMENT_COUNT, REGISTER_COUNT } from '@/lib/profile/calls';
+import { ARGUMENT_COUNT } from '@/lib/profile/calls';
 import { CallFlag, EVENT_KINDS, Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { EventBuilder } from '@/lib/profile/event-table';
 import type { Losses } from '@/lib/profile/losses';
 import { NONE } from '@/lib/profile/profile';
 import { allSyscallNames, isOneOf, knownSyscallName, SYSCALL_NUMBERS } from '@/lib/profile/syscall-names';
+import { RegisterPool } from './register-pool';
 import { renumberThreads, type ThreadAt } from './renumber-threads';
 import { ResourceList } from './resource-list';
 import { READING_CALLS, WRITING_CALLS } from './call-classes';
 
 const HIGHEST_ERRNO = 4095;
-const ARGUMENT_BYTES = ARGUMENT_COUNT * Float64Array.BYTES_PER_ELEMENT;
-const REMEMBERED_ARGUMENTS = 2 ** 16;
 /** `rt_sigreturn` puts back the registers of what the signal interrupted, and so exits without a number. */
 const NO_NUMBER = -1;
 /** Only while building: the CPU logged no switch and no other call from the entry to the exit. */
@@ -30,12 +28,8 @@ export class CallBuilder {
   readonly arguments = new Float64Array(ARGUMENT_COUNT);
   /** The paths and socket addresses that records hold. */
   readonly resources = new ResourceList();
-  private readonly argumentBytes = new DataView(this.arguments.buffer);
   private readonly builder = new EventBuilder(EVENT_KINDS.syscalls);
-  /** Most calls repeat the arguments of an earlier one, and share its registers. */
-  private readonly sharedRegisters = new BytesCache<number>(REMEMBERED_ARGUMENTS);
-  private registers = new Float64Array(1024 * REGISTER_COUNT);
-  private usedRegisters = 0;
+  private readonly registers = new RegisterPool();
   /** The row of the entry that was read last, for as long as nothing can have come between it and its exit. */
   private lastEntry = NONE;
   private logsEverySwitch = false;
@@ -45,12 +39,7 @@ export class CallBuilder {
   /** `number` has NARROW_CALLS added for a 32-bit call. `resource` is an index into `resources`. */
   enter(timeNs: number, cpu: number, thread: number, number: number, resource = NONE): void {
     if (number >>> 0 >= SYSCALL_NUMBERS) return;
-    const row = (this.lastEntry = this.add(timeNs, cpu, thread, number, Seen.ENTRY));
-    const { columns } = this.builder;
-    columns.resource[row] = resource;
-    columns.registers[row] =
-      this.sharedRegisters.get(this.argumentBytes, 0, ARGUMENT_BYTES) ??
-      this.sharedRegisters.set(this.newRegisters(this.arguments));
+    this.lastEntry = this.add(timeNs, cpu, thread, number, Seen.ENTRY, this.registers.share(this.arguments), resource);
   }
 
   /** `result` is as the kernel returns it, so minus the errno for a failure. `flags` are CallFlag bits. */
@@ -72,7 +61,7 @@ export class CallBuilder {
       columns.flags[row] = STAYED | flags;
       columns.durationNs[row] = timeNs - columns.timeNs[row];
     } else {
-      row = this.add(timeNs, cpu, thread, number, Seen.EXIT);
+      row = this.add(timeNs, cpu, thread, number, Seen.EXIT, NONE, NONE);
       columns.flags[row] = followsEntry ? STAYED | flags : flags;
     }
     if (resource !== NONE) columns.resource[row] = resource;
@@ -99,7 +88,7 @@ export class CallBuilder {
   /** For a source that can number its calls only at the end. `settle` gets the rows in order, and returns those to keep. */
   settleNumbers(settle: (calls: UnpairedCalls, rows: Int32Array) => Int32Array): void {
     const { columns, length } = this.builder;
-    this.keptRows = settle({ columns, registers: this.registers }, sortRows(allRows(length), columns.timeNs));
+    this.keptRows = settle({ columns, registers: this.registers.values }, sortRows(allRows(length), columns.timeNs));
   }
 
   finish(
@@ -109,37 +98,34 @@ export class CallBuilder {
     logsSwitches: boolean,
   ): SyscallEvents | undefined {
     const names = allSyscallNames(architecture);
-    const table = this.builder.inTimeOrder(startNs, (rows) =>
-      this.classify(this.joinHalves(this.keptRows ?? rows, names), names, losses, logsSwitches),
-    );
-    return table && { ...table, registers: this.registers.subarray(0, this.usedRegisters) };
+    const table = this.builder.inTimeOrder(startNs, (rows) => this.joinHalves(this.keptRows ?? rows, names));
+    if (!table) return undefined;
+    this.classify(table.length, names, losses, logsSwitches);
+    return { ...table, registers: this.registers.finish() };
   }
 
-  private add(timeNs: number, cpu: number, thread: number, number: number, seen: number): number {
-    const row = this.builder.add(timeNs, cpu, thread, NONE);
+  private add(
+    timeNs: number,
+    cpu: number,
+    thread: number,
+    number: number,
+    seen: number,
+    registers: number,
+    resource: number,
+  ): number {
+    const row = this.builder.add(timeNs, cpu, thread);
     const { columns } = this.builder;
     columns.number[row] = number;
     columns.seen[row] = seen;
-    columns.registers[row] = NONE;
-    columns.resource[row] = NONE;
+    columns.registers[row] = registers;
+    columns.resource[row] = resource;
     return row;
-  }
-
-  private newRegisters(values: ArrayLike<number>): number {
-    const start = this.usedRegisters;
-    if (start === this.registers.length) this.registers = grown(this.registers, start * 2);
-    this.registers.set(values, start);
-    this.usedRegisters += REGISTER_COUNT;
-    return start;
   }
 
   /** The call gets registers of its own. */
   private setWideResult(row: number, result: number): void {
     const { columns } = this.builder;
-    const shared = columns.registers[row];
-    const own = this.newRegisters(shared === NONE ? [] : this.registers.subarray(shared, shared + ARGUMENT_COUNT));
-    this.registers[own + ARGUMENT_COUNT] = result;
-    columns.registers[row] = own;
+    columns.registers[row] = this.registers.withResult(columns.registers[row], result);
     columns.result[row] = 0;
     columns.flags[row] |= CallFlag.WIDE_RESULT;
   }
@@ -149,13 +135,19 @@ export class CallBuilder {
     const { timeNs, durationNs, thread, number, seen, flags, result, error, registers, resource } =
       this.builder.columns;
     const isSignalReturn = isOneOf(names, ['rt_sigreturn', 'sigreturn']);
-    const lastRows: number[] = [];
+    /** By thread: its latest row, if that is an entry that waits for its exit. */
+    const openEntries: number[] = [];
     let count = 0;
     for (let at = 0; at < rows.length; at++) {
       const row = rows[at];
-      const entry = seen[row] === Seen.EXIT ? (lastRows[thread[row]] ?? NONE) : NONE;
-      const isOpen = entry !== NONE && seen[entry] === Seen.ENTRY;
-      if (isOpen && (number[row] === NO_NUMBER ? isSignalReturn[number[entry]] : number[entry] === number[row])) {
+      const caller = thread[row];
+      while (openEntries.length <= caller) openEntries.push(NONE);
+      const entry = seen[row] === Seen.EXIT ? openEntries[caller] : NONE;
+      if (
+        entry !== NONE &&
+        (number[row] === NO_NUMBER ? isSignalReturn[number[entry]] : number[entry] === number[row])
+      ) {
+        openEntries[caller] = NONE;
         seen[entry] = Seen.BOTH;
         durationNs[entry] = timeNs[row] - timeNs[entry];
         // What rt_sigreturn leaves in the register is no result of its own.
@@ -165,10 +157,9 @@ export class CallBuilder {
         result[entry] = result[row];
         error[entry] = error[row];
         if (resource[row] !== NONE) resource[entry] = resource[row];
-        if (registers[row] !== NONE) this.setWideResult(entry, this.registers[registers[row] + ARGUMENT_COUNT]);
-      } else if (number[row] !== NO_NUMBER) {
-        while (lastRows.length <= thread[row]) lastRows.push(NONE);
-        lastRows[thread[row]] = row;
+        if (registers[row] !== NONE) this.setWideResult(entry, this.registers.values[registers[row] + ARGUMENT_COUNT]);
+      } else if (seen[row] !== Seen.EXIT || number[row] !== NO_NUMBER) {
+        openEntries[caller] = seen[row] === Seen.ENTRY ? row : NONE;
         rows[count++] = row;
       }
     }
@@ -176,7 +167,7 @@ export class CallBuilder {
   }
 
   /** Sets the flags that need the calls' names, which a LinuxKI archive gives only after its records. */
-  private classify(rows: Int32Array, names: string[], losses: Losses, logsSwitches: boolean): Int32Array {
+  private classify(length: number, names: string[], losses: Losses, logsSwitches: boolean): void {
     const { timeNs, durationNs, cpu, number, seen, flags, result, registers } = this.builder.columns;
     const [reads, writes] = [isOneOf(names, READING_CALLS), isOneOf(names, WRITING_CALLS)];
     const isFutex = isOneOf(names, ['futex', 'futex_time64']);
@@ -185,14 +176,13 @@ export class CallBuilder {
     // Nothing says what a call without a name returns.
     for (const [at, name] of names.entries()) if (!knownSyscallName(name)) mayGiveAddress[at] = 1;
     const hasLosses = !losses.isEmpty;
-    for (let at = 0; at < rows.length; at++) {
-      const row = rows[at];
+    for (let row = 0; row < length; row++) {
       const call = number[row];
       if (mayGiveAddress[call] && result[row] !== 0) this.setWideResult(row, result[row]);
       let bits = flags[row] & ~STAYED;
       if (reads[call]) bits |= CallFlag.READS;
       else if (writes[call]) bits |= CallFlag.WRITES;
-      else if (isFutex[call] && seen[row] & Seen.ENTRY) bits |= futexFlags(this.registers, registers[row]);
+      else if (isFutex[call] && seen[row] & Seen.ENTRY) bits |= futexFlags(this.registers.values, registers[row]);
       else if (isSignalReturn[call]) result[row] = this.builder.columns.error[row] = 0;
       if (hasLosses && seen[row] !== Seen.EXIT) {
         const endNs = seen[row] === Seen.BOTH ? timeNs[row] + durationNs[row] : Infinity;
@@ -205,7 +195,6 @@ export class CallBuilder {
       }
       flags[row] = bits;
     }
-    return rows;
   }
 }
 

@@ -2,6 +2,7 @@
 // time, and `lsof`, which is from after the trace, names only what was still open at its end.
 import { posix } from 'node:path';
 import TinyQueue from 'tinyqueue';
+import { inSlices } from '@/lib/base/columns';
 import { TripleInterner } from '@/lib/base/triple-interner';
 import { birthsAndDeaths } from '@/lib/profile/births';
 import { argumentOf, rowsOfCalls } from '@/lib/profile/calls';
@@ -40,6 +41,24 @@ const CHANGING_CALLS = [
 ];
 const FOLDER_CHANGING_CALLS = ['chdir', 'fchdir', 'chroot', 'pivot_root', 'setns', 'exit_group'];
 
+/** Bits for what a call does with descriptors. */
+const Role = { USES: 1, CLOSES: 2, CHANGES: 4, LOGS_SOCKET: 8, LOCKS: 16 } as const;
+const CALLS_OF_ROLE: [role: number, names: string[]][] = [
+  [Role.USES, DESCRIPTOR_CALLS],
+  [Role.CLOSES, ['close']],
+  [Role.CHANGES, CHANGING_CALLS],
+  [Role.LOGS_SOCKET, SOCKET_CALLS],
+  [Role.LOCKS, ['futex', 'futex_time64']],
+];
+
+/** By call number. */
+function rolesOf(names: string[]): Uint8Array {
+  const roles = new Uint8Array(names.length);
+  for (const [role, wanted] of CALLS_OF_ROLE)
+    isOneOf(names, wanted).forEach((has, call) => (roles[call] |= has * role));
+  return roles;
+}
+
 /** Points each call's `resource` at the file, socket or lock that it acts on, and returns the list of those. */
 export function followDescriptors(trace: CallTrace): Resource[] {
   return new DescriptorReplay(trace).run();
@@ -51,6 +70,7 @@ const markedOpening = (opening: number): number => -2 - opening;
 class DescriptorReplay {
   private readonly calls: SyscallEvents;
   private readonly names: string[];
+  private readonly roles: Uint8Array;
   private readonly resources: ResourceList;
   private readonly processOfThread: Int32Array;
   private readonly tables: (DescriptorTable | undefined)[];
@@ -62,6 +82,10 @@ class DescriptorReplay {
   private readonly folderKnownFromNs: Float64Array;
   /** By call number: what its descriptor must be, or NONE. */
   private readonly impliedByCall: number[];
+  /** By folder, and by a file with a relative path: the resource with its whole path. */
+  private readonly pathsInFolders = new Map<string, Map<OpenFile, number>>();
+  /** By reason and descriptor. Each of millions of openings may ask, and `resources` would make a key for each. */
+  private readonly unnamedResources: Partial<Record<UnnamedDescriptor['reason'], Map<number, number>>> = {};
   private readonly locks = new TripleInterner();
   private readonly resourceOfLock: number[] = [];
   private isInLoss: boolean;
@@ -69,6 +93,7 @@ class DescriptorReplay {
   constructor(private readonly trace: CallTrace) {
     this.calls = trace.tables.syscalls!;
     this.names = allSyscallNames(trace.architecture);
+    this.roles = rolesOf(this.names);
     this.resources = trace.logged;
     this.impliedByCall = this.names.map((name) => {
       if (/^epoll_(ctl|p?wait)/.test(name)) return this.resources.indexOf({ kind: 'special', what: 'eventpoll' });
@@ -82,32 +107,28 @@ class DescriptorReplay {
   }
 
   run(): Resource[] {
-    const { calls, names, due } = this;
-    const { timeNs, durationNs, number, seen, error, resource } = calls.columns;
-    const usesDescriptor = isOneOf(names, DESCRIPTOR_CALLS);
-    const logsSocket = isOneOf(names, SOCKET_CALLS);
-    const changesDescriptors = isOneOf(names, CHANGING_CALLS);
-    const isFutex = isOneOf(names, ['futex', 'futex_time64']);
+    const { calls, due } = this;
     this.findFolderChanges();
     this.scheduleLivesAndLosses();
-
-    for (let row = 0; row < calls.length; row++) {
-      while (due.length > 0 && due.peek()!.timeNs <= timeNs[row]) due.pop()!.act();
-      const call = number[row];
-      const hasEntry = (seen[row] & Seen.ENTRY) !== 0;
-      if (resource[row] !== NONE && !logsSocket[call]) resource[row] = this.withWholePath(row);
-      if (hasEntry && isFutex[call]) resource[row] = this.lockOf(row);
-      else if (hasEntry && usesDescriptor[call] && error[row] !== EBADF) this.useDescriptor(row);
-      if (changesDescriptors[call] && error[row] === 0) {
-        // Nothing comes between the entry and the exit of most calls.
-        const endNs = timeNs[row] + durationNs[row];
-        if (endNs < timeNs[row + 1] && endNs < (due.peek()?.timeNs ?? Infinity)) this.applyChange(row);
-        else due.push({ timeNs: endNs, act: () => this.applyChange(row) });
-      }
-    }
+    inSlices(calls.length, (first, end) => this.replay(first, end));
     while (due.length > 0) due.pop()!.act();
     this.nameByLsof();
     return this.settle();
+  }
+
+  private replay(firstRow: number, endRow: number): void {
+    const { due, roles } = this;
+    const { timeNs, number, seen, error, resource } = this.calls.columns;
+    for (let row = firstRow; row < endRow; row++) {
+      while (due.length > 0 && due.peek()!.timeNs <= timeNs[row]) due.pop()!.act();
+      const role = roles[number[row]];
+      if (resource[row] !== NONE && !(role & Role.LOGS_SOCKET)) resource[row] = this.withWholePath(row);
+      if (role === 0) continue;
+      const hasEntry = (seen[row] & Seen.ENTRY) !== 0;
+      if (hasEntry && role & Role.LOCKS) resource[row] = this.lockOf(row);
+      else if (hasEntry && role & Role.USES && error[row] !== EBADF) this.useDescriptor(row, role);
+      if (role & Role.CHANGES && error[row] === 0) this.changeAtExit(row);
+    }
   }
 
   private processOf(row: number): number {
@@ -164,7 +185,9 @@ class DescriptorReplay {
   }
 
   private unnamed(descriptor: number, reason: UnnamedDescriptor['reason']): number {
-    return this.resources.indexOf({ kind: 'unnamed', descriptor, reason });
+    const known = (this.unnamedResources[reason] ??= new Map());
+    if (!known.has(descriptor)) known.set(descriptor, this.resources.indexOf({ kind: 'unnamed', descriptor, reason }));
+    return known.get(descriptor)!;
   }
 
   private knownOf(opening: number): Resource {
@@ -185,7 +208,7 @@ class DescriptorReplay {
     return opening;
   }
 
-  private useDescriptor(row: number): void {
+  private useDescriptor(row: number, role: number): void {
     const { resource, number } = this.calls.columns;
     const descriptor = argumentOf(this.calls, row, 0) | 0;
     const table = this.tableOf(this.processOf(row));
@@ -197,7 +220,7 @@ class DescriptorReplay {
     if (implied !== NONE && !this.isInLoss && this.knownOf(opening).kind === 'unnamed')
       this.resourceOfOpening[opening] = implied;
     // The number is free before `close` returns.
-    if (this.names[number[row]] !== 'close') return;
+    if (!(role & Role.CLOSES)) return;
     if (!this.isInLoss && this.trace.openFiles.size > 0) this.giveReason(opening, 'closed');
     table.set(descriptor, NONE);
   }
@@ -208,6 +231,14 @@ class DescriptorReplay {
     if (socket.kind !== 'socket' || !socket.protocol) return;
     this.resourceOfOpening[opening] =
       socket.protocol === 'udp' ? this.resources.indexOf({ ...socket, remote: null }) : logged;
+  }
+
+  private changeAtExit(row: number): void {
+    const { timeNs, durationNs } = this.calls.columns;
+    const endNs = timeNs[row] + durationNs[row];
+    // Nothing comes between the entry and the exit of most calls.
+    if (endNs < timeNs[row + 1] && endNs < (this.due.peek()?.timeNs ?? Infinity)) this.applyChange(row);
+    else this.due.push({ timeNs: endNs, act: () => this.applyChange(row) });
   }
 
   private applyChange(row: number): void {
@@ -262,9 +293,14 @@ class DescriptorReplay {
       folder = opened?.kind === 'file' ? opened.path : undefined;
     } else if (timeNs[row] > this.folderKnownFromNs[process]) folder = this.openFilesOf(process)?.workingFolder;
     if (!folder) return resource[row];
-    // After a link, `..` does not lead back.
-    const path = file.path.includes('..') ? `${folder}/${file.path}` : posix.join(folder, file.path);
-    return this.resources.indexOf({ kind: 'file', path, passedPath: file.path } satisfies OpenFile);
+    const known = this.pathsInFolders.get(folder) ?? new Map<OpenFile, number>();
+    this.pathsInFolders.set(folder, known);
+    if (!known.has(file)) {
+      // After a link, `..` does not lead back.
+      const path = file.path.includes('..') ? `${folder}/${file.path}` : posix.join(folder, file.path);
+      known.set(file, this.resources.indexOf({ kind: 'file', path, passedPath: file.path }));
+    }
+    return known.get(file)!;
   }
 
   private lockOf(row: number): number {

@@ -1,4 +1,4 @@
-import { rowsWhere } from '@/lib/base/columns';
+import { keepRows } from '@/lib/base/columns';
 import { EVENT_KINDS, INTERRUPT_KINDS, InterruptKind, type InterruptEvents } from '@/lib/profile/event-kinds';
 import { EventBuilder } from '@/lib/profile/event-table';
 import type { Losses } from '@/lib/profile/losses';
@@ -20,7 +20,7 @@ export class InterruptBuilder {
 
   /** `kind` is an InterruptKind. `thread` was interrupted, and may be NONE. */
   enter(timeNs: number, cpu: number, thread: number, kind: number, number: number, name = NONE): void {
-    const row = this.builder.add(timeNs, cpu, thread, NONE);
+    const row = this.builder.add(timeNs, cpu, thread);
     const { columns } = this.builder;
     columns.kind[row] = kind;
     columns.number[row] = number;
@@ -51,6 +51,6 @@ export class InterruptBuilder {
     const { timeNs, durationNs, cpu } = this.builder.columns;
     const isWhole = (row: number): boolean =>
       durationNs[row] !== UNFINISHED && !losses.overlapsOn(cpu[row], timeNs[row], timeNs[row] + durationNs[row]);
-    return this.builder.inTimeOrder(startNs, (rows) => rowsWhere(rows, isWhole));
+    return this.builder.inTimeOrder(startNs, (rows) => keepRows(rows, isWhole));
   }
 }

@@ -131,7 +131,7 @@ export class RequestBuilder {
     const at = request?.issue ?? completion;
     // Its completion may be among the lost records.
     if (completion === NONE && losses.onAnyCpu.overlaps(timeNs[at] - startNs, Infinity)) return;
-    const row = table.add(timeNs[at], cpu[at], request ? thread[request.first] : NONE, NONE);
+    const row = table.add(timeNs[at], cpu[at], request ? thread[request.first] : NONE);
     const { columns } = table;
     columns.device[row] = device[at];
     columns.operation[row] = operation[at];

@@ -1,6 +1,7 @@
 // LinuxKI, ftrace and perf log the same facts in different forms. Their readers hand each record to a builder here, one
 // CPU after another or merged, and get the same tables.
-import { EVENT_KINDS, SchedulerKind, Seen, type EventTables, type SchedulerEvents } from '@/lib/profile/event-kinds';
+import { callsAtEvents } from '@/lib/profile/calls-at-events';
+import { EVENT_KINDS, SchedulerKind, Seen, type EventTables } from '@/lib/profile/event-kinds';
 import { EventBuilder } from '@/lib/profile/event-table';
 import { Losses } from '@/lib/profile/losses';
 import { NONE, type Loss, type Profile } from '@/lib/profile/profile';
@@ -47,8 +48,9 @@ export class TraceEvents {
     syscall = NONE,
   ): number {
     this.calls.noteSwitch();
-    const row = this.scheduler.add(timeNs, cpu, thread, stack);
+    const row = this.scheduler.add(timeNs, cpu, thread);
     const { columns } = this.scheduler;
+    columns.stack[row] = stack;
     columns.kind[row] = kind;
     columns.target[row] = next;
     columns.syscall[row] = syscall;
@@ -57,8 +59,9 @@ export class TraceEvents {
 
   /** `waker` is NONE in an interrupt. Returns the row. */
   addWakeup(timeNs: number, cpu: number, waker: number, woken: number): number {
-    const row = this.scheduler.add(timeNs, cpu, waker, NONE);
+    const row = this.scheduler.add(timeNs, cpu, waker);
     const { columns } = this.scheduler;
+    columns.stack[row] = NONE;
     columns.kind[row] = SchedulerKind.WAKEUP;
     columns.target[row] = woken;
     columns.syscall[row] = NONE;
@@ -87,7 +90,7 @@ export class TraceEvents {
     const devices = describeDevices(this.requests.deviceNumbers, linesOf);
     if (!syscalls) return { tables, devices, resources: [] };
 
-    if (scheduler) noteCallsAtSwitches(scheduler, tables, facts.threads.length);
+    if (scheduler) noteCallsAtSwitches({ threads: facts.threads, tables });
     const openFiles = readOpenFiles(linesOf('lsof'));
     for (const pid of facts.replacedPids ?? []) openFiles.delete(pid);
     const resources = followDescriptors({ ...facts, tables, losses, openFiles, logged: this.calls.resources });
@@ -97,22 +100,17 @@ export class TraceEvents {
 }
 
 /** The calls tell better than a switch does, which may have no number, or a 32-bit one that is not marked as such. */
-function noteCallsAtSwitches(
-  { length, columns }: SchedulerEvents,
-  { syscalls }: EventTables,
-  threadCount: number,
-): void {
-  const { timeNs, durationNs, thread, number, seen } = syscalls!.columns;
-  const latestCall = new Int32Array(threadCount).fill(NONE);
+function noteCallsAtSwitches(trace: Pick<Profile, 'threads' | 'tables'>): void {
+  const { length, columns } = trace.tables.scheduler!;
+  const { timeNs, durationNs, thread, number, seen } = trace.tables.syscalls!.columns;
+  const latestCalls = callsAtEvents(trace);
   // Until its first record, a thread is in the call that this record ends, if it is an exit.
-  for (let call = syscalls!.length - 1; call >= 0; call--)
-    latestCall[thread[call]] = seen[call] === Seen.EXIT ? call : NONE;
-  let next = 0;
+  const firstExits = new Int32Array(trace.threads.length).fill(NONE);
+  for (let call = seen.length - 1; call >= 0; call--) firstExits[thread[call]] = seen[call] === Seen.EXIT ? call : NONE;
   for (let row = 0; row < length; row++) {
     if (columns.kind[row] === SchedulerKind.WAKEUP || columns.thread[row] === NONE) continue;
     const now = columns.timeNs[row];
-    for (; next < timeNs.length && timeNs[next] <= now; next++) latestCall[thread[next]] = next;
-    const call = latestCall[columns.thread[row]];
+    const call = latestCalls[row] === NONE ? firstExits[columns.thread[row]] : latestCalls[row];
     if (call === NONE) continue;
     // A collector may log switches for seconds before it logs calls, and the thread then goes through many.
     const logged = columns.syscall[row];

@@ -2,7 +2,6 @@
 // frame becomes one frame for each function that was sampled there, labelled with that function's time.
 import { HALF } from '@/lib/base/cursor';
 import { lastAtOrBelow } from '@/lib/base/sorted';
-import { mapTables, type EventTables } from '@/lib/profile/event-kinds';
 import { FrameFlag, NONE, Space, type Profile } from '@/lib/profile/profile';
 import { StackBuilder } from '@/lib/profile/stack-builder';
 
@@ -32,10 +31,11 @@ export function dateGeneratedFrames(profile: Profile, changesAt: ChangesAt): Pro
     ...event,
     samples: { ...samples, stack: dated(samples.stack, samples.timeNs) },
   }));
-  const tables = mapTables(profile.tables, ({ columns, ...table }) => ({
-    ...table,
-    columns: { ...columns, stack: dated(columns.stack, columns.timeNs) },
-  })) as EventTables;
+  const tables = { ...profile.tables };
+  if (tables.scheduler) {
+    const { columns } = tables.scheduler;
+    tables.scheduler = { ...tables.scheduler, columns: { ...columns, stack: dated(columns.stack, columns.timeNs) } };
+  }
   return { ...profile, ...dater.finish(), events, tables };
 }
 

@@ -7,7 +7,7 @@ import { largest } from '@/lib/query/paging';
 import { processTask, type Task } from '@/lib/query/tasks';
 import { fileRows } from '../io/descriptors';
 import { lockRows } from '../syscalls/locks';
-import { callsNamed } from '../syscalls/select-calls';
+import { wholeCallBatches } from '../syscalls/select-calls';
 import { callSums } from '../syscalls/syscalls';
 import { findHerds } from './herds';
 import { add, type Rule, type Trace } from './trace';
@@ -94,13 +94,18 @@ export const emptyPolls: Rule = (trace) => {
 
   const { profile } = trace.report;
   const { thread, result, error, durationNs } = profile.tables.syscalls!.columns;
-  const [polls, empty] = [new Map<number, number>(), new Map<number, number>()];
-  for (const row of callsNamed(trace.report, NO_FILTER, POLLS)) {
-    const process = profile.threads[thread[row]]?.process;
-    if (process === undefined) continue;
-    add(polls, process, 1);
-    if (result[row] === 0 && error[row] === 0 && durationNs[row] < INSTANT_NS) add(empty, process, 1);
+  const [pollsOfThread, emptyOfThread] = [0, 0].map(() => new Int32Array(profile.threads.length));
+  for (const batch of wholeCallBatches(trace.report, NO_FILTER, { names: POLLS })) {
+    for (const row of batch) {
+      pollsOfThread[thread[row]]++;
+      if (result[row] === 0 && error[row] === 0 && durationNs[row] < INSTANT_NS) emptyOfThread[thread[row]]++;
+    }
   }
+  const [polls, empty] = [new Map<number, number>(), new Map<number, number>()];
+  profile.threads.forEach(({ process }, index) => {
+    add(polls, process, pollsOfThread[index]);
+    add(empty, process, emptyOfThread[index]);
+  });
   const [worst] = largest(empty, 1, ([process, count]) => (count >= 0.9 * polls.get(process)! ? count : 0));
   if (!worst || worst[1] < leastEmpty) return null;
   const [process, count] = worst;

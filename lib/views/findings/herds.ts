@@ -1,4 +1,5 @@
 // A herd is many threads that one event wakes, of which few find work.
+import { callsAtEvents } from '@/lib/profile/calls-at-events';
 import { CallFlag, InterruptKind, SchedulerKind, Seen, SOFT_INTERRUPTS } from '@/lib/profile/event-kinds';
 import { Losses } from '@/lib/profile/losses';
 import { NONE } from '@/lib/profile/profile';
@@ -21,23 +22,23 @@ const FRUITLESS_NS = 200_000;
 const NET_RX = SOFT_INTERRUPTS.indexOf('NET_RX');
 
 /** For each wakeup, a number for the one system call or the one round of received packets that it was made in; else NONE. */
-function causesOfWakeups({ profile: { tables, threads } }: IndexedReport): Int32Array {
+function causesOfWakeups({ profile }: IndexedReport): Int32Array {
+  const { tables } = profile;
   const [events, calls, interrupts] = [tables.scheduler!.columns, tables.syscalls!.columns, tables.interrupts?.columns];
   const causes = new Int32Array(events.kind.length).fill(NONE);
-  const latestCall = new Int32Array(threads.length).fill(NONE);
+  const latestCalls = callsAtEvents(profile);
   const latestRound = new Int32Array(CPU_NUMBERS).fill(NONE);
-  let [nextCall, nextInterrupt] = [0, 0];
+  let nextInterrupt = 0;
   for (let event = 0; event < causes.length; event++) {
     if (events.kind[event] !== SchedulerKind.WAKEUP) continue;
     const nowNs = events.timeNs[event];
-    for (; calls.timeNs[nextCall] <= nowNs; nextCall++) latestCall[calls.thread[nextCall]] = nextCall;
     for (; interrupts && interrupts.timeNs[nextInterrupt] <= nowNs; nextInterrupt++) {
       const isRound =
         interrupts.kind[nextInterrupt] === InterruptKind.SOFT && interrupts.number[nextInterrupt] === NET_RX;
       if (isRound) latestRound[interrupts.cpu[nextInterrupt]] = nextInterrupt;
     }
     const round = latestRound[events.cpu[event]];
-    const call = events.thread[event] === NONE ? NONE : latestCall[events.thread[event]];
+    const call = latestCalls[event];
     if (round !== NONE && nowNs <= interrupts!.timeNs[round] + interrupts!.durationNs[round])
       causes[event] = calls.timeNs.length + round;
     else if (call !== NONE && nowNs <= calls.timeNs[call] + calls.durationNs[call]) causes[event] = call;

@@ -29,11 +29,15 @@ const STALL_NS = 100e6;
 
 /** The sleeps whose stacks are marked. `selectSleeps` would first sort and index all sleeps. */
 function sleepsOn(report: IndexedReport, isOnPath: Uint8Array): { count: number; nsOfThread: Float64Array } {
-  const { stack } = report.profile.tables.scheduler!.columns;
+  const { stack, thread: threadOf } = report.profile.tables.scheduler!.columns;
   const { first, end, startNs, status, event } = stretchesOf(report);
   const nsOfThread = new Float64Array(first.length);
+  // Few threads sleep on any one path, and the events are quicker to go through than the stretches.
+  const sleepers = new Set<number>();
+  for (let row = 0; row < stack.length; row++)
+    if (stack[row] !== NONE && isOnPath[stack[row]]) sleepers.add(threadOf[row]);
   let count = 0;
-  for (let thread = 0; thread < first.length; thread++) {
+  for (const thread of sleepers) {
     for (let row = first[thread]; row < end[thread]; row++) {
       if (!isAsleep(status[row]) || startNs[row + 1] === startNs[row]) continue;
       if (stack[event[row]] === NONE || !isOnPath[stack[event[row]]]) continue;

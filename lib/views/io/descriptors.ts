@@ -1,28 +1,19 @@
 // Files and sockets: the system calls on each, by process.
-import { rowsWhere } from '@/lib/base/columns';
-import { CallFlag } from '@/lib/profile/event-kinds';
+import { NONE } from '@/lib/profile/profile';
 import { resourceLabel, UNNAMED_REASONS, type Resource, type Socket } from '@/lib/profile/resources';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import { groupRows, sumDurations } from '@/lib/query/latencies';
 import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
 import { choiceParameter } from '@/lib/query/parameters';
 import { processOfEachThread, processTask, type Task } from '@/lib/query/tasks';
-import { countFailures, wholeCalls, type Failures } from '../syscalls/select-calls';
+import { CallTally, type CallTotals, type Transfers } from '../syscalls/call-tally';
+import { wholeCallBatches } from '../syscalls/select-calls';
 import { declareView } from '../view';
 
-export interface Traffic extends Failures {
+export interface Traffic extends CallTotals, Transfers {
   task: Task;
   /** The path or peer, or else what little is known. */
   label: string;
-  calls: number;
-  seconds: number;
-  maxSeconds: number;
-  /** Those that succeeded. */
-  reads: number;
-  writes: number;
-  readBytes: number;
-  writtenBytes: number;
 }
 
 export interface FileRow extends Traffic {
@@ -47,11 +38,11 @@ function trafficTable<Row extends Traffic>(texts: (row: Row) => (string | null)[
 export const FILE_TABLE = trafficTable<FileRow>(() => []);
 export const SOCKET_TABLE = trafficTable<SocketRow>(({ local, protocol }) => [local, protocol]);
 
-/** For each resource, the first that is the same file; -1 for a lock. One path can be reached by several spellings. */
+/** For each resource, the first that is the same file; NONE for a lock. One path can be reached by several spellings. */
 function firstOfEachFile({ profile: { resources } }: IndexedReport): Int32Array {
   const firstOfPath = new Map<string, number>();
   return Int32Array.from(resources, (resource, index) => {
-    if (resource.kind !== 'file') return resource.kind === 'lock' ? -1 : index;
+    if (resource.kind !== 'file') return resource.kind === 'lock' ? NONE : index;
     if (!firstOfPath.has(resource.path)) firstOfPath.set(resource.path, index);
     return firstOfPath.get(resource.path)!;
   });
@@ -60,38 +51,17 @@ function firstOfEachFile({ profile: { resources } }: IndexedReport): Int32Array 
 /** The longest in all comes first. */
 function trafficOf(report: IndexedReport, filter: Filter): [Resource, Traffic][] {
   const { profile } = report;
-  const { durationNs, thread, flags, error, result, resource } = profile.tables.syscalls!.columns;
-  const [firstOf, processOf] = [report.remember(firstOfEachFile), processOfEachThread(profile)];
-  const onDescriptors = rowsWhere(
-    report.remember(wholeCalls, filter),
-    (row) => resource[row] >= 0 && firstOf[resource[row]] >= 0,
-  );
-  const grouped = groupRows(
-    onDescriptors,
-    (row) => firstOf[resource[row]],
-    (row) => processOf[thread[row]],
-  );
-  const { rows, groups, keys } = grouped;
-
-  const [reads, writes, readBytes, writtenBytes] = [0, 0, 0, 0].map(() => new Float64Array(keys.count));
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    if (error[row] !== 0 || !(flags[row] & (CallFlag.READS | CallFlag.WRITES))) continue;
-    const isRead = flags[row] & CallFlag.READS;
-    (isRead ? reads : writes)[groups[at]]++;
-    (isRead ? readBytes : writtenBytes)[groups[at]] += result[row];
-  }
-  const failures = countFailures(report, grouped);
-  const all = sumDurations(grouped, durationNs).map(({ count, ...times }, group): [Resource, Traffic] => {
-    const subject = profile.resources[keys.first[group]];
-    const moved = {
-      reads: reads[group],
-      writes: writes[group],
-      readBytes: readBytes[group],
-      writtenBytes: writtenBytes[group],
-    };
-    const identity = { task: processTask(profile, keys.second[group]), label: resourceLabel(subject) };
-    return [subject, { ...identity, calls: count, ...failures[group], ...times, ...moved }];
+  const calls = profile.tables.syscalls!;
+  const grouping = {
+    column: calls.columns.resource,
+    subjects: report.remember(firstOfEachFile),
+    owners: processOfEachThread(profile),
+  };
+  const tally = new CallTally();
+  for (const batch of wholeCallBatches(report, filter)) tally.add(calls, batch, grouping);
+  const all = tally.groups().map(({ subject, owner, totals, transfers }): [Resource, Traffic] => {
+    const resource = profile.resources[subject];
+    return [resource, { task: processTask(profile, owner), label: resourceLabel(resource), ...totals, ...transfers }];
   });
   return all.sort(([, a], [, b]) => b.seconds - a.seconds);
 }

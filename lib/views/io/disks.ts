@@ -112,7 +112,11 @@ export function diskRows(report: IndexedReport, filter: Filter): DiskRow[] {
   );
   const { rows, groups, keys } = grouped;
   const sums = sumDurations(grouped, durationNs);
-  const percentiles = percentilesOf(grouped, sums, durationNs);
+  const percentiles = percentilesOf(
+    grouped,
+    sums.map(({ count }) => count),
+    durationNs,
+  );
   const extras = sums.map(() => ({ bytes: 0, queueSeconds: 0, requeues: 0 }));
   rows.forEach((row, at) => {
     const own = extras[groups[at]];

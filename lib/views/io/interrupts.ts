@@ -1,7 +1,8 @@
+import { allRows, keepRows } from '@/lib/base/columns';
 import { INTERRUPT_KINDS, InterruptKind, SOFT_INTERRUPTS, type InterruptKindName } from '@/lib/profile/event-kinds';
 import { eventsBegunIn, tracedRange } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
-import { markCpus } from '@/lib/query/filter-marks';
+import { CPU_NUMBERS, markCpus } from '@/lib/query/filter-marks';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { groupRows, sumDurations } from '@/lib/query/latencies';
 import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
@@ -84,11 +85,16 @@ export function interruptRows(report: IndexedReport, filter: Filter): InterruptR
 export function interruptTime(report: IndexedReport, filter: Filter): InterruptTime {
   const { profile } = report;
   const { durationNs, nestedNs, cpu } = profile.tables.interrupts!.columns;
-  const byCpu: number[] = [];
-  for (const row of report.remember(selectInterrupts, filter)) {
-    byCpu[cpu[row]] = (byCpu[cpu[row]] ?? 0) + (durationNs[row] - nestedNs[row]) / 1e9;
+  const [counts, nsOfCpu] = [new Int32Array(CPU_NUMBERS), new Float64Array(CPU_NUMBERS)];
+  const rows = report.remember(selectInterrupts, filter);
+  for (let at = 0; at < rows.length; at++) {
+    counts[cpu[rows[at]]]++;
+    nsOfCpu[cpu[rows[at]]] += durationNs[rows[at]] - nestedNs[rows[at]];
   }
-  const cpus = byCpu.flatMap((seconds, number) => ({ cpu: number, seconds })).sort((a, b) => b.seconds - a.seconds);
+  const cpus = report
+    .remember(tracedCpus)
+    .flatMap((number) => (counts[number] > 0 ? { cpu: number, seconds: nsOfCpu[number] / 1e9 } : []))
+    .sort((a, b) => b.seconds - a.seconds);
   const wanted = markCpus(filter);
   const traced = report.remember(tracedCpus).filter((number) => !wanted || wanted[number]);
   const { fromNs, toNs } = tracedRange(profile, filter);
@@ -102,11 +108,11 @@ export function interruptTime(report: IndexedReport, filter: Filter): InterruptT
 
 /** A quiet CPU may log switches and no interrupt. */
 function tracedCpus({ profile: { tables } }: IndexedReport): number[] {
-  const isSeen: boolean[] = [];
-  for (const { length, columns } of [tables.interrupts, tables.scheduler].flatMap((table) => table ?? [])) {
-    for (let row = 0; row < length; row++) isSeen[columns.cpu[row]] = true;
+  const isSeen = new Uint8Array(CPU_NUMBERS);
+  for (const cpu of [tables.interrupts, tables.scheduler].flatMap((table) => table?.columns.cpu ?? [])) {
+    for (let row = 0; row < cpu.length; row++) isSeen[cpu[row]] = 1;
   }
-  return isSeen.flatMap((_, cpu) => cpu);
+  return Array.from(keepRows(allRows(CPU_NUMBERS), (cpu) => isSeen[cpu] === 1));
 }
 
 export const interruptsView = declareView({ parameters: PAGE_PARAMETERS, needs: ['interrupts'] }, (report, query) =>

@@ -1,6 +1,7 @@
 // What a thread did while it was in a system call. Most calls never leave the CPU, so only the others have a row here.
 import { allRows, GrowingTable, mapColumns, picked } from '@/lib/base/columns';
 import { firstNotBefore, sortRows } from '@/lib/base/sorted';
+import { callsAtEvents } from '@/lib/profile/calls-at-events';
 import { SchedulerKind, Seen } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
@@ -35,7 +36,8 @@ export function waitOfCall({ call }: CallWaits, row: number): number {
   return call[at] === row ? at : NONE;
 }
 
-export function findCallWaits({ profile }: IndexedReport): CallWaits {
+/** `withFlags` are CallFlag bits: only the calls that have them all get a row. */
+export function findCallWaits({ profile }: IndexedReport, withFlags: number = 0): CallWaits {
   const waits = new GrowingTable({
     call: new Float64Array(),
     asleepNs: new Float64Array(),
@@ -51,13 +53,12 @@ export function findCallWaits({ profile }: IndexedReport): CallWaits {
     calls.seen[call] === Seen.ENTRY ? Infinity : calls.timeNs[call] + calls.durationNs[call];
 
   const perThread = (): Int32Array => new Int32Array(profile.threads.length).fill(NONE);
-  // For each thread: its latest call and its latest row of `waits`; and while it is off its CPU, the event that began this state.
-  const [latestCall, latestWait, offSince] = [perThread(), perThread(), perThread()];
+  // For each thread: its latest row of `waits`; and while it is off its CPU, the event that began this state.
+  const [latestWait, offSince] = [perThread(), perThread()];
 
   /** Ends the thread's time asleep or in a run queue. `wakeup` is the event that does so, if it is one. */
   const settle = (thread: number, nowNs: number, wakeup: number): void => {
     const since = offSince[thread];
-    if (since === NONE) return;
     const wait = latestWait[thread];
     offSince[thread] = wakeup;
     const { columns } = waits;
@@ -70,7 +71,7 @@ export function findCallWaits({ profile }: IndexedReport): CallWaits {
     columns.wakeup[wait] = wakeup;
   };
 
-  let nextCall = 0;
+  const latestCalls = callsAtEvents(profile);
   for (let event = 0; event < scheduler.length; event++) {
     const nowNs = events.timeNs[event];
     const thread = events.thread[event];
@@ -80,12 +81,12 @@ export function findCallWaits({ profile }: IndexedReport): CallWaits {
       if (since !== NONE && isSleep(events.kind[since])) settle(target, nowNs, event);
       continue;
     }
-    for (; calls.timeNs[nextCall] <= nowNs; nextCall++) latestCall[calls.thread[nextCall]] = nextCall;
-    if (target !== NONE) settle(target, nowNs, NONE);
+    if (target !== NONE && offSince[target] !== NONE) settle(target, nowNs, NONE);
     if (thread === NONE) continue;
-    settle(thread, nowNs, NONE);
-    const call = latestCall[thread];
-    if (call === NONE || nowNs >= endOf(call) || events.kind[event] === SchedulerKind.EXIT) continue;
+    if (offSince[thread] !== NONE) settle(thread, nowNs, NONE);
+    const call = latestCalls[event];
+    if (call === NONE || (calls.flags[call] & withFlags) !== withFlags) continue;
+    if (nowNs >= endOf(call) || events.kind[event] === SchedulerKind.EXIT) continue;
     if (latestWait[thread] === NONE || waits.columns.call[latestWait[thread]] !== call) {
       const wait = (latestWait[thread] = waits.addRow());
       waits.columns.call[wait] = call;
@@ -93,7 +94,7 @@ export function findCallWaits({ profile }: IndexedReport): CallWaits {
     }
     offSince[thread] = event;
   }
-  for (let thread = 0; thread < offSince.length; thread++) settle(thread, profile.recording.durationNs ?? 0, NONE);
+  offSince.forEach((since, thread) => since !== NONE && settle(thread, profile.recording.durationNs ?? 0, NONE));
 
   const found = waits.finish();
   const order = sortRows(allRows(waits.length), found.call);

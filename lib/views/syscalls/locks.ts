@@ -1,5 +1,4 @@
 // Everything that waits in user space waits in `futex`: a mutex, but also a pool of idle workers. Only some are trouble.
-import { rowsWhere } from '@/lib/base/columns';
 import { formatAddress } from '@/lib/base/format';
 import { CallFlag } from '@/lib/profile/event-kinds';
 import type { NameMarks } from '@/lib/profile/marks';
@@ -66,7 +65,7 @@ function forEachWait(
   visit: (row: number, waker: number | undefined, stack: number) => void,
 ): void {
   const events = report.profile.tables.scheduler?.columns;
-  const waits = report.remember(findCallWaits);
+  const waits = report.remember(findCallWaits, CallFlag.WAITS);
   let wait = 0;
   for (const row of report.remember(lockWaits, filter)) {
     while (waits.call[wait] < row) wait++;
@@ -77,8 +76,7 @@ function forEachWait(
 }
 
 function lockWaits(report: IndexedReport, filter: Filter): Int32Array {
-  const { flags } = report.profile.tables.syscalls!.columns;
-  return rowsWhere(report.remember(wholeCalls, filter), (row) => (flags[row] & CallFlag.WAITS) !== 0);
+  return wholeCalls(report, filter, { flags: CallFlag.WAITS });
 }
 
 /** Of the whole trace, so that a filter does not change what a lock is. */

@@ -1,4 +1,5 @@
 // Calls one by one: the slowest, and those that had not returned when the trace ended.
+import { keepRows } from '@/lib/base/columns';
 import { CallFlag, SchedulerKind, Seen } from '@/lib/profile/event-kinds';
 import type { NameMarks } from '@/lib/profile/marks';
 import { NONE } from '@/lib/profile/profile';
@@ -14,7 +15,7 @@ import { threadTask, type Task } from '@/lib/query/tasks';
 import { declareView, type Unavailable, type View } from '../view';
 import { argumentsText, resultText } from './call-text';
 import { findCallWaits, splitOf, waitOfCall, type TimeSplit } from './call-waits';
-import { callNames, callsNamed } from './select-calls';
+import { callNames, wholeCallBatches } from './select-calls';
 import { CALL_PARAMETERS } from './syscalls';
 
 export interface SingleCall extends TimeSplit {
@@ -69,8 +70,9 @@ export function slowCalls(report: IndexedReport, filter: Filter, names: string[]
   const slowestFirst = (a: number, b: number): number => durationNs[b] - durationNs[a];
   const kept: number[] = [];
   let leastNs = -1;
-  for (const row of callsNamed(report, filter, names)) {
-    if (durationNs[row] <= leastNs || kept.push(row) < 2 * MOST_SLOW_CALLS) continue;
+  for (const batch of wholeCallBatches(report, filter, { names })) {
+    kept.push(...keepRows(batch, (row) => durationNs[row] > leastNs));
+    if (kept.length < 2 * MOST_SLOW_CALLS) continue;
     kept.sort(slowestFirst).splice(MOST_SLOW_CALLS);
     leastNs = durationNs[kept.at(-1)!];
   }

@@ -1,31 +1,23 @@
+import { allRows } from '@/lib/base/columns';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import {
-  groupRows,
-  percentilesOf,
-  spreadOf,
-  sumDurations,
-  type Grouped,
-  type Percentiles,
-} from '@/lib/query/latencies';
+import { percentilesOf, spreadOf, type Percentiles } from '@/lib/query/latencies';
 import { tracedRange } from '@/lib/query/events';
 import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
 import { choiceParameter, textsParameter } from '@/lib/query/parameters';
 import { processOfEachThread, processTask, threadTask, type Task } from '@/lib/query/tasks';
 import { declareView } from '../view';
+import { CallTally, type CallTotals, type Grouping } from './call-tally';
 import { findCallWaits, splitOf, type TimeSplit } from './call-waits';
-import { callNames, callsNamed, countDoubtfulCalls, countFailures, wholeCalls, type Failures } from './select-calls';
+import { callNames, countDoubtfulCalls, wholeCallBatches, wholeCalls } from './select-calls';
 
 export const CALL_GROUPINGS = ['name', 'process', 'thread'] as const;
 export type CallGrouping = (typeof CALL_GROUPINGS)[number];
 
-export interface CallSums extends Failures {
+export interface CallSums extends CallTotals {
   name: string;
   /** Null where calls are grouped by name alone. */
   task: Task | null;
-  calls: number;
-  seconds: number;
-  maxSeconds: number;
 }
 
 export type CallRow = CallSums & Percentiles & TimeSplit;
@@ -50,49 +42,53 @@ export const CALL_TABLE: SortedTable<CallRow> = {
   ],
 };
 
-function groupCalls(report: IndexedReport, filter: Filter, per: CallGrouping): Grouped {
-  const { thread, number } = report.profile.tables.syscalls!.columns;
-  const names = report.remember(callNames);
-  const firstOfName = Int32Array.from(names, (name) => names.indexOf(name));
-  const processOf = processOfEachThread(report.profile);
-  const owners =
-    per === 'thread' ? processOf.map((_, index) => index) : per === 'process' ? processOf : processOf.fill(0);
-  return groupRows(
-    report.remember(wholeCalls, filter),
-    (row) => firstOfName[number[row]],
-    (row) => owners[thread[row]],
-  );
+/** By thread. */
+function ownersOf({ profile }: IndexedReport, per: CallGrouping): Int32Array {
+  if (per === 'process') return processOfEachThread(profile);
+  return per === 'thread' ? allRows(profile.threads.length) : new Int32Array(profile.threads.length);
 }
 
-function sumsOf(report: IndexedReport, grouped: Grouped, per: CallGrouping): CallSums[] {
-  const { profile } = report;
+function groupingOf(report: IndexedReport, per: CallGrouping): Grouping {
   const names = report.remember(callNames);
-  const failures = countFailures(report, grouped);
-  const { first: number, second: owner } = grouped.keys;
-  return sumDurations(grouped, profile.tables.syscalls!.columns.durationNs).map(({ count, ...times }, group) => ({
-    name: names[number[group]],
-    task: per === 'name' ? null : (per === 'thread' ? threadTask : processTask)(profile, owner[group]),
-    calls: count,
-    ...failures[group],
-    ...times,
+  const firstOfName = new Map(Array.from(names, (name, number) => [name, number] as const).reverse());
+  const subjects = Int32Array.from(names, (name) => firstOfName.get(name)!);
+  return { column: report.profile.tables.syscalls!.columns.number, subjects, owners: ownersOf(report, per) };
+}
+
+function tallyByThread(report: IndexedReport, filter: Filter): CallTally {
+  const [tally, grouping] = [new CallTally(), groupingOf(report, 'thread')];
+  for (const batch of wholeCallBatches(report, filter)) tally.add(report.profile.tables.syscalls!, batch, grouping);
+  return tally;
+}
+
+function sumsOf(report: IndexedReport, tally: CallTally, per: CallGrouping): CallSums[] {
+  const names = report.remember(callNames);
+  return tally.groups().map(({ subject, owner, totals }) => ({
+    name: names[subject],
+    task: per === 'name' ? null : (per === 'thread' ? threadTask : processTask)(report.profile, owner),
+    ...totals,
   }));
 }
 
 /** Without the figures that take longer to work out. The longest in all comes first. */
 export function callSums(report: IndexedReport, filter: Filter, per: CallGrouping): CallSums[] {
-  return sumsOf(report, groupCalls(report, filter, per), per).sort((a, b) => b.seconds - a.seconds);
+  const byThread = report.remember(tallyByThread, filter);
+  const tally = per === 'thread' ? byThread : byThread.regrouped(ownersOf(report, per));
+  return sumsOf(report, tally, per).sort((a, b) => b.seconds - a.seconds);
 }
 
 export function callRows(report: IndexedReport, filter: Filter, per: CallGrouping): CallRow[] {
-  const grouped = groupCalls(report, filter, per);
-  const sums = sumsOf(report, grouped, per);
-  const counts = sums.map(({ calls, seconds, maxSeconds }) => ({ count: calls, seconds, maxSeconds }));
-  const percentiles = percentilesOf(grouped, counts, report.profile.tables.syscalls!.columns.durationNs);
+  const rows = wholeCalls(report, filter);
+  const groups = new Int32Array(rows.length);
+  const tally = new CallTally();
+  tally.add(report.profile.tables.syscalls!, rows, groupingOf(report, per), groups);
+  const sums = sumsOf(report, tally, per);
+  const counts = sums.map(({ calls }) => calls);
+  const percentiles = percentilesOf({ rows, groups }, counts, report.profile.tables.syscalls!.columns.durationNs);
 
   // Both lists are in the order of the calls.
   const waits = report.remember(findCallWaits);
   const [asleepNs, queuedNs] = [new Float64Array(sums.length), new Float64Array(sums.length)];
-  const { rows, groups } = grouped;
   for (let wait = 0, at = 0; wait < waits.call.length; wait++) {
     while (rows[at] < waits.call[wait]) at++;
     if (rows[at] !== waits.call[wait]) continue;
@@ -127,7 +123,7 @@ export const callLatencyView = declareView(
   { parameters: CALL_PARAMETERS, needs: ['syscalls'] },
   (report, { filter, syscall }) =>
     spreadOf(
-      callsNamed(report, filter, syscall),
+      wholeCalls(report, filter, { names: syscall }),
       report.profile.tables.syscalls!.columns,
       tracedRange(report.profile, filter),
     ),

@@ -9,7 +9,7 @@ import { filterOfThreads, isCollectorThread, likeThreadsOf } from './like-thread
 import { Need } from './needs';
 import { Sources } from './steps';
 import { endOfTrace } from './stretches';
-import { sumBy, Sums } from './sums';
+import { sumBy, Sums } from '../sums';
 import { sumTimes, threadClocks, totalSeconds } from './thread-times';
 import { choiceOf } from './time-split';
 

@@ -21,7 +21,7 @@ import { followChains, type ChainVisitor, type Piece } from './follow';
 import { Paths, Sources, Steps } from './steps';
 import { stretchesOf } from './stretches';
 import { subjectOf } from './subject';
-import { sumBy, Sums } from './sums';
+import { sumBy, Sums } from '../sums';
 import { threadSamplesOf } from './thread-samples';
 import { choiceOf } from './time-split';
 import { WHY_PARAMETERS } from './why';

@@ -1,7 +1,7 @@
 // The heaviest ways from the chosen threads to their causes, as a diagram's nodes and links.
 import { group } from 'd3-array';
 import { causeLabel, stepKey, type CauseKind, type Step } from './describe';
-import { sumBy } from './sums';
+import { sumBy } from '../sums';
 import type { TimeSplit, Way } from './time-split';
 
 export interface ChainNode {

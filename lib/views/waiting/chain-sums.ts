@@ -6,7 +6,7 @@ import { START, type ChainVisitor, type Piece } from './follow';
 import { likeThreadsOf } from './like-threads';
 import { Paths, Sources, Steps } from './steps';
 import { stretchesOf, type Stretches } from './stretches';
-import { Sums } from './sums';
+import { Sums } from '../sums';
 import { threadSamplesOf, type ThreadSamples } from './thread-samples';
 
 const MOST_MOMENTS = 3;

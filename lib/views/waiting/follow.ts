@@ -4,7 +4,7 @@ import type { IndexedReport } from '@/lib/query/indexed-report';
 import { Bookmarks } from './bookmarks';
 import { Ending, endingsOf, UNKNOWN_REASONS, type Endings } from './endings';
 import { isAsleep, Status, stretchAt, stretchesOf, type Stretches } from './stretches';
-import { sumBy } from './sums';
+import { sumBy } from '../sums';
 
 /** The part of a stretch that the walk is at. One object serves the whole walk, so nothing may keep it. */
 export interface Piece {

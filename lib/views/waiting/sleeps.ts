@@ -72,10 +72,10 @@ export function selectSleeps(
 ): SelectedSleeps {
   const index = report.remember(indexSleeps);
   const sleeps = index.table;
-  const { timeNs, durationNs, cpu, thread, stack } = sleeps;
+  const { timeNs, durationNs, cpu, thread } = sleeps;
   const isWanted = (row: number): boolean =>
     (kind === null || sleeps.state[row] === kind) && (!syscalls || syscalls.includes(sleeps.syscall[row]));
-  const events = { length: sleeps.length, columns: { timeNs, durationNs, cpu, thread, stack } };
+  const events = { length: sleeps.length, columns: { timeNs, durationNs, cpu, thread } };
   const { rows, durationsNs } = selectEvents(report.profile, events, filter, isWanted);
   const weigh = (bins: Bins): Float64Array => {
     const sums = new Float64Array(bins.length);

@@ -8,7 +8,7 @@ import type { IndexedReport } from '@/lib/query/indexed-report';
 import { diskRows } from '../io/disks';
 import { placeName, UNKNOWN_WAITS, type Step } from './describe';
 import { Ending } from './endings';
-import { sumBy } from './sums';
+import { sumBy } from '../sums';
 import { timeSplitOf, type Cause, type TimeSplit, type Way } from './time-split';
 
 export interface Story {

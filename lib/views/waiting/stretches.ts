@@ -1,4 +1,5 @@
 // A stretch is a span of one thread's life in which it did one thing. Every figure about waiting is a sum of stretches.
+import { inSlices } from '@/lib/base/columns';
 import { lastAtOrBelow } from '@/lib/base/sorted';
 import { SchedulerKind, type SchedulerEvents } from '@/lib/profile/event-kinds';
 import { Losses } from '@/lib/profile/losses';
@@ -69,13 +70,10 @@ export function lastStartedBy(startNs: Float64Array, first: number, end: number,
   return first;
 }
 
-/** V8 makes far better code for a function that is called often than for one long loop. */
-const SLICE = 1024;
-
 function replayScheduler({ profile }: IndexedReport): Stretches {
   const { length, columns } = profile.tables.scheduler!;
   const replay = new Replay(profile);
-  for (let row = 0; row < length; row += SLICE) replay.play(columns, row, Math.min(length, row + SLICE));
+  inSlices(length, (firstRow, endRow) => replay.play(columns, firstRow, endRow));
   return replay.finish(endOfTrace(profile));
 }
 

@@ -5,7 +5,7 @@ import { defaultEvent, NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { Bookmarks } from './bookmarks';
 import type { Piece } from './follow';
-import type { Sums } from './sums';
+import type { Sums } from '../sums';
 
 /** The samples of CPU time, in a range for each thread and in order of time: what a thread ran while others waited. */
 export class ThreadSamples {

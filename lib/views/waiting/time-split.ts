@@ -10,7 +10,7 @@ import { CAUSE_KINDS, type CauseKind, type Step, type UnknownWait } from './desc
 import { detailOf, Ending, UNKNOWN_REASONS } from './endings';
 import { followChains, type Choice } from './follow';
 import { likeThreadsOf } from './like-threads';
-import { sumBy, type Sum } from './sums';
+import { sumBy, type Sum } from '../sums';
 
 export interface Cause {
   kind: CauseKind;

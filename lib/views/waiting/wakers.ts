@@ -5,7 +5,7 @@ import { detailOf, Ending, endingsOf } from './endings';
 import type { SelectedSleeps } from './sleeps';
 import { Sources } from './steps';
 import { stretchesOf } from './stretches';
-import { Sums, type Sum } from './sums';
+import { Sums, type Sum } from '../sums';
 
 /** A process, or without a pid a disk, a peer, a timer or an interrupt. */
 export interface Waker {

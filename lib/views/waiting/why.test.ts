@@ -10,7 +10,7 @@ import type { ChainGraph } from './chain-graph';
 import { ChainSums } from './chain-sums';
 import { causeLabel, stepLabel } from './describe';
 import { followChains } from './follow';
-import { sumBy } from './sums';
+import { sumBy } from '../sums';
 import { threadClocks, totalSeconds } from './thread-times';
 import { choiceOf, TimeSplit } from './time-split';
 import { waitingView, type Waiting } from './waiting';

@@ -19,7 +19,7 @@ import { filterOfThreads } from './like-threads';
 import { storyOf, type Story } from './story';
 import { stretchesOf } from './stretches';
 import { subjectOf, type Subject } from './subject';
-import { sumBy } from './sums';
+import { sumBy } from '../sums';
 import { timeSplitOf, type Cause, type TimeSplit } from './time-split';
 
 export interface Why
