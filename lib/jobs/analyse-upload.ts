@@ -9,11 +9,13 @@ import { storable } from '@/lib/symbol-store/keys';
 import type { OnProgress } from '@/lib/workers/protocol';
 import { WorkerError } from '@/lib/workers/worker-process';
 import { ANALYSIS_VERSION } from './analysis-version';
+import type { EarlyReading } from './early-readings';
 import type { WrittenCapture } from './job-tasks';
 import { nameStoredReport, type FreshCapture } from './name-report';
 import type { Pipeline } from './pipeline';
 
 type Admit = FreshCapture['admit'];
+type ReadCapture = WrittenCapture & Pick<FreshCapture, 'heldBy'>;
 
 /** What differs between the analysis that someone waits for, and one in the background. */
 export interface Analysis {
@@ -27,7 +29,7 @@ export interface Analysis {
 }
 
 /** By name where that is unambiguous: a later release may find captures in the upload that an earlier one did not. */
-function captureOf(report: ReportRow, captures: WrittenCapture[]): WrittenCapture {
+function captureOf(report: ReportRow, captures: ReadCapture[]): ReadCapture {
   const namesakes = captures.filter((capture) => capture.name === report.captureName);
   const capture = namesakes.length === 1 ? namesakes[0] : captures[report.captureIndex];
   if (!capture) throw new InputError(`The upload no longer gives the capture ${report.captureName}.`);
@@ -50,7 +52,7 @@ async function storePack({ db, blobs }: Store, path: string, earlier: string[]):
 async function storeCapture(
   pipeline: Pipeline,
   reportId: string,
-  capture: WrittenCapture,
+  capture: ReadCapture,
   pack: Promise<string>,
   admit: Admit,
 ): Promise<void> {
@@ -89,15 +91,16 @@ function explain(error: unknown): string {
 }
 
 async function readCaptures(
-  { store, workers, earlyReadings, log }: Pipeline,
+  { store, workers, log }: Pipeline,
   upload: UploadRow,
   folder: string,
+  early: EarlyReading | undefined,
   onProgress?: OnProgress,
-): Promise<WrittenCapture[]> {
-  const captures = await earlyReadings.finish(upload, folder, onProgress);
+): Promise<ReadCapture[]> {
+  const captures = await early?.finish(folder, (bytes) => onProgress?.(bytes / upload.bytes!));
   if (captures) {
     log.info({ upload: upload.id }, 'read while it arrived');
-    return captures;
+    return captures.map((capture) => ({ ...capture, heldBy: early }));
   }
   return withLocalBlobs(store.blobs, async (pathOf) => {
     const partPaths = await Promise.all((await partsOf(store, upload.id)).map((part) => pathOf(part.contentBlob)));
@@ -116,22 +119,23 @@ export async function analyseUpload(
   const withPacks = await store.db.report.findMany({ where: { uploadId: upload.id }, distinct: 'companionsBlob' });
   const packs = withPacks.flatMap((report) => report.companionsBlob ?? []);
   const failures: [ids: string[], error: unknown][] = [];
-  try {
-    await store.withScratch(async (folder) => {
-      const found = await readCaptures(pipeline, upload, folder, analysis.onProgress);
-      const captures = found.map((capture) => ({ ...capture, name: storable(capture.name) }));
-      await analysis.onRead?.(captures);
-      const pack = storePack(store, captures[0].companionsPath, packs);
-      const packSettled = pack.then((key) => packs.push(key)).catch(() => {});
-      for (const report of await analysis.reports()) {
-        try {
-          await storeCapture(pipeline, report.id, captureOf(report, captures), pack, analysis.admit);
-        } catch (error) {
-          failures.push([[report.id], error]);
-        }
+  const analyseIn = async (folder: string, early?: EarlyReading): Promise<void> => {
+    const found = await readCaptures(pipeline, upload, folder, early, analysis.onProgress);
+    const captures = found.map((capture) => ({ ...capture, name: storable(capture.name) }));
+    await analysis.onRead?.(captures);
+    const pack = storePack(store, captures[0].companionsPath, packs);
+    const packSettled = pack.then((key) => packs.push(key)).catch(() => {});
+    for (const report of await analysis.reports()) {
+      try {
+        await storeCapture(pipeline, report.id, captureOf(report, captures), pack, analysis.admit);
+      } catch (error) {
+        failures.push([[report.id], error]);
       }
-      await packSettled;
-    });
+    }
+    await packSettled;
+  };
+  try {
+    await store.withScratch((folder) => pipeline.earlyReadings.lend(upload.id, (early) => analyseIn(folder, early)));
   } catch (error) {
     failures.push([(await analysis.reports()).map((report) => report.id), error]);
   }

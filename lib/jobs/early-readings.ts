@@ -3,10 +3,9 @@ import { withLocalBlobs } from '@/lib/store/blobs';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
 import { partsOf, type UploadRow } from '@/lib/store/uploads';
-import type { OnProgress } from '@/lib/workers/protocol';
 import { WorkerProcess, type WorkerKind } from '@/lib/workers/worker-process';
 import type { EarlyTasks } from './early-tasks';
-import type { WrittenCapture } from './job-tasks';
+import type { NameInput, Naming, WrittenCapture } from './job-tasks';
 
 /** After this long without a part, a reading gives way to another upload's. */
 const GIVE_WAY_MS = 30_000;
@@ -14,7 +13,7 @@ const GIVE_WAY_MS = 30_000;
 const GIVE_UP_MS = 300_000;
 
 /** One upload's worker, which is handed the stored parts in order. */
-class EarlyReading {
+export class EarlyReading {
   lastPartAt = Date.now();
   private readBytes = 0;
   private progress = Promise.resolve();
@@ -34,14 +33,26 @@ class EarlyReading {
     return this.progress;
   }
 
-  async finish(folder: string, onBytes: (bytes: number) => void): Promise<WrittenCapture[]> {
+  /** Reads what is left of a complete upload, and writes its captures. Null if that fails. */
+  finish(folder: string, onBytes: (bytes: number) => void): Promise<WrittenCapture[] | null> {
     this.onBytes = onBytes;
-    await this.catchUp();
-    return this.worker.run('finishReading', { folder });
+    return this.orNull(this.catchUp().then(() => this.worker.run('finishReading', { folder })));
+  }
+
+  /** Names one of those captures, which the worker still holds. Null if that fails. */
+  name(input: NameInput): Promise<Naming | null> {
+    return this.orNull(this.worker.run('name', input));
   }
 
   stop(): void {
     this.worker.stop();
+  }
+
+  private orNull<Result>(work: Promise<Result>): Promise<Result | null> {
+    return work.catch(() => {
+      this.stop();
+      return null;
+    });
   }
 
   private async readNewParts(): Promise<void> {
@@ -80,16 +91,18 @@ export class EarlyReadings {
     void this.readings.get(upload.id)!.catchUp();
   }
 
-  /** Reads what is left of a complete upload, and writes its captures. Null if it had no head start, or that failed. */
-  async finish(upload: UploadRow, folder: string, onProgress?: OnProgress): Promise<WrittenCapture[] | null> {
-    const reading = this.readings.get(upload.id);
-    if (!reading) return null;
-    this.readings.delete(upload.id);
+  /** Lends `use` the reading of a complete upload, if it has one, and then ends that. */
+  async lend<Result>(uploadId: string, use: (reading?: EarlyReading) => Promise<Result>): Promise<Result> {
+    const reading = this.readings.get(uploadId);
+    if (!reading) return use();
+    this.readings.delete(uploadId);
     this.finishing.add(reading);
-    const captures = await reading.finish(folder, (bytes) => onProgress?.(bytes / upload.bytes!)).catch(() => null);
-    this.finishing.delete(reading);
-    reading.stop();
-    return captures;
+    try {
+      return await use(reading);
+    } finally {
+      this.finishing.delete(reading);
+      reading.stop();
+    }
   }
 
   drop(uploadId: string): void {

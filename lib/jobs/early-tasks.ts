@@ -3,8 +3,9 @@ import { createReadStream, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { withOpenFiles } from '@/lib/base/local-files';
+import type { Profile } from '@/lib/profile/profile';
 import { needsSeeking, readUpload, type Upload } from '@/lib/reading/read-upload';
-import { writeCaptures, type WrittenCapture } from './job-tasks';
+import { nameCapture, writeCaptures, type NameInput, type Naming, type WrittenCapture } from './job-tasks';
 
 interface Part {
   path: string;
@@ -13,6 +14,8 @@ interface Part {
 
 const parts = new PassThrough({ objectMode: true });
 let reading: Promise<Upload> | undefined;
+/** What was written, so that naming it need not read it back. */
+const profileAtPath = new Map<string, Profile>();
 
 async function* partChunks(): AsyncGenerator<Uint8Array> {
   for await (const { path, onRead } of parts as AsyncIterable<Part>) {
@@ -36,8 +39,14 @@ async function finishReading({ folder }: { folder: string }): Promise<WrittenCap
   // How much can be saved depends on where the chunks end, and the report must not depend on how the upload came.
   if (upload.isDamaged) throw new Error('The upload is damaged.');
   // In a folder of its own, so that a failure here leaves nothing in the way of the job's own reading.
-  return writeCaptures(upload, mkdtempSync(join(folder, 'early-')));
+  const written = writeCaptures(upload, mkdtempSync(join(folder, 'early-')));
+  written.forEach(({ rawPath }, at) => profileAtPath.set(rawPath, upload.captures[at].profile));
+  return written;
 }
 
-export const earlyTasks = { readPart, finishReading };
+function name(input: NameInput): Promise<Naming> {
+  return nameCapture(input, profileAtPath.get(input.rawPath));
+}
+
+export const earlyTasks = { readPart, finishReading, name };
 export type EarlyTasks = typeof earlyTasks;

@@ -20,7 +20,7 @@ test('opening a report loads no table of calls, requests or interrupts', async (
   expect(Object.keys(JSON.parse(readFileSync(firstViewsPath, 'utf8')).answers)).toEqual(FIRST_VIEWS);
 
   // And the views of samples, with which a worker warms up, do without the tables.
-  const report = decodeReport(memorySource(readFileSync(namedPath)));
+  const report = decodeReport(memorySource(readFileSync(namedPath)), memorySource(readFileSync(capture.rawPath)));
   const { syscalls, requests, interrupts } = report.profile.tables;
   for (const table of [syscalls, requests, interrupts]) {
     Object.defineProperty(table, 'columns', { get: () => expect.unreachable('a table was loaded') });

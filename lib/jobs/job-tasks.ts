@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { joinedSource, withOpenFiles, writeParts } from '@/lib/base/local-files';
 import { decodeProfile, encodeCompanions, encodeProfile, encodeReport } from '@/lib/profile/encoding';
-import { defaultEvent } from '@/lib/profile/profile';
+import { defaultEvent, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { inQueryOrder } from '@/lib/query/query-order';
 import { readUpload, type Upload } from '@/lib/reading/read-upload';
@@ -38,7 +38,7 @@ interface ReadInput {
   folder: string;
 }
 
-interface NameInput extends SymbolFilePaths {
+export interface NameInput extends SymbolFilePaths {
   rawPath: string;
   namedPath: string;
   firstViewsPath: string;
@@ -49,6 +49,8 @@ export interface Naming {
   facts: NamingFacts;
   outcomes: AttachedOutcomes;
   hasFirstViews: boolean;
+  /** The named report leaves its tables of events to the raw one. */
+  sharesEvents: boolean;
 }
 
 /** Closes the upload. */
@@ -78,23 +80,26 @@ function firstViewsOf(report: Report): FirstViews {
   return { release: RELEASE, answers: Object.fromEntries(answers) };
 }
 
-function name(input: NameInput): Promise<Naming> {
+/** `recorded` is what lies at `rawPath`, for a worker that still has it. */
+export function nameCapture(input: NameInput, recorded?: Profile): Promise<Naming> {
   const { rawPath, namedPath, firstViewsPath } = input;
   return withOpenFiles((files) => {
     const symbolFiles = openSymbolFiles(files, input);
     const evidence = new Evidence(symbolFiles);
-    const report = inQueryOrder(nameProfile(decodeProfile(files.source(rawPath)), symbolFiles, evidence));
-    writeParts(namedPath, encodeReport(report));
+    const raw = recorded ?? decodeProfile(files.source(rawPath));
+    const report = inQueryOrder(nameProfile(raw, symbolFiles, evidence));
     const { stacks, tables } = report.profile;
+    const sharesEvents = !!(tables.syscalls ?? tables.requests ?? tables.interrupts);
+    writeParts(namedPath, encodeReport(report, sharesEvents ? raw : undefined));
     const events = Object.values(tables).reduce((sum, table) => sum + (table?.length ?? 0), 0);
     const rows = defaultEvent(report.profile).samples.length + stacks.length + events / 5;
-    // Findings read these tables, and opening a report should not.
-    const hasFirstViews = rows > LARGE_REPORT_ROWS || !!(tables.syscalls ?? tables.requests ?? tables.interrupts);
+    // Findings read the shared tables, and opening a report should not.
+    const hasFirstViews = rows > LARGE_REPORT_ROWS || sharesEvents;
     if (hasFirstViews) writeParts(firstViewsPath, [Buffer.from(JSON.stringify(firstViewsOf(report)))]);
     const outcomes = attachedOutcomes(report, symbolFiles, evidence);
-    return { summary: summarise(report), facts: namingFacts(report), outcomes, hasFirstViews };
+    return { summary: summarise(report), facts: namingFacts(report), outcomes, hasFirstViews, sharesEvents };
   });
 }
 
-export const jobTasks = { read, name, unpackSymbols };
+export const jobTasks = { read, name: (input: NameInput) => nameCapture(input), unpackSymbols };
 export type JobTasks = typeof jobTasks;

@@ -1,8 +1,10 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
 import { discardBlobs, type ReportRow } from '@/lib/store/reports';
 import { afterNaming, extraSymbolFiles, recordNaming } from '@/lib/symbol-store/report-files';
-import type { CaptureFiles, Naming } from './job-tasks';
+import type { EarlyReading } from './early-readings';
+import type { CaptureFiles, NameInput, Naming } from './job-tasks';
 import type { Pipeline } from './pipeline';
 
 /** A capture that has just been read, and is on its way into the store. */
@@ -11,10 +13,20 @@ export interface FreshCapture extends CaptureFiles {
   stored: Promise<Partial<ReportRow>>;
   /** Rejects if these files may not be kept. */
   admit(paths: string[]): Promise<void>;
+  /** The reading whose worker still has it in memory. */
+  heldBy?: EarlyReading;
 }
 
 /** Naming can reveal build ids for which the store has files, and those files more; this bounds the rounds. */
 const MOST_ROUNDS = 3;
+
+async function runNaming(workers: Pipeline['workers'], input: NameInput, fresh?: FreshCapture): Promise<Naming> {
+  const naming = await fresh?.heldBy?.name(input);
+  if (naming) return naming;
+  // What a failed attempt may have left.
+  for (const path of [input.namedPath, input.firstViewsPath]) await rm(path, { force: true });
+  return workers.run('name', input);
+}
 
 async function nameIntoBlobs(
   { store, workers }: Pipeline,
@@ -31,7 +43,7 @@ async function nameIntoBlobs(
       for (let round = 1; ; round++) {
         const paths = { namedPath: join(folder, `${round}.named`), firstViewsPath: join(folder, `${round}.views`) };
         const extraFiles = await Promise.all(stored.map(async (file) => ({ ...file, path: await pathOf(file.blob) })));
-        const naming = await workers.run('name', { rawPath, companionsPath, companionsAt, extraFiles, ...paths });
+        const naming = await runNaming(workers, { rawPath, companionsPath, companionsAt, extraFiles, ...paths }, fresh);
         const used = new Set(stored.map((file) => file.blob));
         stored = await extraSymbolFiles(store, report.id, naming.facts);
         if (round < MOST_ROUNDS && stored.some((file) => !used.has(file.blob))) continue;
@@ -65,7 +77,9 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
       continue;
     }
     const blobs = { namedBlob: keys.named, firstViewsBlob: naming.hasFirstViews ? keys.firstViews : null };
-    const data = { ...(await fresh?.stored), ...blobs, revision: report.revision + 1 };
+    const freshColumns = await fresh?.stored;
+    const eventsBlob = naming.sharesEvents ? (freshColumns ?? report).rawBlob : null;
+    const data = { ...freshColumns, ...blobs, eventsBlob, revision: report.revision + 1 };
     const isSwapped = await store.db.$transaction(async (db) => {
       if ((await db.report.updateMany({ where: unchanged, data })).count === 0) return false;
       await recordNaming(db, id, naming.facts, naming.outcomes);
@@ -73,7 +87,7 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
       return true;
     });
     if (isSwapped) {
-      if (naming.hasFirstViews) hooks.onLargeReport?.(keys.named);
+      if (naming.hasFirstViews) hooks.onLargeReport?.({ blob: keys.named, eventsBlob });
       await discardBlobs(store, [report.namedBlob, report.firstViewsBlob, fresh && report.rawBlob]);
       await afterNaming(store, id);
       return naming;

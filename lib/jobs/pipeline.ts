@@ -9,7 +9,7 @@ export interface PipelineHooks {
   /** Runs in the transaction that gives a report its new names. */
   indexReport(db: Transaction, reportId: string, summary: Naming['summary']): Promise<void>;
   /** Runs once that has been committed, for a report that is slow to load. */
-  onLargeReport?(namedBlob: string): void;
+  onLargeReport?(stored: { blob: string; eventsBlob?: string | null }): void;
   /** Runs in the transaction that makes a report for one of an upload's further captures. */
   announceUpload(db: Transaction, reportId: string): Promise<void>;
   /** Gives an abandoned upload's bytes back to its upload link's quota. */

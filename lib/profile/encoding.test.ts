@@ -1,5 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { memorySource } from '@/lib/base/byte-source';
+import { readUpload } from '@/lib/reading/read-upload';
+import { nameProfile } from '@/lib/symbols/name-profile';
 import { loadReport, mixedArchive } from '@/tests/support/reports';
 import { createProfile } from './create';
 import { decodeProfile, decodeReport, encodeProfile, encodeReport, FORMAT_VERSION } from './encoding';
@@ -46,4 +48,18 @@ test('events are counted without reading them', async () => {
   expect(bytesRead).toBe(atOpening);
   expect(scheduler!.columns.timeNs.length).toBe(scheduler!.length);
   expect(bytesRead - atOpening).toBeGreaterThan(scheduler!.length * 8);
+});
+
+test('a report that shares its profile’s tables stores only their stacks, and comes back equal', async () => {
+  const { captures, close } = await readUpload([{ name: 'mixed.tgz', path: mixedArchive }]);
+  onTestFinished(close);
+  const [{ profile: recorded, symbolFiles }] = captures;
+  const report = nameProfile(recorded, symbolFiles);
+  const [shared, whole] = [recorded, undefined].map((raw) => stored(encodeReport(report, raw)));
+  const { scheduler, syscalls } = report.profile.tables;
+  expect(scheduler!.columns.stack).not.toEqual(recorded.tables.scheduler!.columns.stack);
+  expect(whole.length - shared.length).toBeGreaterThan(syscalls!.length * 40 + scheduler!.length * 21);
+
+  const { profile } = decodeReport(memorySource(shared), memorySource(stored(encodeProfile(recorded))));
+  expect({ ...profile }).toEqual(report.profile);
 });

@@ -1,7 +1,9 @@
 // The stored form of a profile or report: the model itself, in a container.
 import type { ByteSource } from '@/lib/base/byte-source';
-import { Contents, readContainer, Section, writeContainer } from '@/lib/base/container';
-import { mapTables } from './event-kinds';
+import type { Column } from '@/lib/base/columns';
+import { Contents, defineLazy, readContainer, Section, writeContainer } from '@/lib/base/container';
+import { mapTables, type EventTables } from './event-kinds';
+import type { EventTable } from './event-table';
 import type { Profile } from './profile';
 import type { Report } from './report';
 import type { Companions } from './symbol-file';
@@ -27,17 +29,55 @@ function withSections(profile: Profile): object {
 }
 
 export function encodeProfile(profile: Profile): Iterable<Uint8Array> {
-  return writeContainer(FORMAT_VERSION, { profile: withSections(profile) });
+  // A report that shares the profile's tables has its own form of these.
+  const [events, frames, stacks] = [profile.events, profile.frames, profile.stacks].map((part) => new Section(part));
+  return writeContainer(FORMAT_VERSION, { profile: { ...withSections(profile), events, frames, stacks } });
 }
 
-export function encodeReport({ profile, names, queryIndex }: Report): Iterable<Uint8Array> {
-  return writeContainer(FORMAT_VERSION, { profile: withSections(profile), names, queryIndex });
+/** What a report stores of a table that it shares: the columns that naming changed. */
+type OwnColumns = Pick<EventTable, 'length'> & { ownColumns: Partial<EventTable['columns']> };
+
+function ownColumnsOf({ length, columns }: EventTable, recorded: EventTable): object {
+  const unchanged = new Set<Column>(Object.values(recorded.columns));
+  const changed = Object.entries(columns).filter(([, column]) => !unchanged.has(column));
+  return { length, ownColumns: new Section(Object.fromEntries(changed)) };
 }
 
-/** `source` must stay readable for as long as the result is in use: sections are read on first use. */
-export function decodeReport(source: ByteSource): Report {
+/**
+ * Events are most of a trace, and naming changes only their stacks. With the `recorded` profile that the report was made
+ * from, the rest is left out, and the report can be read only together with that profile's stored form.
+ */
+export function encodeReport({ profile, names, queryIndex }: Report, recorded?: Profile): Iterable<Uint8Array> {
+  const tables = recorded && mapTables(profile.tables, (table, _, name) => ownColumnsOf(table, recorded.tables[name]!));
+  return writeContainer(FORMAT_VERSION, {
+    profile: { ...withSections(profile), ...(tables && { tables }) },
+    names,
+    queryIndex,
+  });
+}
+
+function sharedTable(stored: OwnColumns, recorded: EventTable): EventTable {
+  const table = { length: stored.length } as EventTable;
+  defineLazy(table, 'columns', () => ({ ...recorded.columns, ...stored.ownColumns }));
+  defineLazy(table, 'texts', () => recorded.texts);
+  defineLazy(table, 'registers', () => recorded.registers);
+  return table;
+}
+
+/**
+ * `recordedSource` is the stored profile, for a report that shares its tables. Both must stay readable for as long as the
+ * result is in use: sections are read on first use.
+ */
+export function decodeReport(source: ByteSource, recordedSource?: ByteSource): Report {
   const { version, value } = readContainer(source, FORMAT_VERSION);
-  return version === 1 ? upgradeReport(value) : (value as Report);
+  const report = version === 1 ? upgradeReport(value) : (value as Report);
+  if (recordedSource) {
+    const { tables } = decodeProfile(recordedSource);
+    report.profile.tables = mapTables(report.profile.tables, (stored, _, name) =>
+      sharedTable(stored as EventTable & OwnColumns, tables[name]!),
+    ) as EventTables;
+  }
+  return report;
 }
 
 /** A stored profile is a stored report without names. */

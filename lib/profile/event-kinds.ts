@@ -145,8 +145,8 @@ export type InterruptEvents = NonNullable<EventTables['interrupts']>;
 
 export function mapTables<Result>(
   tables: EventTables,
-  change: (table: EventTable, kind: EventKind) => Result,
+  change: (table: EventTable, kind: EventKind, name: EventKindName) => Result,
 ): Partial<Record<EventKindName, Result>> {
   const present = (Object.keys(EVENT_KINDS) as EventKindName[]).filter((name) => tables[name]);
-  return Object.fromEntries(present.map((name) => [name, change(tables[name]!, EVENT_KINDS[name])]));
+  return Object.fromEntries(present.map((name) => [name, change(tables[name]!, EVENT_KINDS[name], name)]));
 }

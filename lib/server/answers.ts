@@ -58,9 +58,11 @@ function getsSymbolFiles(question: Question, { redactions }: Target): boolean {
 async function subjectOf(c: AppContext, target: Target, question: Question): Promise<StoredSubject> {
   const report = await findReport(c, target.reportId);
   const { firstViewsBlob, companionsBlob, companionsAt } = report;
-  const blob = question.kind.startsWith('file') ? companionsBlob : report.namedBlob;
+  const [blob, eventsBlob] = question.kind.startsWith('file')
+    ? [companionsBlob]
+    : [report.namedBlob, report.eventsBlob];
   if (blob) {
-    const subject = { blob, firstViewsBlob, companionsAt, redactions: target.redactions };
+    const subject = { blob, eventsBlob, firstViewsBlob, companionsAt, redactions: target.redactions };
     if (!companionsBlob || !getsSymbolFiles(question, target)) return subject;
     const files = await extraSymbolFiles(c.var.services.store, report.id, null);
     return { ...subject, symbols: { companionsBlob, files } };

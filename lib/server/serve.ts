@@ -26,7 +26,9 @@ function publicUrlSetting(): URL | null {
 
 export async function serve({ host, port, data }: ServeOptions): Promise<never> {
   const publicUrl = publicUrlSetting();
-  const { store, pipeline, metrics, log, runUntilSignal } = await openBackground(data, (blob) => queries.warm(blob));
+  const { store, pipeline, metrics, log, runUntilSignal } = await openBackground(data, (stored) =>
+    queries.warm(stored),
+  );
   const { server, url, drain } = await listen(host, port);
   const queries = new Queries(store);
   const sourceFetcher = newSourceFetcher();

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { mixedArchive } from '../support/reports';
 import { startServer, temporaryFolder, until, type TestServer } from '../support/server';
 import { smallArchive, samplesOf, heavyArchive, heldBody, tus } from '../support/uploads';
 
@@ -82,6 +83,16 @@ describe.skipIf(process.platform !== 'linux')('an upload that is read while it a
   test('is read again by its job if the reader is killed', async () => {
     const id = await sendInHalves(archive, async () => process.kill(await until(() => readers()[0]), 'SIGKILL'));
     expect([(await resultOf(id)).samples, wasReadEarly(id)]).toEqual([2000, false]);
+  });
+
+  test('gives the same calls, files and findings as a reading of the whole, also once it is named again', async () => {
+    const id = await sendInHalves(readFileSync(mixedArchive), () => until(() => readers()[0]));
+    const result = await resultOf(id);
+    expect([wasReadEarly(id), result.syscalls.length > 100]).toEqual([true, true]);
+    await server.json(`/api/v1/reports/${id}/symbols?name=perf-99999.map`, { body: '400000 10 unused\n' });
+    await until(async () => (await server.json(`/api/v1/reports/${id}`)).revision === 2, 'the second naming');
+    expect((await resultOf(id)).files).toEqual(result.files);
+    expect({ ...(await resultOfReadingAgain(id)), warnings: [] }).toEqual({ ...result, warnings: [] });
   });
 
   test('is read again by its job if it is damaged, and keeps its warning', async () => {

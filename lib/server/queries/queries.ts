@@ -15,6 +15,8 @@ import type { Answer, Question } from './query-tasks';
 
 export interface StoredSubject {
   blob: string;
+  /** Holds the report's tables of events, where `blob` does not. */
+  eventsBlob?: string | null;
   firstViewsBlob?: string | null;
   companionsAt?: number | null;
   redactions?: RedactionPolicy;
@@ -87,22 +89,22 @@ export class Queries {
   }
 
   private async storedAnswer(question: Question, subject: StoredSubject): Promise<Answer | null> {
-    const { blob, firstViewsBlob, redactions } = subject;
+    const { firstViewsBlob, redactions } = subject;
     if (redactions && !showsWholeReport(redactions)) return null;
     if (!firstViewsBlob || question.kind !== 'view' || question.query) return null;
     const name = FIRST_VIEWS.find((first) => first === question.name);
     if (!name) return null;
     const { release, answers } = await this.firstViews.forceFetch(firstViewsBlob);
     if (release !== RELEASE || !answers[name]) return null;
-    this.warm(blob);
+    this.warm(subject);
     return { body: Buffer.from(answers[name]), contentType: 'application/json' };
   }
 
   /** Has a worker load and index a large report, so that it is there by the time of the first filter. */
-  warm(blob: string): void {
+  warm({ blob, eventsBlob }: StoredSubject): void {
     if (this.warming.has(blob)) return;
     this.warming.add(blob);
-    this.run({ kind: 'warm', query: '' }, [{ blob }], new AbortController().signal)
+    this.run({ kind: 'warm', query: '' }, [{ blob, eventsBlob }], new AbortController().signal)
       // Whatever goes wrong here goes wrong again, and is reported, when someone asks.
       .catch(() => {})
       .finally(() => this.warming.delete(blob));
@@ -113,8 +115,9 @@ export class Queries {
     try {
       const answer = await withLocalBlobs(this.store.blobs, async (pathOf) => {
         const subjects = await Promise.all(
-          stored.map(async ({ blob, companionsAt, redactions, symbols }) => ({
+          stored.map(async ({ blob, eventsBlob, companionsAt, redactions, symbols }) => ({
             path: await pathOf(blob),
+            eventsPath: eventsBlob ? await pathOf(eventsBlob) : undefined,
             companionsAt,
             redactions,
             symbols: symbols && {
@@ -126,7 +129,7 @@ export class Queries {
             },
           })),
         );
-        const isLarge = (await stat(subjects[0].path)).size > LARGE_BYTES;
+        const isLarge = (await stat(subjects[0].eventsPath ?? subjects[0].path)).size > LARGE_BYTES;
         return this.pool.run({ question, subjects, answerPath, isLarge, signal });
       });
       if (answer && 'path' in answer.body) await this.keepFile(answerPath, answer.body.length, signal);

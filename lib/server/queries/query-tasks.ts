@@ -27,6 +27,8 @@ export type Question = { query: string } & (
 /** A named report; for questions about files, a pack of companions. */
 export interface Subject {
   path: string;
+  /** The raw profile, for a report that shares its tables of events. */
+  eventsPath?: string;
   companionsAt?: number | null;
   redactions?: RedactionPolicy;
   symbols?: SymbolFilePaths;
@@ -64,16 +66,17 @@ const cache = new LRUCache<string, { report: IndexedReport; files: OpenFiles; si
   dispose: ({ files }) => void setImmediate(() => files.close()),
 });
 
-function reportOf({ path, redactions }: Subject): IndexedReport {
+function reportOf({ path, eventsPath, redactions }: Subject): IndexedReport {
   const key = JSON.stringify([path, redactions]);
   const cached = cache.get(key);
   if (cached) return cached.report;
   const files = new OpenFiles();
   try {
     const source = files.source(path);
-    const whole = decodeReport(source);
+    const events = eventsPath ? files.source(eventsPath) : undefined;
+    const whole = decodeReport(source, events);
     const report = new IndexedReport(redactions ? redactReport(whole, redactions) : whole);
-    cache.set(key, { report, files, size: weigh(source.size) });
+    cache.set(key, { report, files, size: weigh(source.size + (events?.size ?? 0)) });
     return report;
   } catch (error) {
     files.close();
