@@ -1,6 +1,6 @@
 // Times the pages in Chromium against a real server. Needs `npm run build`.
 //
-//     npx tsx bench/repaint.ts [filter] [flame] [hard] [--archive HARD-CASE.tgz]      all three parts by default
+//     npx tsx bench/repaint.ts [filter] [flame] [hard] [events] [--archive HARD-CASE.tgz]      all parts by default
 //
 // A repaint runs from the change of the address, which is all that a click on a filter does, to the first frame in
 // which nothing is loading any more. No filter is used twice, so neither the page nor the server has the answer.
@@ -16,6 +16,7 @@ import { withSignedInPage } from '../tests/browser/support/session';
 import { temporaryFolder, type TestServer } from '../tests/support/server';
 import { corpus, hasCorpus } from '../tests/support/shared';
 import { writeHardCase } from './hard-case';
+import { referenceArchive } from './reference-archive';
 
 const TABS = [
   'overview',
@@ -29,6 +30,17 @@ const TABS = [
   'heatmap',
   'resolution',
 ];
+const EVENT_TABS = [
+  'waiting',
+  'syscalls',
+  'syscalls?per=thread',
+  'syscalls?part=slowest',
+  'syscalls?part=locks',
+  'io?part=disks',
+  'io?part=files',
+  'io?part=sockets',
+  'io?part=interrupts',
+];
 const RUNS = 9;
 const FLAME_STACKS = 2500;
 const FLAME_DEPTH = 20;
@@ -36,6 +48,15 @@ const FLAME_DEPTH = 20;
 interface Reach {
   seconds: number;
   pids: number[];
+  cpus: number;
+}
+
+interface Subject {
+  name: string;
+  id: string;
+  target: string;
+  cpus: number;
+  tabs?: string[];
 }
 
 const rows = [['', 'runs', 'median', 'worst', 'target']];
@@ -46,11 +67,12 @@ function record(what: string, milliseconds: number[], target = ''): void {
 }
 
 /** One that keeps half of the samples is the slowest. */
-function filterOf(turn: number, { seconds, pids }: Reach): string {
+function filterOf(turn: number, { seconds, pids, cpus }: Reach): string {
+  // The last CPU of each list is one that the host lacks. It only makes the filter new.
   const filters = [
     `from=${(seconds / 2 + turn / 100).toFixed(2)}`,
-    `cpu=0-${270 + turn}`,
-    `state=USER&cpu=${turn}-575`,
+    `cpu=0-${cpus / 2 - 1},${cpus + turn}`,
+    `state=USER&cpu=0-${cpus + turn}`,
     `pid=${pids[turn % pids.length]}&to=${(seconds - turn / 100).toFixed(2)}`,
   ];
   return filters[turn % filters.length];
@@ -83,11 +105,15 @@ async function open(page: Page, path: string): Promise<number> {
   return page.evaluate(whenPainted, null);
 }
 
-async function timeFilters(page: Page, server: TestServer, name: string, id: string, target: string): Promise<void> {
+async function timeFilters(
+  page: Page,
+  server: TestServer,
+  { name, id, target, cpus, tabs = TABS }: Subject,
+): Promise<void> {
   const { recording, topFunctions }: Overview = await server.json(`/api/v1/reports/${id}/views/overview`);
   const processes: GroupsResult<ProcessRow> = await server.json(`/api/v1/reports/${id}/views/processes?limit=12`);
-  const reach = { seconds: recording.durationNs! / 1e9, pids: processes.rows.map(({ pid }) => pid!) };
-  for (const [index, tab] of TABS.entries()) {
+  const reach = { cpus, seconds: recording.durationNs! / 1e9, pids: processes.rows.map(({ pid }) => pid!) };
+  for (const [index, tab] of tabs.entries()) {
     const address = tab.replace('HOTTEST', encodeURIComponent(topFunctions[0].key));
     await open(page, `/reports/${id}/${address}`);
     const times: number[] = [];
@@ -115,7 +141,7 @@ async function timeFrames(page: Page, act: () => Promise<void>): Promise<number[
 async function benchFilter(page: Page, server: TestServer): Promise<void> {
   if (!hasCorpus) return console.error('The reference corpus is not beside the project, so `filter` is left out.');
   const id = await server.upload(corpus('linuxki/unknown-split/ki_all.host1.0227_0602.tgz'));
-  await timeFilters(page, server, 'unknown-split', id, '200 ms');
+  await timeFilters(page, server, { name: 'unknown-split', id, target: '200 ms', cpus: 576 });
 }
 
 async function benchFlame(page: Page, server: TestServer): Promise<void> {
@@ -156,10 +182,16 @@ async function benchHardCase(page: Page, server: TestServer): Promise<void> {
   for (let run = 0; run < RUNS; run++) times.push(await open(page, `/reports/${id}`));
   record('hard case: open again', times, '1000 ms');
   record('hard case: open its flame graph', [await open(page, `/reports/${id}/flame`)], '1000 ms');
-  await timeFilters(page, server, 'hard case', id, '300 ms');
+  await timeFilters(page, server, { name: 'hard case', id, target: '300 ms', cpus: 576 });
 }
 
-const PARTS = { filter: benchFilter, flame: benchFlame, hard: benchHardCase };
+async function benchEvents(page: Page, server: TestServer): Promise<void> {
+  if (!hasCorpus) return console.error('The reference corpus is not beside the project, so `events` is left out.');
+  const id = await server.upload(referenceArchive());
+  await timeFilters(page, server, { name: 'reference archive', id, target: '300 ms', cpus: 32, tabs: EVENT_TABS });
+}
+
+const PARTS = { filter: benchFilter, flame: benchFlame, hard: benchHardCase, events: benchEvents };
 const { values, positionals } = parseArgs({ options: { archive: { type: 'string' } }, allowPositionals: true });
 
 await withSignedInPage({ viewport: { width: 1440, height: 900 } }, async (page, server) => {

@@ -15,9 +15,23 @@ export const LAYOUT_SYSCALLS = [
   ...['unshare', 'setns', 'chroot', 'pivot_root'],
 ];
 
-/** Whether it began and ended inside the trace, with no doubt that the two records are of one call. Only those count. */
-export function isWholeCall({ seen, flags }: SyscallEvents['columns'], row: number): boolean {
-  return seen[row] === Seen.BOTH && (flags[row] & CallFlag.SPANS_LOSS) === 0;
+/**
+ * Keeps the rows of the calls that began and ended inside the trace, with no doubt that the two records are of one call.
+ * Only those count. They must also have all of `wantedFlags`. Spoils `rows`.
+ */
+export function keepWholeCalls(
+  rows: Int32Array,
+  { columns: { seen, flags } }: SyscallEvents,
+  wantedFlags = 0,
+): Int32Array {
+  const testedFlags = wantedFlags | CallFlag.SPANS_LOSS;
+  const { BOTH } = Seen;
+  let count = 0;
+  for (let at = 0; at < rows.length; at++) {
+    const row = rows[at];
+    if (seen[row] === BOTH && (flags[row] & testedFlags) === wantedFlags) rows[count++] = row;
+  }
+  return rows.subarray(0, count);
 }
 
 /** For rare calls: the rows of those that have one of the `wanted` names. `names` are by number. */

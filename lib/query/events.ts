@@ -51,15 +51,32 @@ export function* batchesBegunIn(profile: Profile, events: Events, filter: Filter
   const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
   const [first, end] = [fromNs, toNs].map((limit) => firstNotBefore(events.length, (row) => timeNs[row] < limit));
   const rows = new Int32Array(BATCH_ROWS);
-  const batchFrom = (firstRow: number, endRow: number): Int32Array => {
-    let count = 0;
-    for (let row = firstRow; row < endRow; row++) {
-      if (threads && (thread[row] === NONE || !threads[thread[row]])) continue;
-      if (!cpus || cpus[cpu[row]]) rows[count++] = row;
-    }
-    return rows.subarray(0, count);
-  };
-  for (let row = first; row < end; row += BATCH_ROWS) yield batchFrom(row, Math.min(end, row + BATCH_ROWS));
+  for (let row = first; row < end; row += BATCH_ROWS) {
+    let batch = countFrom(row, rows.subarray(0, end - row));
+    if (threads) batch = keepMarked(batch, thread, threads);
+    yield cpus ? keepMarked(batch, cpu, cpus) : batch;
+  }
+}
+
+function countFrom(first: number, rows: Int32Array): Int32Array {
+  for (let at = 0; at < rows.length; at++) rows[at] = first + at;
+  return rows;
+}
+
+/** Keeps the rows whose entry in `column` has a 1 in `marks`. Spoils `rows`. */
+export function keepMarked(
+  rows: Int32Array,
+  column: Int32Array | Int16Array | Uint16Array,
+  marks: Uint8Array,
+): Int32Array {
+  let count = 0;
+  for (let at = 0; at < rows.length; at++) {
+    const row = rows[at];
+    // Which rows pass cannot be predicted, so each is written, and only the count depends on it.
+    rows[count] = row;
+    count += column[row] < 0 ? 0 : marks[column[row]];
+  }
+  return rows.subarray(0, count);
 }
 
 /** The rows of all batches in one list. */

@@ -1,5 +1,4 @@
 // How long events took, summed up by group.
-import { quickselect } from 'd3-array';
 import { TripleInterner } from '@/lib/base/triple-interner';
 
 /** Some rows of an event table, each in one group. */
@@ -40,32 +39,6 @@ export function sumDurations({ rows, groups, keys }: Grouped, durationNs: Float6
   }));
 }
 
-/** Each is the duration of a real event: the shortest that at least this share of the group does not exceed. */
-export interface Percentiles {
-  medianSeconds: number;
-  p99Seconds: number;
-}
-
-/** `counts` are by group. */
-export function percentilesOf(
-  { rows, groups }: Omit<Grouped, 'keys'>,
-  counts: number[],
-  durationNs: Float64Array,
-): Percentiles[] {
-  const ends = new Int32Array(counts.length);
-  for (let group = 1; group < counts.length; group++) ends[group] = ends[group - 1] + counts[group - 1];
-  const byGroup = new Float64Array(rows.length);
-  for (let at = 0; at < rows.length; at++) byGroup[ends[groups[at]]++] = durationNs[rows[at]];
-  return counts.map((count, group) => {
-    const own = byGroup.subarray(ends[group] - count, ends[group]);
-    const [median, p99] = [0.5, 0.99].map((share) => Math.ceil(share * count) - 1);
-    quickselect(own, median);
-    const medianSeconds = own[median] / 1e9;
-    quickselect(own, p99, median);
-    return { medianSeconds, p99Seconds: own[p99] / 1e9 };
-  });
-}
-
 /** How many events took how long, and when they began. */
 export interface LatencySpread {
   /** Band 0 is below the first edge; each edge is twice the last. The bands that no event reaches are cut off at both ends. */
@@ -80,19 +53,22 @@ const BANDS = 33;
 const TIME_COLUMNS = 120;
 
 export function spreadOf(
-  rows: Int32Array,
+  batches: Iterable<Int32Array>,
   { timeNs, durationNs }: Record<'timeNs' | 'durationNs', Float64Array>,
   { fromNs, toNs }: Record<'fromNs' | 'toNs', number>,
 ): LatencySpread {
   const columnNs = Math.max(1, (toNs - fromNs) / TIME_COLUMNS);
   const cells = new Int32Array(BANDS * TIME_COLUMNS);
   const sums = new Float64Array(BANDS);
-  for (let at = 0; at < rows.length; at++) {
-    const lasted = durationNs[rows[at]];
-    const band = 32 - Math.clz32(Math.min(lasted / FIRST_EDGE_NS, 2 ** 31));
-    cells[band * TIME_COLUMNS + Math.min(TIME_COLUMNS - 1, Math.floor((timeNs[rows[at]] - fromNs) / columnNs))]++;
-    sums[band] += lasted;
-  }
+  const add = (rows: Int32Array): void => {
+    for (let at = 0; at < rows.length; at++) {
+      const lasted = durationNs[rows[at]];
+      const band = 32 - Math.clz32(Math.min(lasted / FIRST_EDGE_NS, 2 ** 31));
+      cells[band * TIME_COLUMNS + Math.min(TIME_COLUMNS - 1, ((timeNs[rows[at]] - fromNs) / columnNs) | 0)]++;
+      sums[band] += lasted;
+    }
+  };
+  for (const rows of batches) add(rows);
   const edge = (band: number): number => (band === 0 ? 0 : (FIRST_EDGE_NS * 2 ** (band - 1)) / 1e9);
   const bands = Array.from(sums, (sum, band) => {
     const overTime = Array.from(cells.subarray(band * TIME_COLUMNS, (band + 1) * TIME_COLUMNS));

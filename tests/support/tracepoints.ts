@@ -1,6 +1,7 @@
 // Tracepoint records and their formats, for tests to pack as ftrace's pages or as perf's samples.
 import { Field } from '@/lib/formats/perf-data/attributes';
-import { isWholeCall } from '@/lib/profile/calls';
+import { allRows } from '@/lib/base/columns';
+import { keepWholeCalls } from '@/lib/profile/calls';
 import { DISK_OPERATIONS, Seen } from '@/lib/profile/event-kinds';
 import type { Profile } from '@/lib/profile/profile';
 import { syscallNamer } from '@/lib/profile/syscall-names';
@@ -95,13 +96,11 @@ const rowsIn = (table?: { length: number }) => Array.from({ length: table?.lengt
 /** The calls that count. */
 export function wholeCallsOf({ tables: { syscalls }, threads, host }: Profile) {
   const nameOf = syscallNamer(host.architecture);
-  return rowsIn(syscalls)
-    .filter((row) => isWholeCall(syscalls!.columns, row))
-    .map((row) => {
-      const { thread, number, durationNs, error, result } = syscalls!.columns;
-      const [tid, name] = [threads[thread[row]].tid, nameOf(number[row])];
-      return { tid, name, durationNs: durationNs[row], error: error[row], result: result[row] };
-    });
+  return Array.from(syscalls ? keepWholeCalls(allRows(syscalls.length), syscalls) : [], (row) => {
+    const { thread, number, durationNs, error, result } = syscalls!.columns;
+    const [tid, name] = [threads[thread[row]].tid, nameOf(number[row])];
+    return { tid, name, durationNs: durationNs[row], error: error[row], result: result[row] };
+  });
 }
 
 export function wholeRequestsOf({ tables: { requests }, devices, threads }: Profile) {

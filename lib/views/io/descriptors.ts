@@ -1,6 +1,6 @@
 // Files and sockets: the system calls on each, by process.
-import { NONE } from '@/lib/profile/profile';
 import { resourceLabel, UNNAMED_REASONS, type Resource, type Socket } from '@/lib/profile/resources';
+import { keepMarked } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
@@ -38,11 +38,11 @@ function trafficTable<Row extends Traffic>(texts: (row: Row) => (string | null)[
 export const FILE_TABLE = trafficTable<FileRow>(() => []);
 export const SOCKET_TABLE = trafficTable<SocketRow>(({ local, protocol }) => [local, protocol]);
 
-/** For each resource, the first that is the same file; NONE for a lock. One path can be reached by several spellings. */
+/** For each resource, the first that is the same file. One path can be reached by several spellings. */
 function firstOfEachFile({ profile: { resources } }: IndexedReport): Int32Array {
   const firstOfPath = new Map<string, number>();
   return Int32Array.from(resources, (resource, index) => {
-    if (resource.kind !== 'file') return resource.kind === 'lock' ? NONE : index;
+    if (resource.kind !== 'file') return index;
     if (!firstOfPath.has(resource.path)) firstOfPath.set(resource.path, index);
     return firstOfPath.get(resource.path)!;
   });
@@ -52,16 +52,18 @@ function firstOfEachFile({ profile: { resources } }: IndexedReport): Int32Array 
 function trafficOf(report: IndexedReport, filter: Filter): [Resource, Traffic][] {
   const { profile } = report;
   const calls = profile.tables.syscalls!;
-  const grouping = {
-    column: calls.columns.resource,
+  const { resource: column } = calls.columns;
+  const tally = new CallTally(calls, {
+    column,
     subjects: report.remember(firstOfEachFile),
     owners: processOfEachThread(profile),
-  };
-  const tally = new CallTally();
-  for (const batch of wholeCallBatches(report, filter)) tally.add(calls, batch, grouping);
-  const all = tally.groups().map(({ subject, owner, totals, transfers }): [Resource, Traffic] => {
+  });
+  const isDescriptor = Uint8Array.from(profile.resources, ({ kind }) => Number(kind !== 'lock'));
+  for (const rows of wholeCallBatches(report, filter)) tally.addWithTransfers(keepMarked(rows, column, isDescriptor));
+  const all = tally.totals().map(({ subject, owner, totals }, group): [Resource, Traffic] => {
     const resource = profile.resources[subject];
-    return [resource, { task: processTask(profile, owner), label: resourceLabel(resource), ...totals, ...transfers }];
+    const identity = { task: processTask(profile, owner), label: resourceLabel(resource) };
+    return [resource, { ...identity, ...totals, ...tally.transfersOf(group) }];
   });
   return all.sort(([, a], [, b]) => b.seconds - a.seconds);
 }

@@ -4,16 +4,10 @@ import { deviceLabel } from '@/lib/profile/resources';
 import { eventsBegunIn, tracedRange } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import {
-  groupRows,
-  percentilesOf,
-  spreadOf,
-  sumDurations,
-  type LatencySpread,
-  type Percentiles,
-} from '@/lib/query/latencies';
+import { groupRows, spreadOf, sumDurations, type LatencySpread } from '@/lib/query/latencies';
 import { largest, PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
 import { choiceParameter, integerParameter } from '@/lib/query/parameters';
+import { PercentileFinder, type Percentiles } from '@/lib/query/percentiles';
 import { processOfEachThread, processTask, threadTask, type Task } from '@/lib/query/tasks';
 import { declareView } from '../view';
 
@@ -112,11 +106,9 @@ export function diskRows(report: IndexedReport, filter: Filter): DiskRow[] {
   );
   const { rows, groups, keys } = grouped;
   const sums = sumDurations(grouped, durationNs);
-  const percentiles = percentilesOf(
-    grouped,
-    sums.map(({ count }) => count),
-    durationNs,
-  );
+  const finder = new PercentileFinder(durationNs);
+  finder.add(rows, groups, keys.count);
+  const percentiles = finder.finish(sums.map(({ count }) => count));
   const extras = sums.map(() => ({ bytes: 0, queueSeconds: 0, requeues: 0 }));
   rows.forEach((row, at) => {
     const own = extras[groups[at]];
@@ -181,7 +173,7 @@ export function diskDetail(
     .remember(wholeRequests, filter)
     .filter((row) => device[row] === id && (!wanted || DISK_OPERATIONS[operation[row]] === wanted));
   const range = tracedRange(profile, filter);
-  const service = spreadOf(rows, columns, range);
+  const service = spreadOf([rows], columns, range);
   const over = (span: (row: number) => [number, number]): number[] =>
     meanOpen(Array.from(rows, span), range.fromNs, service.columnSeconds * 1e9, service.bands[0]?.overTime.length ?? 0);
 

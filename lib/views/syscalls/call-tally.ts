@@ -1,5 +1,5 @@
-// System calls, summed up in one pass by what they are about and whose they are.
-import { grown } from '@/lib/base/columns';
+// System calls, summed up by what they are about and whose they are.
+import { GrowingTable } from '@/lib/base/columns';
 import { TripleInterner } from '@/lib/base/triple-interner';
 import { errnoName } from '@/lib/profile/errno-names';
 import { CallFlag, type SyscallEvents } from '@/lib/profile/event-kinds';
@@ -26,73 +26,89 @@ export interface Transfers {
   writtenBytes: number;
 }
 
-export interface CallGroup {
-  subject: number;
-  owner: number;
-  totals: CallTotals;
-  transfers: Transfers;
-}
-
 export interface Grouping {
   /** What a call is about, such as its number or its resource. */
   column: Int16Array | Int32Array;
-  /** By the column's value. A call for which either is NONE is left out. */
+  /** By the column's value: the first value that means the same. */
   subjects: Int32Array;
   /** By thread. */
   owners: Int32Array;
 }
 
-/** A group's sums lie side by side, so that adding a call waits for memory only once. */
-const Sum = { CALLS: 0, NS: 1, LONGEST_NS: 2, READS: 3, READ_BYTES: 4, WRITES: 5, WRITTEN_BYTES: 6 } as const;
-const SUM_COUNT = 7;
-
-/** Groups are numbered in the order of their first calls. */
+/** A group has one subject and one owner. Groups are numbered in the order of their first calls. */
 export class CallTally {
   /** (subject, owner). */
   private readonly keys = new TripleInterner();
-  private sums = new Float64Array(1024 * SUM_COUNT);
+  private readonly sums = new GrowingTable({
+    calls: new Float64Array(),
+    ns: new Float64Array(),
+    longestNs: new Float64Array(),
+    reads: new Float64Array(),
+    writes: new Float64Array(),
+    readBytes: new Float64Array(),
+    writtenBytes: new Float64Array(),
+  });
   /** Calls by group and errno. */
   private readonly failures = new Sums();
+  /** By subject: its latest call's owner and group, which the next one mostly shares. */
+  private readonly latestOwners: Int32Array;
+  private readonly latestGroups: Int32Array;
 
-  /** `groupOfCall`, if given, gets the group of each of `rows`. */
-  add({ columns }: SyscallEvents, rows: Int32Array, grouping: Grouping, groupOfCall?: Int32Array): void {
-    const { durationNs, thread, flags, error, result } = columns;
-    const { column, subjects, owners } = grouping;
+  constructor(
+    private readonly calls: SyscallEvents,
+    private readonly grouping: Grouping,
+  ) {
+    this.latestOwners = new Int32Array(grouping.subjects.length).fill(NONE);
+    this.latestGroups = new Int32Array(grouping.subjects.length);
+  }
+
+  get groupCount(): number {
+    return this.keys.count;
+  }
+
+  /** Returns the group of each of `rows`. */
+  add(rows: Int32Array): Int32Array {
+    const groups = this.groupsOf(rows);
+    const { durationNs, error } = this.calls.columns;
+    const { calls, ns, longestNs } = this.sums.columns;
+    for (let at = 0; at < rows.length; at++) {
+      const group = groups[at];
+      const lasted = durationNs[rows[at]];
+      calls[group]++;
+      ns[group] += lasted;
+      if (lasted > longestNs[group]) longestNs[group] = lasted;
+      if (error[rows[at]] !== 0) this.failures.add(group, error[rows[at]], 0, 1);
+    }
+    return groups;
+  }
+
+  /** The same, and counts what they read and wrote. */
+  addWithTransfers(rows: Int32Array): void {
+    const groups = this.add(rows);
+    const { flags, error, result } = this.calls.columns;
+    const { reads, writes, readBytes, writtenBytes } = this.sums.columns;
     for (let at = 0; at < rows.length; at++) {
       const row = rows[at];
-      const subject = column[row] === NONE ? NONE : subjects[column[row]];
-      if (subject === NONE) continue;
-      const group = this.groupOf(subject, owners[thread[row]]);
-      if (groupOfCall) groupOfCall[at] = group;
-
-      const { sums } = this;
-      const first = group * SUM_COUNT;
-      sums[first + Sum.CALLS]++;
-      sums[first + Sum.NS] += durationNs[row];
-      if (durationNs[row] > sums[first + Sum.LONGEST_NS]) sums[first + Sum.LONGEST_NS] = durationNs[row];
-      if (error[row] !== 0) this.failures.add(group, error[row], 0, 1);
-      else if (flags[row] & CallFlag.READS) {
-        sums[first + Sum.READS]++;
-        sums[first + Sum.READ_BYTES] += result[row];
-      } else if (flags[row] & CallFlag.WRITES) {
-        sums[first + Sum.WRITES]++;
-        sums[first + Sum.WRITTEN_BYTES] += result[row];
-      }
+      if (error[row] !== 0 || !(flags[row] & (CallFlag.READS | CallFlag.WRITES))) continue;
+      const isRead = flags[row] & CallFlag.READS;
+      (isRead ? reads : writes)[groups[at]]++;
+      (isRead ? readBytes : writtenBytes)[groups[at]] += result[row];
     }
   }
 
-  /** The same calls with coarser owners, such as processes in place of threads. `newOwners` are by owner. */
+  /** The same totals with coarser owners, such as processes in place of threads. `newOwners` are by owner. */
   regrouped(newOwners: Int32Array): CallTally {
-    const coarser = new CallTally();
-    const { first: subjects, second: owners, count } = this.keys;
-    const newGroups = Int32Array.from({ length: count }, (_, at) =>
-      coarser.groupOf(subjects[at], newOwners[owners[at]]),
-    );
+    const owners = this.grouping.owners.map((owner) => newOwners[owner]);
+    const coarser = new CallTally(this.calls, { ...this.grouping, owners });
+    const { keys } = this;
+    const newGroups = keys.first
+      .slice(0, keys.count)
+      .map((subject, at) => coarser.groupOf(subject, newOwners[keys.second[at]]));
+    const [from, to] = [this.sums.columns, coarser.sums.columns];
     newGroups.forEach((newGroup, group) => {
-      for (let sum = 0; sum < SUM_COUNT; sum++) {
-        const [at, added] = [newGroup * SUM_COUNT + sum, this.sums[group * SUM_COUNT + sum]];
-        coarser.sums[at] = sum === Sum.LONGEST_NS ? Math.max(coarser.sums[at], added) : coarser.sums[at] + added;
-      }
+      to.calls[newGroup] += from.calls[group];
+      to.ns[newGroup] += from.ns[group];
+      to.longestNs[newGroup] = Math.max(to.longestNs[newGroup], from.longestNs[group]);
     });
     for (const { first: group, second: errno, value } of this.failures.list()) {
       coarser.failures.add(newGroups[group], errno, 0, value);
@@ -100,37 +116,52 @@ export class CallTally {
     return coarser;
   }
 
-  groups(): CallGroup[] {
+  /** By group. */
+  totals(): { subject: number; owner: number; totals: CallTotals }[] {
+    const { calls, ns, longestNs } = this.sums.columns;
     const failuresByGroup = this.failures.byFirst();
     return Array.from({ length: this.keys.count }, (_, group) => {
-      const sum = (which: number): number => this.sums[group * SUM_COUNT + which];
-      const errnos = (failuresByGroup.get(group) ?? []).map(({ second, value }) => ({
-        name: errnoName(second),
-        count: value,
-      }));
-      return {
-        subject: this.keys.first[group],
-        owner: this.keys.second[group],
-        totals: {
-          calls: sum(Sum.CALLS),
-          errors: errnos.reduce((errors, { count }) => errors + count, 0),
-          errnos,
-          seconds: sum(Sum.NS) / 1e9,
-          maxSeconds: sum(Sum.LONGEST_NS) / 1e9,
-        },
-        transfers: {
-          reads: sum(Sum.READS),
-          writes: sum(Sum.WRITES),
-          readBytes: sum(Sum.READ_BYTES),
-          writtenBytes: sum(Sum.WRITTEN_BYTES),
-        },
+      const failures = failuresByGroup.get(group) ?? [];
+      const totals = {
+        calls: calls[group],
+        errors: failures.reduce((errors, { value }) => errors + value, 0),
+        errnos: failures.map(({ second: errno, value }) => ({ name: errnoName(errno), count: value })),
+        seconds: ns[group] / 1e9,
+        maxSeconds: longestNs[group] / 1e9,
       };
+      return { subject: this.keys.first[group], owner: this.keys.second[group], totals };
     });
+  }
+
+  transfersOf(group: number): Transfers {
+    const { reads, writes, readBytes, writtenBytes } = this.sums.columns;
+    return {
+      reads: reads[group],
+      writes: writes[group],
+      readBytes: readBytes[group],
+      writtenBytes: writtenBytes[group],
+    };
+  }
+
+  private groupsOf(rows: Int32Array): Int32Array {
+    const { latestOwners, latestGroups } = this;
+    const { column, subjects, owners } = this.grouping;
+    const { thread } = this.calls.columns;
+    const groups = new Int32Array(rows.length);
+    for (let at = 0; at < rows.length; at++) {
+      const subject = subjects[column[rows[at]]];
+      const owner = owners[thread[rows[at]]];
+      if (owner !== latestOwners[subject]) {
+        latestOwners[subject] = owner;
+        latestGroups[subject] = this.groupOf(subject, owner);
+      }
+      groups[at] = latestGroups[subject];
+    }
+    return groups;
   }
 
   private groupOf(subject: number, owner: number): number {
     const group = this.keys.intern(subject, owner, 0);
-    if (group * SUM_COUNT === this.sums.length) this.sums = grown(this.sums, this.sums.length * 2);
-    return group;
+    return group === this.sums.length ? this.sums.addRow() : group;
   }
 }

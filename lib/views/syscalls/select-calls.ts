@@ -1,7 +1,7 @@
-import { isWholeCall } from '@/lib/profile/calls';
-import { CallFlag, Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
+import { keepWholeCalls } from '@/lib/profile/calls';
+import { CallFlag, Seen } from '@/lib/profile/event-kinds';
 import { allSyscallNames, isOneOf } from '@/lib/profile/syscall-names';
-import { batchesBegunIn, eventsBegunIn, joinBatches } from '@/lib/query/events';
+import { batchesBegunIn, eventsBegunIn, joinBatches, keepMarked } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 
@@ -25,24 +25,9 @@ export function* wholeCallBatches(
   const calls = report.profile.tables.syscalls!;
   const isNamed = choice.names?.length ? isOneOf(report.remember(callNames), choice.names) : null;
   for (const batch of batchesBegunIn(report.profile, calls, filter)) {
-    yield keepWholeCalls(batch, calls, isNamed, choice.flags ?? 0);
+    const named = isNamed ? keepMarked(batch, calls.columns.number, isNamed) : batch;
+    yield keepWholeCalls(named, calls, choice.flags);
   }
-}
-
-function keepWholeCalls(
-  rows: Int32Array,
-  { columns }: SyscallEvents,
-  isNamed: Uint8Array | null,
-  wantedFlags: number,
-): Int32Array {
-  const { number, flags } = columns;
-  let count = 0;
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    if ((flags[row] & wantedFlags) !== wantedFlags || !isWholeCall(columns, row)) continue;
-    if (!isNamed || isNamed[number[row]] === 1) rows[count++] = row;
-  }
-  return rows.subarray(0, count);
 }
 
 /** The same in one list. */

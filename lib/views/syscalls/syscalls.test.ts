@@ -6,6 +6,9 @@ import { redactReport } from '@/lib/team/redact';
 import { query, reportOf } from '@/tests/support/diagram';
 import { call, enter, exit, leave, open, resume, traced } from '@/tests/support/traced-host';
 import { views } from '../views';
+import { NO_FILTER } from '@/lib/query/filter';
+import { indexed } from '@/lib/query/indexed-report';
+import { CALL_GROUPINGS, callRows, callSums } from './syscalls';
 
 const answer = (name: keyof typeof views, report, search = ''): any => views[name].answer(report, query(search));
 const near = (value: number) => expect.closeTo(value, 6);
@@ -40,6 +43,12 @@ describe('totals', () => {
     expect(calls('per=thread')).toEqual(['read 7 2', 'write 9 1', 'read 8 1']);
     expect(calls('per=process&pid=7')).toEqual(['read - 3']);
     expect([calls('to=2'), calls('from=2')]).toEqual([['read - 2'], ['write - 1', 'read - 1']]);
+  });
+
+  test.each(CALL_GROUPINGS)('the sums by %s that findings use are those of the table', (per) => {
+    const whole = indexed(report);
+    const rows = callRows(whole, NO_FILTER, per).sort((a, b) => b.seconds - a.seconds);
+    expect(rows).toMatchObject(callSums(whole, NO_FILTER, per));
   });
 
   test('the histogram and the heat map hold each call once', () => {

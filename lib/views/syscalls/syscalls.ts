@@ -1,15 +1,17 @@
 import { allRows } from '@/lib/base/columns';
+import { NONE } from '@/lib/profile/profile';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import { percentilesOf, spreadOf, type Percentiles } from '@/lib/query/latencies';
+import { spreadOf } from '@/lib/query/latencies';
 import { tracedRange } from '@/lib/query/events';
 import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
 import { choiceParameter, textsParameter } from '@/lib/query/parameters';
+import { PercentileFinder, type Percentiles } from '@/lib/query/percentiles';
 import { processOfEachThread, processTask, threadTask, type Task } from '@/lib/query/tasks';
 import { declareView } from '../view';
-import { CallTally, type CallTotals, type Grouping } from './call-tally';
+import { CallTally, type CallTotals } from './call-tally';
 import { findCallWaits, splitOf, type TimeSplit } from './call-waits';
-import { callNames, countDoubtfulCalls, wholeCallBatches, wholeCalls } from './select-calls';
+import { callNames, countDoubtfulCalls, wholeCallBatches } from './select-calls';
 
 export const CALL_GROUPINGS = ['name', 'process', 'thread'] as const;
 export type CallGrouping = (typeof CALL_GROUPINGS)[number];
@@ -48,22 +50,23 @@ function ownersOf({ profile }: IndexedReport, per: CallGrouping): Int32Array {
   return per === 'thread' ? allRows(profile.threads.length) : new Int32Array(profile.threads.length);
 }
 
-function groupingOf(report: IndexedReport, per: CallGrouping): Grouping {
+function newTally(report: IndexedReport, per: CallGrouping): CallTally {
+  const calls = report.profile.tables.syscalls!;
   const names = report.remember(callNames);
   const firstOfName = new Map(Array.from(names, (name, number) => [name, number] as const).reverse());
   const subjects = Int32Array.from(names, (name) => firstOfName.get(name)!);
-  return { column: report.profile.tables.syscalls!.columns.number, subjects, owners: ownersOf(report, per) };
+  return new CallTally(calls, { column: calls.columns.number, subjects, owners: ownersOf(report, per) });
 }
 
 function tallyByThread(report: IndexedReport, filter: Filter): CallTally {
-  const [tally, grouping] = [new CallTally(), groupingOf(report, 'thread')];
-  for (const batch of wholeCallBatches(report, filter)) tally.add(report.profile.tables.syscalls!, batch, grouping);
+  const tally = newTally(report, 'thread');
+  for (const rows of wholeCallBatches(report, filter)) tally.add(rows);
   return tally;
 }
 
 function sumsOf(report: IndexedReport, tally: CallTally, per: CallGrouping): CallSums[] {
   const names = report.remember(callNames);
-  return tally.groups().map(({ subject, owner, totals }) => ({
+  return tally.totals().map(({ subject, owner, totals }) => ({
     name: names[subject],
     task: per === 'name' ? null : (per === 'thread' ? threadTask : processTask)(report.profile, owner),
     ...totals,
@@ -78,28 +81,23 @@ export function callSums(report: IndexedReport, filter: Filter, per: CallGroupin
 }
 
 export function callRows(report: IndexedReport, filter: Filter, per: CallGrouping): CallRow[] {
-  const rows = wholeCalls(report, filter);
-  const groups = new Int32Array(rows.length);
-  const tally = new CallTally();
-  tally.add(report.profile.tables.syscalls!, rows, groupingOf(report, per), groups);
+  const tally = newTally(report, per);
+  const finder = new PercentileFinder(report.profile.tables.syscalls!.columns.durationNs);
+  for (const rows of wholeCallBatches(report, filter)) finder.add(rows, tally.add(rows), tally.groupCount);
   const sums = sumsOf(report, tally, per);
-  const counts = sums.map(({ calls }) => calls);
-  const percentiles = percentilesOf({ rows, groups }, counts, report.profile.tables.syscalls!.columns.durationNs);
+  const percentiles = finder.finish(sums.map(({ calls }) => calls));
 
-  // Both lists are in the order of the calls.
   const waits = report.remember(findCallWaits);
   const [asleepNs, queuedNs] = [new Float64Array(sums.length), new Float64Array(sums.length)];
-  for (let wait = 0, at = 0; wait < waits.call.length; wait++) {
-    while (rows[at] < waits.call[wait]) at++;
-    if (rows[at] !== waits.call[wait]) continue;
-    asleepNs[groups[at]] += waits.asleepNs[wait];
-    queuedNs[groups[at]] += waits.queuedNs[wait];
+  for (let wait = 0; wait < waits.call.length; wait++) {
+    const group = finder.groupOf(waits.call[wait]);
+    if (group === NONE) continue;
+    asleepNs[group] += waits.asleepNs[wait];
+    queuedNs[group] += waits.queuedNs[wait];
   }
-  return sums.map((row, group) => ({
-    ...row,
-    ...percentiles[group],
-    ...splitOf(report, row.seconds, asleepNs[group], queuedNs[group]),
-  }));
+  return sums.map((row, group) =>
+    Object.assign(row, percentiles[group], splitOf(report, row.seconds, asleepNs[group], queuedNs[group])),
+  );
 }
 
 export const syscallsView = declareView(
@@ -123,7 +121,7 @@ export const callLatencyView = declareView(
   { parameters: CALL_PARAMETERS, needs: ['syscalls'] },
   (report, { filter, syscall }) =>
     spreadOf(
-      wholeCalls(report, filter, { names: syscall }),
+      wholeCallBatches(report, filter, { names: syscall }),
       report.profile.tables.syscalls!.columns,
       tracedRange(report.profile, filter),
     ),
