@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { BytesCache } from './bytes-cache';
+import { BytesCache, BytesNumbers } from './bytes-cache';
 
 const bytes = Buffer.alloc(64);
 const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -34,4 +34,31 @@ it('keeps apart a million stacks that differ in one address, or only in their co
     cache.set(number);
   }
   expect(mixUps).toBe(0);
+});
+
+it('keeps apart runs of any length that differ in one byte, or only in their length', () => {
+  const numbers = new BytesNumbers(2 ** 18);
+  let mixUps = 0;
+  const add = (length: number): void => {
+    if (numbers.get(view, 1, 1 + length) !== undefined) mixUps++;
+    numbers.set(length);
+  };
+  for (let length = 0; length <= 40; length++) {
+    bytes.fill(0);
+    add(length);
+    for (let at = 1; at <= length; at++) {
+      for (let value = 1; value < 256; value++) {
+        bytes.fill(0)[at] = value;
+        add(length);
+      }
+    }
+  }
+  expect([mixUps, numbers.get(view, 1, 4), numbers.get(view, 9, 9)]).toEqual([0, 3, 0]);
+});
+
+it('gives the same bytes an entry for each narrower context', () => {
+  const numbers = new BytesNumbers(100);
+  const inContext = (context: number): number | undefined => (numbers.get(view, 0, 20), numbers.narrow(context));
+  for (const context of [0, 1]) numbers.set(inContext(context) ?? context + 10);
+  expect([numbers.get(view, 0, 20), inContext(0), inContext(1), inContext(2)]).toEqual([undefined, 10, 11, undefined]);
 });

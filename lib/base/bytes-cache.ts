@@ -2,6 +2,24 @@
 const SLOT_WORDS = 3;
 const BIAS = 2;
 const FIRST_SLOTS = 256;
+const STEP_BYTES = 8;
+
+function rotated(word: number, bits: number): number {
+  return (word << bits) | (word >>> (32 - bits));
+}
+
+/** So that a change in a word's top byte cannot be undone by the next word. */
+function spread(word: number): number {
+  return rotated(Math.imul(word, 0xcc9e2d51), 15);
+}
+
+const oneStep = new DataView(new ArrayBuffer(STEP_BYTES));
+
+/** A short run with zeros after it. Valid until the next call. */
+function padded(view: DataView, start: number, end: number): DataView {
+  for (let at = 0; at < STEP_BYTES; at++) oneStep.setUint8(at, start + at < end ? view.getUint8(start + at) : 0);
+  return oneStep;
+}
 
 /**
  * Remembers a number from -1 up for a run of bytes, without making a string of it: nearly every line or stack of a trace
@@ -20,27 +38,18 @@ export class BytesNumbers {
 
   /** The same bytes with another `context` are another entry. */
   get(view: DataView, start: number, end: number, context = 0): number | undefined {
-    let first = context;
-    let second = Math.imul(end - start, 0xc2b2ae35) ^ context;
-    let at = start;
-    for (; at + 4 <= end; at += 4) {
-      // Spread first, so that a change in the top byte cannot be undone by the next word.
-      const spread = Math.imul(view.getInt32(at, true), 0xcc9e2d51);
-      const word = spread ^ (spread >>> 16);
-      first = Math.imul(first ^ word, 0x9e3779b1);
-      first ^= first >>> 15;
-      second = Math.imul((second + word) | 0, 0x85ebca6b);
-      second ^= second >>> 17;
-    }
-    for (; at < end; at++) {
-      first = Math.imul(first ^ view.getUint8(at), 0x9e3779b1);
-      first ^= first >>> 15;
-      second = Math.imul((second + view.getUint8(at)) | 0, 0x85ebca6b);
-    }
-    this.asked[0] = first;
-    this.asked[1] = second;
-    const stored = this.slots[this.find(first, second) + 2];
-    return stored === 0 ? undefined : stored - BIAS;
+    const length = end - start;
+    if (length < STEP_BYTES) this.hash(padded(view, start, end), 0, STEP_BYTES, context, length);
+    else this.hash(view, start, end, context, length);
+    return this.stored();
+  }
+
+  /** Asks for the last bytes again, as another entry that also has this `context`. They are not read a second time. */
+  narrow(context: number): number | undefined {
+    const { asked } = this;
+    asked[1] = Math.imul(asked[1] + 1, 0x85ebca6b) ^ spread(context);
+    asked[0] += asked[1];
+    return this.stored();
   }
 
   /** Gives a number to the bytes that were asked for last, which had none. */
@@ -52,6 +61,29 @@ export class BytesNumbers {
     if (++this.count * 2 > this.mask + 1) this.grow();
     this.put(this.asked[0], this.asked[1], number + BIAS);
     return number;
+  }
+
+  /** Each half of the hash takes one of a step's two words, and is then added to the other half. */
+  private hash(view: DataView, start: number, end: number, context: number, length: number): void {
+    let first = Math.imul(context, 0x27d4eb2f);
+    let second = Math.imul(length, 0xc2b2ae35) ^ context;
+    const lastStep = end - STEP_BYTES;
+    for (let next = start; next < end; next += STEP_BYTES) {
+      // The last step overlaps the one before it, so that no bytes are left over.
+      const at = next < lastStep ? next : lastStep;
+      first = Math.imul(first ^ spread(view.getInt32(at, true)), 0x9e3779b1);
+      second = Math.imul(second ^ spread(view.getInt32(at + 4, true)), 0x85ebca6b);
+      first = (rotated(first, 13) + second) | 0;
+      second = (rotated(second, 17) + first) | 0;
+    }
+    // The low bits of the first half choose the slot.
+    this.asked[0] = first ^ (second >>> 16);
+    this.asked[1] = second;
+  }
+
+  private stored(): number | undefined {
+    const stored = this.slots[this.find(this.asked[0], this.asked[1]) + 2];
+    return stored === 0 ? undefined : stored - BIAS;
   }
 
   /** Where the slot with this hash starts, or the empty one that it would take. */
