@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { InputError, UsageError } from '@/lib/base/errors';
+import { VERSION } from '@/lib/store/package-root';
 import { addAccountCommands } from './account-commands';
 import { addAnnotateCommand } from './annotate-command';
 import { addCollectorCommand } from './collector-command';
@@ -10,6 +11,7 @@ import { addServerCommands } from './server-commands';
 // Commands import what they run only when they run, so that `report` never loads the server.
 const program = new Command('tickscope')
   .description('Names every frame of a Linux CPU trace, or says why it cannot and what to do.')
+  .version(VERSION)
   .showHelpAfterError('Run with --help for usage.')
   .exitOverride();
 addReportCommands(program);

@@ -1,8 +1,6 @@
 // A very large report takes seconds to load and index, and findings read tables that no first screen shows. The job that
 // names a report has all that in hand, so it also stores the answers that the first screen needs.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { packageRoot } from '@/lib/store/package-root';
+import { VERSION } from '@/lib/store/package-root';
 import { ANALYSIS_VERSION } from './analysis-version';
 
 export const FIRST_VIEWS = [
@@ -23,5 +21,4 @@ export interface FirstViews {
   answers: Partial<Record<string, string>>;
 }
 
-const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
-export const RELEASE = `${version}/${ANALYSIS_VERSION}`;
+export const RELEASE = `${VERSION}/${ANALYSIS_VERSION}`;

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 function findRoot(folder: string): string {
@@ -7,3 +7,5 @@ function findRoot(folder: string): string {
 
 /** Where Tickscope is installed, whether this runs from lib or from a bundle in dist. */
 export const packageRoot = findRoot(import.meta.dirname);
+
+export const VERSION: string = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')).version;

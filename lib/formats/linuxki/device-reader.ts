@@ -1,5 +1,5 @@
 // The records of block requests and interrupts.
-import { BytesCache } from '@/lib/base/bytes-cache';
+import { BytesNumbers } from '@/lib/base/bytes-cache';
 import { DiskOperation, InterruptKind } from '@/lib/profile/event-kinds';
 import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
 import { NONE, type HostFacts } from '@/lib/profile/profile';
@@ -20,7 +20,7 @@ const BLOCK_RECORDS: Record<number, { step: number; sectors: number }> = {
 
 /** Reads a record's fields from word `body` to `end`. One that is too short is passed over. */
 export class DeviceReader {
-  private readonly names = new BytesCache<number>(CACHED_NAMES);
+  private readonly names = new BytesNumbers(CACHED_NAMES);
   private readonly name = new Int32Array(InterruptField.NAME_WORDS);
   private readonly nameView = new DataView(this.name.buffer);
 

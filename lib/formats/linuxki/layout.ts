@@ -1,44 +1,82 @@
 import { NONE } from '@/lib/profile/profile';
 import { NARROW_CALLS } from '@/lib/profile/syscall-names';
 
-// The layout of ki.bin. Offsets are in 32-bit words, because records are read through an Int32Array.
+// The layout of ki.bin. Offsets are in 32-bit words, because records are read through an Int32Array. They are enums
+// because the bundler puts those in place as numbers, and a constant object costs a look-up at each of millions of uses.
 
 export const CHUNK_BYTES = 262_144;
 export const CHUNK_HEADER_BYTES = 24;
 export const NEWEST_VERSION = 9;
 export const MOST_CPUS = 2 ** 15;
 
-export const ChunkField = { TIME: 0, LENGTH: 2, VERSION: 3 } as const;
-export const RecordField = { TIME: 0, KIND: 2, SIZE: 3, TID: 4, CPU: 5, SEQUENCE: 6, PID: 8 } as const;
-export const RecordKind = {
-  SWITCH: 1,
-  WAKEUP: 2,
-  BLOCK_INSERT: 3,
-  BLOCK_ISSUE: 4,
-  BLOCK_COMPLETE: 5,
-  BLOCK_REQUEUE: 7,
-  HARDCLOCK: 8,
-  CALL_ENTRY: 9,
-  CALL_EXIT: 10,
-  HARD_ENTRY: 15,
-  HARD_EXIT: 16,
-  SOFT_ENTRY: 17,
-  SOFT_EXIT: 18,
-  START_UP: 23,
+export enum ChunkField {
+  TIME = 0,
+  LENGTH = 2,
+  VERSION = 3,
+}
+export enum RecordField {
+  TIME = 0,
+  KIND = 2,
+  SIZE = 3,
+  TID = 4,
+  CPU = 5,
+  SEQUENCE = 6,
+  PID = 8,
+}
+export enum RecordKind {
+  SWITCH = 1,
+  WAKEUP = 2,
+  BLOCK_INSERT = 3,
+  BLOCK_ISSUE = 4,
+  BLOCK_COMPLETE = 5,
+  BLOCK_REQUEUE = 7,
+  HARDCLOCK = 8,
+  CALL_ENTRY = 9,
+  CALL_EXIT = 10,
+  HARD_ENTRY = 15,
+  HARD_EXIT = 16,
+  SOFT_ENTRY = 17,
+  SOFT_EXIT = 18,
+  START_UP = 23,
   /** A call to one other CPU, and to several. */
-  SINGLE_CALL_ENTRY: 24,
-  SINGLE_CALL_EXIT: 25,
-  CROSS_CALL_ENTRY: 34,
-  CROSS_CALL_EXIT: 35,
-} as const;
+  SINGLE_CALL_ENTRY = 24,
+  SINGLE_CALL_EXIT = 25,
+  CROSS_CALL_ENTRY = 34,
+  CROSS_CALL_EXIT = 35,
+}
 
 /** From the end of a record's common part. */
-export const SwitchField = { SYSCALL: 0, NAME: 2, STATE: 6 } as const;
-export const WakeupField = { CPU: 2 } as const;
-export const SyscallField = { NUMBER: 0, IS_32_BIT: 1, ARGUMENTS: 2, RESULT: 2, EXIT_END: 4, TAIL: 14 } as const;
-export const StartUpField = { SECONDS: 0, NANOSECONDS: 2, FEATURES: 6 } as const;
-export const BlockField = { DEVICE: 0, SECTOR: 2, FLAGS: 4 } as const;
-export const InterruptField = { NUMBER: 0, NAME: 1, NAME_WORDS: 4 } as const;
+export enum SwitchField {
+  SYSCALL = 0,
+  NAME = 2,
+  STATE = 6,
+}
+export enum WakeupField {
+  CPU = 2,
+}
+export enum SyscallField {
+  NUMBER = 0,
+  IS_32_BIT = 1,
+  ARGUMENTS = 2,
+  RESULT = ARGUMENTS,
+  EXIT_END = 4,
+  TAIL = 14,
+}
+export enum StartUpField {
+  SECONDS = 0,
+  NANOSECONDS = 2,
+  FEATURES = 6,
+}
+export enum BlockField {
+  DEVICE = 0,
+  SECTOR = 2,
+  FLAGS = 4,
+}
+export enum InterruptField {
+  NUMBER = 0,
+  NAME = 1,
+  NAME_WORDS = 4,
+}
 
 /** Exact up to 2⁵³, and so for every user address. */
 export function signed64(words: Int32Array, at: number): number {

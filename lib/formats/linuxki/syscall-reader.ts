@@ -1,5 +1,4 @@
-import { BytesCache } from '@/lib/base/bytes-cache';
-import { ARGUMENT_COUNT } from '@/lib/profile/calls';
+import { BytesNumbers } from '@/lib/base/bytes-cache';
 import { CallFlag } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
 import { NARROW_CALLS, SYSCALL_ARCHITECTURES, syscallNames } from '@/lib/profile/syscall-names';
@@ -27,7 +26,7 @@ const DIRECTION_OF_MESSAGES = new Map([
 export class SyscallReader {
   /** No other architecture logs a path under the number that one of them gives to `openat`. */
   architecture: string | undefined;
-  private readonly tails = new BytesCache<number>(CACHED_TAILS);
+  private readonly tails = new BytesNumbers(CACHED_TAILS);
   private words: Int32Array = new Int32Array();
   private view: DataView = new DataView(this.words.buffer);
 
@@ -36,7 +35,13 @@ export class SyscallReader {
   readEntry(words: Int32Array, body: number, end: number, timeNs: number, cpu: number, thread: number): void {
     const first = body + SyscallField.ARGUMENTS;
     const values = this.calls.arguments;
-    for (let at = 0; at < ARGUMENT_COUNT; at++) values[at] = signed64(words, first + 2 * at);
+    // Written out, because V8 does not unroll loops.
+    values[0] = signed64(words, first);
+    values[1] = signed64(words, first + 2);
+    values[2] = signed64(words, first + 4);
+    values[3] = signed64(words, first + 6);
+    values[4] = signed64(words, first + 8);
+    values[5] = signed64(words, first + 10);
     let resource = NONE;
     if (body + SyscallField.TAIL < end) {
       resource = this.pathAt(words, body + SyscallField.TAIL, end);
