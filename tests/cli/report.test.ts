@@ -15,6 +15,11 @@ function run(args: string[], input?: Uint8Array, cwd = folder) {
   return spawnSync(LAUNCHER[0], [LAUNCHER[1], ...args], { cwd, env, input, encoding: 'utf8', maxBuffer: 2 ** 26 });
 }
 
+test('--version names the release', () => {
+  const { version } = JSON.parse(readFileSync(join(LAUNCHER[1], '../../package.json'), 'utf8'));
+  expect(run(['--version'])).toMatchObject({ status: 0, stdout: `${version}\n` });
+});
+
 /** A host with this many samples in each of two kernel functions. */
 function archiveOf(host: string, inFirst: number, inSecond: number) {
   const addresses = [...Array(inFirst).fill(0xffffffff81000010n), ...Array(inSecond).fill(0xffffffff81000110n)];

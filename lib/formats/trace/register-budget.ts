@@ -3,7 +3,7 @@ import { Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
 import { allSyscallNames, isOneOf } from '@/lib/profile/syscall-names';
 
-/** A row takes 44 bytes and a set of registers 56, so one set for ten calls keeps a call under 50. */
+/** A row takes 40 bytes and a set of registers 56, so one set for ten calls keeps a call under 50. */
 const CALLS_FOR_EACH_SET = 10;
 const SETS_ALWAYS_KEPT = 2 ** 14;
 

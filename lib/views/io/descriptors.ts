@@ -63,7 +63,7 @@ function trafficOf(report: IndexedReport, filter: Filter): [Resource, Traffic][]
   const all = tally.totals().map(({ subject, owner, totals }, group): [Resource, Traffic] => {
     const resource = profile.resources[subject];
     const identity = { task: processTask(profile, owner), label: resourceLabel(resource) };
-    return [resource, { ...identity, ...totals, ...tally.transfersOf(group) }];
+    return [resource, Object.assign(identity, totals, tally.transfersOf(group))];
   });
   return all.sort(([, a], [, b]) => b.seconds - a.seconds);
 }
@@ -74,7 +74,11 @@ export function fileRows(report: IndexedReport, filter: Filter): FileRow[] {
     // Time in `epoll_wait` is spent waiting for other descriptors, and would lead the table of every server.
     if (resource.kind === 'special' && resource.what === 'eventpoll') return [];
     const reason = resource.kind === 'unnamed' ? UNNAMED_REASONS[resource.reason] : null;
-    return { ...traffic, kind: resource.kind, path: resource.kind === 'file' ? resource.path : null, reason };
+    return Object.assign(traffic, {
+      kind: resource.kind,
+      path: resource.kind === 'file' ? resource.path : null,
+      reason,
+    });
   });
 }
 
