@@ -3,6 +3,11 @@ import { InputError } from './errors';
 
 export const HALF = 2 ** 32;
 
+/** A product with HALF is a double even where it is 0, and makes one of every length and position computed from it. */
+function joined(high: number, low: number): number {
+  return high === 0 ? low : high * HALF + low;
+}
+
 /** A record or section that is shorter than its own fields say. One instance, because damage can repeat often. */
 export const TOO_SHORT = new InputError('a record runs past the end of its section');
 
@@ -69,7 +74,7 @@ export class Cursor {
 
   /** The `…At` methods read a 64-bit field that `skip` has already passed over. */
   u64At(at: number): number {
-    return this.highAt(at) * HALF + this.lowAt(at);
+    return joined(this.highAt(at), this.lowAt(at));
   }
 
   lowAt(at: number): number {
@@ -96,7 +101,7 @@ export class Cursor {
   address(size: number): number {
     if (size !== 8) return this.unsigned(size);
     const at = this.skip(8);
-    return (this.highAt(at) - this.originHigh) * HALF + this.lowAt(at);
+    return joined(this.highAt(at) - this.originHigh, this.lowAt(at));
   }
 
   uleb(): number {

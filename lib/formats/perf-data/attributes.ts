@@ -20,6 +20,17 @@ export const Field = {
   IDENTIFIER: 1 << 16,
 } as const;
 
+/** The fields of a fixed size with which a sample starts: where each is, or NONE, and the bytes of all. */
+interface SampleHead {
+  ip: number;
+  /** The process's id, and then the thread's. */
+  ids: number;
+  time: number;
+  cpu: number;
+  period: number;
+  bytes: number;
+}
+
 /** How one event was recorded: the parts of `perf_event_attr` that reading needs. */
 export interface EventAttributes {
   name: string;
@@ -31,6 +42,7 @@ export interface EventAttributes {
   /** The id of a tracepoint's format. */
   tracepointId: number | null;
   sampleType: number;
+  head: SampleHead;
   readFormat: number;
   /** One of the two is 0. */
   period: number;
@@ -83,6 +95,7 @@ export function readAttributes(cursor: Cursor): EventAttributes {
   // Big-endian compilers fill bit fields from the top of each byte.
   const flag = (bit: number): boolean =>
     ((padded[40 + (bit >> 3)] >> (cursor.littleEndian ? bit & 7 : 7 - (bit & 7))) & 1) === 1;
+  const sampleType = fields.lowAt(24);
   const config = fields.lowAt(8);
   const rate = fields.u64At(16);
   fields.at = 80;
@@ -95,7 +108,8 @@ export function readAttributes(cursor: Cursor): EventAttributes {
     corePmu: type === HARDWARE || type === HARDWARE_CACHE ? fields.highAt(8) : 0,
     isDummy: type === 1 && config === 9,
     tracepointId: type === TRACEPOINT ? config : null,
-    sampleType: fields.lowAt(24),
+    sampleType,
+    head: headOf(sampleType),
     readFormat: fields.lowAt(32),
     period: flag(FlagBit.FREQUENCY) ? 0 : rate,
     frequencyHz: flag(FlagBit.FREQUENCY) ? rate : 0,
@@ -107,6 +121,18 @@ export function readAttributes(cursor: Cursor): EventAttributes {
     branchType: fields.lowAt(72),
     userRegisters: Array.from({ length: 64 }, (_, bit) => bit).filter((bit) => (registerMask >> BigInt(bit)) & 1n),
   };
+}
+
+function headOf(sampleType: number): SampleHead {
+  let bytes = 0;
+  const next = (field: number): number => {
+    if (!(sampleType & field)) return NONE;
+    bytes += 8;
+    return bytes - 8;
+  };
+  const { IDENTIFIER, IP, TID, TIME, ADDR, ID, STREAM_ID, CPU, PERIOD } = Field;
+  const [, ip, ids, time, , , , cpu, period] = [IDENTIFIER, IP, TID, TIME, ADDR, ID, STREAM_ID, CPU, PERIOD].map(next);
+  return { ip, ids, time, cpu, period, bytes };
 }
 
 export function readIds(cursor: Cursor): number[] {

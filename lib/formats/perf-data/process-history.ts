@@ -22,6 +22,9 @@ interface ThreadLife {
   index: number;
 }
 
+/** A task runs on in the kernel after its exit record. */
+const EXITING_NS = 5e9;
+
 /** One program in one process: from a fork or exec to the next exec or the exit. */
 export class ProcessLife {
   readonly threads = new Map<number, ThreadLife[]>();
@@ -43,10 +46,12 @@ export class ProcessLife {
     readonly since: number,
     public name = '',
   ) {}
-}
 
-/** A task runs on in the kernel after its exit record. Later than this, its id belongs to a task whose fork we missed. */
-const EXITING_NS = 5e9;
+  /** Later than this, its id belongs to a task whose fork we missed. */
+  get reusedFrom(): number {
+    return this.endedAt + EXITING_NS;
+  }
+}
 
 function lifeAt<T extends { since: number }>(lives: T[] | undefined, time: number): T | undefined {
   if (lives?.length === 1) return lives[0].since <= time ? lives[0] : undefined;
@@ -95,7 +100,7 @@ export class ProcessHistory {
   processAt(pid: number, tid: number, time: number): ProcessLife {
     const life = lifeAt(this.lives.get(pid), time);
     if (!life) return insertLife(this.lives, pid, new ProcessLife(pid, -Infinity, pid === 0 ? 'swapper' : ''));
-    const reusedFrom = life.endedAt + EXITING_NS;
+    const { reusedFrom } = life;
     return tid === pid && time > reusedFrom ? insertLife(this.lives, pid, new ProcessLife(pid, reusedFrom)) : life;
   }
 

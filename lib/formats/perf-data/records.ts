@@ -47,7 +47,9 @@ export interface RecordSection {
 type RecordVisitor = (type: number, misc: number, body: Cursor) => void;
 
 const HEADER_BYTES = 8;
-const WINDOW_BYTES = 4 * 2 ** 20;
+/** Small enough to stay in the processor's cache between being read and being parsed. A record has at most 64 KiB. */
+const WINDOW_BYTES = 2 ** 18;
+const LARGEST_TRACING_DATA = 4 * 2 ** 20;
 /** No kernel or perf has a type near this, so a larger one means that the walk has lost its place. */
 const LARGEST_TYPE = 255;
 /** Below this much output, no compression ratio is held against a file. */
@@ -83,10 +85,10 @@ class RecordWalk {
     let offset = start;
     while (offset < end && this.broken === null) {
       const window = source.read(offset, Math.min(WINDOW_BYTES, end - offset), room);
-      let used = this.walk(window, true);
+      let used = this.walk(window, offset);
       while (this.packed) {
         await this.inflate(this.packed);
-        used += this.walk(window.subarray(used), true);
+        used += this.walk(window.subarray(used), offset + used);
       }
       if (used === 0) this.broken ??= 'is cut short';
       offset += used;
@@ -101,8 +103,11 @@ class RecordWalk {
     return warnings;
   }
 
-  /** Visits the whole records in `bytes`, up to a compressed one, and returns where the next one starts. */
-  private walk(bytes: Uint8Array, outermost: boolean): number {
+  /**
+   * Visits the whole records in `bytes`, up to a compressed one, and returns where the next one starts.
+   * `offset` is where they lie in the file, and null for inflated ones.
+   */
+  private walk(bytes: Uint8Array, offset: number | null): number {
     const cursor = new Cursor(bytes, this.section.littleEndian);
     let at = 0;
     while (at + HEADER_BYTES <= bytes.length && this.broken === null && !this.packed) {
@@ -115,12 +120,13 @@ class RecordWalk {
       if (this.broken !== null || at + size > bytes.length) break;
       cursor.end = at += size;
       try {
-        if (!outermost || type < RecordType.TRACING_DATA) this.visit(type, misc, cursor);
+        if (offset === null || type < RecordType.TRACING_DATA) this.visit(type, misc, cursor);
         // These two are followed by data that their size does not count.
         else if (type === RecordType.TRACING_DATA) {
-          const start = at;
-          at += Math.ceil(cursor.u32() / 8) * 8;
-          this.visit(type, misc, new Cursor(bytes.subarray(start, at), cursor.littleEndian));
+          const length = Math.ceil(cursor.u32() / 8) * 8;
+          const data = this.section.source.read(offset + at, Math.min(length, LARGEST_TRACING_DATA));
+          at += length;
+          this.visit(type, misc, new Cursor(data, cursor.littleEndian));
         } else if (type === RecordType.AUXTRACE) at += cursor.u64();
         else if (type === RecordType.COMPRESSED) this.packed = cursor.take(size - HEADER_BYTES);
         else if (type === RecordType.COMPRESSED_WITH_SIZE) this.packed = cursor.take(cursor.u64());
@@ -142,7 +148,7 @@ class RecordWalk {
         if (this.inflatedBytes > limit('inflatedBytes')) throw limitExceeded('inflatedBytes', this.section.file);
         if (this.inflatedBytes > mostBytes) throw limitExceeded('inflationRatio', this.section.file);
         const bytes = Buffer.concat([this.unfinished, block]);
-        this.unfinished = this.broken === null ? bytes.subarray(this.walk(bytes, false)) : new Uint8Array(0);
+        this.unfinished = this.broken === null ? bytes.subarray(this.walk(bytes, null)) : new Uint8Array(0);
       }
     } catch (error) {
       if (!(error instanceof DamageError)) throw error;

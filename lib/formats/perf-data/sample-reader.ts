@@ -2,12 +2,13 @@ import { NONE, type SampledEvent } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { stateOfSample, unitOfEvent } from '../common/perf-conventions';
 import { Field, type EventAttributes } from './attributes';
-import { CallChains, isUserMode, type Moment } from './call-chain';
+import { CallChains, isUserMode } from './call-chain';
 import type { Clock } from './clock';
 import { TOO_SHORT, type Cursor } from '@/lib/base/cursor';
 import type { PerfFile } from './header';
 import { joinAcrossCores, type JoinedEvent } from './joined-events';
-import { CpuMode, RecordType } from './records';
+import { Moments } from './moments';
+import { RecordType } from './records';
 import { LARGEST_CPU, Sample } from './sample';
 import type { SideRecords } from './side-records';
 import type { ProcessHistory } from './process-history';
@@ -33,6 +34,7 @@ export class SampleReader {
   lastTime = -Infinity;
   private readonly tables = new Map<EventAttributes, EventTable>();
   private readonly onlyTraced: Set<EventAttributes>;
+  private readonly moments: Moments;
   private readonly sample = new Sample();
   /** The last value of each counter, by thread id (NONE where threads share it) and the counter's id. */
   private readonly counterTotals = new Map<number, Map<number, number>>();
@@ -48,42 +50,42 @@ export class SampleReader {
     this.trace = new TraceReader(file, clock, side, this.tasks);
     this.onlyTraced = new Set(file.events.sampling.filter((event) => this.trace.replaces(event)));
     this.joined = joinAcrossCores(file.events.sampling.filter((event) => !this.onlyTraced.has(event)));
-    this.chains = new CallChains(file.records.file, this.tasks, side.bpfPrograms(), architecture === 'aarch64');
+    const bpfPrograms = side.bpfPrograms();
+    this.moments = new Moments(this.tasks, bpfPrograms, side.changeOrders());
+    this.chains = new CallChains(file.records.file, this.tasks, bpfPrograms, architecture === 'aarch64');
     this.userStacks = new UserStacks(this.chains, architecture);
   }
 
   read(type: number, misc: number, body: Cursor): void {
     this.recordNumber++;
     if (type !== RecordType.SAMPLE) return this.trace.readOther(type, misc, body);
-    const { sample, tasks, chains, userStacks } = this;
+    const { sample, chains } = this;
     const event = this.file.events.ofSample(body);
     if (!event || event.isDummy) throw TOO_SHORT;
-    sample.read(body, event);
+    sample.read(body, misc, event);
     if (sample.cpu > LARGEST_CPU) throw TOO_SHORT;
 
     const time = sample.timeAt === NONE ? null : this.clock.timeAt(body, sample.timeAt);
-    const order = this.clock.orderOf(time, this.recordNumber);
     const timeNs = Math.max(time ?? 0, -this.clock.baseNs);
     if (time !== null) {
-      this.firstTime = Math.min(this.firstTime, timeNs);
-      this.lastTime = Math.max(this.lastTime, timeNs);
+      if (timeNs < this.firstTime) this.firstTime = timeNs;
+      if (timeNs > this.lastTime) this.lastTime = timeNs;
     }
-    const process = tasks.processAt(sample.pid, sample.tid, order);
-    const thread = tasks.threadAt(process, sample.tid, order);
+    const moment = this.moments.at(sample, this.clock.orderOf(time, this.recordNumber));
+    const { thread } = moment;
     this.count++;
     if (this.onlyTraced.has(event)) return this.trace.readSample(event, sample, body, timeNs, thread, NONE);
-    const moment: Moment = { process, order, mode: modeOf(misc, body, sample) };
-    const stack = chains.stackOf(body, sample, moment, userStacks.ipPosition(sample, event));
+    const stack = chains.stackOf(body, sample, moment, this.userStacks.ipPosition(sample, event));
     this.trace.readSample(event, sample, body, timeNs, thread, sample.chainLength > 0 ? stack : NONE);
-    const state = stateOfSample(!isUserMode(moment.mode), sample.tid);
+    const state = stateOfSample(!isUserMode(sample.mode), sample.tid);
     const canUnwind = sample.registersAt !== NONE && event.sampleType & Field.STACK_USER && !chains.hadUserFrames;
 
     const addRow = (of: EventAttributes, weight: number): void => {
       const { index, samples } = this.tableOf(of, event);
       const row = samples.add(state, stack, thread, timeNs, sample.cpu, weight);
-      if (canUnwind) userStacks.save(body, sample, event, moment, index, row);
+      if (canUnwind) this.userStacks.save(body, sample, event, moment, index, row);
     };
-    if (sample.counters.length === 0) addRow(event, sample.period);
+    if (sample.counters.length === 0) return addRow(event, sample.period);
     // Where a leader samples for its group, each member weighs what it has counted since the last sample.
     for (const { id, value } of sample.counters) {
       const member = this.file.events.withId(id);
@@ -124,11 +126,4 @@ export class SampleReader {
     }
     return table;
   }
-}
-
-/** Where the record does not say whose code ran, the address does. */
-function modeOf(misc: number, body: Cursor, { ipAt }: Sample): number {
-  const mode = misc & CpuMode.MASK;
-  if (mode >= CpuMode.KERNEL && mode <= CpuMode.GUEST_USER) return mode;
-  return ipAt !== NONE && body.highAt(ipAt) >>> 31 ? CpuMode.KERNEL : CpuMode.USER;
 }

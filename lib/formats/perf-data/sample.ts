@@ -1,15 +1,19 @@
 import { NONE } from '@/lib/profile/profile';
 import { Field, type EventAttributes } from './attributes';
 import type { Cursor } from '@/lib/base/cursor';
+import { CpuMode } from './records';
 
 const ReadFormat = { TIME_ENABLED: 1, TIME_RUNNING: 2, ID: 4, GROUP: 8, LOST: 16 } as const;
 const BranchType = { CALL_STACK: 1 << 11, HARDWARE_INDEX: 1 << 17, COUNTERS: 1 << 19 } as const;
+const AFTER_CHAIN = Field.RAW | Field.BRANCH_STACK | Field.REGS_USER | Field.STACK_USER;
 const REGISTERS_64_BIT = 2;
 export const BRANCH_BYTES = 24;
 export const LARGEST_CPU = 0xffff;
 
 /** The fields of one sample record. One instance serves all samples. Names ending in `At` are positions, or NONE. */
 export class Sample {
+  /** A CpuMode. */
+  mode = 0;
   ipAt = NONE;
   pid = -1;
   tid = -1;
@@ -31,26 +35,30 @@ export class Sample {
   stackAt = NONE;
   stackBytes = 0;
 
-  read(body: Cursor, event: EventAttributes): void {
-    const fields = event.sampleType;
-    if (fields & Field.IDENTIFIER) body.skip(8);
-    this.ipAt = fields & Field.IP ? body.skip(8) : NONE;
-    this.pid = fields & Field.TID ? body.i32() : -1;
-    this.tid = fields & Field.TID ? body.i32() : -1;
-    this.timeAt = fields & Field.TIME ? body.skip(8) : NONE;
-    if (fields & Field.ADDR) body.skip(8);
-    if (fields & Field.ID) body.skip(8);
-    if (fields & Field.STREAM_ID) body.skip(8);
-    this.cpu = fields & Field.CPU ? body.u32() : 0;
-    if (fields & Field.CPU) body.skip(4);
-    this.period = fields & Field.PERIOD ? body.u64() : event.period;
+  read(body: Cursor, misc: number, event: EventAttributes): void {
+    const { sampleType: fields, head } = event;
+    const { view, littleEndian } = body;
+    const start = body.skip(head.bytes);
+    this.ipAt = head.ip === NONE ? NONE : start + head.ip;
+    this.pid = head.ids === NONE ? -1 : view.getInt32(start + head.ids, littleEndian);
+    this.tid = head.ids === NONE ? -1 : view.getInt32(start + head.ids + 4, littleEndian);
+    this.timeAt = head.time === NONE ? NONE : start + head.time;
+    this.cpu = head.cpu === NONE ? 0 : view.getUint32(start + head.cpu, littleEndian);
+    this.period = head.period === NONE ? event.period : body.u64At(start + head.period);
+    this.mode = modeOf(misc, body, this.ipAt);
     if (this.counters.length > 0) this.counters = [];
     if (fields & Field.READ) this.readCounters(body, event.readFormat);
     this.chainLength = fields & Field.CALLCHAIN ? body.u64() : 0;
     this.chainAt = body.skip(this.chainLength * 8);
+    this.rawBytes = this.callCount = this.stackBytes = 0;
+    this.registersAt = NONE;
+    if (fields & AFTER_CHAIN) this.readAfterChain(body, event);
+  }
+
+  private readAfterChain(body: Cursor, event: EventAttributes): void {
+    const fields = event.sampleType;
     this.rawBytes = fields & Field.RAW ? body.u32() : 0;
     this.rawAt = body.skip(this.rawBytes);
-    this.callCount = 0;
     if (fields & Field.BRANCH_STACK) this.readBranches(body, event.branchType);
     const registerKind = fields & Field.REGS_USER ? body.u64() : 0;
     this.is64Bit = registerKind === REGISTERS_64_BIT;
@@ -80,4 +88,11 @@ export class Sample {
     if (type & BranchType.COUNTERS) body.skip(count * 8);
     if (type & BranchType.CALL_STACK) this.callCount = count;
   }
+}
+
+/** Where the record does not say whose code ran, the address does. */
+function modeOf(misc: number, body: Cursor, ipAt: number): number {
+  const mode = misc & CpuMode.MASK;
+  if (mode >= CpuMode.KERNEL && mode <= CpuMode.GUEST_USER) return mode;
+  return ipAt !== NONE && body.highAt(ipAt) >>> 31 ? CpuMode.KERNEL : CpuMode.USER;
 }

@@ -107,6 +107,11 @@ export class SideRecords {
     return new ProcessHistory(this.changes);
   }
 
+  /** When tasks, their mappings or BPF programs changed, ascending. */
+  changeOrders(): Float64Array {
+    return Float64Array.from([...this.changes, ...this.bpfChanges], ({ time }) => time).sort();
+  }
+
   /** From the start of a command that perf ran until the exit of its last thread. */
   commandNs(): number | undefined {
     if (!this.followsThreads || !this.clock.timed) return undefined;

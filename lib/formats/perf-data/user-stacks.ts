@@ -2,8 +2,9 @@ import { plural } from '@/lib/base/format';
 import { NONE } from '@/lib/profile/profile';
 import { Register, REGISTER_COUNT, SavedStacksBuilder } from '@/lib/profile/saved-stacks';
 import type { EventAttributes } from './attributes';
-import type { CallChains, Moment } from './call-chain';
+import type { CallChains } from './call-chain';
 import type { Cursor } from '@/lib/base/cursor';
+import type { Moment } from './moments';
 import type { Sample } from './sample';
 
 /** perf's number for each x86-64 register, in DWARF's order. */
