@@ -97,7 +97,10 @@ function placeholderOf({ symbol, offset }: FrameText): Placeholder | null {
 export class ScriptFrames {
   private readonly objects = new Map<string, ScriptObject>();
 
-  /** `isVirtual`: user addresses are as they were in memory, not offsets in their files. */
+  /**
+   * `isVirtual`: user addresses are as they were in memory, not offsets in their files.
+   * `SimilarLines` relies on the last digits of an address and an offset making no difference to the site.
+   */
   frameOf(printed: FrameText, isVirtual: boolean): ScriptFrame {
     const placeholder = placeholderOf(printed);
     const text = placeholder ? { ...printed, symbol: null } : printed;

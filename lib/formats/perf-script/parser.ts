@@ -1,26 +1,30 @@
 import { BytesCache } from '@/lib/base/bytes-cache';
 import { limit, limitExceeded } from '@/lib/base/limits';
 import { UnreadLines } from '@/lib/base/lines';
-import { NONE } from '@/lib/profile/profile';
+import { NONE, Space } from '@/lib/profile/profile';
 import { isShellPrompt } from '../common/head';
 import { BareSamples } from './bare-samples';
 import { parseSource, parseUntimed, parseWhat, parseWho, type FrameText, type SourceText, type What } from './fields';
 import type { Firing } from './firings';
 import { ScriptFrame, ScriptFrames } from './frames';
+import { KnownChains } from './known-chains';
 import { parseChainLine, shapeOf, type Layout } from './layout';
+import { Runners } from './runners';
 import { ScriptSamples, type EventRows, type Runner } from './samples';
-import { findNewline, TimedLine } from './scan';
+import { TimedLine } from './scan';
+import { SimilarLines } from './similar-lines';
 import { ScriptTrace } from './trace';
 
 /** Of each kind. */
 const CACHED_LINES = 2 ** 18;
+/** In place of a cache's answer, and below them all. */
+const NOT_ASKED = NONE - 1;
 
 const TAB = 9;
+const NEWLINE = 10;
 const RETURN = 13;
 const SPACE = 32;
 const HASH = 35;
-const BLANK_LINE = Buffer.from('\n\n');
-const WINDOWS_BLANK_LINE = Buffer.from('\n\r\n');
 /** The comments worth keeping are among the first. */
 const MOST_COMMENTS = 5000;
 
@@ -43,11 +47,8 @@ interface UntimedHeading {
   period: number;
 }
 
-/** The stack that some lines stand for. Nameless addresses make it another in each process. */
-interface Callers {
-  stack: number;
-  byProcess: Map<number, number> | null;
-  lines: number;
+function isBlankLine(block: Buffer, start: number): boolean {
+  return block[start] === NEWLINE || (block[start] === RETURN && block[start + 1] === NEWLINE);
 }
 
 /** Reads blocks of lines. The usual line is recognised by its bytes; only one not seen before becomes a string. */
@@ -60,19 +61,24 @@ export class ScriptParser {
   private readonly frames = new ScriptFrames();
   private readonly timed = new TimedLine();
   private readonly chainLines = new BytesCache<ScriptFrame | SourceText>(CACHED_LINES);
-  /** By the text of all frames but the leaf, which is the part that recurs. */
-  private readonly callerStacks = new BytesCache<Callers>(CACHED_LINES);
+  private readonly similarChainLines = new SimilarLines<ScriptFrame>(CACHED_LINES);
+  /** By the text of a whole chain: twice its stack, plus one for a leaf in the kernel. */
+  private readonly wholeChains = new KnownChains(CACHED_LINES);
+  /** By the text of all frames but the leaf, which recurs more often: their stack. */
+  private readonly callerChains = new KnownChains(CACHED_LINES);
   private readonly bare = new BareSamples(CACHED_LINES);
-  private readonly runners = new BytesCache<Runner>(CACHED_LINES);
+  private readonly runners: Runners;
   private readonly subjects = new BytesCache<Subject>(CACHED_LINES);
+  private readonly similarSubjects = new SimilarLines<Subject>(CACHED_LINES);
   private readonly untimedHeadings = new BytesCache<UntimedHeading>(CACHED_LINES);
   private readonly deepest = limit('stackDepth');
   private readonly isTimed: boolean;
   private block: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(new ArrayBuffer(0));
   private lineNumber = 0;
-  /** Where in the block the blank line is that was found last. */
+  /** Where in the block the blank line is that was found last, and the number of the line above it. */
   private chainEnd = 0;
+  private lastChainLine = 0;
 
   // The sample being read.
   private event: EventRows | null = null;
@@ -86,27 +92,31 @@ export class ScriptParser {
   /** The frame on its first line, unless that line means something else in each process or tells of a tracepoint. */
   private bareLeaf: ScriptFrame | null = null;
   private leafLineNumber = 0;
-  /** The stack of its callers where their text was known; else those to remember it in, if any. */
-  private knownCallers = NONE;
-  private newCallers: Callers | null = null;
+  /** Whether `chainEnd` was sought from its own lines, and those may be remembered. */
+  private ownsChainEnd = false;
+  /** What `wholeChains` and `callerChains` said of it. */
+  private knownChain = NOT_ASKED;
+  private knownCallers = NOT_ASKED;
 
   constructor(
     private readonly file: string,
     private readonly layout: Layout,
   ) {
     this.samples = new ScriptSamples(file);
+    this.runners = new Runners(this.samples, CACHED_LINES);
     this.trace = new ScriptTrace(this.samples.tasks, this.comments);
     this.unread = new UnreadLines(file);
     this.isTimed = layout.heading === 'timed';
   }
 
   read(block: Buffer): void {
-    const view = (this.view = new DataView(block.buffer, block.byteOffset, block.length));
+    this.view = new DataView(block.buffer, block.byteOffset, block.length);
     this.block = block;
     this.chainEnd = 0;
+    this.ownsChainEnd = false;
     for (let start = 0; start < block.length;) {
-      if (this.depth === 1 && this.takesFrames && block[start] === TAB) start = this.skipKnownCallers(start);
-      const newline = findNewline(view, start, block.length);
+      if (this.takesFrames && this.depth <= 1 && block[start] === TAB) start = this.skipKnownLines(start);
+      const newline = block[start] === NEWLINE ? start : block.indexOf(NEWLINE, start);
       let end = newline;
       while (end > start && block[end - 1] <= SPACE) end--;
       this.lineNumber++;
@@ -117,47 +127,71 @@ export class ScriptParser {
     }
   }
 
-  /** `isAtChainEnd`: all the text that `newCallers` stands for has gone into this sample. */
+  /** `isAtChainEnd`: all the text up to `chainEnd` has been read. */
   endSample(isAtChainEnd = false): void {
-    const { event, runner, chain, depth, newCallers, samples } = this;
-    if (event && runner) {
-      const { stacks } = samples;
-      const stack = stacks.stackOf(chain, depth, runner.process, this.knownCallers);
-      samples.add(event, runner, this.timeNs, this.period, stack, depth > 0 ? chain[0].space : null);
-      if (depth === 1 && chain[0] === this.bareLeaf) this.bare.remember(event, stack, chain[0].space);
-      const hasChain = this.takesFrames && depth > 0;
-      if (hasChain) event.hasChains = true;
-      if (event.isTracepoint) this.trace.add(this.firing, runner, this.timeNs, hasChain ? stack : NONE);
-      if (newCallers && isAtChainEnd) {
-        newCallers.lines = this.lineNumber - this.leafLineNumber - 1;
-        if (stacks.callersNeedProcess) (newCallers.byProcess ??= new Map()).set(runner.process, stacks.callers);
-        else newCallers.stack = stacks.callers;
-      }
-    }
-    this.event = this.newCallers = this.bareLeaf = null;
-    this.knownCallers = NONE;
+    const { event, runner } = this;
+    if (event && runner) this.addSample(event, runner, isAtChainEnd && this.ownsChainEnd);
+    this.event = this.bareLeaf = null;
+    this.knownChain = this.knownCallers = NOT_ASKED;
     this.depth = 0;
-    this.takesFrames = false;
+    this.takesFrames = this.ownsChainEnd = false;
   }
 
-  /** At the line after a leaf. Returns where to read on: at the blank line below the chain, if its callers are known. */
-  private skipKnownCallers(start: number): number {
-    const { block, view, callerStacks } = this;
-    const leaf = this.chain[0];
-    if (!this.event || leaf.isInlined || this.lineNumber !== this.leafLineNumber) return start;
-    if (start < this.chainEnd) return start;
-    const blankAt = block.indexOf(block[start - 2] === RETURN ? WINDOWS_BLANK_LINE : BLANK_LINE, start);
-    const end = (this.chainEnd = blankAt < 0 ? Infinity : blankAt + 1);
-    if (blankAt < 0) return start;
-    const callers =
-      callerStacks.get(view, start, end, leaf.space) ?? callerStacks.set({ stack: NONE, byProcess: null, lines: 0 });
-    this.knownCallers = callers.byProcess?.get(this.runner!.process) ?? callers.stack;
-    if (this.knownCallers === NONE) {
-      this.newCallers = callers;
-      return start;
+  private addSample(event: EventRows, runner: Runner, mayRemember: boolean): void {
+    const { chain, depth, knownChain, samples } = this;
+    let stack: number = NONE;
+    let leafSpace: number | null = null;
+    if (knownChain >= 0) {
+      stack = knownChain >> 1;
+      leafSpace = knownChain & 1 ? Space.KERNEL : Space.USER;
+    } else if (depth > 0) {
+      stack = samples.stacks.stackOf(chain, depth, runner.process, Math.max(NONE, this.knownCallers));
+      leafSpace = chain[0].space;
+      if (depth === 1 && chain[0] === this.bareLeaf) this.bare.remember(event, stack, leafSpace);
+      if (mayRemember) this.rememberChain(stack, chain[0]);
     }
-    this.lineNumber += callers.lines;
-    return end;
+    samples.add(event, runner, this.timeNs, this.period, stack, leafSpace);
+    const hasChain = this.takesFrames && stack !== NONE;
+    if (hasChain) event.hasChains = true;
+    if (event.isTracepoint) this.trace.add(this.firing, runner, this.timeNs, hasChain ? stack : NONE);
+  }
+
+  private rememberChain(stack: number, leaf: ScriptFrame): void {
+    const { callers, callersNeedProcess } = this.samples.stacks;
+    const { knownCallers, callerChains } = this;
+    if (knownCallers === NONE && callers !== NONE) callerChains.remember(callers, callersNeedProcess);
+    if (this.knownChain !== NONE) return;
+    const needsProcess = leaf.needsProcess || (knownCallers >= 0 ? callerChains.needsProcess : callersNeedProcess);
+    this.wholeChains.remember(stack * 2 + Number(leaf.space === Space.KERNEL), needsProcess);
+  }
+
+  /** At a chain's first or second line. Returns where to read on: at the blank line below it, if the rest is known. */
+  private skipKnownLines(start: number): number {
+    if (!this.event) return start;
+    if (start >= this.chainEnd) this.findChainEnd(start);
+    if (!this.ownsChainEnd) return start;
+    const { view, chainEnd } = this;
+    const { process } = this.runner!;
+    let known: number = NONE;
+    if (this.depth === 0) {
+      if (this.knownChain === NOT_ASKED)
+        known = this.knownChain = this.wholeChains.find(view, start, chainEnd, 0, process);
+    } else if (this.lineNumber === this.leafLineNumber && !this.chain[0].isInlined) {
+      known = this.knownCallers = this.callerChains.find(view, start, chainEnd, this.chain[0].space, process);
+    }
+    if (known === NONE) return start;
+    this.lineNumber = this.lastChainLine;
+    return chainEnd;
+  }
+
+  private findChainEnd(start: number): void {
+    const { block } = this;
+    let end = start;
+    let lines = 0;
+    for (; end < block.length && !isBlankLine(block, end); lines++) end = block.indexOf(NEWLINE, end) + 1;
+    this.chainEnd = end;
+    this.lastChainLine = this.lineNumber + lines;
+    this.ownsChainEnd = end < block.length;
   }
 
   private text(start: number, end: number): string {
@@ -174,7 +208,7 @@ export class ScriptParser {
   }
 
   private readTimedHeading(start: number, end: number): boolean {
-    const { timed, view, bare, subjects, samples } = this;
+    const { timed, view, bare, samples } = this;
     if (!timed.scan(this.block, start, end) || this.block[start] === HASH) return false;
     this.endSample();
     const { whoEnd, whatStart } = timed;
@@ -183,7 +217,7 @@ export class ScriptParser {
       samples.add(bare.event, this.runnerAt(start, whoEnd), timeNs, timed.period, bare.stack, bare.space);
       return true;
     }
-    const subject = subjects.get(view, whatStart, end) ?? subjects.set(this.timedSubject(this.text(whatStart, end)));
+    const subject = this.subjectAt(whatStart, end);
     this.lostRecords += subject.lost;
     if (subject.isCut) this.unread.add(this.text(start, end), this.lineNumber);
     if (!subject.event && !subject.record) return true;
@@ -196,8 +230,19 @@ export class ScriptParser {
   }
 
   private runnerAt(start: number, end: number): Runner {
-    const { runners, samples } = this;
-    return runners.get(this.view, start, end) ?? runners.set(samples.runner(parseWho(this.text(start, end))));
+    return this.runners.at(this.block, this.view, start, end);
+  }
+
+  private subjectAt(start: number, end: number): Subject {
+    const { subjects, similarSubjects } = this;
+    const known = subjects.get(this.view, start, end);
+    if (known) return known;
+    // `bare` is about to remember this line, so `subjects` need not.
+    const similar = similarSubjects.find(this.block, start, end);
+    if (similar) return { event: similar.event, leaf: similarSubjects.moved(similar.leaf!), lost: 0, isCut: false };
+    const subject = subjects.set(this.timedSubject(this.text(start, end)));
+    if (subject.leaf && !subject.event?.isTracepoint) similarSubjects.remember(subject, subject.leaf);
+    return subject;
   }
 
   private timedSubject(text: string): Subject {
@@ -229,7 +274,7 @@ export class ScriptParser {
     if (this.takesFrames || this.depth > 0 || layout.heading === 'none') {
       let known = chainLines.get(view, start, end);
       if (known === undefined) {
-        known = this.parseChainText(this.text(start, end));
+        known = this.readChainLine(start, end);
         if (known) chainLines.set(known);
       }
       if (known && this.addToChain(known)) return;
@@ -237,11 +282,21 @@ export class ScriptParser {
     if (!this.isTimed && this.block[start] !== TAB && this.readUntimedHeading(start, end)) return;
 
     // A chain with a line to report must be read again each time.
-    this.newCallers = null;
+    this.ownsChainEnd = false;
     const line = this.text(start, end);
     if (line.startsWith('#')) {
       if (this.comments.length < MOST_COMMENTS) this.comments.push(line);
     } else if (!/^\s*(PERF_RECORD_|ABI:\d|insn: |ilen: )/.test(line)) this.unread.add(line, this.lineNumber);
+  }
+
+  private readChainLine(start: number, end: number): ScriptFrame | SourceText | undefined {
+    const { block, similarChainLines } = this;
+    if (!this.takesFrames || block[start] !== TAB) return this.parseChainText(this.text(start, end));
+    const similar = similarChainLines.find(block, start, end);
+    if (similar) return similarChainLines.moved(similar);
+    const parsed = this.parseChainText(this.text(start, end));
+    if (parsed instanceof ScriptFrame) similarChainLines.remember(parsed, parsed);
+    return parsed;
   }
 
   private parseChainText(line: string): ScriptFrame | SourceText | undefined {

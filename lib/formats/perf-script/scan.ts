@@ -1,4 +1,3 @@
-const NEWLINE = 10;
 const SPACE = 32;
 const COMMA = 44;
 const DOT = 46;
@@ -10,6 +9,7 @@ const ADDRESS_DIGITS = 16;
 const FIRST_COLON_COLUMN = 3;
 /** The fields before the time never take more. */
 const FARTHEST_TIME = 160;
+const NANOSECONDS_OF_PLACE = Array.from({ length: 10 }, (_, place) => 10 ** (9 - place));
 
 function isDigit(byte: number): boolean {
   return byte >= ZERO && byte <= ZERO + 9;
@@ -21,17 +21,6 @@ function isEventNext(bytes: Uint8Array, start: number, end: number): boolean {
   while (at < end && bytes[at] <= SPACE) at++;
   while (at < end && bytes[at] > SPACE) at++;
   return bytes[at - 1] === COLON;
-}
-
-/** Four bytes at a step, which beats a call of `indexOf` on lines this short. The block must end in a newline. */
-export function findNewline(view: DataView, start: number, blockEnd: number): number {
-  let at = start;
-  for (; at + 4 <= blockEnd; at += 4) {
-    const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
-    if (((word - 0x01010101) & ~word & 0x80808080) !== 0) break;
-  }
-  while (view.getUint8(at) !== NEWLINE) at++;
-  return at;
 }
 
 /** Splits a sample's first line around the two fields that differ each time: `WHO 21.289818: 10101010 WHAT`. */
@@ -64,22 +53,22 @@ export class TimedLine {
   }
 
   private readTime(bytes: Uint8Array, start: number, colon: number): boolean {
+    // Both numbers are read from their last digit, so that finding and reading them is one pass.
     let point = colon - 1;
-    while (point > start && isDigit(bytes[point])) point--;
+    let fraction = 0;
+    for (let worth = 1; point > start && isDigit(bytes[point]); worth *= 10)
+      fraction += (bytes[point--] - ZERO) * worth;
     const places = colon - 1 - point;
     if ((bytes[point] !== DOT && bytes[point] !== COMMA) || places < 3 || places > 9) return false;
     let first = point;
-    while (first > start && isDigit(bytes[first - 1])) first--;
-    if (first === point || (first > start && bytes[first - 1] > SPACE)) return false;
     let seconds = 0;
-    let nanoseconds = 0;
-    for (let at = first; at < point; at++) seconds = seconds * 10 + bytes[at] - ZERO;
-    for (let place = 1; place <= 9; place++)
-      nanoseconds = nanoseconds * 10 + (place <= places ? bytes[point + place] - ZERO : 0);
+    for (let worth = 1; first > start && isDigit(bytes[first - 1]); worth *= 10)
+      seconds += (bytes[--first] - ZERO) * worth;
+    if (first === point || (first > start && bytes[first - 1] > SPACE)) return false;
     while (first > start && bytes[first - 1] <= SPACE) first--;
     this.whoEnd = first;
     this.seconds = seconds;
-    this.nanoseconds = nanoseconds;
+    this.nanoseconds = fraction * NANOSECONDS_OF_PLACE[places];
     return true;
   }
 
