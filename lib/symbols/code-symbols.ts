@@ -1,7 +1,7 @@
 import type { Candidate, MatchKind, UnnamedCode } from '@/lib/profile/report';
 import type { CompiledFile } from './dwarf/line-table';
 import type { SplitFiles } from './dwarf/split-files';
-import type { ElfFile } from './elf/elf-file';
+import type { ElfFile, Section } from './elf/elf-file';
 import { isPltSection } from './elf/plt';
 import { NAME_TABLES, symbolDataOf, type SymbolData } from './elf/symbol-data';
 import { findVariable } from './elf/variables';
@@ -32,12 +32,17 @@ type TableSymbol = CodeSymbol & { offset: number; sized: boolean };
 export class CodeSymbols implements CodeHolder {
   /** The file whose offsets are those of the mapped one, if there is one. */
   readonly binary: ElfFile | undefined;
-  private readonly files: (AcceptedFile & { data: SymbolData })[];
-  private readonly found = new Map<number, CodeSymbol | null>();
+  private readonly files: (AcceptedFile & { data: SymbolData; pltSections: Section[] })[];
+  /** Only answers with a place are kept: the others are as quickly found again. */
+  private readonly placed = new Map<number, CodeSymbol>();
 
   constructor(accepted: AcceptedFile[], { supplement, splitFiles }: RelatedFiles) {
     this.files = accepted
-      .map((file) => ({ ...file, data: symbolDataOf(file.content) }))
+      .map((file) => ({
+        ...file,
+        data: symbolDataOf(file.content),
+        pltSections: file.content.sections.filter(isPltSection),
+      }))
       .sort((a, b) => Number(a.unverified) - Number(b.unverified));
     const binaries = this.files.filter(({ content }) => !content.isDebugFile);
     // A skeleton has the layout too, but no code, relocations or descriptors.
@@ -84,11 +89,9 @@ export class CodeSymbols implements CodeHolder {
   }
 
   lookup(address: number): CodeSymbol | null {
-    let found = this.found.get(address);
-    if (found === undefined) {
-      found = this.findStub(address) ?? this.withPlace(this.findSymbol(address), address);
-      this.found.set(address, found);
-    }
+    const found =
+      this.placed.get(address) ?? this.findStub(address) ?? this.withPlace(this.findSymbol(address), address);
+    if (found?.place) this.placed.set(address, found);
     return found;
   }
 
@@ -177,10 +180,8 @@ export class CodeSymbols implements CodeHolder {
   }
 
   private findStub(address: number): CodeSymbol | null {
-    for (const { file, content, data, unverified } of this.files) {
-      const inPlt = content.sections.some((held) => {
-        return address >= held.address && address < held.address + held.size && isPltSection(held);
-      });
+    for (const { file, content, data, pltSections, unverified } of this.files) {
+      const inPlt = pltSections.some((held) => address >= held.address && address < held.address + held.size);
       const stub = inPlt && content.tolerate('PLT', () => data.stubs()?.find(address));
       if (!stub) continue;
       const { target, start, size } = stub;
@@ -215,7 +216,8 @@ export class CodeSymbols implements CodeHolder {
 }
 
 function goPlace(elf: ElfFile, data: SymbolData, address: number): SourcePlace | null {
-  const found = elf.tolerate('.gopclntab', () => data.goTable()?.find(address));
+  const table = data.goTable();
+  const found = table && elf.tolerate('.gopclntab', () => table.find(address));
   return found ? { file: found.file, line: found.line, inlined: [] } : null;
 }
 

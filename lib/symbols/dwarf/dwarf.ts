@@ -78,7 +78,11 @@ export class Dwarf implements UnitContext {
   /** `.debug_aranges` spares reading each unit's first entry, but some compilers leave their units out of it. */
   private firstAnswer<T>(address: number, ask: (code: UnitCode) => T | null): T | null {
     this.listed ??= this.listedRanges();
-    let owners: (Unit | UnitCode)[] = this.listed.ownersOf(address).flatMap((start) => this.unitAt(start) ?? []);
+    let owners: (Unit | UnitCode)[] = [];
+    for (const start of this.listed.ownersOf(address)) {
+      const unit = this.unitAt(start);
+      if (unit) owners.push(unit);
+    }
     if (owners.length === 0) {
       this.unlisted ??= this.units.units.length > 0 ? this.unlistedRanges() : this.rangesOfLineTables();
       owners = this.unlisted.ownersOf(address);

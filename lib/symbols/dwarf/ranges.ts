@@ -31,10 +31,9 @@ export class RangeMap<Owner> {
   /** In the order in which they were added. */
   ownersOf(address: number): Owner[] {
     this.intervals ??= new Intervals(this.starts, this.ends);
-    return this.intervals
-      .covering(address)
-      .sort((a, b) => a - b)
-      .map((index) => this.owners[index]);
+    const covering = this.intervals.covering(address);
+    if (covering.length > 1) covering.sort((a, b) => a - b);
+    return covering.map((index) => this.owners[index]);
   }
 }
 

@@ -31,7 +31,7 @@ export class FunctionIndex {
   private readonly starts: Float64Array;
   private readonly ends: Float64Array;
   private readonly sized: Uint8Array;
-  private readonly ranges: Intervals;
+  private ranges: Intervals | undefined;
   private readonly hits = new Map<string | number, FunctionHit | null>();
 
   /** `binary` holds the ppc64 function descriptors that a separate debug file only lists. */
@@ -72,7 +72,6 @@ export class FunctionIndex {
     [this.entries, this.sized] = [entries.subarray(0, count), sized.subarray(0, count)];
     [this.starts, this.ends] = [starts.subarray(0, count), ends.subarray(0, count)];
     this.endUnsized(boundaries.subarray(0, boundaryCount), type === SectionType.DYNSYM);
-    this.ranges = new Intervals(this.starts, this.ends);
   }
 
   get length(): number {
@@ -80,14 +79,16 @@ export class FunctionIndex {
   }
 
   find(address: number): FunctionHit | null {
-    const covering = this.ranges.covering(address);
+    // Many tables are only asked whether they have any function.
+    const ranges = (this.ranges ??= new Intervals(this.starts, this.ends));
+    const covering = ranges.covering(address);
     if (covering.length === 0) return null;
     if (covering.length === 1 && this.sized[covering[0]]) return this.hitOf(covering);
     const innermost = covering.find((at) => this.sized[at]) ?? covering[0];
     const start = this.starts[innermost];
     const sized = this.sized[innermost];
     // A label in a function, or another name of it, ends where that function does.
-    if (!sized && this.ranges.covering(start).some((at) => this.sized[at])) return null;
+    if (!sized && ranges.covering(start).some((at) => this.sized[at])) return null;
     return this.hitOf(covering.filter((at) => this.starts[at] === start && this.sized[at] === sized));
   }
 
@@ -101,6 +102,10 @@ export class FunctionIndex {
 
   private describe(sharing: number[]): FunctionHit | null {
     const [start, sized] = [this.starts[sharing[0]], this.sized[sharing[0]] === 1];
+    if (sharing.length === 1) {
+      const name = this.table.name(this.table.at(this.entries[sharing[0]]));
+      return name === '' ? null : { name, start, end: Math.max(start, this.ends[sharing[0]]), sized };
+    }
     const end = sharing.reduce((last, at) => Math.max(last, this.ends[at]), start);
     const symbols = sharing.map((at) => this.sharingSymbol(this.entries[at])).filter(({ name }) => name !== '');
     if (symbols.length === 0) return null;
@@ -136,7 +141,8 @@ export class FunctionIndex {
     for (let at = sized.indexOf(0); at >= 0; at = sized.indexOf(0, at + 1)) unsized.push(at);
     const sorted = Float64Array.from(unsized, (at) => starts[at]).sort();
     const next = new Float64Array(sorted.length).fill(Infinity);
-    for (const boundary of boundaries) {
+    for (let at = 0; at < boundaries.length; at++) {
+      const boundary = boundaries[at];
       const before = lastAtOrBelow(sorted, boundary - 1);
       if (before >= 0 && boundary < next[before]) next[before] = boundary;
     }

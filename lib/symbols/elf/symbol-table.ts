@@ -29,7 +29,7 @@ export class SymbolTable {
   private readonly entries: Cursor;
   private readonly entrySize: number;
   private readonly strings: ByteSource;
-  private readonly versions: ByteSource;
+  private readonly versions: Cursor;
 
   constructor(
     private readonly elf: ElfFile,
@@ -41,23 +41,22 @@ export class SymbolTable {
     const strings = elf.sectionSource(section && elf.sections[section.link]);
     this.strings = strings.size <= SMALL_STRINGS ? memorySource(strings.read(0, strings.size)) : strings;
     const isDynamic = section?.type === SectionType.DYNSYM;
-    this.versions = elf.sectionSource(isDynamic ? elf.section('.gnu.version') : undefined);
+    this.versions = elf.cursor(elf.sectionBytes(isDynamic ? elf.section('.gnu.version') : undefined));
   }
 
   /** Throws InputError for an index past the end. */
   at(index: number): ElfSymbol {
     const { entries, elf } = this;
-    const start = index * this.entrySize;
+    const { view, littleEndian } = entries;
     const wide = elf.wordSize === 8;
-    entries.at = start;
-    const nameOffset = entries.u32();
-    entries.at = start + (wide ? 8 : 4);
+    entries.at = index * this.entrySize;
+    const start = entries.skip(wide ? 8 : 4);
     const value = entries.address(elf.wordSize);
-    const size = entries.unsigned(elf.wordSize);
-    entries.at = start + (wide ? 4 : 12);
-    const info = entries.u8();
-    entries.skip(1);
-    const sectionIndex = entries.u16();
+    const size = wide ? entries.u64() : entries.u32();
+    const infoAt = wide ? start + 4 : entries.skip(4);
+    const nameOffset = view.getUint32(start, littleEndian);
+    const info = view.getUint8(infoAt);
+    const sectionIndex = view.getUint16(infoAt + 2, littleEndian);
     const section = sectionIndex > 0 && sectionIndex < FIRST_RESERVED_SECTION ? elf.sections[sectionIndex] : undefined;
     const address = value + (section && elf.type === ElfType.REL ? section.address : 0);
     return { nameOffset, address, size, type: info & 0xf, binding: info >> 4, section };
@@ -65,13 +64,15 @@ export class SymbolTable {
 
   /** Without a `@VERSION` suffix. */
   name(symbol: ElfSymbol): string {
-    return stringAt(this.strings, symbol.nameOffset).replace(/(?<=.)@@?[\w.]+$/, '');
+    const name = stringAt(this.strings, symbol.nameOffset);
+    return name.includes('@') ? name.replace(/(?<=.)@@?[\w.]+$/, '') : name;
   }
 
   /** Whether it is kept only for programs that were linked against an older version of the library. */
   isOldVersion(index: number): boolean {
-    const version = this.versions.read(index * 2, 2);
-    if (version.length === 2) return (this.elf.cursor(version).u16() & HIDDEN_VERSION) !== 0;
+    const { versions } = this;
+    versions.at = index * 2;
+    if (versions.at + 2 <= versions.end) return (versions.u16() & HIDDEN_VERSION) !== 0;
     return /[^@]@[\w.]+$/.test(stringAt(this.strings, this.at(index).nameOffset));
   }
 

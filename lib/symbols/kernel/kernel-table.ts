@@ -19,6 +19,9 @@ const LARGEST_GENERATED = 65_536n;
 
 /** A kallsyms or System.map that is accepted for the traced boot. */
 export class KernelTable {
+  /** By position. Null where no function starts there. */
+  private readonly names = new Map<number, string | null>();
+
   constructor(
     readonly file: SymbolFile,
     readonly symbols: Kallsyms,
@@ -44,9 +47,9 @@ export class KernelTable {
     const address = running - this.slide;
     const position = symbols.positionOf(address);
     if (position < 0) return null;
-    const aliases = symbols.textNamesAt(position).filter(({ name }) => !isBoundaryMarker(name));
+    const name = this.nameAt(position);
     const start = symbols.addressAt(position);
-    if (aliases.length === 0 || start === 0n) return null;
+    if (name === null || start === 0n) return null;
 
     const module = symbols.moduleAt(position);
     const listed = module ? modules?.named(module) : undefined;
@@ -65,6 +68,15 @@ export class KernelTable {
     if (isLastCode && !modules?.areContiguous && end !== undefined && end > start + UNKNOWN_SIZE) end = undefined;
     if (address >= (end ?? start + UNKNOWN_SIZE)) return null;
     if (module && modules?.startsBetween(start, address, module)) return null;
-    return { name: bestAlias(aliases).name, module, offset: Number(address - start), openEnded: end === undefined };
+    return { name, module, offset: Number(address - start), openEnded: end === undefined };
+  }
+
+  private nameAt(position: number): string | null {
+    let best = this.names.get(position);
+    if (best === undefined) {
+      const aliases = this.symbols.textNamesAt(position).filter(({ name }) => !isBoundaryMarker(name));
+      this.names.set(position, (best = aliases.length > 0 ? bestAlias(aliases).name : null));
+    }
+    return best;
   }
 }
