@@ -1,4 +1,4 @@
-import { GrowingTable } from '@/lib/base/columns';
+import { grown, mapColumns } from '@/lib/base/columns';
 import type { SampleTable } from './profile';
 
 /** Which of a sample table's optional columns the format has. */
@@ -9,12 +9,21 @@ export interface SampleColumns {
   weight?: boolean;
 }
 
+const FIRST_CAPACITY = 2 ** 10;
+/**
+ * Samples are the largest table by far, so it grows in few and long steps up to here. Room that is never touched takes no
+ * memory, whereas each outgrown copy does until the next full collection.
+ */
+const FAST_GROWTH_ROWS = 2 ** 25;
+const FAST_GROWTH = 32;
+
 /** Collects the rows of one sample table. */
 export class SampleBuilder {
-  private readonly table: GrowingTable<Omit<SampleTable, 'length'>>;
+  length = 0;
+  private columns: Omit<SampleTable, 'length'>;
 
   constructor(has: SampleColumns) {
-    this.table = new GrowingTable<Omit<SampleTable, 'length'>>({
+    this.columns = {
       state: new Uint8Array(),
       stack: new Int32Array(),
       thread: new Int32Array(),
@@ -22,24 +31,24 @@ export class SampleBuilder {
       cpu: has.cpu ? new Uint16Array() : null,
       count: has.count ? new Float64Array() : null,
       weight: has.weight ? new Uint32Array() : null,
-    });
-  }
-
-  get length(): number {
-    return this.table.length;
+    };
   }
 
   /** Values for columns that the table lacks are ignored. Returns the row. */
   add(state: number, stack: number, thread: number, timeNs = 0, cpu = 0, weight = 0, count = 1): number {
-    const row = this.table.addRow();
-    const { columns } = this.table;
+    if (this.length === this.columns.state.length) this.grow();
+    const row = this.length++;
+    const { columns } = this;
     columns.state[row] = state;
     columns.stack[row] = stack;
     columns.thread[row] = thread;
     if (columns.timeNs) columns.timeNs[row] = timeNs;
     if (columns.cpu) columns.cpu[row] = cpu;
-    if (weight !== weight >>> 0 && columns.weight instanceof Uint32Array)
-      columns.weight = new Float64Array(columns.weight);
+    if (weight !== weight >>> 0 && columns.weight instanceof Uint32Array) {
+      const wider = new Float64Array(columns.weight.length);
+      wider.set(columns.weight.subarray(0, row));
+      columns.weight = wider;
+    }
     if (columns.weight) columns.weight[row] = weight;
     if (columns.count) columns.count[row] = count;
     return row;
@@ -47,8 +56,13 @@ export class SampleBuilder {
 
   /** `startNs` is subtracted from every time, so that the recording starts at 0. */
   finish(startNs = 0): SampleTable {
-    const { length, columns } = this.table;
+    const { length, columns } = this;
     if (columns.timeNs) for (let row = 0; row < length; row++) columns.timeNs[row] -= startNs;
-    return { length, ...this.table.finish() };
+    return { length, ...mapColumns(columns, (column) => column.subarray(0, length)) };
+  }
+
+  private grow(): void {
+    const capacity = Math.max(FIRST_CAPACITY, this.length * (this.length < FAST_GROWTH_ROWS ? FAST_GROWTH : 2));
+    this.columns = mapColumns(this.columns, (column) => grown(column, capacity));
   }
 }
