@@ -17,6 +17,8 @@ import { ScriptTrace } from './trace';
 
 /** Of each kind. */
 const CACHED_LINES = 2 ** 18;
+/** A longer chain seldom recurs whole, and hashing it costs as much as that would save. */
+const LONGEST_WHOLE_CHAIN = 1024;
 /** In place of a cache's answer, and below them all. */
 const NOT_ASKED = NONE - 1;
 
@@ -174,7 +176,7 @@ export class ScriptParser {
     const { process } = this.runner!;
     let known: number = NONE;
     if (this.depth === 0) {
-      if (this.knownChain === NOT_ASKED)
+      if (this.knownChain === NOT_ASKED && chainEnd - start <= LONGEST_WHOLE_CHAIN)
         known = this.knownChain = this.wholeChains.find(view, start, chainEnd, 0, process);
     } else if (this.lineNumber === this.leafLineNumber && !this.chain[0].isInlined) {
       known = this.knownCallers = this.callerChains.find(view, start, chainEnd, this.chain[0].space, process);
