@@ -17,6 +17,8 @@ export const bundleOptions = {
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // Puts constants in place. The bundle would otherwise keep them in variables, which V8 reads at each use.
+  minifySyntax: true,
   packages: 'external',
   // Without this, a mistyped `@/` path would pass for a package, and fail only when it runs.
   alias: { '@': '.' },

@@ -77,7 +77,7 @@ export function inSlices(length: number, visit: (firstRow: number, endRow: numbe
 }
 
 /** Room that is never touched takes no memory, and each copy does. So a table grows in few, large steps. */
-const CAPACITIES = [2 ** 10, 2 ** 13, 2 ** 16, 2 ** 19, 2 ** 23, 2 ** 26];
+const CAPACITIES = [2 ** 10, 2 ** 13, 2 ** 16, 2 ** 19, 2 ** 24, 2 ** 26];
 
 export function roomAbove(length: number): number {
   return CAPACITIES.find((capacity) => capacity > length) ?? length * 2;

@@ -1,4 +1,4 @@
-import { grown, mapColumns } from '@/lib/base/columns';
+import { GrowingTable } from '@/lib/base/columns';
 import type { SampleTable } from './profile';
 
 /** Which of a sample table's optional columns the format has. */
@@ -9,21 +9,12 @@ export interface SampleColumns {
   weight?: boolean;
 }
 
-const FIRST_CAPACITY = 2 ** 10;
-/**
- * Samples are the largest table by far, so it grows in few and long steps up to here. Room that is never touched takes no
- * memory, whereas each outgrown copy does until the next full collection.
- */
-const FAST_GROWTH_ROWS = 2 ** 25;
-const FAST_GROWTH = 32;
-
 /** Collects the rows of one sample table. */
 export class SampleBuilder {
-  length = 0;
-  private columns: Omit<SampleTable, 'length'>;
+  private readonly table: GrowingTable<Omit<SampleTable, 'length'>>;
 
   constructor(has: SampleColumns) {
-    this.columns = {
+    this.table = new GrowingTable<Omit<SampleTable, 'length'>>({
       state: new Uint8Array(),
       stack: new Int32Array(),
       thread: new Int32Array(),
@@ -31,14 +22,17 @@ export class SampleBuilder {
       cpu: has.cpu ? new Uint16Array() : null,
       count: has.count ? new Float64Array() : null,
       weight: has.weight ? new Uint32Array() : null,
-    };
+    });
+  }
+
+  get length(): number {
+    return this.table.length;
   }
 
   /** Values for columns that the table lacks are ignored. Returns the row. */
   add(state: number, stack: number, thread: number, timeNs = 0, cpu = 0, weight = 0, count = 1): number {
-    if (this.length === this.columns.state.length) this.grow();
-    const row = this.length++;
-    const { columns } = this;
+    const row = this.table.addRow();
+    const { columns } = this.table;
     columns.state[row] = state;
     columns.stack[row] = stack;
     columns.thread[row] = thread;
@@ -56,13 +50,8 @@ export class SampleBuilder {
 
   /** `startNs` is subtracted from every time, so that the recording starts at 0. */
   finish(startNs = 0): SampleTable {
-    const { length, columns } = this;
+    const { length, columns } = this.table;
     if (columns.timeNs) for (let row = 0; row < length; row++) columns.timeNs[row] -= startNs;
-    return { length, ...mapColumns(columns, (column) => column.subarray(0, length)) };
-  }
-
-  private grow(): void {
-    const capacity = Math.max(FIRST_CAPACITY, this.length * (this.length < FAST_GROWTH_ROWS ? FAST_GROWTH : 2));
-    this.columns = mapColumns(this.columns, (column) => grown(column, capacity));
+    return { length, ...this.table.finish() };
   }
 }
