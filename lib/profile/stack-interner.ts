@@ -1,5 +1,5 @@
 import { grown } from '@/lib/base/columns';
-import { TripleInterner } from '@/lib/base/triple-interner';
+import { PairMap } from '@/lib/base/pair-map';
 import { NONE, type StackTable } from './profile';
 
 /**
@@ -10,9 +10,8 @@ export class StackInterner {
   count = 0;
   private parents = new Int32Array(1024);
   private frames = new Int32Array(1024);
-  /** (parent, frame) of the stacks that do not follow their parents. */
-  private readonly branches = new TripleInterner();
-  private stackOfBranch = new Int32Array(1024);
+  /** The stacks that do not follow their parents, by parent and frame. */
+  private readonly branches = new PairMap();
 
   /** The frame of the stack numbered `parent + 1`, or NONE if that has another parent. */
   frameAfter(parent: number): number {
@@ -22,11 +21,7 @@ export class StackInterner {
   intern(parent: number, frame: number): number {
     if (parent + 1 === this.count) return this.add(parent, frame);
     if (this.frameAfter(parent) === frame) return parent + 1;
-    const known = this.branches.count;
-    const branch = this.branches.intern(parent, frame, 0);
-    if (branch < known) return this.stackOfBranch[branch];
-    if (branch === this.stackOfBranch.length) this.stackOfBranch = grown(this.stackOfBranch, branch * 2);
-    return (this.stackOfBranch[branch] = this.add(parent, frame));
+    return this.branches.get(parent, frame) ?? this.branches.add(parent, frame, this.add(parent, frame));
   }
 
   table(): StackTable {
