@@ -1,19 +1,33 @@
 import { grown } from './columns';
 
+const LEAST_CAPACITY = 1024;
+
 /**
  * A hash table that numbers distinct triples of 32-bit integers 0, 1, 2… without allocating for a look-up.
  * Its `first`, `second` and `third` columns hold the triples by number, and are replaced as it grows.
  */
 export class TripleInterner {
   count = 0;
-  first = new Int32Array(1024);
-  second = new Int32Array(1024);
-  third = new Int32Array(1024);
+  /** What `prefetch` read. It is kept only so that the compiler cannot drop the reads. */
+  prefetched = 0;
+  first: Int32Array<ArrayBuffer>;
+  second: Int32Array<ArrayBuffer>;
+  third: Int32Array<ArrayBuffer>;
   /**
    * Open addressing, with at most half of the slots in use. A slot holds a triple's number plus one, and above that
    * the top bits of its hash, which tell most other triples from it without a look at the columns.
    */
-  private slots = new Int32Array(2048);
+  private slots: Int32Array;
+
+  /** It need not grow until it holds `expected` triples. */
+  constructor(expected = 0) {
+    let capacity = LEAST_CAPACITY;
+    while (capacity < expected) capacity *= 2;
+    this.first = new Int32Array(capacity);
+    this.second = new Int32Array(capacity);
+    this.third = new Int32Array(capacity);
+    this.slots = new Int32Array(capacity * 2);
+  }
 
   intern(a: number, b: number, c: number): number {
     const { slots, first, second, third } = this;
@@ -32,6 +46,20 @@ export class TripleInterner {
     slots[slot] = (hash & ~mask) | (index + 1);
     if (this.count === first.length) this.grow();
     return index;
+  }
+
+  /**
+   * Brings the slots of some triples, which start every `stride` words, into the processor's cache. So short a loop waits
+   * for many at once.
+   */
+  prefetch(words: Int32Array, stride: number): void {
+    const { slots } = this;
+    const mask = slots.length - 1;
+    let read = 0;
+    for (let at = 0; at < words.length; at += stride) {
+      read ^= slots[hashTriple(words[at], words[at + 1], words[at + 2]) & mask];
+    }
+    this.prefetched = read;
   }
 
   /** Whether the triple has this number. */
