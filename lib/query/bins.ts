@@ -1,9 +1,8 @@
 // Millions of samples share far fewer stacks. A bin is all the rows with one stack and one state, so that whatever
 // depends only on those two is worked out once for each bin, and not for each row.
-import { GrowingTable } from '@/lib/base/columns';
 import { TripleInterner } from '@/lib/base/triple-interner';
 import { NONE, type SampleTable } from '@/lib/profile/profile';
-import { BIT_COUNTS, STATE_COUNT } from './state-sums';
+import { STATE_COUNT } from './state-sums';
 
 /** Any table whose rows can be put in bins. */
 export type StackRows = Pick<SampleTable, 'length' | 'state' | 'stack' | 'thread'>;
@@ -22,29 +21,66 @@ interface GroupedBins extends Bins {
   group: Int32Array;
 }
 
-/** In the order of their stacks, and then of their states. */
-export function findBins({ length: rowCount, stack, state }: StackRows, stackCount: number): Bins {
-  // Both lists start with an entry for NONE. A stack's states are a bit for each that it occurs in.
-  const statesOfStack = new Uint8Array(stackCount + 1);
-  const firstBinOfStack = new Int32Array(stackCount + 1);
-  for (let row = 0; row < rowCount; row++) statesOfStack[stack[row] - NONE] |= 1 << state[row];
-  const bins = new GrowingTable({ stack: new Int32Array(), state: new Uint8Array() });
-  for (let at = 0; at <= stackCount; at++) {
-    firstBinOfStack[at] = bins.length;
-    for (let each = 0; each < STATE_COUNT; each++) {
-      if (!(statesOfStack[at] & (1 << each))) continue;
-      const bin = bins.addRow();
-      bins.columns.stack[bin] = at + NONE;
-      bins.columns.state[bin] = each;
-    }
+const WORD_BITS = 32;
+
+/** Numbers the pairs of a stack and a state from 0, with those of NONE first. */
+const pairOf = (stack: number, state: number): number => (stack - NONE) * STATE_COUNT + state;
+
+/**
+ * In the order of their stacks, and then of their states. Each pair of the two has a bit, which is set if it occurs, so a
+ * bin's number is the count of set bits before its own. Millions of bits fit in the processor's cache, and numbers do not.
+ */
+export function findBins(table: StackRows, stackCount: number): Bins {
+  const occurs = markPairs(table, stackCount);
+  const binsBeforeWord = new Int32Array(occurs.length + 1);
+  for (let word = 0; word < occurs.length; word++) {
+    binsBeforeWord[word + 1] = binsBeforeWord[word] + countBits(occurs[word]);
   }
-  const ofRow = new Int32Array(rowCount);
-  for (let row = 0; row < rowCount; row++) {
-    const at = stack[row] - NONE;
-    const earlierStates = statesOfStack[at] & ((1 << state[row]) - 1);
-    ofRow[row] = firstBinOfStack[at] + BIT_COUNTS[earlierStates];
+  return { ...listPairs(occurs, binsBeforeWord[occurs.length]), ofRow: binsOfRows(table, occurs, binsBeforeWord) };
+}
+
+function markPairs({ length, stack, state }: StackRows, stackCount: number): Int32Array {
+  const occurs = new Int32Array(Math.ceil(pairOf(stackCount, 0) / WORD_BITS));
+  for (let row = 0; row < length; row++) {
+    const pair = pairOf(stack[row], state[row]);
+    occurs[wordOf(pair)] |= bitOf(pair);
   }
-  return { length: bins.length, ...bins.finish(), ofRow };
+  return occurs;
+}
+
+function listPairs(occurs: Int32Array, length: number): Omit<Bins, 'ofRow'> {
+  const [stack, state] = [new Int32Array(length), new Uint8Array(length)];
+  for (let pair = 0, bin = 0; bin < length; pair++) {
+    if (!(occurs[wordOf(pair)] & bitOf(pair))) continue;
+    stack[bin] = Math.floor(pair / STATE_COUNT) + NONE;
+    state[bin++] = pair % STATE_COUNT;
+  }
+  return { length, stack, state };
+}
+
+function binsOfRows({ length, stack, state }: StackRows, occurs: Int32Array, binsBeforeWord: Int32Array): Int32Array {
+  const ofRow = new Int32Array(length);
+  for (let row = 0; row < length; row++) {
+    const pair = pairOf(stack[row], state[row]);
+    const lowerBits = bitOf(pair) - 1;
+    ofRow[row] = binsBeforeWord[wordOf(pair)] + countBits(occurs[wordOf(pair)] & lowerBits);
+  }
+  return ofRow;
+}
+
+function wordOf(pair: number): number {
+  return pair >>> 5;
+}
+
+function bitOf(pair: number): number {
+  return 1 << (pair & (WORD_BITS - 1));
+}
+
+/** Sums the bits in twos, then in fours, then in bytes; the product adds the bytes up in the top one. */
+function countBits(word: number): number {
+  const twos = word - ((word >>> 1) & 0x55555555);
+  const fours = (twos & 0x33333333) + ((twos >>> 2) & 0x33333333);
+  return Math.imul((fours + (fours >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
 
 export function splitBins(bins: Bins, threadOfRow: Int32Array, groupOfThread: Int32Array): GroupedBins {
