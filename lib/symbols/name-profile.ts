@@ -1,3 +1,4 @@
+import { picked } from '@/lib/base/columns';
 import type { Doubt } from '@/lib/profile/doubts';
 import { frameAddress, NONE, Space, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
@@ -42,16 +43,15 @@ export function nameProfile(recorded: Profile, files: SymbolFile[], evidence = n
 
   // Repairs depend on kernel names, and add frames that need names in turn.
   const twins = new Twins(raw, user);
+  const twinOf = new Int32Array(raw.frames.length);
   for (let frame = 0; frame < raw.frames.length; frame++) {
-    const twin = twins.of(frame);
-    if (twin !== NONE) {
-      table.copy(frame, twin);
-      continue;
-    }
+    twinOf[frame] = twins.of(frame);
+    if (twinOf[frame] !== NONE) continue;
     const resolved = resolver.resolve(raw, frame);
     name(raw, frame, resolved);
     twins.note(frame, resolved);
   }
+  table.copyFromTwins(twinOf);
   const { profile: repaired, repairs, inlineChains, doubts } = normalise(raw, frameFacts(raw, table, user));
   for (let frame = raw.frames.length; frame < repaired.frames.length; frame++) {
     const chain = inlineChains.get(frame) ?? [frame];
@@ -83,19 +83,15 @@ export function nameProfile(recorded: Profile, files: SymbolFile[], evidence = n
 
 function frameFacts(profile: Profile, table: NameTable, user: UserResolver): FrameFacts {
   const { frames } = profile;
-  const ofFunction = table.functions.map(({ name, space }) => (space === 'kernel' ? rolesOf(name) : 0));
-  const facts = { roles: new Uint16Array(frames.length), functions: new Int32Array(frames.length) };
-  for (let frame = 0; frame < frames.length; frame++) {
-    const func = table.frames.func[frame];
-    facts.roles[frame] = ofFunction[func];
-    facts.functions[frame] = table.functions[func].unknown ? NONE : func;
-  }
+  const funcOf = table.frames.func.subarray(0, frames.length);
+  const roles = new Uint16Array(table.functions.map(({ name, space }) => (space === 'kernel' ? rolesOf(name) : 0)));
+  const functionOf = (frame: number): number => (table.functions[funcOf[frame]].unknown ? NONE : funcOf[frame]);
   const ways = new Ways(profile, user, Machine.PPC64);
   const rulesAt = (frame: number): FrameRules | null =>
     frames.space[frame] === Space.USER
       ? ways.at(frames.addressSpace[frame], Number(frameAddress(frames, frame))).rules
       : null;
-  return { ...facts, rulesAt };
+  return { roles: picked(roles, funcOf), functionOf, rulesAt };
 }
 
 function withDoubt(resolved: ResolvedFrame, doubt: Doubt | undefined): ResolvedFrame {

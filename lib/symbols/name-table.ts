@@ -64,13 +64,13 @@ export class NameTable {
     frames.line[frame] = place?.line ?? 0;
   }
 
-  /** Gives a frame all that an earlier one has. */
-  copy(frame: number, twin: number): void {
-    const { func, inlinedCall, file, line } = this.frames;
-    func[frame] = func[twin];
-    inlinedCall[frame] = inlinedCall[twin];
-    file[frame] = file[twin];
-    line[frame] = line[twin];
+  /** Gives each frame all that its twin has, unless that is NONE. Column by column, so that the twins stay in the cache. */
+  copyFromTwins(twinOf: Int32Array): void {
+    for (const column of Object.values(this.frames)) {
+      for (let frame = 0; frame < twinOf.length; frame++) {
+        if (twinOf[frame] !== NONE) column[frame] = column[twinOf[frame]];
+      }
+    }
   }
 
   /** Marks the functions of those folded frames that are still in a stack. */
@@ -128,13 +128,17 @@ export class NameTable {
         space: SPACE_NAMES[space],
         object: entry.index,
       };
-      known.set(symbol, index).set(name, index);
+      known.set(symbol, index);
+      if (name !== symbol) known.set(name, index);
     }
     if (resolved.status === 'unknown') return index;
     // One doubtful frame marks the whole function.
     const func = this.functions[index];
     const doubt = doubtAbout(resolved.grounds);
-    if (doubt) Object.assign(func, { unverified: true, doubt: func.doubt ?? doubt });
+    if (doubt) {
+      func.unverified = true;
+      func.doubt ??= doubt;
+    }
     if (resolved.inferred) func.inferred = true;
     return index;
   }

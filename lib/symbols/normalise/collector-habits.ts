@@ -16,24 +16,30 @@ export interface Leaves {
   space: Uint8Array;
 }
 
+/** In place of a leaf's space: there is no leaf, or more than its space has to be looked at. */
+export const UNUSUAL = 255;
+
 /** Fewer samples than this show no habit. */
 const LEAST_SAMPLES = 20;
 
-export function habitsOf(samples: SampleTable, { roles, space }: Leaves): Habits {
+/** `plainSpaces` has each row's space, or UNUSUAL. A leaf with any role is unusual. */
+export function habitsOf(samples: SampleTable, { roles, space }: Leaves, plainSpaces: Uint8Array): Habits {
   const byRoles = new Map<number, number>();
-  const counts = { busy: 0, empty: 0, idleStacks: 0 };
+  const counts = { busy: 0, empty: 0, idleStacks: 0, withoutRole: 0 };
   for (let row = 0; row < samples.length; row++) {
     const count = samples.count ? samples.count[row] : 1;
     const state = samples.state[row];
     const stack = samples.stack[row];
+    const isPlain = plainSpaces[row] !== UNUSUAL;
     if (state !== State.IDLE) counts.busy += count;
-    if (stack !== NONE && space[stack] === Space.KERNEL) {
-      byRoles.set(roles[stack], (byRoles.get(roles[stack]) ?? 0) + count);
+    if (isPlain ? plainSpaces[row] === Space.KERNEL : stack !== NONE && space[stack] === Space.KERNEL) {
+      if (isPlain) counts.withoutRole += count;
+      else byRoles.set(roles[stack], (byRoles.get(roles[stack]) ?? 0) + count);
       if (state === State.IDLE) counts.idleStacks += count;
     } else if (state === State.SYS || state === State.INTR) counts.empty += count;
   }
 
-  const kernelLeaves = [...byRoles.values()].reduce((sum, count) => sum + count, 0);
+  const kernelLeaves = [...byRoles.values()].reduce((sum, count) => sum + count, counts.withoutRole);
   const leavesIn = (role: number): number =>
     [...byRoles].reduce((sum, [held, count]) => (held & role ? sum + count : sum), 0);
   const isMostOf = (all: number, role: number): boolean => leavesIn(role) >= Math.max(LEAST_SAMPLES, (all + 1) / 2);

@@ -6,8 +6,8 @@ import type { FrameRules } from '../unwind/frame-rules';
 import type { StackEditor } from './stack-editor';
 
 export interface CodeFacts {
-  /** For each frame, a number that those of one function share; NONE without a name. */
-  functions: Int32Array;
+  /** A number that the frames of one function share; NONE without a name. */
+  functionOf(frame: number): number;
   /** POWER's call frame information at a frame's address, where its binary was supplied. */
   rulesAt(frame: number): FrameRules | null;
 }
@@ -25,7 +25,7 @@ export function isPowerPc({ host }: Profile): boolean {
 export function trueCallers(
   { stacks, frames }: Profile,
   stack: number,
-  { functions, rulesAt }: CodeFacts,
+  { functionOf, rulesAt }: CodeFacts,
   rewritten: Int32Array,
   editor: StackEditor,
 ): number | undefined {
@@ -44,7 +44,7 @@ export function trueCallers(
   const isAddress = (frame: number): boolean =>
     frame !== NONE && (frames.addressLow[frame] | frames.addressHigh[frame]) !== 0;
   const inOneFunction = (a: number, b: number): boolean =>
-    a === b || (functions[a] !== NONE && functions[a] === functions[b]);
+    a === b || (functionOf(a) !== NONE && functionOf(a) === functionOf(b));
   // Once a call has returned, the register points back into the function that made it.
   let keepsRegister = isAddress(register) && !inOneFunction(register, leaf);
   // The slot repeats the register once that is saved. Until then it can hold an earlier call of the same caller.

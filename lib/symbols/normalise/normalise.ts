@@ -2,9 +2,9 @@ import { picked } from '@/lib/base/columns';
 import type { Doubt } from '@/lib/profile/doubts';
 import { mapTables, type EventTables } from '@/lib/profile/event-kinds';
 import { withStacks } from '@/lib/profile/event-table';
-import { FrameFlag, NONE, Space, State, type Profile, type SampleTable } from '@/lib/profile/profile';
+import { FrameFlag, NONE, Space, State, STATE_NAMES, type Profile, type SampleTable } from '@/lib/profile/profile';
 import type { Repairs } from '@/lib/profile/report';
-import { habitsOf, type Leaves } from './collector-habits';
+import { habitsOf, UNUSUAL, type Leaves } from './collector-habits';
 import { Role } from './kernel-roles';
 import { isPowerPc, trueCallers, type CodeFacts } from './link-register';
 import { StackEditor } from './stack-editor';
@@ -29,6 +29,12 @@ export function normalise(profile: Profile, facts: FrameFacts): Normalised {
   return new Normaliser(profile, facts.roles, facts).run();
 }
 
+/** As `roles.some`, which is several times slower. */
+function hasAny(roles: Uint16Array, role: number): boolean {
+  for (let frame = 0; frame < roles.length; frame++) if (roles[frame] & role) return true;
+  return false;
+}
+
 /** What a stack holds besides the collector's timer. */
 interface UnderTimer {
   stack: number;
@@ -44,6 +50,8 @@ class Normaliser {
   private readonly rewritten: Int32Array | null;
   private readonly inInterrupt: Uint8Array | null;
   private readonly leaves: Leaves;
+  /** By stack, after an entry for NONE: the space of its leaf, or UNUSUAL if it may need a repair whatever the state. */
+  private readonly plainSpaces: Uint8Array;
   private readonly belowTimer = new Map<number, UnderTimer>();
 
   constructor(
@@ -56,6 +64,7 @@ class Normaliser {
     this.leaves = { roles: picked(roles, leafFrames), space: picked(profile.frames.space, leafFrames) };
     this.rewritten = this.rewriteStacks();
     this.inInterrupt = profile.stateRule === 'from-stack' ? this.findInterrupts() : null;
+    this.plainSpaces = this.findPlainSpaces();
   }
 
   run(): Normalised {
@@ -83,7 +92,7 @@ class Normaliser {
     const hasInlined = labels.some(({ inlined }) => inlined);
     // perf script has already chosen among them.
     const hasStaleCallers = this.profile.format === 'perf-data' && isPowerPc(this.profile);
-    if (!hasInlined && !hasStaleCallers && !roles.some((role) => role & Role.INTERRUPTS_CALLER)) return null;
+    if (!hasInlined && !hasStaleCallers && !hasAny(roles, Role.INTERRUPTS_CALLER)) return null;
     const rewritten = new Int32Array(stacks.length);
     for (let stack = 0; stack < stacks.length; stack++) {
       const frame = stacks.frame[stack];
@@ -131,6 +140,25 @@ class Normaliser {
     return inInterrupt;
   }
 
+  private findPlainSpaces(): Uint8Array {
+    const { rewritten, inInterrupt } = this;
+    const { roles, space } = this.leaves;
+    const plainSpaces = new Uint8Array(space.length + 1).fill(UNUSUAL);
+    for (let stack = 0; stack < space.length; stack++) {
+      const isChanged = (rewritten !== null && rewritten[stack] !== stack) || inInterrupt?.[stack] === 1;
+      if (roles[stack] === 0 && !isChanged) plainSpaces[stack - NONE] = space[stack];
+    }
+    return plainSpaces;
+  }
+
+  /** In a loop of its own, which is short enough for the processor to wait for many rows' stacks at once. */
+  private plainSpacesOf({ length, stack }: SampleTable): Uint8Array {
+    const { plainSpaces } = this;
+    const ofRow = new Uint8Array(length);
+    for (let row = 0; row < length; row++) ofRow[row] = plainSpaces[stack[row] - NONE];
+    return ofRow;
+  }
+
   private underTimer(timer: number): UnderTimer {
     let found = this.belowTimer.get(timer);
     if (!found) {
@@ -159,13 +187,18 @@ class Normaliser {
     // A sample's state can be trusted to have a side only where the collector logged it.
     const sidesMatter = stateRule === 'logged' || stateRule === 'from-stack';
     const spaceOf = (stack: number): number => (stack === NONE ? NONE : leaves.space[stack]);
-    const { ownRoles = 0, cutsLeaves = false } = isLinuxKi ? habitsOf(recorded, leaves) : {};
+    const plainSpaces = this.plainSpacesOf(recorded);
+    const { ownRoles = 0, cutsLeaves = false } = isLinuxKi ? habitsOf(recorded, leaves, plainSpaces) : {};
     const startsAtLinkRegister = isLinuxKi && isPowerPc(this.profile);
     const isKsoftirqd = threads.map(({ name }) => name.startsWith('ksoftirqd/'));
     const repairs = { timerFrames: 0, movedToUser: 0, lostLeaves: 0, putOffTicks: 0, cutLeaves: 0 };
+    // By state: the space in which a plain leaf needs no repair, or NONE where even that one gets a doubt.
+    const soundSpaces = new Int8Array(STATE_NAMES.length).fill(cutsLeaves ? NONE : Space.KERNEL);
+    soundSpaces[State.USER] = startsAtLinkRegister ? NONE : Space.USER;
     let { state: states, stack: settledStacks } = recorded;
 
     for (let row = 0; row < recorded.length; row++) {
+      if (plainSpaces[row] === soundSpaces[recorded.state[row]]) continue;
       const count = recorded.count ? recorded.count[row] : 1;
       let state = recorded.state[row];
       let stack = recorded.stack[row];
