@@ -1,5 +1,6 @@
 // Millions of samples share far fewer stacks. A bin is all the rows with one stack and one state, so that whatever
 // depends only on those two is worked out once for each bin, and not for each row.
+import { picked } from '@/lib/base/columns';
 import { TripleInterner } from '@/lib/base/triple-interner';
 import { NONE, type SampleTable } from '@/lib/profile/profile';
 import { STATE_COUNT } from './state-sums';
@@ -100,10 +101,18 @@ export function splitBins(bins: Bins, threadOfRow: Int32Array, groupOfThread: In
   const source = pairs.first.slice(0, pairs.count);
   return {
     length: pairs.count,
-    stack: source.map((bin) => bins.stack[bin]),
-    state: Uint8Array.from(source, (bin) => bins.state[bin]),
+    stack: picked(bins.stack, source),
+    state: picked(bins.state, source),
     ofRow,
     source,
     group: pairs.second.slice(0, pairs.count),
   };
+}
+
+/** The same bins, numbered as `order` lists them. Spoils the `ofRow` of `bins`. */
+export function reorderBins({ length, stack, state, ofRow }: Bins, order: Int32Array): Bins {
+  const newNumbers = new Int32Array(length);
+  for (let bin = 0; bin < length; bin++) newNumbers[order[bin]] = bin;
+  for (let row = 0; row < ofRow.length; row++) ofRow[row] = newNumbers[ofRow[row]];
+  return { length, stack: picked(stack, order), state: picked(state, order), ofRow };
 }

@@ -1,8 +1,10 @@
+import { picked } from '@/lib/base/columns';
 import { NONE } from '@/lib/profile/profile';
-import { splitBins, type Bins, type StackRows } from './bins';
+import { reorderBins, splitBins, type Bins, type StackRows } from './bins';
 import { hasKey } from './function-index';
 import type { IndexedReport } from './indexed-report';
 import { pathStep, pathSteps } from './keys';
+import { orderByKey } from './order-by-key';
 import { followPath, type FlameLabel, type Walker } from './prune';
 import type { Shape } from './shape';
 import { ROOT, TreeBuilder, type SlottedNodes } from './tree-builder';
@@ -117,9 +119,13 @@ export function underGroups(report: IndexedReport, table: StackRows, source: Cal
     }
   }
   const labels = groups.map(({ key, title }): FlameLabel => ({ kind, key, name: title }));
+  const nodes = builder.finish(nodeOfBin);
+  // In the order of their nodes, bins are weighed from front to back, which is several times as fast.
+  const order = orderByKey(nodes.nodeOfBin, nodes.length);
   return withSlots({
-    ...builder.finish(nodeOfBin),
-    bins,
+    ...nodes,
+    nodeOfBin: picked(nodes.nodeOfBin, order),
+    bins: reorderBins(bins, order),
     rootLabel,
     labelCount: rootLabel + 1 + groups.length,
     describe: (label) => labels[label - rootLabel - 1] ?? describe(label),

@@ -5,6 +5,7 @@ import { defaultEvent, NONE } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import type { CallTree } from './call-tree';
 import { indexed, IndexedReport } from './indexed-report';
+import { orderByKey } from './order-by-key';
 import { samplesOf } from './sample-index';
 import { PLAIN_SHAPE } from './shape';
 import { INDEX_VERSION, type StoredIndex } from './stack-index';
@@ -80,11 +81,5 @@ function stacksInTreeOrder(report: IndexedReport): Int32Array {
   for (let stack = length - 1; stack >= 0; stack--) {
     if (parent[stack] !== NONE && nodeOf[stack] !== notInTree) nodeOf[parent[stack]] = tree.parent[nodeOf[stack]];
   }
-  // A counting sort by node.
-  const nextFree = new Int32Array(notInTree + 2);
-  for (const node of nodeOf) nextFree[node + 1]++;
-  for (let node = 1; node <= notInTree; node++) nextFree[node] += nextFree[node - 1];
-  const order = new Int32Array(length);
-  for (let stack = 0; stack < length; stack++) order[nextFree[nodeOf[stack]]++] = stack;
-  return order;
+  return orderByKey(nodeOf, notInTree + 1);
 }
