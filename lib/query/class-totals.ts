@@ -4,7 +4,7 @@ import { functionOfLabel, type CallTree } from './call-tree';
 import { Remembering } from './remembering';
 import { BIT_COUNTS, STATE_COUNT } from './state-sums';
 import { ROOT } from './tree-builder';
-import type { WeighedTree } from './weighed-tree';
+import { markLabels, type WeighedTree } from './weighed-tree';
 
 /**
  * Threes of numbers, for each outermost node of a class and each state below it: the entry of the totals, and the two
@@ -22,6 +22,30 @@ export function totalByClass(
   const spans = ofTree.rememberFor(classOfFunction, '', () => findSpans(tree, classOfFunction, classCount));
   const totals = new Float64Array(classCount * STATE_COUNT);
   for (let at = 0; at < spans.length; at += 3) totals[spans[at]] += running[spans[at + 2]] - running[spans[at + 1]];
+  return totals;
+}
+
+/** By function and state, for the marked functions alone. For a few of them it is less work than `totalByClass`. */
+export function totalByFunction(
+  { tree, running }: WeighedTree,
+  marks: Uint8Array,
+  functionCount: number,
+): Float64Array {
+  const { length, label, end, slot } = tree;
+  const markedLabels = markLabels(tree, marks);
+  const countedUntil = new Int32Array(functionCount);
+  const totals = new Float64Array(functionCount * STATE_COUNT);
+  for (let node = ROOT; node < length; node++) {
+    if (!markedLabels[label[node]]) continue;
+    const func = functionOfLabel(label[node]);
+    if (node < countedUntil[func]) continue;
+    countedUntil[func] = end[node];
+    const before = slot[node] * STATE_COUNT;
+    const after = slot[end[node]] * STATE_COUNT;
+    for (let state = 0; state < STATE_COUNT; state++) {
+      totals[func * STATE_COUNT + state] += running[after + state] - running[before + state];
+    }
+  }
   return totals;
 }
 

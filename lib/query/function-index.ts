@@ -68,7 +68,10 @@ export class FunctionIndex {
 
   /** A flag for each function. */
   mark(test: (info: FunctionInfo) => boolean): Uint8Array {
-    return new Uint8Array(this.infos.length).map((_, func) => Number(test(this.infos[func])));
+    const { infos } = this;
+    const marks = new Uint8Array(infos.length);
+    for (let func = 0; func < infos.length; func++) if (test(infos[func])) marks[func] = 1;
+    return marks;
   }
 }
 

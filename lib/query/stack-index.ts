@@ -53,7 +53,10 @@ function binsOf({ report, table }: StackIndex): Bins {
 }
 
 function leavesOf({ report: { profile, names }, bins }: StackIndex): Int32Array {
-  return bins.stack.map((stack) => (stack === NONE ? NONE : names.frames.func[profile.stacks.frame[stack]]));
+  const [{ stack }, { frame }, { func }] = [bins, profile.stacks, names.frames];
+  const leaves = new Int32Array(stack.length);
+  for (let bin = 0; bin < stack.length; bin++) leaves[bin] = stack[bin] === NONE ? NONE : func[frame[stack[bin]]];
+  return leaves;
 }
 
 function plainTree({ report, bins, stored }: StackIndex): CallTree {

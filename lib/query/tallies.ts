@@ -119,16 +119,24 @@ export function byKey({ tracks, values }: TalliedRows, keys: Int32Array, size: n
   }
   // A million counts of one byte fit in the processor's cache, and a million sums do not.
   const counts = new Uint8Array(size);
-  for (const { rows } of tracks) countByKey(rows, keys, counts, sums);
+  for (const { rows, isConsecutive } of tracks) {
+    if (isConsecutive) countKeys(keys.subarray(rows[0], rows[0] + rows.length), counts, sums);
+    else countKeysOfRows(rows, keys, counts, sums);
+  }
   for (let key = 0; key < size; key++) sums[key] += counts[key];
   return sums;
 }
 
-function countByKey(rows: Int32Array, keys: Int32Array, counts: Uint8Array, overflow: Float64Array): void {
+/** A count that reaches this is stored in its byte as 0. */
+const BYTE_VALUES = 256;
+
+function countKeys(keys: Int32Array, counts: Uint8Array, overflow: Float64Array): void {
+  for (let at = 0; at < keys.length; at++) if (++counts[keys[at]] === BYTE_VALUES) overflow[keys[at]] += BYTE_VALUES;
+}
+
+function countKeysOfRows(rows: Int32Array, keys: Int32Array, counts: Uint8Array, overflow: Float64Array): void {
   for (let at = 0; at < rows.length; at++) {
     const key = keys[rows[at]];
-    // One more takes the byte back to 0.
-    if (counts[key] === 255) overflow[key] += 256;
-    counts[key]++;
+    if (++counts[key] === BYTE_VALUES) overflow[key] += BYTE_VALUES;
   }
 }

@@ -11,6 +11,8 @@ export interface Track {
   /** 0 where the format has no CPUs. */
   cpu: number;
   rows: Int32Array;
+  /** Each row follows the one before it in the table, as in a report that was stored in query order. */
+  isConsecutive: boolean;
 }
 
 /** Every row of a table, by a counting sort on its state and CPU. */
@@ -29,11 +31,18 @@ export function findTracks({ table }: { table: SampleTable }): Track[] {
       state: Math.floor(key / CPU_NUMBERS),
       cpu: key % CPU_NUMBERS,
       rows: rows.subarray(start, start + counts[key]),
+      isConsecutive: false,
     });
   }
   for (let row = 0; row < length; row++) rows[nextFree[keyOf(row)]++] = row;
   if (timeNs) for (const track of tracks) sortRows(track.rows, timeNs);
+  for (const track of tracks) track.isConsecutive = areConsecutive(track.rows);
   return tracks;
+}
+
+function areConsecutive(rows: Int32Array): boolean {
+  for (let at = 1; at < rows.length; at++) if (rows[at] !== rows[at - 1] + 1) return false;
+  return true;
 }
 
 export function rowCountOf(tracks: Track[]): number {
@@ -46,7 +55,7 @@ export function keepRows(tracks: Track[], column: Int32Array, marks: Uint8Array)
   return tracks.flatMap((track) => {
     const count = copyMarked(track.rows, column, marks, kept);
     if (count === 0) return [];
-    return count === track.rows.length ? track : { ...track, rows: kept.slice(0, count) };
+    return count === track.rows.length ? track : { ...track, rows: kept.slice(0, count), isConsecutive: false };
   });
 }
 
@@ -58,6 +67,10 @@ function copyMarked(rows: Int32Array, column: Int32Array, marks: Uint8Array, kep
     count += marks[column[rows[at]]];
   }
   return count;
+}
+
+function partOf({ state, cpu, rows, isConsecutive }: Track, start: number, end: number): Track {
+  return { state, cpu, rows: rows.subarray(start, end), isConsecutive };
 }
 
 /** Splits tracks into what passes the filter's states, CPUs and time, and the rest. */
@@ -75,12 +88,11 @@ export function cutTracks(
     if ((cpus && !cpus[track.cpu]) || (states && !states[track.state])) dropped.push(track);
     else if (!isTimed) kept.push(track);
     else {
-      const [first, end] = [fromNs, toNs].map((limit) =>
-        firstNotBefore(rows.length, (at) => timeNs![rows[at]] < limit),
-      );
-      if (first < end) kept.push({ ...track, rows: rows.subarray(first, end) });
-      if (first > 0) dropped.push({ ...track, rows: rows.subarray(0, first) });
-      if (end < rows.length) dropped.push({ ...track, rows: rows.subarray(end) });
+      const first = firstNotBefore(rows.length, (at) => timeNs![rows[at]] < fromNs);
+      const end = firstNotBefore(rows.length, (at) => timeNs![rows[at]] < toNs);
+      if (first < end) kept.push(partOf(track, first, end));
+      if (first > 0) dropped.push(partOf(track, 0, first));
+      if (end < rows.length) dropped.push(partOf(track, end, rows.length));
     }
   }
   return { kept, dropped };

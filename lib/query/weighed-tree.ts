@@ -127,7 +127,7 @@ function fillRunningSums(running: Float64Array, tree: CallTree, values: Float64A
   const { slot, nodeOfBin } = tree;
   const { state } = tree.bins;
   for (let bin = 0; bin < state.length; bin++) {
-    if (nodeOfBin[bin] === NONE || state[bin] >= shownStates) continue;
+    if (values[bin] === 0 || nodeOfBin[bin] === NONE || state[bin] >= shownStates) continue;
     running[(slot[nodeOfBin[bin]] + 1) * STATE_COUNT + state[bin]] += values[bin];
   }
   for (let at = STATE_COUNT; at < running.length; at++) running[at] += running[at - STATE_COUNT];

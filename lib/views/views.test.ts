@@ -43,6 +43,11 @@ const OTHER_VIEWS = [
 const CPU_VIEWS = Object.keys(views).filter((name) => !OTHER_VIEWS.includes(name));
 const pick = (rows: any[], ...fields: string[]) => rows.map((row) => fields.map((field) => row[field]));
 
+test.each(['', 'idle=1', 'pid=1', 'from=1'])('the top functions under "%s" are the first of the table', (filter) => {
+  const withSelf = view('functions', filter).rows.filter(({ self }) => self > 0);
+  expect(view('overview', filter).topFunctions).toEqual(withSelf);
+});
+
 test('overview', () => {
   const overview = view('overview');
   expect(overview).toMatchObject({

@@ -1,7 +1,7 @@
-import { allRows } from '@/lib/base/columns';
+import { allRows, rowsWhere } from '@/lib/base/columns';
 import { append } from '@/lib/base/lists';
 import { NONE, SPACE_NAMES } from '@/lib/profile/profile';
-import { totalByClass } from '@/lib/query/class-totals';
+import { totalByClass, totalByFunction } from '@/lib/query/class-totals';
 import { UNKNOWN_BUCKETS, type FunctionInfo } from '@/lib/query/function-index';
 import { IndexedReport } from '@/lib/query/indexed-report';
 import type { SampleIndex } from '@/lib/query/sample-index';
@@ -16,6 +16,8 @@ interface Subjects {
   functionCount: number;
   /** For each function: the index of its space's UNKNOWN among the buckets, or NONE if it has a name. */
   bucketOf: Int32Array;
+  /** The functions that have a name. */
+  named: Int32Array;
   /** The frames without a name, as one function for each object and reason. Its sums include those of its `parts`. */
   unknown: number[];
   /** For each of those that has any: the functions of a stripped file that it is made of. */
@@ -33,6 +35,7 @@ export function subjectsOf({ report }: Selection): Subjects {
 function listSubjects({ functions: { infos, first, whole } }: IndexedReport): Subjects {
   const bucketOf = Int32Array.from(infos, ({ unknown, space }) => (unknown ? SPACE_NAMES.indexOf(space) : NONE));
   const itself = allRows(infos.length);
+  const named = rowsWhere(itself, (func) => bucketOf[func] === NONE);
   const unknown = [...itself.filter((func) => infos[func].unknown && !infos[func].code)];
   const parts = new Map<number, number[]>();
   for (const func of itself.filter((each) => !!infos[each].code && first[each] === each)) {
@@ -40,7 +43,7 @@ function listSubjects({ functions: { infos, first, whole } }: IndexedReport): Su
   }
   const wholeOf = whole.map((func) => (parts.has(func) ? func : NONE));
   const subjects = infos.concat(UNKNOWN_BUCKETS);
-  return { infos: subjects, functionCount: infos.length, bucketOf, unknown, parts, wholeOf, itself };
+  return { infos: subjects, functionCount: infos.length, bucketOf, named, unknown, parts, wholeOf, itself };
 }
 
 /** By subject and state. With `inlined`, a sample is of the innermost function that was inlined at its leaf. */
@@ -56,13 +59,17 @@ export function totalSums(selection: Selection, inlined = false): Float64Array {
 /** Each is by subject and state. */
 export type FunctionSums = Record<'self' | 'total' | 'selfSamples' | 'totalSamples', Float64Array>;
 
-export function sumsByState(selection: Selection, inlined: boolean): FunctionSums {
+/** With `only`, a flag for each function, the totals of the other functions are not worked out. */
+export function sumsByState(selection: Selection, inlined: boolean, only?: Uint8Array): FunctionSums {
   const counts = counted(selection);
+  const totalsOf = (rows: Selection): Float64Array =>
+    only ? sumTotals(rows, inlined, only) : totalSums(rows, inlined);
+  const total = totalsOf(selection);
   return {
     self: selfSums(selection, inlined),
-    total: totalSums(selection, inlined),
+    total,
     selfSamples: selfSums(counts, inlined),
-    totalSamples: totalSums(counts, inlined),
+    totalSamples: counts === selection ? total : totalsOf(counts),
   };
 }
 
@@ -71,12 +78,18 @@ export function sumsByState(selection: Selection, inlined: boolean): FunctionSum
  * each state it stands for other code, and has other remedies.
  */
 export function joinStates(selection: Selection, inlined: boolean): FunctionSums {
-  const { infos } = subjectsOf(selection);
-  const { self, total, selfSamples, totalSamples } = sumsByState(selection, inlined);
+  return joinStatesOf(sumsByState(selection, inlined), subjectsOf(selection).named);
+}
+
+/** For the listed functions alone. */
+export function joinStatesOf(
+  { self, total, selfSamples, totalSamples }: FunctionSums,
+  named: Int32Array,
+): FunctionSums {
   const join = (sums: Float64Array): Float64Array => {
     const joined = sums.slice();
-    for (let func = 0; func < infos.length; func++) {
-      if (infos[func].unknown) continue;
+    for (let index = 0; index < named.length; index++) {
+      const func = named[index];
       const first = func * STATE_COUNT;
       let main = first;
       for (let at = first; at < first + STATE_COUNT; at++) {
@@ -102,7 +115,8 @@ export function sumLeaves(selection: Selection, shownStates: number, inlined = f
   const sums = new Float64Array(selection.report.names.functions.length * STATE_COUNT);
   const { state } = bins;
   for (let bin = 0; bin < values.length; bin++) {
-    if (state[bin] < shownStates && leaves[bin] !== NONE) sums[leaves[bin] * STATE_COUNT + state[bin]] += values[bin];
+    if (values[bin] === 0 || state[bin] >= shownStates || leaves[bin] === NONE) continue;
+    sums[leaves[bin] * STATE_COUNT + state[bin]] += values[bin];
   }
   return sums;
 }
@@ -131,17 +145,18 @@ function sumSelves(selection: Selection, inlined: boolean): Float64Array {
     for (let state = 0; state < STATE_COUNT; state++) {
       const value = byLeaf[func * STATE_COUNT + state];
       sums[first[func] * STATE_COUNT + state] += value;
+      if (bucketOf[func] === NONE) continue;
       if (infos[func].code) sums[whole[func] * STATE_COUNT + state] += value;
-      if (bucketOf[func] !== NONE) sums[(functionCount + bucketOf[func]) * STATE_COUNT + state] += value;
+      sums[(functionCount + bucketOf[func]) * STATE_COUNT + state] += value;
     }
   }
   return sums;
 }
 
-function sumTotals(selection: Selection, inlined: boolean): Float64Array {
+function sumTotals(selection: Selection, inlined: boolean, only?: Uint8Array): Float64Array {
   const { infos, functionCount, bucketOf, parts, wholeOf, itself } = subjectsOf(selection);
   const weighed = weighTree(selection, { ...PLAIN_SHAPE, inlined });
-  const sums = totalByClass(weighed, itself, infos.length);
+  const sums = only ? totalByFunction(weighed, only, infos.length) : totalByClass(weighed, itself, infos.length);
   sums.set(totalByClass(weighed, bucketOf, UNKNOWN_BUCKETS.length), functionCount * STATE_COUNT);
   if (parts.size === 0) return sums;
   const ofWholes = totalByClass(weighed, wholeOf, functionCount);

@@ -1,12 +1,21 @@
+import { allRows } from '@/lib/base/columns';
 import { NONE, STATE_NAMES, type StateName } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import { displayName, type FunctionInfo } from '@/lib/query/function-index';
 import { arrange, largest, PAGE_PARAMETERS, pageOf, USUAL_PAGE, type SortedTable } from '@/lib/query/paging';
 import { SWITCH } from '@/lib/query/parameters';
 import { counted, measureOf, select, type Selection } from '@/lib/query/selection';
-import { STATE_COUNT } from '@/lib/query/state-sums';
+import { STATE_COUNT, sumStates } from '@/lib/query/state-sums';
 import { declareView } from '../view';
-import { joinStates, markInlined, selfSums, subjectsOf, sumsByState, type FunctionSums } from './function-sums';
+import {
+  joinStates,
+  joinStatesOf,
+  markInlined,
+  selfSums,
+  subjectsOf,
+  sumsByState,
+  type FunctionSums,
+} from './function-sums';
 
 export interface StatePart {
   state: StateName;
@@ -63,23 +72,30 @@ class FunctionTable implements SortedTable<number> {
   constructor(
     private readonly selection: Selection,
     { inlined = false, byState = false }: RowOptions = {},
+    /** The only named functions whose rows will be asked for. */
+    only?: Int32Array,
   ) {
     this.infos = subjectsOf(selection).infos;
-    this.sumsByState = sumsByState(selection, inlined);
-    this.sums = byState ? this.sumsByState : selection.remember(joinStates, inlined);
+    this.sumsByState = sumsByState(selection, inlined, only && markWithUnknown(selection, only));
+    if (byState) this.sums = this.sumsByState;
+    else this.sums = only ? joinStatesOf(this.sumsByState, only) : selection.remember(joinStates, inlined);
     this.inlined = inlined ? selection.report.remember(markInlined) : null;
   }
 
   /** Those that have a sum, apart from single reasons, which belong inside their UNKNOWN. */
-  entries(column: keyof FunctionSums = 'totalSamples'): number[] {
+  entries(): number[] {
     const { bucketOf } = subjectsOf(this.selection);
-    const sums = this.sums[column];
+    const sums = this.sums.totalSamples;
     const entries: number[] = [];
     for (let entry = 0; entry < sums.length; entry++) {
       const subject = Math.floor(entry / STATE_COUNT);
       if (sums[entry] > 0 && (subject >= bucketOf.length || bucketOf[subject] === NONE)) entries.push(entry);
     }
     return entries;
+  }
+
+  selfOf(entry: number): number {
+    return this.sums.self[entry];
   }
 
   texts(entry: number): (string | null)[] {
@@ -153,6 +169,15 @@ class FunctionTable implements SortedTable<number> {
   }
 }
 
+/** A flag for each function that is listed or has no name, since an UNKNOWN row shows what it is made of. */
+function markWithUnknown(selection: Selection, listed: Int32Array): Uint8Array {
+  const { bucketOf } = subjectsOf(selection);
+  const marks = new Uint8Array(bucketOf.length);
+  for (let func = 0; func < marks.length; func++) if (bucketOf[func] !== NONE) marks[func] = 1;
+  for (const func of listed) marks[func] = 1;
+  return marks;
+}
+
 /** A row for each state and function of a stripped file, the hottest first. They are parts of the UNKNOWN rows. */
 export function unnamedCodeRows(selection: Selection): FunctionRow[] {
   const { parts } = subjectsOf(selection);
@@ -183,11 +208,17 @@ export function functionRows(selection: Selection, options: RowOptions = {}, que
   return arrange(table.entries(), query, table).map((entry) => table.rowOf(entry));
 }
 
-/** The rows with the largest self values. */
+/** The rows with the largest self values. Only their totals are worked out. */
 export function topFunctions(selection: Selection, count: number): FunctionRow[] {
-  const table = new FunctionTable(selection);
-  const { self } = selection.remember(joinStates, false);
-  return largest(table.entries('self'), count, (entry) => self[entry]).map((entry) => table.rowOf(entry));
+  const { infos, functionCount, named } = subjectsOf(selection);
+  const self = selfSums(selection);
+  const hottest = Int32Array.from(largest(named, count, (func) => sumStates(self, func))).sort();
+  const table = new FunctionTable(selection, {}, hottest);
+  const buckets = allRows(infos.length - functionCount).map((bucket) => functionCount + bucket);
+  const entries = [...hottest, ...buckets].flatMap((subject) =>
+    STATE_NAMES.map((_, state) => subject * STATE_COUNT + state),
+  );
+  return largest(entries, count, (entry) => table.selfOf(entry)).map((entry) => table.rowOf(entry));
 }
 
 interface UnknownLeaves {

@@ -1,7 +1,8 @@
 import { Losses } from '@/lib/profile/losses';
-import type { StateName } from '@/lib/profile/profile';
+import { NONE, type StateName } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import { markCpus } from '@/lib/query/filter-marks';
+import type { IndexedReport } from '@/lib/query/indexed-report';
 import type { Cpu } from '@/lib/query/sample-index';
 import { counted, measureOf, select, type Measure, type Selection } from '@/lib/query/selection';
 import { stateValues, sumOf, sumStates, type StateValues } from '@/lib/query/state-sums';
@@ -92,7 +93,13 @@ export function cpuRows(selection: Selection): CpuRow[] {
     lost.missingNsOn(cpu) > (durationNs ?? 0) * MOST_MISSING_SHARE || (sampled !== null && !sampled.has(cpu));
   return index.cpus
     .filter(({ cpu }) => !wanted || wanted[cpu])
-    .map((row) => ({ ...row, ...stateValues(sums, row.cpu), ...(isUnrecorded(row.cpu) && { isUnrecorded: true }) }));
+    .map(({ cpu, node }) => {
+      // Field by field, since spreading is ten times slower.
+      const { USER, SYS, INTR, IDLE } = stateValues(sums, cpu);
+      const row: CpuRow = { cpu, node, USER, SYS, INTR, IDLE };
+      if (isUnrecorded(cpu)) row.isUnrecorded = true;
+      return row;
+    });
 }
 
 function unknownByState(leaves: Pick<ReasonShare, 'state' | 'value'>[]): StateValues {
@@ -101,15 +108,21 @@ function unknownByState(leaves: Pick<ReasonShare, 'state' | 'value'>[]): StateVa
   return unknown;
 }
 
+function markUnverified({ functions }: IndexedReport): Uint8Array {
+  return functions.mark(({ unverified }) => unverified);
+}
+
 export function namingOf(selection: Selection): Overview['naming'] {
-  const { infos, functionCount } = subjectsOf(selection);
+  const { bucketOf } = subjectsOf(selection);
   const self = selfSums(selection);
+  const isUnverified = selection.report.remember(markUnverified);
   const leaves = unknownLeaves(selection);
   const naming = { named: 0, unverified: 0, unknown: unknownByState(leaves) };
-  for (let func = 0; func < functionCount; func++) {
-    if (infos[func].unknown) continue;
-    naming.named += sumStates(self, func);
-    if (infos[func].unverified) naming.unverified += sumStates(self, func);
+  for (let func = 0; func < bucketOf.length; func++) {
+    if (bucketOf[func] !== NONE) continue;
+    const value = sumStates(self, func);
+    naming.named += value;
+    if (isUnverified[func]) naming.unverified += value;
   }
   const reasons = new Map<string, ReasonShare>();
   for (const { state, reason, object, remedy, value } of leaves) {
