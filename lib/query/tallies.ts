@@ -109,19 +109,22 @@ function namingKeyOf({ report, table: { thread, state }, bins, leaves }: SampleI
 export function byKey({ tracks, values }: TalliedRows, keys: Int32Array, size: number): Float64Array {
   const sums = new Float64Array(size);
   // All the rows are quicker to read front to back, since tracks interleave.
-  if (rowCountOf(tracks) === keys.length) {
-    for (let row = 0; row < keys.length; row++) sums[keys[row]] += values ? values[row] : 1;
-    return sums;
-  }
+  const isWhole = rowCountOf(tracks) === keys.length;
   if (values) {
-    for (const { rows } of tracks) for (let at = 0; at < rows.length; at++) sums[keys[rows[at]]] += values[rows[at]];
+    if (isWhole) for (let row = 0; row < keys.length; row++) sums[keys[row]] += values[row];
+    else {
+      for (const { rows } of tracks) for (let at = 0; at < rows.length; at++) sums[keys[rows[at]]] += values[rows[at]];
+    }
     return sums;
   }
   // A million counts of one byte fit in the processor's cache, and a million sums do not.
   const counts = new Uint8Array(size);
-  for (const { rows, isConsecutive } of tracks) {
-    if (isConsecutive) countKeys(keys.subarray(rows[0], rows[0] + rows.length), counts, sums);
-    else countKeysOfRows(rows, keys, counts, sums);
+  if (isWhole) countKeys(keys, counts, sums);
+  else {
+    for (const { rows, isConsecutive } of tracks) {
+      if (isConsecutive) countKeys(keys.subarray(rows[0], rows[0] + rows.length), counts, sums);
+      else countKeysOfRows(rows, keys, counts, sums);
+    }
   }
   for (let key = 0; key < size; key++) sums[key] += counts[key];
   return sums;
