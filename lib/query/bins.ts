@@ -63,7 +63,7 @@ function binsOfRows({ length, stack, state }: StackRows, occurs: Int32Array, bin
   const ofRow = new Int32Array(length);
   for (let row = 0; row < length; row++) {
     const pair = pairOf(stack[row], state[row]);
-    const lowerBits = bitOf(pair) - 1;
+    const lowerBits = ~(-1 << (pair % WORD_BITS));
     ofRow[row] = binsBeforeWord[wordOf(pair)] + countBits(occurs[wordOf(pair)] & lowerBits);
   }
   return ofRow;
@@ -74,7 +74,7 @@ function wordOf(pair: number): number {
 }
 
 function bitOf(pair: number): number {
-  return 1 << (pair & (WORD_BITS - 1));
+  return 1 << (pair % WORD_BITS);
 }
 
 /** Sums the bits in twos, then in fours, then in bytes; the product adds the bytes up in the top one. */
