@@ -59,14 +59,27 @@ export function allRows(length: number): Int32Array {
 }
 
 /** As `rows.filter(test)`, which is several times slower because it collects on the heap. Spoils `rows`. */
-export function keepRows(rows: Int32Array, test: (row: number) => boolean): Int32Array {
+export function rowsWhere(rows: Int32Array, test: (row: number) => boolean): Int32Array {
   let count = 0;
   for (let at = 0; at < rows.length; at++) if (test(rows[at])) rows[count++] = rows[at];
   return rows.subarray(0, count);
 }
 
-export function rowsWhere(rows: Int32Array, test: (row: number) => boolean): Int32Array {
-  return keepRows(rows.slice(), test);
+/** The rows whose entry in `column` is not negative, and has a 1 in `marks`. They are written over `room`, or else over `rows`. */
+export function markedRows(
+  rows: Int32Array,
+  column: Int32Array | Int16Array | Uint16Array,
+  marks: Uint8Array,
+  room = rows,
+): Int32Array {
+  let count = 0;
+  for (let at = 0; at < rows.length; at++) {
+    const row = rows[at];
+    // Every row is written, and only a marked one is counted. An `if` would be guessed wrong half the time.
+    room[count] = row;
+    count += column[row] < 0 ? 0 : marks[column[row]];
+  }
+  return room.subarray(0, count);
 }
 
 const SLICE_ROWS = 1024;

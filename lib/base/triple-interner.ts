@@ -62,11 +62,6 @@ export class TripleInterner {
     this.prefetched = read;
   }
 
-  /** Whether the triple has this number. */
-  isAt(index: number, a: number, b: number, c: number): boolean {
-    return this.first[index] === (a | 0) && this.second[index] === (b | 0) && this.third[index] === (c | 0);
-  }
-
   private grow(): void {
     const capacity = this.count * 2;
     const first = (this.first = grown(this.first, capacity));

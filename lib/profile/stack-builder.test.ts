@@ -4,14 +4,13 @@ import { framesOfStack, NONE, Space } from './profile';
 import { SampleBuilder } from './sample-builder';
 import { StackBuilder } from './stack-builder';
 
-test('equal paths are one stack and others are not, by either way of adding them', () => {
+test('equal paths are one stack and others are not', () => {
   const paths = fc.array(fc.array(fc.nat(3), { minLength: 1, maxLength: 8 }), { maxLength: 900, size: 'max' });
   const property = fc.property(paths, (all) => {
     const builder = new StackBuilder();
     const context = builder.context(Space.USER, 0, NONE);
-    const inOneStep = (parent: number, address: number) => builder.stackAt(parent, address, 0, context);
-    const inTwo = (parent: number, address: number) => builder.stack(parent, builder.frame(address, 0, context));
-    const leaves = all.map((path, at) => path.reduce(at % 2 ? inOneStep : inTwo, NONE));
+    const call = (parent: number, address: number) => builder.stack(parent, builder.frame(address, 0, context));
+    const leaves = all.map((path) => path.reduce(call, NONE));
     const { stacks, frames } = builder.finish();
     const pathOf = (stack: number) => framesOfStack(stacks, stack).map((frame) => frames.addressLow[frame]);
     expect(leaves.map((leaf) => pathOf(leaf).reverse())).toEqual(all);

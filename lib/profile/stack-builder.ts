@@ -59,14 +59,6 @@ export class StackBuilder {
     return this.stacks.intern(parent, frame);
   }
 
-  /** The same for a frame that is not interned yet, and quicker than both steps. */
-  stackAt(parent: number, addressLow: number, addressHigh: number, context: number): number {
-    const { stacks, frames } = this;
-    const next = stacks.frameAfter(parent);
-    if (next !== NONE && frames.isAt(next, addressLow, addressHigh, context)) return parent + 1;
-    return stacks.intern(parent, frames.intern(addressLow, addressHigh, context));
-  }
-
   finish(): StackTables {
     return { stacks: this.stacks.table(), frames: this.frameTable(), labels: this.labels };
   }

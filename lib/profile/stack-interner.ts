@@ -13,14 +13,9 @@ export class StackInterner {
   /** The stacks that do not follow their parents, by parent and frame. */
   private readonly branches = new PairMap();
 
-  /** The frame of the stack numbered `parent + 1`, or NONE if that has another parent. */
-  frameAfter(parent: number): number {
-    return parent + 1 < this.count && this.parents[parent + 1] === parent ? this.frames[parent + 1] : NONE;
-  }
-
   intern(parent: number, frame: number): number {
     if (parent + 1 === this.count) return this.add(parent, frame);
-    if (this.frameAfter(parent) === frame) return parent + 1;
+    if (this.parents[parent + 1] === parent && this.frames[parent + 1] === frame) return parent + 1;
     return this.branches.get(parent, frame) ?? this.branches.add(parent, frame, this.add(parent, frame));
   }
 

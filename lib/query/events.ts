@@ -1,4 +1,4 @@
-import { grown, keepRows, roomAbove } from '@/lib/base/columns';
+import { grown, markedRows, roomAbove, rowsWhere } from '@/lib/base/columns';
 import { firstNotBefore } from '@/lib/base/sorted';
 import type { EventTable } from '@/lib/profile/event-table';
 import { NONE, type Profile } from '@/lib/profile/profile';
@@ -53,30 +53,14 @@ export function* batchesBegunIn(profile: Profile, events: Events, filter: Filter
   const rows = new Int32Array(BATCH_ROWS);
   for (let row = first; row < end; row += BATCH_ROWS) {
     let batch = countFrom(row, rows.subarray(0, end - row));
-    if (threads) batch = keepMarked(batch, thread, threads);
-    yield cpus ? keepMarked(batch, cpu, cpus) : batch;
+    if (threads) batch = markedRows(batch, thread, threads);
+    yield cpus ? markedRows(batch, cpu, cpus) : batch;
   }
 }
 
 function countFrom(first: number, rows: Int32Array): Int32Array {
   for (let at = 0; at < rows.length; at++) rows[at] = first + at;
   return rows;
-}
-
-/** Keeps the rows whose entry in `column` has a 1 in `marks`. Spoils `rows`. */
-export function keepMarked(
-  rows: Int32Array,
-  column: Int32Array | Int16Array | Uint16Array,
-  marks: Uint8Array,
-): Int32Array {
-  let count = 0;
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    // Which rows pass cannot be predicted, so each is written, and only the count depends on it.
-    rows[count] = row;
-    count += column[row] < 0 ? 0 : marks[column[row]];
-  }
-  return rows.subarray(0, count);
 }
 
 /** The rows of all batches in one list. */
@@ -99,7 +83,7 @@ export function eventsBegunIn(
   test: (row: number) => boolean,
 ): Int32Array {
   function* passing(): Generator<Int32Array> {
-    for (const batch of batchesBegunIn(profile, events, filter)) yield keepRows(batch, test);
+    for (const batch of batchesBegunIn(profile, events, filter)) yield rowsWhere(batch, test);
   }
   return joinBatches(passing());
 }

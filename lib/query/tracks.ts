@@ -1,5 +1,6 @@
 // A track is the samples of one state on one CPU, in order of time. A filter by state or CPU picks whole tracks, and a
 // filter by time cuts their ends, so neither has to look at each row.
+import { markedRows } from '@/lib/base/columns';
 import { firstNotBefore, sortRows } from '@/lib/base/sorted';
 import type { SampleTable } from '@/lib/profile/profile';
 import type { Filter } from './filter';
@@ -51,22 +52,12 @@ export function rowCountOf(tracks: Track[]): number {
 
 /** The rows whose entry in `column` has a flag in `marks`. */
 export function keepRows(tracks: Track[], column: Int32Array, marks: Uint8Array): Track[] {
-  const kept = new Int32Array(tracks.reduce((most, { rows }) => Math.max(most, rows.length), 0));
+  const room = new Int32Array(tracks.reduce((most, { rows }) => Math.max(most, rows.length), 0));
   return tracks.flatMap((track) => {
-    const count = copyMarked(track.rows, column, marks, kept);
-    if (count === 0) return [];
-    return count === track.rows.length ? track : { ...track, rows: kept.slice(0, count), isConsecutive: false };
+    const kept = markedRows(track.rows, column, marks, room);
+    if (kept.length === 0) return [];
+    return kept.length === track.rows.length ? track : { ...track, rows: kept.slice(), isConsecutive: false };
   });
-}
-
-function copyMarked(rows: Int32Array, column: Int32Array, marks: Uint8Array, kept: Int32Array): number {
-  let count = 0;
-  for (let at = 0; at < rows.length; at++) {
-    // Every row is written, and only a marked one is counted. An `if` would be guessed wrong half the time.
-    kept[count] = rows[at];
-    count += marks[column[rows[at]]];
-  }
-  return count;
 }
 
 function partOf({ state, cpu, rows, isConsecutive }: Track, start: number, end: number): Track {

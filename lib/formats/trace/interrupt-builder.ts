@@ -1,4 +1,4 @@
-import { keepRows } from '@/lib/base/columns';
+import { rowsWhere } from '@/lib/base/columns';
 import { EVENT_KINDS, INTERRUPT_KINDS, InterruptKind, type InterruptEvents } from '@/lib/profile/event-kinds';
 import { EventBuilder } from '@/lib/profile/event-table';
 import type { Losses } from '@/lib/profile/losses';
@@ -51,6 +51,6 @@ export class InterruptBuilder {
     const { timeNs, durationNs, cpu } = this.builder.columns;
     const isWhole = (row: number): boolean =>
       durationNs[row] !== UNFINISHED && !losses.overlapsOn(cpu[row], timeNs[row], timeNs[row] + durationNs[row]);
-    return this.builder.inTimeOrder(startNs, (rows) => keepRows(rows, isWhole));
+    return this.builder.inTimeOrder(startNs, (rows) => rowsWhere(rows, isWhole));
   }
 }

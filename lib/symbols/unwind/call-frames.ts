@@ -9,9 +9,16 @@ const LONG_LENGTH = 0xffffffff;
 /** The high bits of a pointer's encoding say what it is relative to, and the low bits how it is stored. */
 const Encoding = { ABSOLUTE: 0, STORAGE: 0x0f, BASE: 0x70, FROM_FIELD: 0x10 } as const;
 
+/** A large program has tens of thousands of entries, so a program is cut out of its table only when it is asked for. */
+interface ListedEntry extends Omit<FrameEntry, 'program'> {
+  table: Uint8Array;
+  programAt: number;
+  programEnd: number;
+}
+
 /** A file's call frame information: for each instruction, how to find the caller's registers. */
 export class CallFrames {
-  private readonly entries: FrameEntry[] = [];
+  private readonly entries: ListedEntry[] = [];
   private readonly rules = new Map<number, FrameRules | null>();
 
   constructor(private readonly elf: ElfFile) {
@@ -41,7 +48,9 @@ export class CallFrames {
   entryAt(address: number): FrameEntry | undefined {
     const { entries } = this;
     const after = firstNotBefore(entries.length, (at) => entries[at].start <= address);
-    return after > 0 && address < entries[after - 1].end ? entries[after - 1] : undefined;
+    if (after === 0 || address >= entries[after - 1].end) return undefined;
+    const { start, end, common, table, programAt, programEnd } = entries[after - 1];
+    return { start, end, common, program: table.subarray(programAt, programEnd) };
   }
 
   private readWithoutSections(): void {
@@ -64,7 +73,7 @@ export class CallFrames {
     const { elf } = this;
     const isDebug = name === '.debug_frame';
     const commons = new Map<number, CommonEntry | undefined>();
-    const table = elf.cursor(bytes);
+    const [table, entry] = [elf.cursor(bytes), elf.cursor(bytes)];
     elf.tolerate(name, () => {
       while (!table.done) {
         const start = table.at;
@@ -72,7 +81,8 @@ export class CallFrames {
         if (shortLength === 0) return;
         const length = shortLength === LONG_LENGTH ? table.u64() : shortLength;
         const idAt = table.skip(length);
-        const entry = elf.cursor(bytes.subarray(0, table.at), idAt);
+        entry.at = idAt;
+        entry.end = table.at;
         const id = entry.unsigned(isDebug && shortLength === LONG_LENGTH ? 8 : 4);
         if (isDebug ? id >= LONG_LENGTH : id === 0) {
           commons.set(
@@ -87,8 +97,9 @@ export class CallFrames {
         const size = readPointer(entry, common.pointerEncoding & Encoding.STORAGE, address);
         if (common.hasAugmentation) entry.skip(entry.uleb());
         // The linker leaves entries of discarded functions at address 0.
-        if (first > 0 && size > 0)
-          this.entries.push({ start: first, end: first + size, common, program: entry.bytes.subarray(entry.at) });
+        if (first <= 0 || size <= 0) continue;
+        const { at: programAt, end: programEnd } = entry;
+        this.entries.push({ start: first, end: first + size, common, table: bytes, programAt, programEnd });
       }
     });
   }
@@ -112,7 +123,7 @@ function readCommon(entry: Cursor): CommonEntry {
     else if (letter === 'L') entry.skip(1);
     else if (letter === 'P') readPointer(entry, entry.u8() & Encoding.STORAGE, 0);
   }
-  const program = entry.bytes.subarray(programAt);
+  const program = entry.bytes.subarray(programAt, entry.end);
   return {
     codeFactor,
     dataFactor,

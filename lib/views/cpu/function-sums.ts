@@ -35,7 +35,7 @@ export function subjectsOf({ report }: Selection): Subjects {
 function listSubjects({ functions: { infos, first, whole } }: IndexedReport): Subjects {
   const bucketOf = Int32Array.from(infos, ({ unknown, space }) => (unknown ? SPACE_NAMES.indexOf(space) : NONE));
   const itself = allRows(infos.length);
-  const named = rowsWhere(itself, (func) => bucketOf[func] === NONE);
+  const named = rowsWhere(itself.slice(), (func) => bucketOf[func] === NONE);
   const unknown = [...itself.filter((func) => infos[func].unknown && !infos[func].code)];
   const parts = new Map<number, number[]>();
   for (const func of itself.filter((each) => !!infos[each].code && first[each] === each)) {

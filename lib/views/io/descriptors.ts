@@ -1,6 +1,6 @@
 // Files and sockets: the system calls on each, by process.
+import { markedRows } from '@/lib/base/columns';
 import { resourceLabel, UNNAMED_REASONS, type Resource, type Socket } from '@/lib/profile/resources';
-import { keepMarked } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
@@ -59,7 +59,7 @@ function trafficOf(report: IndexedReport, filter: Filter): [Resource, Traffic][]
     owners: processOfEachThread(profile),
   });
   const isDescriptor = Uint8Array.from(profile.resources, ({ kind }) => Number(kind !== 'lock'));
-  for (const rows of wholeCallBatches(report, filter)) tally.addWithTransfers(keepMarked(rows, column, isDescriptor));
+  for (const rows of wholeCallBatches(report, filter)) tally.addWithTransfers(markedRows(rows, column, isDescriptor));
   const all = tally.totals().map(({ subject, owner, totals }, group): [Resource, Traffic] => {
     const resource = profile.resources[subject];
     const identity = { task: processTask(profile, owner), label: resourceLabel(resource) };

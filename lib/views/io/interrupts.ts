@@ -1,4 +1,4 @@
-import { allRows, keepRows } from '@/lib/base/columns';
+import { allRows, rowsWhere } from '@/lib/base/columns';
 import { INTERRUPT_KINDS, InterruptKind, SOFT_INTERRUPTS, type InterruptKindName } from '@/lib/profile/event-kinds';
 import { eventsBegunIn, tracedRange } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
@@ -112,7 +112,7 @@ function tracedCpus({ profile: { tables } }: IndexedReport): number[] {
   for (const cpu of [tables.interrupts, tables.scheduler].flatMap((table) => table?.columns.cpu ?? [])) {
     for (let row = 0; row < cpu.length; row++) isSeen[cpu[row]] = 1;
   }
-  return Array.from(keepRows(allRows(CPU_NUMBERS), (cpu) => isSeen[cpu] === 1));
+  return Array.from(rowsWhere(allRows(CPU_NUMBERS), (cpu) => isSeen[cpu] === 1));
 }
 
 export const interruptsView = declareView({ parameters: PAGE_PARAMETERS, needs: ['interrupts'] }, (report, query) =>

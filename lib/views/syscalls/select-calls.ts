@@ -1,7 +1,8 @@
+import { markedRows } from '@/lib/base/columns';
 import { keepWholeCalls } from '@/lib/profile/calls';
 import { CallFlag, Seen } from '@/lib/profile/event-kinds';
 import { allSyscallNames, isOneOf } from '@/lib/profile/syscall-names';
-import { batchesBegunIn, eventsBegunIn, joinBatches, keepMarked } from '@/lib/query/events';
+import { batchesBegunIn, eventsBegunIn, joinBatches } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 
@@ -25,7 +26,7 @@ export function* wholeCallBatches(
   const calls = report.profile.tables.syscalls!;
   const isNamed = choice.names?.length ? isOneOf(report.remember(callNames), choice.names) : null;
   for (const batch of batchesBegunIn(report.profile, calls, filter)) {
-    const named = isNamed ? keepMarked(batch, calls.columns.number, isNamed) : batch;
+    const named = isNamed ? markedRows(batch, calls.columns.number, isNamed) : batch;
     yield keepWholeCalls(named, calls, choice.flags);
   }
 }

@@ -1,5 +1,5 @@
 // Calls one by one: the slowest, and those that had not returned when the trace ended.
-import { keepRows } from '@/lib/base/columns';
+import { rowsWhere } from '@/lib/base/columns';
 import { CallFlag, SchedulerKind, Seen } from '@/lib/profile/event-kinds';
 import type { NameMarks } from '@/lib/profile/marks';
 import { NONE } from '@/lib/profile/profile';
@@ -71,7 +71,7 @@ export function slowCalls(report: IndexedReport, filter: Filter, names: string[]
   const kept: number[] = [];
   let leastNs = -1;
   for (const batch of wholeCallBatches(report, filter, { names })) {
-    kept.push(...keepRows(batch, (row) => durationNs[row] > leastNs));
+    kept.push(...rowsWhere(batch, (row) => durationNs[row] > leastNs));
     if (kept.length < 2 * MOST_SLOW_CALLS) continue;
     kept.sort(slowestFirst).splice(MOST_SLOW_CALLS);
     leastNs = durationNs[kept.at(-1)!];
