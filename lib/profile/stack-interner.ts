@@ -1,6 +1,6 @@
 import { grown } from '@/lib/base/columns';
 import { PairMap } from '@/lib/base/pair-map';
-import { NONE, type StackTable } from './profile';
+import type { StackTable } from './profile';
 
 /**
  * Numbers distinct stacks 0, 1, 2… A new path adds several in a row, each the parent of the next. Those are found
