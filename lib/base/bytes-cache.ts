@@ -1,7 +1,5 @@
-/** A slot holds the two halves of a hash, and a number plus `BIAS`. That makes it 0 only where the slot is empty. */
-const SLOT_WORDS = 3;
-const BIAS = 2;
-const FIRST_SLOTS = 256;
+import { PairMap } from './pair-map';
+
 const STEP_BYTES = 8;
 
 function rotated(word: number, bits: number): number {
@@ -27,14 +25,15 @@ function padded(view: DataView, start: number, end: number): DataView {
  * for memory only once. When the cache is full it forgets everything, so that its memory does not grow with the input.
  */
 export class BytesNumbers {
-  count = 0;
-  /** Open addressing. At most half of the slots are in use. */
-  private slots = new Int32Array(FIRST_SLOTS * SLOT_WORDS);
-  private mask = FIRST_SLOTS - 1;
+  private readonly byHash = new PairMap();
   /** The hash of the bytes that were asked for last. */
   private readonly asked = new Int32Array(2);
 
   constructor(private readonly mostEntries: number) {}
+
+  get count(): number {
+    return this.byHash.count;
+  }
 
   /** The same bytes with another `context` are another entry. */
   get(view: DataView, start: number, end: number, context = 0): number | undefined {
@@ -54,13 +53,8 @@ export class BytesNumbers {
 
   /** Gives a number to the bytes that were asked for last, which had none. */
   set(number: number): number {
-    if (this.count === this.mostEntries) {
-      this.slots.fill(0);
-      this.count = 0;
-    }
-    if (++this.count * 2 > this.mask + 1) this.grow();
-    this.put(this.asked[0], this.asked[1], number + BIAS);
-    return number;
+    if (this.count === this.mostEntries) this.byHash.clear();
+    return this.byHash.add(this.asked[0], this.asked[1], number);
   }
 
   /** Each half of the hash takes one of a step's two words, and is then added to the other half. */
@@ -76,38 +70,12 @@ export class BytesNumbers {
       first = (rotated(first, 13) + second) | 0;
       second = (rotated(second, 17) + first) | 0;
     }
-    // The low bits of the first half choose the slot.
-    this.asked[0] = first ^ (second >>> 16);
+    this.asked[0] = first;
     this.asked[1] = second;
   }
 
   private stored(): number | undefined {
-    const stored = this.slots[this.find(this.asked[0], this.asked[1]) + 2];
-    return stored === 0 ? undefined : stored - BIAS;
-  }
-
-  /** Where the slot with this hash starts, or the empty one that it would take. */
-  private find(first: number, second: number): number {
-    const { slots, mask } = this;
-    for (let slot = first & mask; ; slot = (slot + 1) & mask) {
-      const at = slot * SLOT_WORDS;
-      if (slots[at + 2] === 0 || (slots[at] === first && slots[at + 1] === second)) return at;
-    }
-  }
-
-  private put(first: number, second: number, stored: number): void {
-    const at = this.find(first, second);
-    this.slots[at] = first;
-    this.slots[at + 1] = second;
-    this.slots[at + 2] = stored;
-  }
-
-  private grow(): void {
-    const old = this.slots;
-    this.slots = new Int32Array(old.length * 2);
-    this.mask = this.mask * 2 + 1;
-    for (let at = 0; at < old.length; at += SLOT_WORDS)
-      if (old[at + 2] !== 0) this.put(old[at], old[at + 1], old[at + 2]);
+    return this.byHash.get(this.asked[0], this.asked[1]);
   }
 }
 

@@ -10,7 +10,7 @@ const FIRST_SLOTS = 256;
 export class PairMap {
   /** What `prefetch` read. It is kept only so that the compiler cannot drop the reads. */
   prefetched = 0;
-  private count = 0;
+  count = 0;
   /** Open addressing. At most half of the slots are in use. */
   private slots = new Int32Array(FIRST_SLOTS * SLOT_WORDS);
   private mask = FIRST_SLOTS - 1;
@@ -25,6 +25,11 @@ export class PairMap {
     if (++this.count * 2 > this.mask + 1) this.grow();
     this.put(first, second, number + BIAS);
     return number;
+  }
+
+  clear(): void {
+    this.slots.fill(0);
+    this.count = 0;
   }
 
   /** Brings the slots of the first `count` pairs into the processor's cache. So short a loop waits for all at once. */
