@@ -119,6 +119,7 @@ function replaced(stacks: Column, replace: (stack: number) => number): Column {
 
 /** The table with every stack that it mentions replaced. */
 export function withStacks(table: EventTable, { fields }: EventKind, replace: (stack: number) => number): EventTable {
+  // A stored table can have a column that its kind does not declare.
   const columns = mapColumns(table.columns, (column, name) =>
     fields[name]?.holds === 'stack' ? replaced(column, replace) : column,
   );

@@ -158,7 +158,7 @@ export class CallBuilder {
         error[entry] = error[row];
         if (resource[row] !== NONE) resource[entry] = resource[row];
         if (registers[row] !== NONE) this.setWideResult(entry, this.registers.values[registers[row] + ARGUMENT_COUNT]);
-      } else if (seen[row] !== Seen.EXIT || number[row] !== NO_NUMBER) {
+      } else if (number[row] !== NO_NUMBER) {
         openEntries[caller] = seen[row] === Seen.ENTRY ? row : NONE;
         rows[count++] = row;
       }

@@ -1,5 +1,5 @@
 import { Losses } from '@/lib/profile/losses';
-import { NONE, type StateName } from '@/lib/profile/profile';
+import type { StateName } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import { markCpus } from '@/lib/query/filter-marks';
 import type { IndexedReport } from '@/lib/query/indexed-report';
@@ -113,13 +113,12 @@ function markUnverified({ functions }: IndexedReport): Uint8Array {
 }
 
 export function namingOf(selection: Selection): Overview['naming'] {
-  const { bucketOf } = subjectsOf(selection);
+  const { named } = subjectsOf(selection);
   const self = selfSums(selection);
   const isUnverified = selection.report.remember(markUnverified);
   const leaves = unknownLeaves(selection);
   const naming = { named: 0, unverified: 0, unknown: unknownByState(leaves) };
-  for (let func = 0; func < bucketOf.length; func++) {
-    if (bucketOf[func] !== NONE) continue;
+  for (const func of named) {
     const value = sumStates(self, func);
     naming.named += value;
     if (isUnverified[func]) naming.unverified += value;

@@ -4,7 +4,7 @@ import { TripleInterner } from '@/lib/base/triple-interner';
 import { errnoName } from '@/lib/profile/errno-names';
 import { CallFlag, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
-import { Sums } from '../sums';
+import { sumBy, Sums } from '../sums';
 
 export interface Failures {
   errors: number;
@@ -124,7 +124,7 @@ export class CallTally {
       const failures = failuresByGroup.get(group) ?? [];
       const totals = {
         calls: calls[group],
-        errors: failures.reduce((errors, { value }) => errors + value, 0),
+        errors: sumBy(failures, ({ value }) => value),
         errnos: failures.map(({ second: errno, value }) => ({ name: errnoName(errno), count: value })),
         seconds: ns[group] / 1e9,
         maxSeconds: longestNs[group] / 1e9,

@@ -59,6 +59,7 @@ export function findCallWaits({ profile }: IndexedReport, withFlags: number = 0)
   /** Ends the thread's time asleep or in a run queue. `wakeup` is the event that does so, if it is one. */
   const settle = (thread: number, nowNs: number, wakeup: number): void => {
     const since = offSince[thread];
+    if (since === NONE) return;
     const wait = latestWait[thread];
     offSince[thread] = wakeup;
     const { columns } = waits;
@@ -81,9 +82,9 @@ export function findCallWaits({ profile }: IndexedReport, withFlags: number = 0)
       if (since !== NONE && isSleep(events.kind[since])) settle(target, nowNs, event);
       continue;
     }
-    if (target !== NONE && offSince[target] !== NONE) settle(target, nowNs, NONE);
+    if (target !== NONE) settle(target, nowNs, NONE);
     if (thread === NONE) continue;
-    if (offSince[thread] !== NONE) settle(thread, nowNs, NONE);
+    settle(thread, nowNs, NONE);
     const call = latestCalls[event];
     if (call === NONE || (calls.flags[call] & withFlags) !== withFlags) continue;
     if (nowNs >= endOf(call) || events.kind[event] === SchedulerKind.EXIT) continue;
@@ -94,7 +95,7 @@ export function findCallWaits({ profile }: IndexedReport, withFlags: number = 0)
     }
     offSince[thread] = event;
   }
-  offSince.forEach((since, thread) => since !== NONE && settle(thread, profile.recording.durationNs ?? 0, NONE));
+  for (let thread = 0; thread < offSince.length; thread++) settle(thread, profile.recording.durationNs ?? 0, NONE);
 
   const found = waits.finish();
   const order = sortRows(allRows(waits.length), found.call);
