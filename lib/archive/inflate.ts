@@ -5,12 +5,12 @@ import { DamageError, type ByteReader } from './byte-reader';
 type Wrapping = 'gzip' | 'raw';
 
 const LARGE_INPUT_BYTES = 2 ** 19;
-/** zlib waits for this thread whenever its buffer is full. Past 4 MiB, fresh memory costs more than the waits. */
-const OUTPUT_BYTES = { small: 2 ** 17, large: 2 ** 22 };
+/** zlib waits for this thread whenever its buffer is full. Past 1 MiB, cache misses cost more than the waits. */
+const OUTPUT_BYTES = { small: 2 ** 17, large: 2 ** 20 };
 const SMALLEST_WRITE = 16 * 2 ** 10;
 export const GZIP_TRAILER_BYTES = 8;
 /** How much output may wait for a busy consumer before zlib is paused. */
-const MOST_WAITING_BYTES = 16 * 2 ** 20;
+const MOST_WAITING_BYTES = 4 * 2 ** 20;
 
 /**
  * zlib drops the output of the write in which it meets damage. So writes start small and grow with what has been

@@ -31,24 +31,25 @@ const KIND_OF_WIDTH: Record<number, ColumnView> = { 1: Uint8Array, 2: Uint16Arra
 
 /** The entries of `column` that `rows` lists, in that order. */
 export function picked<T extends Column>(column: T, rows: Int32Array): T {
-  return pickInto(emptyLike(column, rows.length), column, rows);
-}
-
-/** The same for every column of a large table, with room for one column in place of a copy of all. Spoils `table`. */
-export function pickedInPlace<Table extends object>(table: Table, rows: Int32Array): Table {
-  const spare = new ArrayBuffer(rows.length * Float64Array.BYTES_PER_ELEMENT);
-  return mapColumns(table, (column) => {
-    column.set(pickInto(new (column.constructor as ColumnView)(spare, 0, rows.length), column, rows));
-    return column.subarray(0, rows.length);
-  });
-}
-
-function pickInto<T extends Column>(result: T, column: T, rows: Int32Array): T {
+  const result = emptyLike(column, rows.length);
   // V8 makes fast code for up to four kinds of array in one place, so columns of one width pass as one kind.
   const Kind = KIND_OF_WIDTH[column.BYTES_PER_ELEMENT];
   const [from, to] = [column, result].map(({ buffer, byteOffset, length }) => new Kind(buffer, byteOffset, length));
   for (let at = 0; at < rows.length; at++) to[at] = from[rows[at]];
   return result;
+}
+
+const LARGE_COLUMN_BYTES = 2 ** 23;
+
+/**
+ * The same for every column of a table, with room for one more column in place of a copy of all. That takes a process
+ * with BATCH_V8_FLAGS: left to itself, V8 lets 64 MB of old columns pile up.
+ */
+export function pickInPlace(table: Record<string, Column>, rows: Int32Array): void {
+  for (const name in table) {
+    if (rows.length * table[name].BYTES_PER_ELEMENT > LARGE_COLUMN_BYTES) globalThis.gc?.();
+    table[name] = picked(table[name], rows);
+  }
 }
 
 /** 0, 1, 2… */
@@ -68,7 +69,7 @@ export function rowsWhere(rows: Int32Array, test: (row: number) => boolean): Int
 /** The rows whose entry in `column` is not negative, and has a 1 in `marks`. They are written over `room`, or else over `rows`. */
 export function markedRows(
   rows: Int32Array,
-  column: Int32Array | Int16Array | Uint16Array,
+  column: Int32Array | Int16Array | Uint16Array | Uint8Array,
   marks: Uint8Array,
   room = rows,
 ): Int32Array {
@@ -90,7 +91,7 @@ export function inSlices(length: number, visit: (firstRow: number, endRow: numbe
 }
 
 /** Room that is never touched takes no memory, and each copy does. So a table grows in few, large steps. */
-const CAPACITIES = [2 ** 10, 2 ** 13, 2 ** 16, 2 ** 19, 2 ** 24, 2 ** 26];
+const CAPACITIES = [2 ** 10, 2 ** 13, 2 ** 17, 2 ** 24, 2 ** 26];
 
 export function roomAbove(length: number): number {
   return CAPACITIES.find((capacity) => capacity > length) ?? length * 2;

@@ -1,8 +1,7 @@
 import { stat, writeFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { setFlagsFromString } from 'node:v8';
-import { BATCH_V8_FLAGS } from '@/lib/base/batch-flags';
+import { adoptBatchFlags } from '@/lib/base/batch-flags';
 import { InputError, messageOf, UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
 import { exportReport } from '@/lib/export/export';
@@ -57,7 +56,7 @@ export async function withReport<T>(
   { warningPrefix = '', warns = true },
   use: (loaded: OpenReport) => T | Promise<T>,
 ): Promise<T> {
-  for (const flag of BATCH_V8_FLAGS) setFlagsFromString(flag);
+  adoptBatchFlags();
   const showProgress = (text: string): boolean => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
   const loadOptions = {
     symbols: inputsOf(options.symbols ?? []),

@@ -18,7 +18,7 @@ import { allTracks, type Track } from '@/lib/views/tracks/track-ids';
 import { causeName } from '@/lib/views/tracks/wakeups';
 import { CAUSE_KINDS } from '@/lib/views/waiting/describe';
 import { detailOf, Ending, endingsOf } from '@/lib/views/waiting/endings';
-import { isAsleep, stretchesOf } from '@/lib/views/waiting/stretches';
+import { isAsleep, stretchesOf, wakeupOf } from '@/lib/views/waiting/stretches';
 import { nested } from './nest-slices';
 
 type Args = Record<string, string | number | undefined>;
@@ -78,12 +78,14 @@ export class TraceSlices {
   /** Those by other threads. */
   *wakeupsOf(thread: number): Iterable<{ waker: number; timeNs: number }> {
     if (!this.report.profile.tables.scheduler) return;
-    const { first, end, startNs, wakeup } = stretchesOf(this.report);
+    const stretches = stretchesOf(this.report);
+    const { first, end, startNs, wait } = stretches;
     const { ending, source } = endingsOf(this.report);
     for (let row = first[thread]; row < end[thread]; row++) {
       const timeNs = startNs[row + 1];
       const isInside = timeNs >= this.bounds.startNs && timeNs < this.bounds.endNs;
-      if (isInside && wakeup[row] !== NONE && ending[row] === Ending.THREAD) yield { waker: source[row], timeNs };
+      if (!isInside || wakeupOf(stretches, row) === NONE) continue;
+      if (ending[wait[row]] === Ending.THREAD) yield { waker: source[wait[row]], timeNs };
     }
   }
 
@@ -135,17 +137,18 @@ export class TraceSlices {
 
   private stateArgs(stretch: number): Args {
     const { report } = this;
-    const { status, cpu, wakeup } = stretchesOf(report);
+    const stretches = stretchesOf(report);
+    const { status, cpu, wait } = stretches;
     if (!isAsleep(status[stretch])) return { cpu: cpu[stretch] };
     return {
-      wokenBy: wakeup[stretch] === NONE ? undefined : this.wakerOf(stretch),
+      wokenBy: wakeupOf(stretches, stretch) === NONE ? undefined : this.wakerOf(wait[stretch]),
       stack: this.namesOf(stackWhileOff(report, stretch)).join('\n') || undefined,
     };
   }
 
-  private wakerOf(stretch: number): string {
+  private wakerOf(wait: number): string {
     const endings = endingsOf(this.report);
-    const [ending, source] = [endings.ending[stretch], endings.source[stretch]];
+    const [ending, source] = [endings.ending[wait], endings.source[wait]];
     if (ending !== Ending.THREAD) return causeName(CAUSE_KINDS[ending], detailOf(this.report, ending, source));
     const { name, id } = allTracks(this.report).threads[source];
     return `${name} ${id}`;

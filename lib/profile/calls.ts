@@ -16,22 +16,14 @@ export const LAYOUT_SYSCALLS = [
 ];
 
 /**
- * Keeps the rows of the calls that began and ended inside the trace, with no doubt that the two records are of one call.
- * Only those count. They must also have all of `wantedFlags`. Spoils `rows`.
+ * The rows of the calls that did not both begin and end inside the trace, or whose two records may be of two calls. They
+ * are few, and count nowhere.
  */
-export function keepWholeCalls(
-  rows: Int32Array,
-  { columns: { seen, flags } }: SyscallEvents,
-  wantedFlags = 0,
-): Int32Array {
-  const testedFlags = wantedFlags | CallFlag.SPANS_LOSS;
-  const { BOTH } = Seen;
-  let count = 0;
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    if (seen[row] === BOTH && (flags[row] & testedFlags) === wantedFlags) rows[count++] = row;
-  }
-  return rows.subarray(0, count);
+export function partialCalls({ length, columns: { seen, flags } }: SyscallEvents): number[] {
+  const rows: number[] = [];
+  for (let row = 0; row < length; row++)
+    if (seen[row] !== Seen.BOTH || flags[row] & CallFlag.SPANS_LOSS) rows.push(row);
+  return rows;
 }
 
 /** For rare calls: the rows of those that have one of the `wanted` names. `names` are by number. */

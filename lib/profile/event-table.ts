@@ -1,6 +1,6 @@
 // Everything that a trace logs besides samples lies in tables of one shape. A kind of event only declares its fields
 // (see ./event-kinds); building, storing, sorting, filtering and redacting work on any of them.
-import { allRows, GrowingTable, mapColumns, pickedInPlace, type Column } from '@/lib/base/columns';
+import { allRows, GrowingTable, mapColumns, pickInPlace, type Column } from '@/lib/base/columns';
 import { sortRows } from '@/lib/base/sorted';
 
 type ColumnType<Values extends Column> = new (length: number) => Values;
@@ -103,7 +103,9 @@ export class EventBuilder<Kind extends EventKind> extends GrowingTable<EventTabl
     const order = select(sortRows(allRows(length), timeNs));
     if (order.length === 0) return undefined;
     const texts = Object.fromEntries([...this.texts].map(([field, indexes]) => [field, [...indexes.keys()]]));
-    return { length: order.length, columns: pickedInPlace(this.columns, order), texts };
+    pickInPlace(this.columns, order);
+    this.length = order.length;
+    return { length: this.length, columns: this.columns, texts };
   }
 }
 

@@ -1,5 +1,5 @@
 import { grown, markedRows, roomAbove, rowsWhere } from '@/lib/base/columns';
-import { firstNotBefore } from '@/lib/base/sorted';
+import { firstNotBefore, lastAtOrBelow } from '@/lib/base/sorted';
 import type { EventTable } from '@/lib/profile/event-table';
 import { NONE, type Profile } from '@/lib/profile/profile';
 import type { Filter } from './filter';
@@ -44,23 +44,33 @@ const BATCH_ROWS = 4096;
  * The rows of the events that pass a filter's threads and CPUs, and that began within its time. Each counts whole, so that
  * a latency is never cut short and the counts of two ranges add up. They come in batches, which stay in the processor's
  * cache while one loop after another goes over them. A batch is valid, and may be changed, until the next is asked for.
+ * The rows in `leftOut`, which is ascending, are in none.
  */
-export function* batchesBegunIn(profile: Profile, events: Events, filter: Filter): Generator<Int32Array> {
+export function* batchesBegunIn(
+  profile: Profile,
+  events: Events,
+  filter: Filter,
+  leftOut: number[] = [],
+): Generator<Int32Array> {
   const { timeNs, cpu, thread } = events.columns;
   const { fromNs, toNs } = rangeNs(filter);
   const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
   const [first, end] = [fromNs, toNs].map((limit) => firstNotBefore(events.length, (row) => timeNs[row] < limit));
   const rows = new Int32Array(BATCH_ROWS);
   for (let row = first; row < end; row += BATCH_ROWS) {
-    let batch = countFrom(row, rows.subarray(0, end - row));
+    let batch = listRows(row, Math.min(end, row + BATCH_ROWS), leftOut, rows);
     if (threads) batch = markedRows(batch, thread, threads);
     yield cpus ? markedRows(batch, cpu, cpus) : batch;
   }
 }
 
-function countFrom(first: number, rows: Int32Array): Int32Array {
-  for (let at = 0; at < rows.length; at++) rows[at] = first + at;
-  return rows;
+function listRows(first: number, end: number, leftOut: number[], room: Int32Array): Int32Array {
+  let count = 0;
+  for (let row = first, gap = lastAtOrBelow(leftOut, first - 1) + 1; row < end; row++, gap++) {
+    const runEnd = gap < leftOut.length ? Math.min(leftOut[gap], end) : end;
+    while (row < runEnd) room[count++] = row++;
+  }
+  return room.subarray(0, count);
 }
 
 /** The rows of all batches in one list. */

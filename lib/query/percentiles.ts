@@ -1,6 +1,5 @@
 import { quickselect } from 'd3-array';
 import { grown } from '@/lib/base/columns';
-import { NONE } from '@/lib/profile/profile';
 
 /** Each is the duration of a real event: the shortest that at least this share of the group does not exceed. */
 export interface Percentiles {
@@ -8,7 +7,9 @@ export interface Percentiles {
   p99Seconds: number;
 }
 
-const BANDS = 240;
+/** `bandOf` gives 240. */
+const BAND_BITS = 8;
+const BANDS = 2 ** BAND_BITS;
 
 /** Longer durations never have a lower band. There are eight for each doubling, up to four seconds. */
 function bandOf(durationNs: number): number {
@@ -44,7 +45,7 @@ export class PercentileFinder {
 
   /** NONE for a row that was not added. */
   groupOf(row: number): number {
-    return Math.floor((this.cells[row] - 1) / BANDS);
+    return (this.cells[row] - 1) >> BAND_BITS;
   }
 
   /** `sizes` are by group, and so is the result. */
@@ -53,16 +54,20 @@ export class PercentileFinder {
     const wanted = sizes.map((size, group) =>
       [0.5, 0.99].map((share) => this.find(group, Math.ceil(share * size) - 1)),
     );
-    const ends = new Int32Array(counts.length).fill(NONE);
+    const isWanted = new Uint8Array(sizes.length * BANDS);
+    // From here on, the count of a wanted cell is the place for its next duration.
+    const starts = new Map<number, number>();
     let room = 0;
-    for (const cell of new Set(wanted.flat().map(({ cell }) => cell))) {
-      ends[cell] = room;
-      room += counts[cell];
+    for (const { cell } of wanted.flat()) {
+      if (isWanted[cell]) continue;
+      isWanted[cell] = 1;
+      starts.set(cell, room);
+      [counts[cell], room] = [room, room + counts[cell]];
     }
-    const candidates = this.gather(ends, room);
+    const candidates = this.gather(isWanted, room);
     return wanted.map((places) => {
       const [medianSeconds, p99Seconds] = places.map(({ cell, rank }) => {
-        return quickselect(candidates.subarray(ends[cell] - counts[cell], ends[cell]), rank)[rank] / 1e9;
+        return quickselect(candidates.subarray(starts.get(cell), counts[cell]), rank)[rank] / 1e9;
       });
       return { medianSeconds, p99Seconds };
     });
@@ -75,13 +80,13 @@ export class PercentileFinder {
     return { cell, rank };
   }
 
-  /** The durations in the cells that have a place. Each place moves on to the end of its cell's durations. */
-  private gather(places: Int32Array, room: number): Float64Array {
-    const { cells, durationNs } = this;
+  /** The durations in the wanted cells. Each one's place moves on to the end of its durations. */
+  private gather(isWanted: Uint8Array, room: number): Float64Array {
+    const { cells, counts: places, durationNs } = this;
     const gathered = new Float64Array(room);
     for (let row = 0; row < cells.length; row++) {
       const cell = cells[row] - 1;
-      if (cell >= 0 && places[cell] >= 0) gathered[places[cell]++] = durationNs[row];
+      if (cell >= 0 && isWanted[cell] === 1) gathered[places[cell]++] = durationNs[row];
     }
     return gathered;
   }

@@ -21,43 +21,43 @@ const LEAST_WOKEN = 8;
 const FRUITLESS_NS = 200_000;
 const NET_RX = SOFT_INTERRUPTS.indexOf('NET_RX');
 
-/** For each wakeup, a number for the one system call or the one round of received packets that it was made in; else NONE. */
-function causesOfWakeups({ profile }: IndexedReport): Int32Array {
+/** Tells in which one system call or round of received packets a wakeup was made. Ask in order of time. */
+function causeFinder({ profile }: IndexedReport): (wakeup: number) => number {
   const { tables } = profile;
   const [events, calls, interrupts] = [tables.scheduler!.columns, tables.syscalls!.columns, tables.interrupts?.columns];
-  const causes = new Int32Array(events.kind.length).fill(NONE);
   const latestCalls = callsAtEvents(profile);
   const latestRound = new Int32Array(CPU_NUMBERS).fill(NONE);
   let nextInterrupt = 0;
-  for (let event = 0; event < causes.length; event++) {
-    if (events.kind[event] !== SchedulerKind.WAKEUP) continue;
-    const nowNs = events.timeNs[event];
+  return (wakeup) => {
+    const nowNs = events.timeNs[wakeup];
     for (; interrupts && interrupts.timeNs[nextInterrupt] <= nowNs; nextInterrupt++) {
       const isRound =
         interrupts.kind[nextInterrupt] === InterruptKind.SOFT && interrupts.number[nextInterrupt] === NET_RX;
       if (isRound) latestRound[interrupts.cpu[nextInterrupt]] = nextInterrupt;
     }
-    const round = latestRound[events.cpu[event]];
-    const call = latestCalls[event];
+    const round = latestRound[events.cpu[wakeup]];
     if (round !== NONE && nowNs <= interrupts!.timeNs[round] + interrupts!.durationNs[round])
-      causes[event] = calls.timeNs.length + round;
-    else if (call !== NONE && nowNs <= calls.timeNs[call] + calls.durationNs[call]) causes[event] = call;
-  }
-  return causes;
+      return calls.timeNs.length + round;
+    const call = latestCalls[wakeup];
+    return call !== NONE && nowNs <= calls.timeNs[call] + calls.durationNs[call] ? call : NONE;
+  };
 }
 
 /** The wakeups that came in bursts, each burst as a list of rows. */
 function burstsOf(report: IndexedReport): number[][] {
-  const { cpu } = report.profile.tables.scheduler!.columns;
-  const causes = causesOfWakeups(report);
+  const { cpu, kind } = report.profile.tables.scheduler!.columns;
+  const causeOf = causeFinder(report);
   const bursts: number[][] = [];
+  // By CPU: its latest wakeups that had one cause, and that cause.
   const latest: number[][] = [];
-  for (let event = 0; event < causes.length; event++) {
-    if (causes[event] === NONE) continue;
-    const burst = latest[cpu[event]];
-    if (burst && causes[burst[0]] === causes[event]) {
-      if (burst.push(event) === LEAST_WOKEN) bursts.push(burst);
-    } else latest[cpu[event]] = [event];
+  const latestCause = new Int32Array(CPU_NUMBERS).fill(NONE);
+  for (let event = 0; event < kind.length; event++) {
+    const cause = kind[event] === SchedulerKind.WAKEUP ? causeOf(event) : NONE;
+    if (cause === NONE) continue;
+    if (cause !== latestCause[cpu[event]]) {
+      latestCause[cpu[event]] = cause;
+      latest[cpu[event]] = [event];
+    } else if (latest[cpu[event]].push(event) === LEAST_WOKEN) bursts.push(latest[cpu[event]]);
   }
   return bursts;
 }

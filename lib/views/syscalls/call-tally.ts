@@ -53,6 +53,7 @@ export class CallTally {
   /** By subject: its latest call's owner and group, which the next one mostly shares. */
   private readonly latestOwners: Int32Array;
   private readonly latestGroups: Int32Array;
+  private groups = new Int32Array();
 
   constructor(
     private readonly calls: SyscallEvents,
@@ -66,7 +67,7 @@ export class CallTally {
     return this.keys.count;
   }
 
-  /** Returns the group of each of `rows`. */
+  /** Returns the group of each of `rows`, valid until the next call. */
   add(rows: Int32Array): Int32Array {
     const groups = this.groupsOf(rows);
     const { durationNs, error } = this.calls.columns;
@@ -147,7 +148,8 @@ export class CallTally {
     const { latestOwners, latestGroups } = this;
     const { column, subjects, owners } = this.grouping;
     const { thread } = this.calls.columns;
-    const groups = new Int32Array(rows.length);
+    if (rows.length > this.groups.length) this.groups = new Int32Array(rows.length);
+    const groups = this.groups.subarray(0, rows.length);
     for (let at = 0; at < rows.length; at++) {
       const subject = subjects[column[rows[at]]];
       const owner = owners[thread[rows[at]]];

@@ -1,5 +1,5 @@
 import { markedRows } from '@/lib/base/columns';
-import { keepWholeCalls } from '@/lib/profile/calls';
+import { partialCalls } from '@/lib/profile/calls';
 import { CallFlag, Seen } from '@/lib/profile/event-kinds';
 import { allSyscallNames, isOneOf } from '@/lib/profile/syscall-names';
 import { batchesBegunIn, eventsBegunIn, joinBatches } from '@/lib/query/events';
@@ -25,10 +25,16 @@ export function* wholeCallBatches(
 ): Generator<Int32Array> {
   const calls = report.profile.tables.syscalls!;
   const isNamed = choice.names?.length ? isOneOf(report.remember(callNames), choice.names) : null;
-  for (const batch of batchesBegunIn(report.profile, calls, filter)) {
+  const { flags: wanted = 0 } = choice;
+  const hasFlags = Uint8Array.from({ length: 256 }, (_, flags) => Number((flags & wanted) === wanted));
+  for (const batch of batchesBegunIn(report.profile, calls, filter, report.remember(findPartialCalls))) {
     const named = isNamed ? markedRows(batch, calls.columns.number, isNamed) : batch;
-    yield keepWholeCalls(named, calls, choice.flags);
+    yield wanted ? markedRows(named, calls.columns.flags, hasFlags) : named;
   }
+}
+
+function findPartialCalls({ profile }: IndexedReport): number[] {
+  return partialCalls(profile.tables.syscalls!);
 }
 
 /** The same in one list. */

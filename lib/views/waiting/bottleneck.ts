@@ -68,14 +68,14 @@ class HeldUpTime implements ChainVisitor {
     this.sources = new Sources(report);
   }
 
-  wait(path: number, { thread, row }: Piece): number {
+  wait(path: number, { thread, wait }: Piece): number {
     if (path === START) {
       this.waiter = thread;
-      this.need = this.endings.need[row];
+      this.need = this.endings.need[wait];
       if (this.need === Need.IDLE) return NONE;
       // Several slices of the time can fall in one wait.
-      if (row !== this.latestWait) this.waits[thread]++;
-      this.latestWait = row;
+      if (wait !== this.latestWait) this.waits[thread]++;
+      this.latestWait = wait;
     }
     return 1 + this.groupOfThread[thread] * (MOST_HOPS + 1) + this.hopsTo(path, thread);
   }

@@ -16,10 +16,9 @@ import type { WeighedRows } from '@/lib/query/weighed-tree';
 import { FLAME_PARAMETERS, flameOfRows, type FlameGraph } from '../flame/flame';
 import { declareView } from '../view';
 import { CAUSE_KINDS, causeLabel, stepLabel } from './describe';
-import { detailOf, Ending } from './endings';
+import { detailOf, Ending, endingsOf } from './endings';
 import { followChains, type ChainVisitor, type Piece } from './follow';
 import { Paths, Sources, Steps } from './steps';
-import { stretchesOf } from './stretches';
 import { subjectOf } from './subject';
 import { sumBy, Sums } from '../sums';
 import { threadSamplesOf } from './thread-samples';
@@ -49,21 +48,18 @@ class StackChains implements ChainVisitor {
   /** Nanoseconds by path, ending and source; and samples by path and stack. */
   private readonly ends = new Sums();
   private readonly samples = new Sums();
-  private readonly eventOfStretch: Int32Array;
-  private readonly stackOfEvent: Int32Array;
+  private readonly stackOfWait: Int32Array;
   private readonly threadSamples: ReturnType<typeof threadSamplesOf>;
 
   constructor(private readonly report: IndexedReport) {
     this.steps = new Steps(report);
     this.sources = new Sources(report);
-    this.eventOfStretch = stretchesOf(report).event;
-    this.stackOfEvent = report.profile.tables.scheduler!.columns.stack;
+    this.stackOfWait = endingsOf(report).stack;
     this.threadSamples = threadSamplesOf(report);
   }
 
   wait(path: number, piece: Piece): number {
-    const event = this.eventOfStretch[piece.row];
-    const stack = event === NONE ? NONE : this.stackOfEvent[event];
+    const stack = this.stackOfWait[piece.wait];
     return this.paths.through(path, this.stackedSteps.intern(this.steps.ofWait(piece), stack, 0));
   }
 

@@ -1,7 +1,7 @@
 import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { cpuTurnsOf, type CpuTurns } from './cpu-turns';
-import { Ending } from './endings';
+import { Ending, endingsOf } from './endings';
 import { START, type ChainVisitor, type Piece } from './follow';
 import { likeThreadsOf } from './like-threads';
 import { Paths, Sources, Steps } from './steps';
@@ -40,7 +40,7 @@ export class ChainSums implements ChainVisitor {
   private readonly stretches: Stretches;
   private readonly turns: CpuTurns;
   private readonly threadSamples: ThreadSamples;
-  private readonly stackOfEvent: Int32Array;
+  private readonly stackOfWait: Int32Array;
   private readonly groupOfThread: Int32Array;
   private queuedStep = NONE;
   private queuedWeight = 1;
@@ -51,14 +51,13 @@ export class ChainSums implements ChainVisitor {
     this.stretches = stretchesOf(report);
     this.turns = cpuTurnsOf(report);
     this.threadSamples = threadSamplesOf(report);
-    this.stackOfEvent = report.profile.tables.scheduler!.columns.stack;
+    this.stackOfWait = endingsOf(report).stack;
     this.groupOfThread = likeThreadsOf(report).ofThread;
   }
 
   wait(path: number, piece: Piece): number {
     const step = this.steps.ofWait(piece);
-    const event = this.stretches.event[piece.row];
-    if (event !== NONE) this.sleepStacks.add(step, this.stackOfEvent[event], 0, piece.weightNs);
+    this.sleepStacks.add(step, this.stackOfWait[piece.wait], 0, piece.weightNs);
     this.noteSpan(path, step, piece);
     return this.paths.through(path, step);
   }

@@ -19,11 +19,13 @@ export const Ending = { CPU: 0, RUN_QUEUE: 1, DISK: 2, NETWORK: 3, TIMER: 4, UNK
 
 export const UNKNOWN_REASONS = Object.keys(UNKNOWN_WAITS) as UnknownWait[];
 
-/** Columns by stretch, which are set only for those in `Stretches.waits`. */
+/** Columns by wait: see `Stretches.wait`. */
 export interface Endings {
   ending: Uint8Array;
   /** By the ending: a thread, a device, a socket or NONE, or an index into UNKNOWN_REASONS. */
   source: Int32Array;
+  /** Where it went to sleep, or NONE. */
+  stack: Int32Array;
   /** The number of the system call that it slept in, or NONE. */
   syscall: Int16Array;
   /** The file, socket or lock that it waited on, or NONE. For a poll, the one that it then read or wrote. */
@@ -48,7 +50,8 @@ export function detailOf(report: IndexedReport, ending: number, source: number):
 function findEndings(report: IndexedReport): Endings {
   const stretches = stretchesOf(report);
   const finder = new EndingFinder(report, stretches);
-  for (let at = 0; at < stretches.waits.length; at++) finder.settle(stretches.waits[at]);
+  const { waitsByEnd } = stretches;
+  for (let at = 0; at < waitsByEnd.length; at++) finder.settle(waitsByEnd[at]);
   return finder.endings;
 }
 
@@ -82,10 +85,11 @@ class EndingFinder {
     this.isIdleTask = Uint8Array.from(profile.threads, ({ tid }) => Number(tid === 0));
     this.hasInterrupts = !!profile.tables.interrupts;
     const { architecture } = profile.host;
-    const { length } = stretches.status;
+    const { length } = stretches.waitsByEnd;
     this.endings = {
       ending: new Uint8Array(length),
       source: new Int32Array(length),
+      stack: new Int32Array(length),
       syscall: new Int16Array(length),
       resource: new Int32Array(length),
       need: new Uint8Array(length),
@@ -103,7 +107,8 @@ class EndingFinder {
   /** Waits must come in the order in which they ended. */
   settle(row: number): void {
     const { stretches, endings, calls, events } = this;
-    const wakeup = stretches.wakeup[row];
+    const wait = stretches.wait[row];
+    const wakeup = stretches.wakeupOfWait[wait];
     const switchOut = stretches.event[row];
     const sleeper = wakeup === NONE ? events.thread[switchOut] : events.target[wakeup];
     const stack = switchOut === NONE ? NONE : events.stack[switchOut];
@@ -116,8 +121,9 @@ class EndingFinder {
     if (call === NONE && syscall === 0 && (isKernelOnly || stack === NONE)) syscall = NONE;
     const purpose = syscall === NONE ? Purpose.OTHER : this.purposes[syscall];
     const transfer = purpose === Purpose.POLL && call !== NONE ? this.transferAfter(call) : call;
-    endings.syscall[row] = syscall;
-    endings.resource[row] = transfer === NONE ? NONE : calls!.columns.resource[transfer];
+    endings.stack[wait] = stack;
+    endings.syscall[wait] = syscall;
+    endings.resource[wait] = transfer === NONE ? NONE : calls!.columns.resource[transfer];
 
     const waker = wakeup === NONE ? NONE : events.thread[wakeup];
     // The idle task wakes nobody itself: it was only on the CPU when the interrupt came.
@@ -127,7 +133,7 @@ class EndingFinder {
     else if (isByThread) this.end(row, Ending.THREAD, waker);
     else if (wakeup !== NONE) this.settleInterrupt(row, events.cpu[wakeup], events.timeNs[wakeup], purpose, transfer);
     else this.giveUp(row, this.whyNoWakeup(row, sleeper));
-    endings.need[row] = this.needs.judge(sleeper, stretches.status[row], syscall, purpose, transfer);
+    endings.need[wait] = this.needs.judge(sleeper, stretches.status[row], syscall, purpose, transfer);
   }
 
   /** A call whose entry is not in the trace may have begun after this sleep, and the switch then names another. */
@@ -144,8 +150,14 @@ class EndingFinder {
   }
 
   private end(row: number, ending: number, source: number): void {
-    this.endings.ending[row] = ending;
-    this.endings.source[row] = source;
+    const wait = this.stretches.wait[row];
+    this.endings.ending[wait] = ending;
+    this.endings.source[wait] = source;
+  }
+
+  /** The resource that this sleep waited on, or NONE. */
+  private awaitedIn(row: number): number {
+    return this.endings.resource[this.stretches.wait[row]];
   }
 
   private giveUp(row: number, reason: UnknownWait): void {
@@ -170,7 +182,7 @@ class EndingFinder {
     const { seen, error, result } = this.calls!.columns;
     if (purpose === Purpose.SLEEP) return error[call] !== Errno.EINTR && error[call] < Errno.FIRST_RESTART;
     if (!(seen[call] & Seen.EXIT)) return false;
-    const resource = this.resourceAt(this.endings.resource[row]);
+    const resource = this.resourceAt(this.awaitedIn(row));
     const hasExpired =
       error[call] === Errno.ETIMEDOUT ||
       error[call] === Errno.ETIME ||
@@ -209,7 +221,7 @@ class EndingFinder {
     const mayWaitForDisk = this.stretches.status[row] === Status.UNINTERRUPTIBLE || purpose === Purpose.COMPLETION;
     const device = mayWaitForDisk ? this.context.deviceCompletedSince(nowNs - LONGEST_COMPLETION_NS) : NONE;
     if (device !== NONE) return this.end(row, Ending.DISK, device);
-    const resource = this.resourceAt(this.endings.resource[row]);
+    const resource = this.resourceAt(this.awaitedIn(row));
     if (resource?.kind === 'socket' && resource.protocol !== 'unix') return this.settlePacket(row, cpu, nowNs);
     // No interrupt ends a read of a pipe or a file, so a descriptor without a name is a socket or a device here.
     const sender = resource?.kind === 'unnamed' && !mayWaitForDisk ? this.senderOn(cpu, nowNs, row) : NONE;
@@ -218,7 +230,7 @@ class EndingFinder {
   }
 
   private settlePacket(row: number, cpu: number, nowNs: number): void {
-    const socket = this.endings.resource[row];
+    const socket = this.awaitedIn(row);
     const sender = this.senderOn(cpu, nowNs, row);
     if (sender !== NONE) this.end(row, Ending.THREAD, sender);
     else if (isLoopback(this.resourceAt(socket)) || this.mayHideSender(cpu, nowNs, socket)) {
@@ -245,7 +257,7 @@ class EndingFinder {
     if (call === NONE) return NONE;
     const { resource, number, flags, timeNs } = calls!.columns;
     const sentOn = this.resourceAt(resource[call]);
-    const awaited = this.resourceAt(this.endings.resource[row]);
+    const awaited = this.resourceAt(this.awaitedIn(row));
     if (areTwoEnds(sentOn, awaited)) return thread;
     const isTransfer = this.purposes[number[call]] === Purpose.SEND || (flags[call] & CallFlag.READS) !== 0;
     const maySend =

@@ -3,13 +3,15 @@ import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { Bookmarks } from './bookmarks';
 import { Ending, endingsOf, UNKNOWN_REASONS, type Endings } from './endings';
-import { isAsleep, Status, stretchAt, stretchesOf, type Stretches } from './stretches';
+import { Status, stretchAt, stretchesOf, type Stretches } from './stretches';
 import { sumBy } from '../sums';
 
 /** The part of a stretch that the walk is at. One object serves the whole walk, so nothing may keep it. */
 export interface Piece {
   thread: number;
   row: number;
+  /** As in `Stretches.wait`. */
+  wait: number;
   fromNs: number;
   toNs: number;
   /** How much of the chosen threads' time it stands for. */
@@ -71,7 +73,7 @@ class Walk {
   private readonly stretches: Stretches;
   private readonly endings: Endings;
   private readonly bookmarks: Bookmarks;
-  private readonly piece: Piece = { thread: 0, row: 0, fromNs: 0.5, toNs: 0.5, weightNs: 0.5 };
+  private readonly piece: Piece = { thread: 0, row: 0, wait: 0, fromNs: 0.5, toNs: 0.5, weightNs: 0.5 };
   /** The wakers' spans that are still to be split: thread, from, to, path and wakeup in turn. Chains outgrow the call stack. */
   private readonly pending: number[] = [];
   private steps = 0;
@@ -154,18 +156,20 @@ class Walk {
     this.steps++;
 
     const status = stretches.status[row];
-    const wakeup = stretches.wakeup[row];
+    const wait = (piece.wait = stretches.wait[row]);
+    const wakeup = wait === NONE ? NONE : stretches.wakeupOfWait[wait];
     if (status === Status.RUNNING) visitor.end(path, piece, Ending.CPU, NONE);
     else if (status === Status.QUEUED) visitor.end(path, piece, Ending.RUN_QUEUE, NONE);
     // A thread that wakes another while it seems asleep was woken unseen. Stopping here also ends every cycle.
     else if (status === Status.UNKNOWN || wakeup >= gaveWakeup)
       visitor.end(path, piece, Ending.UNKNOWN, MISSING_RECORDS);
-    else if (!isAsleep(status) && wakeup === NONE) visitor.end(path, piece, Ending.UNKNOWN, BEFORE_FIRST_RECORD);
+    else if (wait === NONE) visitor.end(path, piece, Ending.UNKNOWN, BEFORE_FIRST_RECORD);
     else {
       const next = visitor.wait(path, piece);
       if (next === NONE) return;
-      if (endings.ending[row] !== Ending.THREAD) visitor.endWait(next, piece, endings.ending[row], endings.source[row]);
-      else this.pending.push(endings.source[row], piece.fromNs, piece.toNs, next, wakeup);
+      if (endings.ending[wait] !== Ending.THREAD)
+        visitor.endWait(next, piece, endings.ending[wait], endings.source[wait]);
+      else this.pending.push(endings.source[wait], piece.fromNs, piece.toNs, next, wakeup);
     }
   }
 }

@@ -21,21 +21,21 @@ export interface Sleeps extends StackRows {
   cpu: Uint16Array;
   /** The number of the system call that it was in, or NONE. */
   syscall: Int16Array;
-  /** Its row among the stretches. */
-  stretch: Int32Array;
+  /** As in `Stretches.wait`. */
+  wait: Int32Array;
 }
 
 export interface SelectedSleeps extends WeighedRows, SelectedEvents {
   index: StackIndex<Sleeps>;
 }
 
-function indexSleeps(report: IndexedReport): StackIndex<Sleeps> {
+export function indexSleeps(report: IndexedReport): StackIndex<Sleeps> {
   const events = report.profile.tables.scheduler!.columns;
-  const { waits, startNs, status, cpu, event } = stretchesOf(report);
+  const { wait, waitsByEnd, startNs, status, cpu, event } = stretchesOf(report);
   // Sleeps are listed by their ends. In the order of the switches that began them, few are left for the sort to move.
   const ofSwitch = new Int32Array(events.timeNs.length).fill(NONE);
   const afterLosses: number[] = [];
-  for (const row of waits) {
+  for (const row of waitsByEnd) {
     if (!isAsleep(status[row])) continue;
     if (events.timeNs[event[row]] === startNs[row]) ofSwitch[event[row]] = row;
     else afterLosses.push(row);
@@ -47,6 +47,7 @@ function indexSleeps(report: IndexedReport): StackIndex<Sleeps> {
   sortRows(stretch, startNs);
 
   const switches = picked(event, stretch);
+  const waits = picked(wait, stretch);
   const timeNs = picked(startNs, stretch);
   return new StackIndex(report, {
     length: stretch.length,
@@ -58,8 +59,8 @@ function indexSleeps(report: IndexedReport): StackIndex<Sleeps> {
     state: picked(status, stretch).map((each) =>
       each === Status.ASLEEP ? SleepKind.ordinary : SleepKind.uninterruptible,
     ),
-    syscall: picked(endingsOf(report).syscall, stretch),
-    stretch,
+    syscall: picked(endingsOf(report).syscall, waits),
+    wait: waits,
   });
 }
 

@@ -14,6 +14,7 @@ import { socketSidesOf } from './sockets';
 
 /** In place of a system call's number, for the steps that are no wait. */
 const Doing = { RUNNING: -2, QUEUED: -3, UNKNOWN: -4 } as const;
+const DOINGS = 3;
 const DOING_NAMES: Record<number, Step['doing']> = {
   [Doing.RUNNING]: 'running',
   [Doing.QUEUED]: 'queued',
@@ -31,11 +32,14 @@ export class Steps {
   private readonly placeOfName = new Map<string, number>();
   /** By resource, after an entry for NONE. */
   private readonly placeOfResource: (number | undefined)[];
+  /** By like threads and what they do. It spares half of all steps a look-up by hash. */
+  private readonly stepOfDoing: Int32Array;
   /** By step: whether any of its waits held its thread up. */
   private readonly blocks: boolean[] = [];
 
   constructor(private readonly report: IndexedReport) {
     this.threads = likeThreadsOf(report);
+    this.stepOfDoing = new Int32Array(this.threads.groups.length * DOINGS).fill(NONE);
     this.endings = endingsOf(report);
     this.placeOfResource = Array.from({ length: report.profile.resources.length + 1 }, (_, at) =>
       at === 0 ? NONE : undefined,
@@ -43,18 +47,21 @@ export class Steps {
     this.nameOfCall = syscallNamer(report.profile.host.architecture);
   }
 
-  ofWait({ thread, row }: Piece): number {
+  ofWait({ thread, wait }: Piece): number {
     const { syscall, resource, need } = this.endings;
-    const place = this.placeOfResource[resource[row] - NONE] ?? this.addPlace(resource[row]);
-    const step = this.steps.intern(this.threads.ofThread[thread], syscall[row], place);
-    if (need[row] === Need.BLOCKED) this.blocks[step] = true;
+    const place = this.placeOfResource[resource[wait] - NONE] ?? this.addPlace(resource[wait]);
+    const step = this.steps.intern(this.threads.ofThread[thread], syscall[wait], place);
+    if (need[wait] === Need.BLOCKED) this.blocks[step] = true;
     return step;
   }
 
   /** For a piece that is no wait. */
   ofEnding({ thread }: Piece, ending: number): number {
     const doing = ending === Ending.CPU ? Doing.RUNNING : ending === Ending.RUN_QUEUE ? Doing.QUEUED : Doing.UNKNOWN;
-    return this.steps.intern(this.threads.ofThread[thread], doing, NONE);
+    const group = this.threads.ofThread[thread];
+    const slot = group * DOINGS + Doing.RUNNING - doing;
+    if (this.stepOfDoing[slot] === NONE) this.stepOfDoing[slot] = this.steps.intern(group, doing, NONE);
+    return this.stepOfDoing[slot];
   }
 
   groupOf(step: number): number {

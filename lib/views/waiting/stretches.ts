@@ -1,5 +1,5 @@
 // A stretch is a span of one thread's life in which it did one thing. Every figure about waiting is a sum of stretches.
-import { inSlices } from '@/lib/base/columns';
+import { GrowingTable, inSlices } from '@/lib/base/columns';
 import { lastAtOrBelow } from '@/lib/base/sorted';
 import { SchedulerKind, type SchedulerEvents } from '@/lib/profile/event-kinds';
 import { Losses } from '@/lib/profile/losses';
@@ -33,10 +33,17 @@ export interface Stretches {
   event: Int32Array;
   /** 1 where it began as the thread left a CPU. */
   followsSwitch: Uint8Array;
-  /** The row of the wakeup that ended it, or NONE. */
-  wakeup: Int32Array;
-  /** The rows of all sleeps, and of the absences that a wakeup ended, in the order in which they ended. */
-  waits: Int32Array;
+  /** Its number as a wait, or NONE. The waits are all sleeps, and the absences that a wakeup ended. */
+  wait: Int32Array;
+  /** By wait: the row of the wakeup that ended it, or NONE. */
+  wakeupOfWait: Int32Array;
+  /** The rows of the waits, in the order in which they ended. */
+  waitsByEnd: Int32Array;
+}
+
+/** The row of the scheduler's wakeup that ended a stretch, or NONE. */
+export function wakeupOf({ wait, wakeupOfWait }: Stretches, row: number): number {
+  return wait[row] === NONE ? NONE : wakeupOfWait[wait[row]];
 }
 
 export function isAsleep(status: number): boolean {
@@ -92,7 +99,8 @@ class Replay {
   /** By CPU: whether it has switched yet, and until then a thread that was seen on it. */
   private readonly hasSwitched = new Uint8Array(CPU_NUMBERS);
   private readonly earlyWakers = new Map<number, number>();
-  private waitCount = 0;
+  /** In the order in which they ended, and numbered so until `finish`. */
+  private readonly waits = new GrowingTable({ row: new Int32Array(), wakeup: new Int32Array() });
 
   constructor(private readonly profile: Profile) {
     const { recording, threads, tables } = profile;
@@ -118,8 +126,9 @@ class Replay {
       cpu: new Uint16Array(room),
       event: new Int32Array(room),
       followsSwitch: new Uint8Array(room),
-      wakeup: new Int32Array(room),
-      waits: new Int32Array(room),
+      wait: new Int32Array(room),
+      wakeupOfWait: new Int32Array(),
+      waitsByEnd: new Int32Array(),
     };
     for (let thread = 0; thread < threads.length; thread++) {
       this.latest[thread]--;
@@ -150,7 +159,23 @@ class Replay {
       else latest[thread] = stretches.first[thread];
       this.begin(thread, endNs, Status.ABSENT, 0, NONE);
     }
-    return { ...stretches, end: latest, waits: stretches.waits.subarray(0, this.waitCount) };
+    const { row, wakeup } = this.waits.finish();
+    return { ...stretches, end: latest, wakeupOfWait: this.renumberWaits(wakeup), waitsByEnd: row };
+  }
+
+  /** In the order of their rows, so that a walk through one thread's time reads neighbours. Returns their wakeups. */
+  private renumberWaits(wakeupsByEnd: Int32Array): Int32Array {
+    const { first, wait } = this.stretches;
+    const wakeups = new Int32Array(wakeupsByEnd.length);
+    let count = 0;
+    this.latest.forEach((last, thread) => {
+      for (let row = first[thread]; row < last; row++) {
+        if (wait[row] === NONE) continue;
+        wakeups[count] = wakeupsByEnd[wait[row]];
+        wait[row] = count++;
+      }
+    });
+    return wakeups;
   }
 
   private isTask(thread: number): boolean {
@@ -199,7 +224,7 @@ class Replay {
     stretches.status[row] = status;
     stretches.cpu[row] = cpu;
     stretches.event[row] = event;
-    stretches.wakeup[row] = NONE;
+    stretches.wait[row] = NONE;
   }
 
   /** Ends the thread's latest stretch. What the records cannot vouch for becomes UNKNOWN. */
@@ -215,8 +240,10 @@ class Replay {
   }
 
   private noteWait(row: number, wakeup: number): void {
-    this.stretches.wakeup[row] = wakeup;
-    this.stretches.waits[this.waitCount++] = row;
+    const wait = (this.stretches.wait[row] = this.waits.addRow());
+    const { columns } = this.waits;
+    columns.row[wait] = row;
+    columns.wakeup[wait] = wakeup;
   }
 
   /** A thread that has no CPU can be woken and run, unseen, on any. */

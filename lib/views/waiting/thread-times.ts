@@ -82,13 +82,23 @@ class ThreadClocks {
   private addThread(thread: number, fromNs: number, toNs: number, cpus: Uint8Array | null): void {
     const stretches = stretchesOf(this.report);
     const { end, startNs, status, cpu, followsSwitch } = stretches;
-    for (let row = stretchAt(stretches, thread, fromNs); row < end[thread] && startNs[row] < toNs; row++) {
-      if (cpus && !cpus[cpu[row]]) continue;
-      const lastedNs = Math.max(0, Math.min(startNs[row + 1], toNs) - Math.max(startNs[row], fromNs));
-      this.nanoseconds[thread * STATUS_COUNT + status[row]] += lastedNs;
-      if (status[row] === Status.RUNNING) this.busyNs[cpu[row]] += lastedNs;
-      if (startNs[row] >= fromNs) this.switches[thread] += followsSwitch[row];
+    const { busyNs } = this;
+    const ownNs = this.nanoseconds.subarray(thread * STATUS_COUNT);
+    const endRow = end[thread];
+    let switches = 0;
+    for (let row = stretchAt(stretches, thread, fromNs); row < endRow; row++) {
+      const beganNs = startNs[row];
+      const endedNs = startNs[row + 1];
+      if (beganNs >= toNs) break;
+      if (cpus !== null && cpus[cpu[row]] === 0) continue;
+      // Math.min and Math.max mind NaN and -0, which takes several times as long.
+      const lastedNs = (endedNs < toNs ? endedNs : toNs) - (beganNs > fromNs ? beganNs : fromNs);
+      if (beganNs >= fromNs) switches += followsSwitch[row];
+      if (lastedNs <= 0) continue;
+      ownNs[status[row]] += lastedNs;
+      if (status[row] === Status.RUNNING) busyNs[cpu[row]] += lastedNs;
     }
+    this.switches[thread] = switches;
   }
 }
 

@@ -1,3 +1,4 @@
+import { allRows, rowsWhere } from '@/lib/base/columns';
 import { NONE, type Profile } from '@/lib/profile/profile';
 import { syscallNamer } from '@/lib/profile/syscall-names';
 import type { Filter, Query } from '@/lib/query/filter';
@@ -44,6 +45,9 @@ function noSyscallName({ collector, tables }: Profile): string {
     tables.syscalls || collector === 'linuxki' || tables.scheduler!.columns.syscall.some((number) => number !== NONE);
   return isKnown ? 'no system call' : 'not recorded';
 }
+
+/** How many values a sleep's `syscall` can have. */
+const NUMBERS_AND_NONE = 0x8001;
 const TIMES = ['runSeconds', 'runQueueSeconds', 'sleepSeconds', 'uninterruptibleSeconds', 'unknownSeconds'] as const;
 
 interface TimedThread extends Omit<WaitingRow, 'wakers' | 'wakeups' | keyof ThreadTimes>, MeasuredTimes {
@@ -115,7 +119,11 @@ function waitingOf(report: IndexedReport, query: Query<typeof PAGE_PARAMETERS>):
     ...page,
     rows: page.rows.map(({ thread, ...row }) => ({ ...row, ...shownTimes(row), wakers: wakers.of(thread) })),
     totals: shownTimes(sumTimes(found)),
-    syscalls: sleepBySyscall(profile, sleeps, new Set(found.map(({ thread }) => thread))),
+    syscalls: sleepBySyscall(
+      profile,
+      sleeps,
+      found.map(({ thread }) => thread),
+    ),
   };
 }
 
@@ -126,25 +134,31 @@ function countWakers(report: IndexedReport, filter: Filter): Wakers {
 function sleepBySyscall(
   profile: Profile,
   { index: { table: sleeps }, rows, durationsNs }: SelectedSleeps,
-  threads: Set<number>,
+  threads: number[],
 ): SleepRow[] {
-  const nameOf = syscallNamer(profile.host.architecture);
-  const bySyscall = new Map<number, SleepRow>();
+  const isFound = new Uint8Array(profile.threads.length);
+  for (const thread of threads) isFound[thread] = 1;
+  const { thread, syscall, state } = sleeps;
+  // By the call's number, after an entry for NONE.
+  const [counts, sleptNs, uninterruptibleNs] = [0, 0, 0].map(() => new Float64Array(NUMBERS_AND_NONE));
   for (let at = 0; at < rows.length; at++) {
     const row = rows[at];
-    if (!threads.has(sleeps.thread[row])) continue;
-    const number = sleeps.syscall[row];
-    let sums = bySyscall.get(number);
-    if (!sums) {
-      const call =
-        number === NONE ? { syscall: null, name: noSyscallName(profile) } : { syscall: number, name: nameOf(number) };
-      bySyscall.set(number, (sums = { ...call, sleeps: 0, sleepSeconds: 0, uninterruptibleSeconds: 0 }));
-    }
-    sums.sleeps++;
-    sums.sleepSeconds += durationsNs[row] / 1e9;
-    if (sleeps.state[row] === SleepKind.uninterruptible) sums.uninterruptibleSeconds += durationsNs[row] / 1e9;
+    if (isFound[thread[row]] === 0) continue;
+    const slot = syscall[row] - NONE;
+    counts[slot]++;
+    sleptNs[slot] += durationsNs[row];
+    if (state[row] === SleepKind.uninterruptible) uninterruptibleNs[slot] += durationsNs[row];
   }
-  return [...bySyscall.values()].sort((a, b) => b.sleepSeconds - a.sleepSeconds);
+  const nameOf = syscallNamer(profile.host.architecture);
+  const slots = rowsWhere(allRows(NUMBERS_AND_NONE), (slot) => counts[slot] > 0);
+  return Array.from(slots, (slot) => ({
+    ...(slot === 0
+      ? { syscall: null, name: noSyscallName(profile) }
+      : { syscall: slot + NONE, name: nameOf(slot + NONE) }),
+    sleeps: counts[slot],
+    sleepSeconds: sleptNs[slot] / 1e9,
+    uninterruptibleSeconds: uninterruptibleNs[slot] / 1e9,
+  })).sort((a, b) => b.sleepSeconds - a.sleepSeconds);
 }
 
 export const OFF_CPU_PARAMETERS = {
@@ -173,7 +187,7 @@ function offCpuFlame(report: IndexedReport, query: Query<typeof OFF_CPU_PARAMETE
 function syscallsNamed(profile: Profile, names: string[]): number[] | null {
   if (names.length === 0) return null;
   const nameOf = syscallNamer(profile.host.architecture);
-  const numbers = Array.from({ length: 0x8001 }, (_, index) => index + NONE);
+  const numbers = Array.from({ length: NUMBERS_AND_NONE }, (_, index) => index + NONE);
   const none = noSyscallName(profile);
   return numbers.filter((number) => names.includes(number === NONE ? none : nameOf(number)));
 }

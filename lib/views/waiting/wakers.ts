@@ -1,8 +1,9 @@
+import { TripleInterner } from '@/lib/base/triple-interner';
 import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { processName } from '@/lib/query/thread-groups';
 import { detailOf, Ending, endingsOf } from './endings';
-import type { SelectedSleeps } from './sleeps';
+import { indexSleeps, type SelectedSleeps } from './sleeps';
 import { Sources } from './steps';
 import { stretchesOf } from './stretches';
 import { Sums, type Sum } from '../sums';
@@ -14,6 +15,22 @@ export interface Waker {
   wakeups: number;
 }
 
+/** Numbers the triples of a sleeper, an ending and a waker, and gives each sleep its own, or NONE without a wakeup. */
+function pairWithWakers(report: IndexedReport): { pairs: TripleInterner; pairOfSleep: Int32Array } {
+  const { thread, wait: waitOfSleep } = report.remember(indexSleeps).table;
+  const { wakeupOfWait } = stretchesOf(report);
+  const { ending, source } = endingsOf(report);
+  const sources = new Sources(report);
+  const pairs = new TripleInterner();
+  const pairOfSleep = waitOfSleep.map((wait, sleep) => {
+    if (wakeupOfWait[wait] === NONE) return NONE;
+    let waker = sources.merged(ending[wait], source[wait]);
+    if (ending[wait] === Ending.THREAD) waker = report.profile.threads[waker].process;
+    return pairs.intern(thread[sleep], ending[wait], ending[wait] === Ending.UNKNOWN ? NONE : waker);
+  });
+  return { pairs, pairOfSleep };
+}
+
 /** How many of each thread's sleeps each waker ended. */
 export class Wakers {
   private readonly byThread: Map<number, Sum[]>;
@@ -23,17 +40,17 @@ export class Wakers {
     { index: { table: sleeps }, rows }: SelectedSleeps,
     toNs: number,
   ) {
-    const { wakeup, startNs } = stretchesOf(report);
-    const { ending, source } = endingsOf(report);
-    const sources = new Sources(report);
-    const counts = new Sums();
+    const { timeNs, durationNs } = sleeps;
+    const { pairs, pairOfSleep } = report.remember(pairWithWakers);
+    const wakeups = new Int32Array(pairs.count);
     for (let at = 0; at < rows.length; at++) {
-      const row = sleeps.stretch[rows[at]];
-      if (wakeup[row] === NONE || startNs[row + 1] >= toNs) continue;
-      let waker = sources.merged(ending[row], source[row]);
-      if (ending[row] === Ending.THREAD) waker = report.profile.threads[waker].process;
-      counts.add(sleeps.thread[rows[at]], ending[row], ending[row] === Ending.UNKNOWN ? NONE : waker, 1);
+      const sleep = rows[at];
+      if (pairOfSleep[sleep] !== NONE && timeNs[sleep] + durationNs[sleep] < toNs) wakeups[pairOfSleep[sleep]]++;
     }
+    const counts = new Sums();
+    wakeups.forEach(
+      (count, pair) => count && counts.add(pairs.first[pair], pairs.second[pair], pairs.third[pair], count),
+    );
     this.byThread = counts.byFirst();
   }
 

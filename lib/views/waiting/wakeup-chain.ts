@@ -2,7 +2,7 @@ import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { CAUSE_KINDS, type CauseKind } from './describe';
 import { detailOf, Ending, endingsOf } from './endings';
-import { isAsleep, Status, stretchAt, stretchesOf } from './stretches';
+import { Status, stretchAt, stretchesOf } from './stretches';
 
 /** One sleep, and what ended it. */
 export interface WakeupLink {
@@ -25,11 +25,11 @@ const MOST_LINKS = 64;
  */
 export function wakeupChain(report: IndexedReport, thread: number, timeNs: number): WakeupLink[] {
   const stretches = stretchesOf(report);
-  const { first, startNs, status, wakeup } = stretches;
+  const { first, startNs, wait: waitOfRow, status, wakeupOfWait } = stretches;
   const { ending, source } = endingsOf(report);
   const lastSleep = (sleeper: number, latest: number): number => {
     for (let row = latest; row >= first[sleeper] && status[row] !== Status.UNKNOWN; row--) {
-      if (isAsleep(status[row]) || wakeup[row] !== NONE) return row;
+      if (waitOfRow[row] !== NONE) return row;
     }
     return NONE;
   };
@@ -38,13 +38,14 @@ export function wakeupChain(report: IndexedReport, thread: number, timeNs: numbe
   let sleeper = thread;
   let row = lastSleep(sleeper, stretchAt(stretches, sleeper, timeNs));
   while (row !== NONE && links.length < MOST_LINKS) {
+    const wait = waitOfRow[row];
     const wokenNs = startNs[row + 1];
-    const isBehind = links.length === 0 || (wokenNs > links[0].sleptNs && wakeup[row] < links.at(-1)!.wakeup);
+    const isBehind = links.length === 0 || (wokenNs > links[0].sleptNs && wakeupOfWait[wait] < links.at(-1)!.wakeup);
     if (!isBehind) break;
-    const waker = ending[row] === Ending.THREAD ? source[row] : NONE;
+    const waker = ending[wait] === Ending.THREAD ? source[wait] : NONE;
     const cause =
-      waker === NONE ? { kind: CAUSE_KINDS[ending[row]], detail: detailOf(report, ending[row], source[row]) } : null;
-    links.push({ sleeper, sleptNs: startNs[row], wokenNs, wakeup: wakeup[row], waker, cause });
+      waker === NONE ? { kind: CAUSE_KINDS[ending[wait]], detail: detailOf(report, ending[wait], source[wait]) } : null;
+    links.push({ sleeper, sleptNs: startNs[row], wokenNs, wakeup: wakeupOfWait[wait], waker, cause });
     if (waker === NONE) break;
     sleeper = waker;
     const atWakeup = stretchAt(stretches, waker, wokenNs);

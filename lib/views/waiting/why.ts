@@ -125,9 +125,9 @@ function momentOf(report: IndexedReport, span: Span): Moment {
 /** The row of the system call in which the thread slept, or NONE. */
 function callAround(report: IndexedReport, { thread, row }: Span): number {
   const calls = report.profile.tables.syscalls?.columns;
-  const { startNs, waits } = stretchesOf(report);
-  if (!calls || !waits.includes(row)) return NONE;
+  const { startNs, wait } = stretchesOf(report);
+  if (!calls || wait[row] === NONE) return NONE;
   const begun = firstNotBefore(calls.timeNs.length, (call) => calls.timeNs[call] <= startNs[row]);
   const call = calls.thread.subarray(0, begun).lastIndexOf(thread);
-  return call !== NONE && calls.number[call] === endingsOf(report).syscall[row] ? call : NONE;
+  return call !== NONE && calls.number[call] === endingsOf(report).syscall[wait[row]] ? call : NONE;
 }
