@@ -25,7 +25,7 @@ interface GroupedBins extends Bins {
 const WORD_BITS = 32;
 
 /** Numbers the pairs of a stack and a state from 0, with those of NONE first. */
-const pairOf = (stack: number, state: number): number => (stack - NONE) * STATE_COUNT + state;
+export const pairOf = (stack: number, state: number): number => (stack - NONE) * STATE_COUNT + state;
 
 /**
  * In the order of their stacks, and then of their states. Each pair of the two has a bit, which is set if it occurs, so a
@@ -37,7 +37,14 @@ export function findBins(table: StackRows, stackCount: number): Bins {
   for (let word = 0; word < occurs.length; word++) {
     binsBeforeWord[word + 1] = binsBeforeWord[word] + countBits(occurs[word]);
   }
-  return { ...listPairs(occurs, binsBeforeWord[occurs.length]), ofRow: binsOfRows(table, occurs, binsBeforeWord) };
+  let ofRow: Int32Array | undefined;
+  return {
+    ...listPairs(occurs, binsBeforeWord[occurs.length]),
+    // A report that is never filtered may do without it.
+    get ofRow() {
+      return (ofRow ??= binsOfRows(table, occurs, binsBeforeWord));
+    },
+  };
 }
 
 function markPairs({ length, stack, state }: StackRows, stackCount: number): Int32Array {
@@ -86,11 +93,12 @@ function countBits(word: number): number {
 
 export function splitBins(bins: Bins, threadOfRow: Int32Array, groupOfThread: Int32Array): GroupedBins {
   const pairs = new TripleInterner();
-  const ofRow = new Int32Array(bins.ofRow.length);
+  const { ofRow: binOfRow } = bins;
+  const ofRow = new Int32Array(binOfRow.length);
   // Most stacks belong to one group, so the last answer for a bin spares most look-ups.
   const last = new Int32Array(bins.length * 2).fill(NONE);
   for (let row = 0; row < ofRow.length; row++) {
-    const bin = bins.ofRow[row];
+    const bin = binOfRow[row];
     const group = groupOfThread[threadOfRow[row]];
     if (last[bin * 2] !== group) {
       last[bin * 2] = group;

@@ -16,7 +16,7 @@ import { markBinsIn } from './objects';
 import { Remembering } from './remembering';
 import { SampleIndex, samplesOf } from './sample-index';
 import { STATE_COUNT, stateValues, sumOf, sumStates, type StateValues } from './state-sums';
-import { byKey, byState, type Tally } from './tallies';
+import { byBin, byState, type Tally } from './tallies';
 import { cutTracks, keepRows, rowCountOf, type Track } from './tracks';
 import type { WeighedRows } from './weighed-tree';
 
@@ -63,7 +63,7 @@ export class Selection extends Remembering implements WeighedRows {
   }
 
   weigh(bins: Bins): Float64Array {
-    return this.rememberSums(bins, '', (rows) => byKey(rows, bins.ofRow, bins.length));
+    return this.rememberSums(bins, '', (rows) => byBin(rows, bins));
   }
 
   get states(): StateValues {

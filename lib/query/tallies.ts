@@ -1,8 +1,9 @@
 // The ways to sum samples. These loops over rows are most of a query's time on a large report.
 import { NONE, type Amounts } from '@/lib/profile/profile';
+import { pairOf, type Bins } from './bins';
 import { SampleIndex } from './sample-index';
 import { STATE_COUNT } from './state-sums';
-import { rowCountOf, type Track } from './tracks';
+import { rowCountOf, TRACK_KEYS, trackKey, type Track } from './tracks';
 
 /** Some samples, and what each counts for: its entry in `values`, or 1 without them. */
 export interface TalliedRows {
@@ -26,16 +27,28 @@ function sumOfRows(rows: Int32Array, values: Amounts | null, start = 0, end = ro
   return sum;
 }
 
-export function byState({ tracks, values }: TalliedRows): Float64Array {
+/** Calls `visit` with each track and its sum. */
+function sumTracks({ index, tracks, values }: TalliedRows, visit: (track: Track, sum: number) => void): void {
+  const { length, state, cpu } = index.table;
+  if (!values || rowCountOf(tracks) < length) {
+    for (const track of tracks) visit(track, values ? sumOfRows(track.rows, values) : track.length);
+    return;
+  }
+  const sums = new Float64Array(TRACK_KEYS);
+  for (let row = 0; row < length; row++) sums[trackKey(state[row], cpu ? cpu[row] : 0)] += values[row];
+  for (const track of tracks) visit(track, sums[trackKey(track.state, track.cpu)]);
+}
+
+export function byState(tallied: TalliedRows): Float64Array {
   const sums = new Float64Array(STATE_COUNT);
-  for (const track of tracks) sums[track.state] += sumOfRows(track.rows, values);
+  sumTracks(tallied, ({ state }, sum) => (sums[state] += sum));
   return sums;
 }
 
 /** By CPU number and state. */
-export function byCpu({ index, tracks, values }: TalliedRows): Float64Array {
-  const sums = new Float64Array(((index.cpus.at(-1)?.cpu ?? 0) + 1) * STATE_COUNT);
-  for (const track of tracks) sums[track.cpu * STATE_COUNT + track.state] += sumOfRows(track.rows, values);
+export function byCpu(tallied: TalliedRows): Float64Array {
+  const sums = new Float64Array(((tallied.index.cpus.at(-1)?.cpu ?? 0) + 1) * STATE_COUNT);
+  sumTracks(tallied, ({ state, cpu }, sum) => (sums[cpu * STATE_COUNT + state] += sum));
   return sums;
 }
 
@@ -98,11 +111,24 @@ function namingKeys(index: SampleIndex): Int32Array {
   return keys;
 }
 
-function namingKeyOf({ report, table: { thread, state }, bins, leaves }: SampleIndex): (row: number) => number {
+function namingKeyOf({ report, table: { thread, state, stack }, bins, leaves }: SampleIndex): (row: number) => number {
   const isNamed = report.functions.mark(({ unknown }) => !unknown);
-  const isBinNamed = new Uint8Array(bins.length).map((_, bin) => (leaves[bin] === NONE ? 0 : isNamed[leaves[bin]]));
-  const { ofRow } = bins;
-  return (row) => (thread[row] * STATE_COUNT + state[row]) * 2 + isBinNamed[ofRow[row]];
+  // After an entry for NONE.
+  const isStackNamed = new Uint8Array(report.profile.stacks.length + 1);
+  leaves.forEach((leaf, bin) => (isStackNamed[bins.stack[bin] - NONE] = leaf === NONE ? 0 : isNamed[leaf]));
+  return (row) => (thread[row] * STATE_COUNT + state[row]) * 2 + isStackNamed[stack[row] - NONE];
+}
+
+export function byBin(tallied: TalliedRows, bins: Bins): Float64Array {
+  const { index, tracks, values } = tallied;
+  const { length, stack, state } = index.table;
+  const pairCount = pairOf(index.report.profile.stacks.length, 0);
+  const isWhole = bins === index.bins && rowCountOf(tracks) === length;
+  if (!isWhole || pairCount * 2 > length) return byKey(tallied, bins.ofRow, bins.length);
+  // With few stacks, a sum for each of them in each state takes less room than the bin of each row.
+  const sums = new Float64Array(pairCount);
+  for (let row = 0; row < length; row++) sums[pairOf(stack[row], state[row])] += values ? values[row] : 1;
+  return new Float64Array(bins.length).map((_, bin) => sums[pairOf(bins.stack[bin], bins.state[bin])]);
 }
 
 /** `keys` has an entry for each row, below `size`. */

@@ -1,6 +1,6 @@
 // A track is the samples of one state on one CPU, in order of time. A filter by state or CPU picks whole tracks, and a
 // filter by time cuts their ends, so neither has to look at each row.
-import { markedRows } from '@/lib/base/columns';
+import { allRows, markedRows, rowsWhere } from '@/lib/base/columns';
 import { firstNotBefore, sortRows } from '@/lib/base/sorted';
 import type { SampleTable } from '@/lib/profile/profile';
 import type { Filter } from './filter';
@@ -11,34 +11,55 @@ export interface Track {
   state: number;
   /** 0 where the format has no CPUs. */
   cpu: number;
+  /** How many rows it has, which is known before they are. */
+  length: number;
   rows: Int32Array;
   /** Each row follows the one before it in the table, as in a report that was stored in query order. */
   isConsecutive: boolean;
 }
 
-/** Every row of a table, by a counting sort on its state and CPU. */
+/** Numbers the pairs of a state and a CPU, from 0 to below TRACK_KEYS. */
+export function trackKey(state: number, cpu: number): number {
+  return state * CPU_NUMBERS + cpu;
+}
+
+export const TRACK_KEYS = trackKey(STATE_COUNT, 0);
+
+/** Every row of a table. They are listed only when first asked for, which a report that is never filtered is spared. */
 export function findTracks({ table }: { table: SampleTable }): Track[] {
-  const { length, state, cpu, timeNs } = table;
-  const keyOf = (row: number): number => state[row] * CPU_NUMBERS + (cpu ? cpu[row] : 0);
-  const counts = new Int32Array(STATE_COUNT * CPU_NUMBERS);
-  for (let row = 0; row < length; row++) counts[keyOf(row)]++;
-  const rows = new Int32Array(length);
-  const nextFree = new Int32Array(counts.length);
-  const tracks: Track[] = [];
-  for (let key = 0, start = 0; start < length; start += counts[key], key++) {
-    if (counts[key] === 0) continue;
-    nextFree[key] = start;
-    tracks.push({
-      state: Math.floor(key / CPU_NUMBERS),
-      cpu: key % CPU_NUMBERS,
-      rows: rows.subarray(start, start + counts[key]),
-      isConsecutive: false,
-    });
-  }
-  for (let row = 0; row < length; row++) rows[nextFree[keyOf(row)]++] = row;
-  if (timeNs) for (const track of tracks) sortRows(track.rows, timeNs);
-  for (const track of tracks) track.isConsecutive = areConsecutive(track.rows);
-  return tracks;
+  const { length, state, cpu } = table;
+  const counts = new Int32Array(TRACK_KEYS);
+  for (let row = 0; row < length; row++) counts[trackKey(state[row], cpu ? cpu[row] : 0)]++;
+  let listed: Listed[] | undefined;
+  const keys = rowsWhere(allRows(TRACK_KEYS), (key) => counts[key] > 0).slice();
+  const listOf = (at: number): Listed => (listed ??= listRows(table, keys, counts))[at];
+  return Array.from(keys, (key, at) => ({
+    state: Math.floor(key / CPU_NUMBERS),
+    cpu: key % CPU_NUMBERS,
+    length: counts[key],
+    get rows() {
+      return listOf(at).rows;
+    },
+    get isConsecutive() {
+      return listOf(at).isConsecutive;
+    },
+  }));
+}
+
+type Listed = Pick<Track, 'rows' | 'isConsecutive'>;
+
+/** For each of `keys`, by a counting sort. */
+function listRows({ length, state, cpu, timeNs }: SampleTable, keys: Int32Array, counts: Int32Array): Listed[] {
+  const all = new Int32Array(length);
+  const nextFree = new Int32Array(TRACK_KEYS);
+  let end = 0;
+  const lists = Array.from(keys, (key) => {
+    nextFree[key] = end;
+    return all.subarray(end, (end += counts[key]));
+  });
+  for (let row = 0; row < length; row++) all[nextFree[trackKey(state[row], cpu ? cpu[row] : 0)]++] = row;
+  if (timeNs) for (const rows of lists) sortRows(rows, timeNs);
+  return lists.map((rows) => ({ rows, isConsecutive: areConsecutive(rows) }));
 }
 
 function areConsecutive(rows: Int32Array): boolean {
@@ -47,21 +68,22 @@ function areConsecutive(rows: Int32Array): boolean {
 }
 
 export function rowCountOf(tracks: Track[]): number {
-  return tracks.reduce((count, { rows }) => count + rows.length, 0);
+  return tracks.reduce((count, { length }) => count + length, 0);
 }
 
 /** The rows whose entry in `column` has a flag in `marks`. */
 export function keepRows(tracks: Track[], column: Int32Array, marks: Uint8Array): Track[] {
-  const room = new Int32Array(tracks.reduce((most, { rows }) => Math.max(most, rows.length), 0));
+  const room = new Int32Array(tracks.reduce((most, { length }) => Math.max(most, length), 0));
   return tracks.flatMap((track) => {
     const kept = markedRows(track.rows, column, marks, room);
     if (kept.length === 0) return [];
-    return kept.length === track.rows.length ? track : { ...track, rows: kept.slice(), isConsecutive: false };
+    if (kept.length === track.length) return track;
+    return { state: track.state, cpu: track.cpu, length: kept.length, rows: kept.slice(), isConsecutive: false };
   });
 }
 
 function partOf({ state, cpu, rows, isConsecutive }: Track, start: number, end: number): Track {
-  return { state, cpu, rows: rows.subarray(start, end), isConsecutive };
+  return { state, cpu, length: end - start, rows: rows.subarray(start, end), isConsecutive };
 }
 
 /** Splits tracks into what passes the filter's states, CPUs and time, and the rest. */
@@ -75,10 +97,10 @@ export function cutTracks(
   const isTimed = (filter.from ?? filter.to) !== null;
   const [kept, dropped]: Track[][] = [[], []];
   for (const track of tracks) {
-    const { rows } = track;
     if ((cpus && !cpus[track.cpu]) || (states && !states[track.state])) dropped.push(track);
     else if (!isTimed) kept.push(track);
     else {
+      const { rows } = track;
       const first = firstNotBefore(rows.length, (at) => timeNs![rows[at]] < fromNs);
       const end = firstNotBefore(rows.length, (at) => timeNs![rows[at]] < toNs);
       if (first < end) kept.push(partOf(track, first, end));

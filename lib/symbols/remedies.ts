@@ -20,7 +20,7 @@ const RECORD_WITH_PERF = 'sudo perf record -a -g -- sleep 20';
 export const LOWER_THE_SKIP =
   'Lower HARDCLOCK_STACK_SKIP for this distribution in the Makefile of LinuxKI’s module, rebuild it and trace again: rebuilding alone gives the same module. Too low a value does no harm, as the timer’s frames are dropped here.';
 export const PUT_OFF_TICKS =
-  'The kernel put off LinuxKI’s timer, mostly to ksoftirqd, so the code that those ticks interrupted was not recorded. They say nothing of ksoftirqd’s own load.';
+  'The kernel put off LinuxKI’s timer, mostly to ksoftirqd, so the code that was interrupted was not recorded. Such ticks say nothing of ksoftirqd’s own load.';
 const FETCH_BY_BUILD_ID =
   'debuginfod can also fetch symbols by build id: name servers in TICKSCOPE_DEBUGINFOD_URLS, or pass --debuginfod for those in DEBUGINFOD_URLS.';
 

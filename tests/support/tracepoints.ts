@@ -1,7 +1,7 @@
 // Tracepoint records and their formats, for tests to pack as ftrace's pages or as perf's samples.
 import { Field } from '@/lib/formats/perf-data/attributes';
 import { allRows } from '@/lib/base/columns';
-import { keepWholeCalls } from '@/lib/profile/calls';
+import { partialCalls } from '@/lib/profile/calls';
 import { DISK_OPERATIONS, Seen } from '@/lib/profile/event-kinds';
 import type { Profile } from '@/lib/profile/profile';
 import { syscallNamer } from '@/lib/profile/syscall-names';
@@ -96,7 +96,9 @@ const rowsIn = (table?: { length: number }) => Array.from({ length: table?.lengt
 /** The calls that count. */
 export function wholeCallsOf({ tables: { syscalls }, threads, host }: Profile) {
   const nameOf = syscallNamer(host.architecture);
-  return Array.from(syscalls ? keepWholeCalls(allRows(syscalls.length), syscalls) : [], (row) => {
+  const partial = new Set(syscalls && partialCalls(syscalls));
+  const whole = allRows(syscalls?.length ?? 0).filter((row) => !partial.has(row));
+  return Array.from(whole, (row) => {
     const { thread, number, durationNs, error, result } = syscalls!.columns;
     const [tid, name] = [threads[thread[row]].tid, nameOf(number[row])];
     return { tid, name, durationNs: durationNs[row], error: error[row], result: result[row] };

@@ -336,7 +336,7 @@ export class ScriptParser {
     }
     if (heading.subject.isCut) return false;
     this.endSample();
-    this.beginSample(heading.runner, heading.subject, heading.period);
+    this.beginSample(this.samples.current(heading.runner), heading.subject, heading.period);
     return true;
   }
 }

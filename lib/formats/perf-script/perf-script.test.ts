@@ -138,6 +138,17 @@ describe('perf script', () => {
     expect(warnings).toEqual([expect.stringMatching(/2 lines could not be read \(line 20: .*line 41: /)]);
   });
 
+  it.each([
+    ['with times', (who, cpu, at) => `${who} [00${cpu}] 1.00000${at}: cycles:  401000 f+0x1 (/bin/w)\n`],
+    ['without', (who, cpu) => `${who} [00${cpu}] cycles:  401000 f+0x1 (/bin/w)\n`],
+  ])('puts a thread under its process’s name of the moment, on whichever CPU, %s', async (_, line) => {
+    const names = ['sh', 'worker', 'app', 'worker', 'worker', 'sh', 'worker'];
+    const lines = names.map((name, at) => line(`${name} 7/${name === 'worker' ? 8 : 7}`, Number(at === 4), at));
+    const { events, threads, processes } = await profileOf(pasted(lines.join('')));
+    const named = Array.from(events[0].samples.thread, (thread) => processes[threads[thread].process].name);
+    expect(named).toEqual(['sh', 'sh', 'app', 'app', 'app', 'sh', 'sh']);
+  });
+
   it('keeps events apart, and perf’s other records out', async () => {
     const profile = await profileOf(
       pasted(`  w 15 [000] 1.000000: PERF_RECORD_COMM exec: w:15/15

@@ -24,35 +24,25 @@ function cpuAt(bytes: Buffer, field: number): number {
 
 /** Finds who ran by the bytes before a line's time. */
 export class Runners {
-  private readonly byText: BytesCache<Runner>;
   /** By the text before the CPU. Threads are far fewer than pairs of a thread and a CPU, and stay in the processor's cache. */
-  private readonly onAnyCpu: BytesCache<Runner>;
-  /** With process ids, a thread's process depends on the lines that came before, so no text stands for another. */
-  private sawProcessId = false;
+  private readonly known: BytesCache<Runner>;
 
   constructor(
     private readonly samples: ScriptSamples,
     mostTexts: number,
   ) {
-    this.byText = new BytesCache(mostTexts);
-    this.onAnyCpu = new BytesCache(mostTexts);
+    this.known = new BytesCache(mostTexts);
   }
 
   /** Valid until the next call. */
   at(block: Buffer, view: DataView, start: number, end: number): Runner {
-    const { byText, onAnyCpu } = this;
+    const { known, samples } = this;
     const cpuField = end - CPU_FIELD_BYTES;
-    const cpu = this.sawProcessId || cpuField < start ? NONE : cpuAt(block, cpuField);
-    const known = cpu === NONE ? byText.get(view, start, end) : onAnyCpu.get(view, start, cpuField);
-    if (known) {
-      if (cpu !== NONE) known.cpu = cpu;
-      return known;
-    }
-    const who = parseWho(block.toString('utf8', start, end));
-    if (cpu !== NONE && who.pid !== null) {
-      this.sawProcessId = true;
-      return this.at(block, view, start, end);
-    }
-    return (cpu === NONE ? byText : onAnyCpu).set(this.samples.runner(who));
+    const cpu = cpuField < start ? NONE : cpuAt(block, cpuField);
+    const kept = known.get(view, start, cpu === NONE ? end : cpuField, Number(cpu === NONE));
+    if (!kept) return known.set(samples.runner(parseWho(block.toString('utf8', start, end))));
+    const runner = samples.current(kept);
+    if (cpu !== NONE) runner.cpu = cpu;
+    return runner;
   }
 }

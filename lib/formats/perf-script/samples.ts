@@ -15,6 +15,17 @@ export interface Runner {
   tid: number | null;
   hasId: boolean;
   cpu: number | null;
+  /** What its line said. */
+  who: Who;
+  /** Null without a process id. */
+  program: Program | null;
+}
+
+/** A process for as long as its main thread keeps one name. */
+interface Program {
+  process: number;
+  mainName: string | null;
+  isReplaced: boolean;
 }
 
 export interface EventRows {
@@ -34,7 +45,7 @@ export class ScriptSamples {
   readonly tasks = new TaskTable();
   readonly stacks = new ScriptStacks(this.tasks);
   private readonly events = new Map<string, EventRows>();
-  private readonly processes = new Map<number, { index: number; mainName: string | null }>();
+  private readonly programs = new Map<number, Program>();
   /** Times count from the first sample's second, which keeps nanoseconds exact in a double. */
   private baseSeconds: number | null = null;
   /** From the first sample to the last. */
@@ -47,7 +58,8 @@ export class ScriptSamples {
     const tid = who.tid !== null && who.tid >= 0 ? who.tid : null;
     const pid = who.pid !== null && who.pid >= 0 ? who.pid : null;
     // Without `-F +pid`, each thread has to stand for its process.
-    const process = pid === null ? this.tasks.process(tid, who.comm) : this.processOf(pid, who);
+    const program = pid === null ? null : this.programOf(pid, who);
+    const process = program?.process ?? this.tasks.process(tid, who.comm);
     const isIdle = who.tid === null && who.comm === 'swapper';
     return {
       thread: this.tasks.thread(process, tid, who.comm),
@@ -55,7 +67,14 @@ export class ScriptSamples {
       tid: isIdle ? 0 : tid,
       hasId: who.tid !== null,
       cpu: who.cpu,
+      who,
+      program,
     };
+  }
+
+  /** Brings a runner that was kept from an earlier line up to date, in place. */
+  current(runner: Runner): Runner {
+    return runner.program?.isReplaced ? Object.assign(runner, this.runner(runner.who)) : runner;
   }
 
   event(given: string | null): EventRows {
@@ -122,12 +141,14 @@ export class ScriptSamples {
   }
 
   /** A process is named after its main thread, or until that shows, after another. A new name means an exec. */
-  private processOf(pid: number, { tid, comm }: Who): number {
-    let process = this.processes.get(pid);
-    if (!process || (tid === pid && process.mainName !== null && process.mainName !== comm)) {
-      this.processes.set(pid, (process = { index: this.tasks.process(pid, comm), mainName: null }));
+  private programOf(pid: number, { tid, comm }: Who): Program {
+    let program = this.programs.get(pid);
+    if (!program || (tid === pid && program.mainName !== null && program.mainName !== comm)) {
+      if (program) program.isReplaced = true;
+      program = { process: this.tasks.process(pid, comm), mainName: null, isReplaced: false };
+      this.programs.set(pid, program);
     }
-    if (tid === pid) this.tasks.rename(process.index, (process.mainName = comm));
-    return process.index;
+    if (tid === pid) this.tasks.rename(program.process, (program.mainName = comm));
+    return program;
   }
 }

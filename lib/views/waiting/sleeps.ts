@@ -78,9 +78,9 @@ export function selectSleeps(
     (kind === null || sleeps.state[row] === kind) && (!syscalls || syscalls.includes(sleeps.syscall[row]));
   const events = { length: sleeps.length, columns: { timeNs, durationNs, cpu, thread } };
   const { rows, durationsNs } = selectEvents(report.profile, events, filter, isWanted);
-  const weigh = (bins: Bins): Float64Array => {
-    const sums = new Float64Array(bins.length);
-    for (const row of rows) sums[bins.ofRow[row]] += durationsNs[row];
+  const weigh = ({ length, ofRow }: Bins): Float64Array => {
+    const sums = new Float64Array(length);
+    for (const row of rows) sums[ofRow[row]] += durationsNs[row];
     return sums;
   };
   return { index, rows, durationsNs, shownStates: STATE_COUNT, weigh };
