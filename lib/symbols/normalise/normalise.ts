@@ -187,8 +187,9 @@ class Normaliser {
     // A sample's state can be trusted to have a side only where the collector logged it.
     const sidesMatter = stateRule === 'logged' || stateRule === 'from-stack';
     const spaceOf = (stack: number): number => (stack === NONE ? NONE : leaves.space[stack]);
-    const plainSpaces = this.plainSpacesOf(recorded);
-    const { ownRoles = 0, cutsLeaves = false } = isLinuxKi ? habitsOf(recorded, leaves, plainSpaces) : {};
+    // A column of its own pays only where the rows are read twice.
+    const spaceOfRow = isLinuxKi ? this.plainSpacesOf(recorded) : null;
+    const { ownRoles = 0, cutsLeaves = false } = spaceOfRow ? habitsOf(recorded, leaves, spaceOfRow) : {};
     const startsAtLinkRegister = isLinuxKi && isPowerPc(this.profile);
     const isKsoftirqd = threads.map(({ name }) => name.startsWith('ksoftirqd/'));
     const repairs = { timerFrames: 0, movedToUser: 0, lostLeaves: 0, putOffTicks: 0, cutLeaves: 0 };
@@ -198,7 +199,8 @@ class Normaliser {
     let { state: states, stack: settledStacks } = recorded;
 
     for (let row = 0; row < recorded.length; row++) {
-      if (plainSpaces[row] === soundSpaces[recorded.state[row]]) continue;
+      const plainSpace = spaceOfRow ? spaceOfRow[row] : this.plainSpaces[recorded.stack[row] - NONE];
+      if (plainSpace === soundSpaces[recorded.state[row]]) continue;
       const count = recorded.count ? recorded.count[row] : 1;
       let state = recorded.state[row];
       let stack = recorded.stack[row];
