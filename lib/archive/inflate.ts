@@ -11,6 +11,8 @@ const SMALLEST_WRITE = 16 * 2 ** 10;
 export const GZIP_TRAILER_BYTES = 8;
 /** How much output may wait for a busy consumer before zlib is paused. */
 const MOST_WAITING_BYTES = 4 * 2 ** 20;
+/** zlib never reuses a buffer. A process with BATCH_V8_FLAGS collects them after this much, where V8 would wait for 32 MB. */
+const MOST_SPENT_BYTES = 8 * 2 ** 20;
 
 /**
  * zlib drops the output of the write in which it meets damage. So writes start small and grow with what has been
@@ -30,6 +32,7 @@ export async function* inflate(input: ByteReader, wrapping: Wrapping): AsyncGene
   const inflater = (wrapping === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize });
   const waiting: Buffer[] = [];
   let waitingBytes = 0;
+  let spentBytes = 0;
   let ended = false;
   let failure: unknown;
   let wake = (): void => {};
@@ -73,6 +76,10 @@ export async function* inflate(input: ByteReader, wrapping: Wrapping): AsyncGene
       waitingBytes -= chunk.length;
       if (waitingBytes < MOST_WAITING_BYTES) inflater.resume();
       yield chunk;
+      spentBytes += chunk.length;
+      if (spentBytes < MOST_SPENT_BYTES) continue;
+      globalThis.gc?.({ type: 'minor' });
+      spentBytes = 0;
     }
     if (failure) throw failure;
   } finally {

@@ -9,6 +9,7 @@ import { cpuTurnsOf, type CpuTurns } from './cpu-turns';
 import { UNKNOWN_WAITS, type UnknownWait } from './describe';
 import { Handling, InterruptContext } from './interrupt-context';
 import { NeedJudge } from './needs';
+import { PollTransfers } from './poll-transfers';
 import { areTwoEnds, isLoopback, peerOf, socketSidesOf } from './sockets';
 import { markKernelOnlyStacks, markTimedSleepStacks } from './stack-marks';
 import { Status, stretchesOf, type Stretches } from './stretches';
@@ -69,6 +70,7 @@ class EndingFinder {
   private readonly hasInterrupts: boolean;
   private readonly purposes: Uint8Array;
   private readonly calls: ThreadCalls | null;
+  private readonly polls: PollTransfers | null;
   private readonly context: InterruptContext;
   private readonly turns: CpuTurns;
   private readonly needs: NeedJudge;
@@ -97,6 +99,7 @@ class EndingFinder {
     this.purposes = purposesOf(architecture);
     const isConnect = Uint8Array.from(allSyscallNames(architecture), (name) => Number(name === 'connect'));
     this.calls = profile.tables.syscalls ? new ThreadCalls(profile, isConnect) : null;
+    this.polls = profile.tables.syscalls ? new PollTransfers(profile, this.purposes) : null;
     this.context = new InterruptContext(profile.tables);
     this.turns = cpuTurnsOf(report);
     this.needs = new NeedJudge(profile, this.calls, socketSidesOf(report));
@@ -120,7 +123,7 @@ class EndingFinder {
     // A kernel thread's saved registers are blank, which reads as system call 0.
     if (call === NONE && syscall === 0 && (isKernelOnly || stack === NONE)) syscall = NONE;
     const purpose = syscall === NONE ? Purpose.OTHER : this.purposes[syscall];
-    const transfer = purpose === Purpose.POLL && call !== NONE ? this.transferAfter(call) : call;
+    const transfer = purpose === Purpose.POLL && call !== NONE ? this.polls!.after(call) : call;
     endings.stack[wait] = stack;
     endings.syscall[wait] = syscall;
     endings.resource[wait] = transfer === NONE ? NONE : calls!.columns.resource[transfer];
@@ -167,10 +170,6 @@ class EndingFinder {
   private whyNoWakeup(row: number, sleeper: number): UnknownWait {
     if (row + 1 === this.stretches.end[sleeper]) return 'still-asleep';
     return this.stretches.status[row + 1] === Status.UNKNOWN ? 'missing-records' : 'no-wakeup';
-  }
-
-  private transferAfter(poll: number): number {
-    return this.calls!.columns.result[poll] > 0 ? this.calls!.transferAfter(poll) : NONE;
   }
 
   private isTimed(purpose: number, stack: number): boolean {

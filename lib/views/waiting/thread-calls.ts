@@ -1,14 +1,11 @@
 import { CallFlag, Seen, type SyscallEvents } from '@/lib/profile/event-kinds';
 import { NONE, type Profile } from '@/lib/profile/profile';
 
-/** A loop that polls may look at the clock or the like before it reads. */
-const CALLS_AFTER_A_POLL = 4;
-
 /** Finds the system call that a thread was in. It must be moved through the trace in order of time. */
 export class ThreadCalls {
   readonly columns: SyscallEvents['columns'];
-  /** By call: the same thread's next, or NONE. */
-  private readonly following: Int32Array;
+  /** By call: the same thread's next, where the trace has only the exit of that. */
+  private readonly loneExitAfter = new Map<number, number>();
   /** By thread: its first call, and the last that has begun. Either can be NONE. */
   private readonly first: Int32Array;
   private readonly begun: Int32Array;
@@ -25,12 +22,12 @@ export class ThreadCalls {
     this.begun = new Int32Array(threads.length).fill(NONE);
     this.lastWritten = new Int32Array(threads.length).fill(NONE);
     const first = (this.first = new Int32Array(threads.length).fill(NONE));
-    const following = (this.following = new Int32Array(length));
     const wasWritten = (this.wasWritten = new Uint8Array(resources.length));
     const wasConnected = (this.wasConnected = new Uint8Array(resources.length));
-    const { thread, number, flags, resource } = columns;
+    const { thread, number, seen, flags, resource } = columns;
     for (let call = length - 1; call >= 0; call--) {
-      following[call] = first[thread[call]];
+      const next = first[thread[call]];
+      if (next !== NONE && seen[next] === Seen.EXIT) this.loneExitAfter.set(call, next);
       first[thread[call]] = call;
       if (resource[call] === NONE) continue;
       if (flags[call] & CallFlag.WRITES) wasWritten[resource[call]] = 1;
@@ -56,21 +53,10 @@ export class ThreadCalls {
     while (begun !== NONE && timeNs[begun] > nowNs) {
       begun = begun === this.first[thread] ? NONE : threadOf.lastIndexOf(thread, begun - 1);
     }
-    const upcoming = begun === NONE ? this.first[thread] : this.following[begun];
+    const upcoming = begun === NONE ? this.first[thread] : (this.loneExitAfter.get(begun) ?? NONE);
     // A call whose entry is not in the trace has the time of its exit.
     if (upcoming !== NONE && seen[upcoming] === Seen.EXIT) return upcoming;
     if (begun === NONE || flags[begun] & CallFlag.SPANS_LOSS) return NONE;
     return seen[begun] === Seen.ENTRY || nowNs < timeNs[begun] + durationNs[begun] ? begun : NONE;
-  }
-
-  /** The read or write that soon follows a call such as `poll`, which tells what that was waiting for. Or NONE. */
-  transferAfter(poll: number): number {
-    const { number, flags } = this.columns;
-    let call = this.following[poll];
-    for (let left = CALLS_AFTER_A_POLL; left > 0 && call !== NONE && number[call] !== number[poll]; left--) {
-      if (flags[call] & (CallFlag.READS | CallFlag.WRITES)) return call;
-      call = this.following[call];
-    }
-    return NONE;
   }
 }
