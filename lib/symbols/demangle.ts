@@ -15,6 +15,7 @@ const LONGEST_NAME = 16_384;
 /** In pages of 64 KiB. Back-references let a name of 300 bytes expand to gigabytes: such a one runs out, and stays mangled. */
 const MOST_MEMORY = 48;
 const MEMORY_SECTION = 5;
+const BOUNDED_AND_SHARED = 3;
 const MANGLED = /^(_Z[A-Za-z0-9]|_R[A-Z0-9])/;
 const LITERAL_SUFFIXES: Record<string, string> = {
   'unsigned int': 'u',
@@ -27,7 +28,10 @@ const LITERAL_SUFFIXES: Record<string, string> = {
 let compiled: WebAssembly.Module | undefined;
 let demangler: Demangler | undefined;
 
-/** The module declares one memory without a maximum: `count, flags, minimum`. This gives it one. */
+/**
+ * The module declares one memory without a maximum: `count, flags, minimum`. This gives it one, and makes it shared. Any
+ * other memory detaches its buffer when it grows, after which V8 checks every typed array of the process for that.
+ */
 function withBoundedMemory(module: Buffer): Buffer<ArrayBuffer> {
   const cursor = new Cursor(module, true, 8);
   for (;;) {
@@ -35,7 +39,7 @@ function withBoundedMemory(module: Buffer): Buffer<ArrayBuffer> {
     const id = cursor.u8();
     const content = cursor.take(cursor.uleb());
     if (id !== MEMORY_SECTION) continue;
-    const bounded = Buffer.of(MEMORY_SECTION, 4, 1, 1, content[2], MOST_MEMORY);
+    const bounded = Buffer.of(MEMORY_SECTION, 4, 1, BOUNDED_AND_SHARED, content[2], MOST_MEMORY);
     return Buffer.concat([module.subarray(0, start), bounded, module.subarray(cursor.at)]);
   }
 }

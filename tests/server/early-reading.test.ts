@@ -85,6 +85,17 @@ describe.skipIf(process.platform !== 'linux')('an upload that is read while it a
     expect([(await resultOf(id)).samples, wasReadEarly(id)]).toEqual([2000, false]);
   });
 
+  test('is named by another worker if its reader is killed after the reading', async () => {
+    let reader = 0;
+    const id = await sendInHalves(readFileSync(mixedArchive), async () => (reader = await until(() => readers()[0])));
+    await server.process.said(new RegExp(`${id}.*read while it arrived`));
+    // On a very busy machine the reader may be done and gone by now.
+    if (readers().includes(reader)) process.kill(reader, 'SIGKILL');
+    const result = await resultOf(id);
+    expect(result.syscalls.length).toBeGreaterThan(100);
+    expect(await resultOfReadingAgain(id)).toEqual(result);
+  });
+
   test('gives the same calls, files and findings as a reading of the whole, also once it is named again', async () => {
     const id = await sendInHalves(readFileSync(mixedArchive), () => until(() => readers()[0]));
     const result = await resultOf(id);
