@@ -1,4 +1,5 @@
 // A table is an object of typed arrays, its columns, and a row is one index into all of them.
+import { isAllocationFailure } from './errors';
 
 export const COLUMN_TYPES = { Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array, Float64Array };
 export type Column = Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
@@ -117,10 +118,20 @@ export class GrowingTable<Columns extends object> {
   }
 
   private grow(): void {
-    this.capacity = roomAbove(this.length);
+    try {
+      this.growTo(roomAbove(this.length));
+    } catch (error) {
+      // Under `ulimit -v` or strict overcommit, untouched room counts too.
+      if (!isAllocationFailure(error)) throw error;
+      this.growTo(this.length * 2);
+    }
+  }
+
+  private growTo(capacity: number): void {
     Object.assign(
       this.columns,
-      mapColumns(this.columns, (column) => grown(column, this.capacity)),
+      mapColumns(this.columns, (column) => grown(column, capacity)),
     );
+    this.capacity = capacity;
   }
 }

@@ -16,3 +16,8 @@ export class UsageError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The system gave no memory for a buffer. An error that came from a worker has only its message. */
+export function isAllocationFailure(error: unknown): boolean {
+  return /allocation failed/i.test(messageOf(error));
+}

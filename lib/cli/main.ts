@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { InputError, UsageError } from '@/lib/base/errors';
+import { InputError, isAllocationFailure, UsageError } from '@/lib/base/errors';
 import { VERSION } from '@/lib/store/package-root';
 import { addAccountCommands } from './account-commands';
 import { addAnnotateCommand } from './annotate-command';
@@ -34,6 +34,11 @@ try {
   } else if (error instanceof InputError || error instanceof UsageError) {
     printNotice(error.message);
     process.exitCode = error instanceof UsageError ? 2 : 1;
+  } else if (isAllocationFailure(error)) {
+    printNotice(
+      'The system refused more memory. Raise its limit, such as `ulimit -v` or `ulimit -d`, or record for less time.',
+    );
+    process.exitCode = 1;
   } else {
     throw error;
   }

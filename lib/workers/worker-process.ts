@@ -1,6 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { setPriority } from 'node:os';
 import { join } from 'node:path';
+import { isAllocationFailure } from '@/lib/base/errors';
 import { formatBytes } from '@/lib/base/format';
 import { packageRoot } from '@/lib/store/package-root';
 import { numberSetting, type SettingName } from '@/lib/store/settings';
@@ -93,7 +94,7 @@ export class WorkerProcess<T extends TaskSet> {
     if ('progress' in reply) return this.running?.onProgress?.(reply.progress);
     this.residentBytes = reply.residentBytes;
     if ('result' in reply) return this.running?.resolve(reply.result);
-    if (/allocation failed/i.test(reply.error.message)) return this.stop(this.outOfMemory());
+    if (isAllocationFailure(reply.error.message)) return this.stop(this.outOfMemory());
     this.running?.reject(receivedError(reply.error));
   }
 
