@@ -97,6 +97,7 @@ const floor = median(contenders[0].results.map(({ seconds }) => seconds));
 const row = (cell: (results: Measurement[]) => string): object =>
   Object.fromEntries(contenders.map(({ name, results }) => [name, cell(results)]));
 const times = (results: Measurement[]): number[] => results.map(({ seconds }) => seconds);
+const megabytes = (results: Measurement[]): number[] => results.map(({ peakBytes }) => Math.round(peakBytes! / 1e6));
 console.table({
   seconds: row((results) => median(times(results)).toFixed(2)),
   range: row((results) => `${Math.min(...times(results)).toFixed(2)}–${Math.max(...times(results)).toFixed(2)}`),
@@ -106,9 +107,8 @@ console.table({
       (median(times(contenders.at(-1)!.results)) / median(times(results))).toFixed(2),
     ),
   }),
-  'peak memory': row((results) =>
-    results[0].peakBytes ? `${Math.round(Math.max(...results.map(({ peakBytes }) => peakBytes!)) / 1e6)} MB` : '–',
-  ),
+  'peak memory': row((results) => (results[0].peakBytes ? `${median(megabytes(results))} MB` : '–')),
+  'its highest': row((results) => (results[0].peakBytes ? `${Math.max(...megabytes(results))} MB` : '–')),
 });
 if (!kiinfo) console.log('kiinfo is not on PATH, so it has no column.');
 

@@ -5,14 +5,12 @@ import { DamageError, type ByteReader } from './byte-reader';
 type Wrapping = 'gzip' | 'raw';
 
 const LARGE_INPUT_BYTES = 2 ** 19;
-/** zlib waits for this thread whenever its buffer is full. Past 1 MiB, cache misses cost more than the waits. */
+/** zlib waits for this thread whenever its buffer is full. 4 MiB would save 2% of the time, for up to 20 MB. */
 const OUTPUT_BYTES = { small: 2 ** 17, large: 2 ** 20 };
 const SMALLEST_WRITE = 16 * 2 ** 10;
 export const GZIP_TRAILER_BYTES = 8;
 /** How much output may wait for a busy consumer before zlib is paused. */
 const MOST_WAITING_BYTES = 4 * 2 ** 20;
-/** zlib never reuses a buffer. A process with BATCH_V8_FLAGS collects them after this much, where V8 would wait for 32 MB. */
-const MOST_SPENT_BYTES = 8 * 2 ** 20;
 
 /**
  * zlib drops the output of the write in which it meets damage. So writes start small and grow with what has been
@@ -32,7 +30,6 @@ export async function* inflate(input: ByteReader, wrapping: Wrapping): AsyncGene
   const inflater = (wrapping === 'gzip' ? createGunzip : createInflateRaw)({ chunkSize });
   const waiting: Buffer[] = [];
   let waitingBytes = 0;
-  let spentBytes = 0;
   let ended = false;
   let failure: unknown;
   let wake = (): void => {};
@@ -76,10 +73,6 @@ export async function* inflate(input: ByteReader, wrapping: Wrapping): AsyncGene
       waitingBytes -= chunk.length;
       if (waitingBytes < MOST_WAITING_BYTES) inflater.resume();
       yield chunk;
-      spentBytes += chunk.length;
-      if (spentBytes < MOST_SPENT_BYTES) continue;
-      globalThis.gc?.({ type: 'minor' });
-      spentBytes = 0;
     }
     if (failure) throw failure;
   } finally {

@@ -6,9 +6,8 @@ export const BATCH_V8_FLAGS = [
   // Inflating starts a collection for every 64 MB, and marking the heap in steps takes several times the work of marking
   // it at once. Nothing in such a process minds the pauses.
   '--no-incremental-marking',
-  // With these two, `pickInPlace` and `inflate` have their dropped buffers' memory back when they ask for it.
+  // For `pickInPlace`.
   '--expose-gc',
-  '--no-concurrent-array-buffer-sweeping',
 ];
 
 /** For a process that was started without them. */
