@@ -6,7 +6,7 @@ export const BATCH_V8_FLAGS = [
   // Inflating starts a collection for every 64 MB, and marking the heap in steps takes several times the work of marking
   // it at once. Nothing in such a process minds the pauses.
   '--no-incremental-marking',
-  // For `pickInPlace`.
+  // For the places that drop much memory just before they need more, such as `pickInPlace`.
   '--expose-gc',
 ];
 

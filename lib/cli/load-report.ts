@@ -76,6 +76,8 @@ export async function withLoadedReport<T>(
     const symbols = closedLater(await readSymbolFiles(options.symbols ?? []));
     const source = closedLater(await readSymbolFiles(options.source ?? [], 'source'));
     const { captures } = closedLater(await readUpload(inputs, options));
+    // The readers' caches are done with, and naming can use their memory.
+    globalThis.gc?.();
     const capture = pick(captures, options.capture);
     const supplied = [...capture.symbolFiles, ...symbols.files, ...source.files];
     const named = await nameWithDebuginfod(capture.profile, supplied, closedLater(new Spool()));

@@ -37,14 +37,24 @@ export function findBins(table: StackRows, stackCount: number): Bins {
   for (let word = 0; word < occurs.length; word++) {
     binsBeforeWord[word + 1] = binsBeforeWord[word] + countBits(occurs[word]);
   }
-  let ofRow: Int32Array | undefined;
-  return {
-    ...listPairs(occurs, binsBeforeWord[occurs.length]),
-    // A report that is never filtered may do without it.
-    get ofRow() {
-      return (ofRow ??= binsOfRows(table, occurs, binsBeforeWord));
-    },
-  };
+  const { length, stack, state } = listPairs(occurs, binsBeforeWord[occurs.length]);
+  return new LazyBins(length, stack, state, () => binsOfRows(table, occurs, binsBeforeWord));
+}
+
+/** A report that is never filtered may do without `ofRow`. */
+class LazyBins implements Bins {
+  private found: Int32Array | undefined;
+
+  constructor(
+    readonly length: number,
+    readonly stack: Int32Array,
+    readonly state: Uint8Array,
+    private readonly findOfRow: () => Int32Array,
+  ) {}
+
+  get ofRow(): Int32Array {
+    return (this.found ??= this.findOfRow());
+  }
 }
 
 function markPairs({ length, stack, state }: StackRows, stackCount: number): Int32Array {

@@ -57,7 +57,8 @@ function plainTreeOf(report: IndexedReport): CallTree {
 function withStoredIndex(report: Report): IndexedReport {
   const { bins, length, parent, end, label, frame, nodeOfBin, slot } = plainTreeOf(indexed(report));
   const tree = { length, parent, end, label, frame, nodeOfBin, slot };
-  const queryIndex: StoredIndex = { version: INDEX_VERSION, bins, tree };
+  const plainBins = { length: bins.length, stack: bins.stack, state: bins.state, ofRow: bins.ofRow };
+  const queryIndex: StoredIndex = { version: INDEX_VERSION, bins: plainBins, tree };
   return new IndexedReport({ ...report, queryIndex });
 }
 

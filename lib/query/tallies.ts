@@ -115,7 +115,10 @@ function namingKeyOf({ report, table: { thread, state, stack }, bins, leaves }: 
   const isNamed = report.functions.mark(({ unknown }) => !unknown);
   // After an entry for NONE.
   const isStackNamed = new Uint8Array(report.profile.stacks.length + 1);
-  leaves.forEach((leaf, bin) => (isStackNamed[bins.stack[bin] - NONE] = leaf === NONE ? 0 : isNamed[leaf]));
+  const { stack: stackOfBin } = bins;
+  for (let bin = 0; bin < leaves.length; bin++) {
+    if (leaves[bin] !== NONE) isStackNamed[stackOfBin[bin] - NONE] = isNamed[leaves[bin]];
+  }
   return (row) => (thread[row] * STATE_COUNT + state[row]) * 2 + isStackNamed[stack[row] - NONE];
 }
 
