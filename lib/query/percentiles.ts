@@ -7,7 +7,7 @@ export interface Percentiles {
   p99Seconds: number;
 }
 
-/** `bandOf` gives 240. */
+/** Room for the 240 bands of `bandOf`. A power of two, so that a shift turns a cell into its group. */
 const BAND_BITS = 8;
 const BANDS = 2 ** BAND_BITS;
 
