@@ -13,6 +13,7 @@ import { LAUNCHER, startServer, type TestServer } from '@/tests/support/server';
 import { findTool } from '@/tests/support/tools';
 import { floorCommand, measure, type Measurement } from './commands';
 import { referenceArchive } from './reference-archive';
+import { median } from './timing';
 
 const UPLOAD_BYTES_A_SECOND = 100e6 / 8;
 
@@ -55,10 +56,6 @@ async function measureUpload(server: TestServer, archive: string): Promise<Measu
   await server.json(`/api/v1/reports/${id}/views/flame`);
   await sleep(1000);
   return { seconds };
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
 
 const { values: options, positionals } = parseArgs({

@@ -11,6 +11,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findTool } from '@/tests/support/tools';
 import { writeScriptText } from './perf-script-text';
+import { median } from './timing';
 
 const SHAPES = { 'call chains of 16 frames': 16, 'call chains of 3 frames': 3, 'no call chains': 0 };
 const COMMAND = resolve(import.meta.dirname, '../bin/tickscope.js');
@@ -32,10 +33,6 @@ function timed(command: string, args: string[]): { seconds: number; stdout: stri
   const { status, stdout, stderr } = spawnSync(command, args, { encoding: 'utf8', maxBuffer: 2 ** 29 });
   if (status !== 0) throw new Error(`${command} failed: ${stderr}`);
   return { seconds: (performance.now() - start) / 1000, stdout, stderr };
-}
-
-function median(numbers: number[]): number {
-  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 }
 
 function samplesIn(file: string): number {

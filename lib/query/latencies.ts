@@ -50,7 +50,6 @@ export interface LatencySpread {
 const FIRST_EDGE_NS = 1000;
 /** `Math.clz32` counts 32 bits, and the last band starts at 36 minutes. */
 const BANDS = 33;
-const LAST_EDGE_NS = FIRST_EDGE_NS * 2 ** 31;
 const TIME_COLUMNS = 120;
 
 export function spreadOf(
@@ -64,7 +63,7 @@ export function spreadOf(
   const add = (rows: Int32Array): void => {
     for (let at = 0; at < rows.length; at++) {
       const lasted = durationNs[rows[at]];
-      const band = 32 - Math.clz32(lasted < LAST_EDGE_NS ? lasted / FIRST_EDGE_NS : 2 ** 31);
+      const band = 32 - Math.clz32(Math.min(lasted / FIRST_EDGE_NS, 2 ** 31));
       cells[band * TIME_COLUMNS + Math.min(TIME_COLUMNS - 1, ((timeNs[rows[at]] - fromNs) / columnNs) | 0)]++;
       sums[band] += lasted;
     }

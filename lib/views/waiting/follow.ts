@@ -3,7 +3,7 @@ import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { Bookmarks } from './bookmarks';
 import { Ending, endingsOf, UNKNOWN_REASONS, type Endings } from './endings';
-import { Status, stretchAt, stretchesOf, type Stretches } from './stretches';
+import { Status, stretchAt, stretchesOf, wakeupOf, type Stretches } from './stretches';
 import { sumBy } from '../sums';
 
 /** The part of a stretch that the walk is at. One object serves the whole walk, so nothing may keep it. */
@@ -157,7 +157,7 @@ class Walk {
 
     const status = stretches.status[row];
     const wait = (piece.wait = stretches.wait[row]);
-    const wakeup = wait === NONE ? NONE : stretches.wakeupOfWait[wait];
+    const wakeup = wakeupOf(stretches, row);
     if (status === Status.RUNNING) visitor.end(path, piece, Ending.CPU, NONE);
     else if (status === Status.QUEUED) visitor.end(path, piece, Ending.RUN_QUEUE, NONE);
     // A thread that wakes another while it seems asleep was woken unseen. Stopping here also ends every cycle.

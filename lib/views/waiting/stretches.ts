@@ -90,7 +90,8 @@ const Next = { CONFIRMS: 0, SILENT: 1, CONTRADICTS: 2 } as const;
 const PARTS_AROUND_A_LOSS = 3;
 
 class Replay {
-  private readonly stretches: Stretches;
+  /** The rest is known only at the end. */
+  private readonly stretches: Omit<Stretches, 'end' | 'wakeupOfWait' | 'waitsByEnd'>;
   /** By thread: the stretch that has not ended yet. */
   private readonly latest: Int32Array;
   private readonly isFollowed: Uint8Array;
@@ -120,15 +121,12 @@ class Replay {
     this.latest = first.slice();
     this.stretches = {
       first,
-      end: new Int32Array(threads.length),
       startNs: new Float64Array(room),
       status: new Uint8Array(room),
       cpu: new Uint16Array(room),
       event: new Int32Array(room),
       followsSwitch: new Uint8Array(room),
       wait: new Int32Array(room),
-      wakeupOfWait: new Int32Array(),
-      waitsByEnd: new Int32Array(),
     };
     for (let thread = 0; thread < threads.length; thread++) {
       this.latest[thread]--;

@@ -88,11 +88,9 @@ class ThreadClocks {
     let switches = 0;
     for (let row = stretchAt(stretches, thread, fromNs); row < endRow; row++) {
       const beganNs = startNs[row];
-      const endedNs = startNs[row + 1];
       if (beganNs >= toNs) break;
       if (cpus !== null && cpus[cpu[row]] === 0) continue;
-      // Math.min and Math.max mind NaN and -0, which takes several times as long.
-      const lastedNs = (endedNs < toNs ? endedNs : toNs) - (beganNs > fromNs ? beganNs : fromNs);
+      const lastedNs = Math.min(startNs[row + 1], toNs) - Math.max(beganNs, fromNs);
       if (beganNs >= fromNs) switches += followsSwitch[row];
       if (lastedNs <= 0) continue;
       ownNs[status[row]] += lastedNs;
