@@ -1,5 +1,7 @@
+// Finds percentiles without sorting. It counts each group's events by band of duration, and then looks only at those in
+// the bands that hold a percentile. A cell is one band of one group.
 import { quickselect } from 'd3-array';
-import { grown } from '@/lib/base/columns';
+import { NONE } from '@/lib/profile/profile';
 
 /** Each is the duration of a real event: the shortest that at least this share of the group does not exceed. */
 export interface Percentiles {
@@ -7,9 +9,7 @@ export interface Percentiles {
   p99Seconds: number;
 }
 
-/** Room for the 240 bands of `bandOf`. A power of two, so that a shift turns a cell into its group. */
-const BAND_BITS = 8;
-const BANDS = 2 ** BAND_BITS;
+const BANDS = 240;
 
 /** Longer durations never have a lower band. There are eight for each doubling, up to four seconds. */
 function bandOf(durationNs: number): number {
@@ -18,75 +18,104 @@ function bandOf(durationNs: number): number {
   return droppedBits * 8 + (whole >>> droppedBits);
 }
 
-/**
- * Finds percentiles without sorting. It counts each group's events by band of duration, and then looks only at those in
- * the bands that hold a percentile. A cell is one band of one group.
- */
-export class PercentileFinder {
-  /** By row of the table: its cell plus one, or 0 if it was not added. */
-  private readonly cells: Int32Array;
-  /** By cell. */
-  private counts = new Int32Array(BANDS);
+/** The cells that hold any event of a table, in order of group and then of band. They serve every filter. */
+export interface DurationCells {
+  durationNs: Float64Array;
+  /** NONE for a row that is in no group. */
+  cellOfRow: Int32Array;
+  groupOfCell: Int32Array;
+  /** By group. */
+  firstCell: Int32Array;
+}
 
-  constructor(private readonly durationNs: Float64Array) {
-    this.cells = new Int32Array(durationNs.length);
+/** `groupOfRow` becomes the result's `cellOfRow`. */
+export function findCells(durationNs: Float64Array, groupOfRow: Int32Array, groupCount: number): DurationCells {
+  // By group and band: at first 1 if any event has them, and then the cell.
+  const grid = new Int32Array(groupCount * BANDS);
+  const cellOfRow = groupOfRow;
+  for (let row = 0; row < cellOfRow.length; row++) {
+    if (groupOfRow[row] === NONE) continue;
+    cellOfRow[row] = groupOfRow[row] * BANDS + bandOf(durationNs[row]);
+    grid[cellOfRow[row]] = 1;
+  }
+  const groupOfCell: number[] = [];
+  const firstCell = new Int32Array(groupCount);
+  for (let group = 0; group < groupCount; group++) {
+    firstCell[group] = groupOfCell.length;
+    for (let at = group * BANDS; at < (group + 1) * BANDS; at++) if (grid[at]) grid[at] = groupOfCell.push(group) - 1;
+  }
+  for (let row = 0; row < cellOfRow.length; row++) if (cellOfRow[row] !== NONE) cellOfRow[row] = grid[cellOfRow[row]];
+  return { durationNs, cellOfRow, groupOfCell: Int32Array.from(groupOfCell), firstCell };
+}
+
+/** Where an event stands among those of its cell, from the shortest. */
+interface Place {
+  cell: number;
+  rank: number;
+}
+
+/** The percentiles of some rows of a table. */
+export class PercentileFinder {
+  /** By row of the table. */
+  private readonly isAdded: Uint8Array;
+  /** By cell. */
+  private readonly counts: Int32Array;
+  private groups = new Int32Array();
+
+  constructor(private readonly cells: DurationCells) {
+    this.isAdded = new Uint8Array(cells.cellOfRow.length);
+    this.counts = new Int32Array(cells.groupOfCell.length);
   }
 
-  /** `groups` has the group of each of `rows`, and all are below `groupCount`. */
-  add(rows: Int32Array, groups: Int32Array, groupCount: number): void {
-    if (groupCount * BANDS > this.counts.length) this.counts = grown(this.counts, 2 * groupCount * BANDS);
-    const { cells, counts, durationNs } = this;
+  /** Each must be in a group. Returns their groups, valid until the next call. */
+  add(rows: Int32Array): Int32Array {
+    if (rows.length > this.groups.length) this.groups = new Int32Array(rows.length);
+    const { isAdded, counts, groups } = this;
+    const { cellOfRow, groupOfCell } = this.cells;
     for (let at = 0; at < rows.length; at++) {
-      const cell = groups[at] * BANDS + bandOf(durationNs[rows[at]]);
-      cells[rows[at]] = cell + 1;
+      const cell = cellOfRow[rows[at]];
+      isAdded[rows[at]] = 1;
       counts[cell]++;
+      groups[at] = groupOfCell[cell];
     }
+    return groups.subarray(0, rows.length);
   }
 
   /** NONE for a row that was not added. */
   groupOf(row: number): number {
-    return (this.cells[row] - 1) >> BAND_BITS;
+    return this.isAdded[row] ? this.cells.groupOfCell[this.cells.cellOfRow[row]] : NONE;
   }
 
-  /** `sizes` are by group, and so is the result. */
-  finish(sizes: number[]): Percentiles[] {
+  /** For each of these groups, whose `size` is how many of its rows were added, and is not 0. */
+  finish(groups: { group: number; size: number }[]): Percentiles[] {
     const { counts } = this;
-    const wanted = sizes.map((size, group) =>
-      [0.5, 0.99].map((share) => this.find(group, Math.ceil(share * size) - 1)),
-    );
-    const isWanted = new Uint8Array(sizes.length * BANDS);
-    // From here on, the count of a wanted cell is the place for its next duration.
-    const starts = new Map<number, number>();
+    const wanted = groups.map(({ group, size }) => [this.placeOf(group, size, 0.5), this.placeOf(group, size, 0.99)]);
+    // By cell: where its durations will end among the candidates, or 0 if they are not wanted.
+    const ends = new Int32Array(counts.length);
     let room = 0;
-    for (const { cell } of wanted.flat()) {
-      if (isWanted[cell]) continue;
-      isWanted[cell] = 1;
-      starts.set(cell, room);
-      [counts[cell], room] = [room, room + counts[cell]];
-    }
-    const candidates = this.gather(isWanted, room);
-    return wanted.map((places) => {
-      const [medianSeconds, p99Seconds] = places.map(({ cell, rank }) => {
-        return quickselect(candidates.subarray(starts.get(cell), counts[cell]), rank)[rank] / 1e9;
-      });
-      return { medianSeconds, p99Seconds };
-    });
+    for (const places of wanted) for (const { cell } of places) ends[cell] ||= room += counts[cell];
+    const candidates = this.gather(ends.slice(), room);
+    const secondsAt = ({ cell, rank }: Place): number => {
+      const first = ends[cell] - counts[cell];
+      return quickselect(candidates, first + rank, first, ends[cell] - 1)[first + rank] / 1e9;
+    };
+    return wanted.map(([median, p99]) => ({ medianSeconds: secondsAt(median), p99Seconds: secondsAt(p99) }));
   }
 
-  /** The cell that holds the event of this rank in a group, and its rank in that cell. */
-  private find(group: number, rank: number): { cell: number; rank: number } {
-    let cell = group * BANDS;
+  private placeOf(group: number, size: number, share: number): Place {
+    let cell = this.cells.firstCell[group];
+    let rank = Math.ceil(share * size) - 1;
     while (rank >= this.counts[cell]) rank -= this.counts[cell++];
     return { cell, rank };
   }
 
-  /** The durations in the wanted cells. Each one's place moves on to the end of its durations. */
-  private gather(isWanted: Uint8Array, room: number): Float64Array {
-    const { cells, counts: places, durationNs } = this;
+  /** Fills each wanted cell's room from its end. Spoils `ends`. */
+  private gather(ends: Int32Array, room: number): Float64Array {
+    const { isAdded } = this;
+    const { cellOfRow, durationNs } = this.cells;
     const gathered = new Float64Array(room);
-    for (let row = 0; row < cells.length; row++) {
-      const cell = cells[row] - 1;
-      if (cell >= 0 && isWanted[cell] === 1) gathered[places[cell]++] = durationNs[row];
+    for (let row = isAdded.indexOf(1), last = isAdded.lastIndexOf(1); row <= last; row++) {
+      if (isAdded[row] === 1 && ends[cellOfRow[row]] > 0) gathered[--ends[cellOfRow[row]]] = durationNs[row];
     }
     return gathered;
   }

@@ -14,18 +14,22 @@ export class Sums {
   private readonly keys = new TripleInterner();
   private values = new Float64Array(1024);
 
-  add(first: number, second: number, third: number, value: number): void {
+  /** Returns the sum's number, for `at`. */
+  add(first: number, second: number, third: number, value: number): number {
     const at = this.keys.intern(first, second, third);
     if (at === this.values.length) this.values = grown(this.values, at * 2);
     this.values[at] += value;
+    return at;
+  }
+
+  at(number: number): Sum {
+    const { first, second, third } = this.keys;
+    return { first: first[number], second: second[number], third: third[number], value: this.values[number] };
   }
 
   /** The largest first. */
   list(): Sum[] {
-    const { first, second, third, count } = this.keys;
-    return Array.from({ length: count }, (_, at) => {
-      return { first: first[at], second: second[at], third: third[at], value: this.values[at] };
-    }).sort((a, b) => b.value - a.value);
+    return Array.from({ length: this.keys.count }, (_, number) => this.at(number)).sort((a, b) => b.value - a.value);
   }
 
   /** By the first number, each with the largest first. */

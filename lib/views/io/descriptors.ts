@@ -6,6 +6,7 @@ import type { IndexedReport } from '@/lib/query/indexed-report';
 import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
 import { choiceParameter } from '@/lib/query/parameters';
 import { processOfEachThread, processTask, type Task } from '@/lib/query/tasks';
+import { CallGroups } from '../syscalls/call-groups';
 import { CallTally, type CallTotals, type Transfers } from '../syscalls/call-tally';
 import { wholeCallBatches } from '../syscalls/select-calls';
 import { declareView } from '../view';
@@ -52,15 +53,15 @@ function firstOfEachFile({ profile: { resources } }: IndexedReport): Int32Array 
 function trafficOf(report: IndexedReport, filter: Filter): [Resource, Traffic][] {
   const { profile } = report;
   const calls = profile.tables.syscalls!;
-  const { resource: column } = calls.columns;
-  const tally = new CallTally(calls, {
-    column,
-    subjects: report.remember(firstOfEachFile),
-    owners: processOfEachThread(profile),
-  });
+  const { resource: column, thread } = calls.columns;
+  const subjects = report.remember(firstOfEachFile);
+  const tally = new CallTally(
+    calls,
+    new CallGroups({ column, subjects, thread, owners: processOfEachThread(profile) }),
+  );
   const isDescriptor = Uint8Array.from(profile.resources, ({ kind }) => Number(kind !== 'lock'));
   for (const rows of wholeCallBatches(report, filter)) tally.addWithTransfers(markedRows(rows, column, isDescriptor));
-  const all = tally.totals().map(({ subject, owner, totals }, group): [Resource, Traffic] => {
+  const all = tally.totals().map(({ group, subject, owner, totals }): [Resource, Traffic] => {
     const resource = profile.resources[subject];
     const identity = { task: processTask(profile, owner), label: resourceLabel(resource) };
     return [resource, Object.assign(identity, totals, tally.transfersOf(group))];

@@ -7,7 +7,7 @@ import type { IndexedReport } from '@/lib/query/indexed-report';
 import { groupRows, spreadOf, sumDurations, type LatencySpread } from '@/lib/query/latencies';
 import { largest, PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
 import { choiceParameter, integerParameter } from '@/lib/query/parameters';
-import { PercentileFinder, type Percentiles } from '@/lib/query/percentiles';
+import { findCells, PercentileFinder, type Percentiles } from '@/lib/query/percentiles';
 import { processOfEachThread, processTask, threadTask, type Task } from '@/lib/query/tasks';
 import { declareView } from '../view';
 
@@ -106,9 +106,11 @@ export function diskRows(report: IndexedReport, filter: Filter): DiskRow[] {
   );
   const { rows, groups, keys } = grouped;
   const sums = sumDurations(grouped, durationNs);
-  const finder = new PercentileFinder(durationNs);
-  finder.add(rows, groups, keys.count);
-  const percentiles = finder.finish(sums.map(({ count }) => count));
+  const groupOfRow = new Int32Array(durationNs.length).fill(NONE);
+  rows.forEach((row, at) => (groupOfRow[row] = groups[at]));
+  const finder = new PercentileFinder(findCells(durationNs, groupOfRow, keys.count));
+  finder.add(rows);
+  const percentiles = finder.finish(sums.map(({ count }, group) => ({ group, size: count })));
   const extras = sums.map(() => ({ bytes: 0, queueSeconds: 0, requeues: 0 }));
   rows.forEach((row, at) => {
     const own = extras[groups[at]];

@@ -1,10 +1,9 @@
 // System calls, summed up by what they are about and whose they are.
-import { GrowingTable } from '@/lib/base/columns';
-import { TripleInterner } from '@/lib/base/triple-interner';
+import { allRows, GrowingTable, rowsWhere } from '@/lib/base/columns';
 import { errnoName } from '@/lib/profile/errno-names';
 import { CallFlag, type SyscallEvents } from '@/lib/profile/event-kinds';
-import { NONE } from '@/lib/profile/profile';
 import { sumBy, Sums } from '../sums';
+import { CallGroups } from './call-groups';
 
 export interface Failures {
   errors: number;
@@ -26,19 +25,14 @@ export interface Transfers {
   writtenBytes: number;
 }
 
-export interface Grouping {
-  /** What a call is about, such as its number or its resource. */
-  column: Int16Array | Int32Array;
-  /** By the column's value: the first value that means the same. */
-  subjects: Int32Array;
-  /** By thread. */
-  owners: Int32Array;
+export interface TalliedGroup {
+  group: number;
+  subject: number;
+  owner: number;
+  totals: CallTotals;
 }
 
-/** A group has one subject and one owner. Groups are numbered in the order of their first calls. */
 export class CallTally {
-  /** (subject, owner). */
-  private readonly keys = new TripleInterner();
   private readonly sums = new GrowingTable({
     calls: new Float64Array(),
     ns: new Float64Array(),
@@ -50,26 +44,15 @@ export class CallTally {
   });
   /** Calls by group and errno. */
   private readonly failures = new Sums();
-  /** By subject: its latest call's owner and group, which the next one mostly shares. */
-  private readonly latestOwners: Int32Array;
-  private readonly latestGroups: Int32Array;
-  private groups = new Int32Array();
 
   constructor(
     private readonly calls: SyscallEvents,
-    private readonly grouping: Grouping,
-  ) {
-    this.latestOwners = new Int32Array(grouping.subjects.length).fill(NONE);
-    this.latestGroups = new Int32Array(grouping.subjects.length);
-  }
+    private readonly groups: CallGroups,
+  ) {}
 
-  get groupCount(): number {
-    return this.keys.count;
-  }
-
-  /** Returns the group of each of `rows`, valid until the next call. */
-  add(rows: Int32Array): Int32Array {
-    const groups = this.groupsOf(rows);
+  /** `groups` has the group of each of `rows`. */
+  add(rows: Int32Array, groups = this.groups.of(rows)): void {
+    this.makeRoom();
     const { durationNs, error } = this.calls.columns;
     const { calls, ns, longestNs } = this.sums.columns;
     for (let at = 0; at < rows.length; at++) {
@@ -80,12 +63,12 @@ export class CallTally {
       if (lasted > longestNs[group]) longestNs[group] = lasted;
       if (error[rows[at]] !== 0) this.failures.add(group, error[rows[at]], 0, 1);
     }
-    return groups;
   }
 
   /** The same, and counts what they read and wrote. */
   addWithTransfers(rows: Int32Array): void {
-    const groups = this.add(rows);
+    const groups = this.groups.of(rows);
+    this.add(rows, groups);
     const { flags, error, result } = this.calls.columns;
     const { reads, writes, readBytes, writtenBytes } = this.sums.columns;
     for (let at = 0; at < rows.length; at++) {
@@ -99,12 +82,13 @@ export class CallTally {
 
   /** The same totals with coarser owners, such as processes in place of threads. `newOwners` are by owner. */
   regrouped(newOwners: Int32Array): CallTally {
-    const owners = this.grouping.owners.map((owner) => newOwners[owner]);
-    const coarser = new CallTally(this.calls, { ...this.grouping, owners });
-    const { keys } = this;
-    const newGroups = keys.first
-      .slice(0, keys.count)
-      .map((subject, at) => coarser.groupOf(subject, newOwners[keys.second[at]]));
+    const { groups } = this;
+    const owners = groups.grouping.owners.map((owner) => newOwners[owner]);
+    const coarser = new CallTally(this.calls, new CallGroups({ ...groups.grouping, owners }));
+    const newGroups = Int32Array.from({ length: groups.count }, (_, group) =>
+      coarser.groups.with(groups.subjectOf(group), newOwners[groups.ownerOf(group)]),
+    );
+    coarser.makeRoom();
     const [from, to] = [this.sums.columns, coarser.sums.columns];
     newGroups.forEach((newGroup, group) => {
       to.calls[newGroup] += from.calls[group];
@@ -117,11 +101,13 @@ export class CallTally {
     return coarser;
   }
 
-  /** By group. */
-  totals(): { subject: number; owner: number; totals: CallTotals }[] {
+  /** Of the groups that have any calls. */
+  totals(): TalliedGroup[] {
+    const { groups } = this;
     const { calls, ns, longestNs } = this.sums.columns;
     const failuresByGroup = this.failures.byFirst();
-    return Array.from({ length: this.keys.count }, (_, group) => {
+    const used = rowsWhere(allRows(this.sums.length), (group) => calls[group] > 0);
+    return Array.from(used, (group) => {
       const failures = failuresByGroup.get(group) ?? [];
       const totals = {
         calls: calls[group],
@@ -130,7 +116,7 @@ export class CallTally {
         seconds: ns[group] / 1e9,
         maxSeconds: longestNs[group] / 1e9,
       };
-      return { subject: this.keys.first[group], owner: this.keys.second[group], totals };
+      return { group, subject: groups.subjectOf(group), owner: groups.ownerOf(group), totals };
     });
   }
 
@@ -144,26 +130,7 @@ export class CallTally {
     };
   }
 
-  private groupsOf(rows: Int32Array): Int32Array {
-    const { latestOwners, latestGroups } = this;
-    const { column, subjects, owners } = this.grouping;
-    const { thread } = this.calls.columns;
-    if (rows.length > this.groups.length) this.groups = new Int32Array(rows.length);
-    const groups = this.groups.subarray(0, rows.length);
-    for (let at = 0; at < rows.length; at++) {
-      const subject = subjects[column[rows[at]]];
-      const owner = owners[thread[rows[at]]];
-      if (owner !== latestOwners[subject]) {
-        latestOwners[subject] = owner;
-        latestGroups[subject] = this.groupOf(subject, owner);
-      }
-      groups[at] = latestGroups[subject];
-    }
-    return groups;
-  }
-
-  private groupOf(subject: number, owner: number): number {
-    const group = this.keys.intern(subject, owner, 0);
-    return group === this.sums.length ? this.sums.addRow() : group;
+  private makeRoom(): void {
+    while (this.sums.length < this.groups.count) this.sums.addRow();
   }
 }

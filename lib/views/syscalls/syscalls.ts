@@ -1,16 +1,17 @@
 import { allRows } from '@/lib/base/columns';
 import { NONE } from '@/lib/profile/profile';
-import type { Filter } from '@/lib/query/filter';
+import { NO_FILTER, type Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { spreadOf } from '@/lib/query/latencies';
 import { tracedRange } from '@/lib/query/events';
 import { PAGE_PARAMETERS, pageOf, sortsBy, type SortedTable } from '@/lib/query/paging';
 import { choiceParameter, textsParameter } from '@/lib/query/parameters';
-import { PercentileFinder, type Percentiles } from '@/lib/query/percentiles';
+import { findCells, PercentileFinder, type DurationCells, type Percentiles } from '@/lib/query/percentiles';
 import { processOfEachThread, processTask, threadTask, type Task } from '@/lib/query/tasks';
 import { declareView } from '../view';
-import { CallTally, type CallTotals } from './call-tally';
-import { findCallWaits, splitOf, type TimeSplit } from './call-waits';
+import { CallGroups } from './call-groups';
+import { CallTally, type CallTotals, type TalliedGroup } from './call-tally';
+import { findCallWaits, splitOf, type CallWaits, type TimeSplit } from './call-waits';
 import { callNames, countDoubtfulCalls, wholeCallBatches } from './select-calls';
 
 export const CALL_GROUPINGS = ['name', 'process', 'thread'] as const;
@@ -50,23 +51,23 @@ function ownersOf({ profile }: IndexedReport, per: CallGrouping): Int32Array {
   return per === 'thread' ? allRows(profile.threads.length) : new Int32Array(profile.threads.length);
 }
 
-function newTally(report: IndexedReport, per: CallGrouping): CallTally {
-  const calls = report.profile.tables.syscalls!;
+function newGroups(report: IndexedReport, per: CallGrouping): CallGroups {
+  const { number: column, thread } = report.profile.tables.syscalls!.columns;
   const names = report.remember(callNames);
   const firstOfName = new Map(Array.from(names, (name, number) => [name, number] as const).reverse());
   const subjects = Int32Array.from(names, (name) => firstOfName.get(name)!);
-  return new CallTally(calls, { column: calls.columns.number, subjects, owners: ownersOf(report, per) });
+  return new CallGroups({ column, subjects, thread, owners: ownersOf(report, per) });
 }
 
 function tallyByThread(report: IndexedReport, filter: Filter): CallTally {
-  const tally = newTally(report, 'thread');
+  const tally = new CallTally(report.profile.tables.syscalls!, newGroups(report, 'thread'));
   for (const rows of wholeCallBatches(report, filter)) tally.add(rows);
   return tally;
 }
 
-function sumsOf(report: IndexedReport, tally: CallTally, per: CallGrouping): CallSums[] {
+function sumsOf(report: IndexedReport, tallied: TalliedGroup[], per: CallGrouping): CallSums[] {
   const names = report.remember(callNames);
-  return tally.totals().map(({ subject, owner, totals }) => ({
+  return tallied.map(({ subject, owner, totals }) => ({
     name: names[subject],
     task: per === 'name' ? null : (per === 'thread' ? threadTask : processTask)(report.profile, owner),
     ...totals,
@@ -77,27 +78,49 @@ function sumsOf(report: IndexedReport, tally: CallTally, per: CallGrouping): Cal
 export function callSums(report: IndexedReport, filter: Filter, per: CallGrouping): CallSums[] {
   const byThread = report.remember(tallyByThread, filter);
   const tally = per === 'thread' ? byThread : byThread.regrouped(ownersOf(report, per));
-  return sumsOf(report, tally, per).sort((a, b) => b.seconds - a.seconds);
+  return sumsOf(report, tally.totals(), per).sort((a, b) => b.seconds - a.seconds);
+}
+
+/** What no filter changes: each call's group, and its band of duration. */
+function sortIntoCells(report: IndexedReport, per: CallGrouping): { groups: CallGroups; cells: DurationCells } {
+  const { length, columns } = report.profile.tables.syscalls!;
+  const groups = newGroups(report, per);
+  const groupOfRow = new Int32Array(length).fill(NONE);
+  for (const rows of wholeCallBatches(report, NO_FILTER)) {
+    const own = groups.of(rows);
+    for (let at = 0; at < rows.length; at++) groupOfRow[rows[at]] = own[at];
+  }
+  return { groups, cells: findCells(columns.durationNs, groupOfRow, groups.count) };
+}
+
+/** By group: how long the calls that were given to `finder` spent off their CPUs. */
+function sumWaits(
+  { call, asleepNs, queuedNs }: CallWaits,
+  finder: PercentileFinder,
+  groupCount: number,
+): Pick<CallWaits, 'asleepNs' | 'queuedNs'> {
+  const sums = { asleepNs: new Float64Array(groupCount), queuedNs: new Float64Array(groupCount) };
+  for (let wait = 0; wait < call.length; wait++) {
+    const group = finder.groupOf(call[wait] | 0);
+    if (group === NONE) continue;
+    sums.asleepNs[group] += asleepNs[wait];
+    sums.queuedNs[group] += queuedNs[wait];
+  }
+  return sums;
 }
 
 export function callRows(report: IndexedReport, filter: Filter, per: CallGrouping): CallRow[] {
-  const tally = newTally(report, per);
-  const finder = new PercentileFinder(report.profile.tables.syscalls!.columns.durationNs);
-  for (const rows of wholeCallBatches(report, filter)) finder.add(rows, tally.add(rows), tally.groupCount);
-  const sums = sumsOf(report, tally, per);
-  const percentiles = finder.finish(sums.map(({ calls }) => calls));
-
-  const waits = report.remember(findCallWaits);
-  const [asleepNs, queuedNs] = [new Float64Array(sums.length), new Float64Array(sums.length)];
-  for (let wait = 0; wait < waits.call.length; wait++) {
-    const group = finder.groupOf(waits.call[wait]);
-    if (group === NONE) continue;
-    asleepNs[group] += waits.asleepNs[wait];
-    queuedNs[group] += waits.queuedNs[wait];
-  }
-  return sums.map((row, group) =>
-    Object.assign(row, percentiles[group], splitOf(report, row.seconds, asleepNs[group], queuedNs[group])),
-  );
+  const { groups, cells } = report.remember(sortIntoCells, per);
+  const tally = new CallTally(report.profile.tables.syscalls!, groups);
+  const finder = new PercentileFinder(cells);
+  for (const rows of wholeCallBatches(report, filter)) tally.add(rows, finder.add(rows));
+  const tallied = tally.totals();
+  const percentiles = finder.finish(tallied.map(({ group, totals }) => ({ group, size: totals.calls })));
+  const { asleepNs, queuedNs } = sumWaits(report.remember(findCallWaits), finder, groups.count);
+  return sumsOf(report, tallied, per).map((row, at) => {
+    const { group } = tallied[at];
+    return Object.assign(row, percentiles[at], splitOf(report, row.seconds, asleepNs[group], queuedNs[group]));
+  });
 }
 
 export const syscallsView = declareView(

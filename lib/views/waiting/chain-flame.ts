@@ -1,6 +1,5 @@
 // A flame graph of the chosen threads' time, in which a sleeper's stack continues into its waker's.
 import { allRows } from '@/lib/base/columns';
-import { TripleInterner } from '@/lib/base/triple-interner';
 import { NONE } from '@/lib/profile/profile';
 import type { Bins } from '@/lib/query/bins';
 import { cutOut, functionOfLabel, mergeStacks, withSlots, type CallTree } from '@/lib/query/call-tree';
@@ -15,14 +14,12 @@ import { ROOT, TreeBuilder } from '@/lib/query/tree-builder';
 import type { WeighedRows } from '@/lib/query/weighed-tree';
 import { FLAME_PARAMETERS, flameOfRows, type FlameGraph } from '../flame/flame';
 import { declareView } from '../view';
+import type { ChainSums } from './chain-sums';
 import { CAUSE_KINDS, causeLabel, stepLabel } from './describe';
-import { detailOf, Ending, endingsOf } from './endings';
-import { followChains, type ChainVisitor, type Piece } from './follow';
-import { Paths, Sources, Steps } from './steps';
+import { detailOf, Ending } from './endings';
 import { subjectOf } from './subject';
-import { sumBy, Sums } from '../sums';
-import { threadSamplesOf } from './thread-samples';
-import { choiceOf } from './time-split';
+import { sumBy } from '../sums';
+import { timeSplitOf } from './time-split';
 import { WHY_PARAMETERS } from './why';
 
 /** A part of a chain: words of our own, or a stack. */
@@ -39,68 +36,33 @@ const MOST_CHAINS = 20_000;
 /** By Ending. A call tree has room for four kinds of value, in the places of the states. */
 const STATE_OF_ENDING = [0, 1, 2, 2, 3, 3];
 
-/** Its paths go through steps, each with the stack that the thread slept in. */
-class StackChains implements ChainVisitor {
-  private readonly steps: Steps;
-  private readonly sources: Sources;
-  private readonly stackedSteps = new TripleInterner();
-  private readonly paths = new Paths();
-  /** Nanoseconds by path, ending and source; and samples by path and stack. */
-  private readonly ends = new Sums();
-  private readonly samples = new Sums();
-  private readonly stackOfWait: Int32Array;
-  private readonly threadSamples: ReturnType<typeof threadSamplesOf>;
+/** Running time is shared out among the stacks of the samples that were taken during it. */
+function listChains(report: IndexedReport, sums: ChainSums): StackChain[] {
+  const samples = sums.samples.byFirst();
+  return sums.ends.list().flatMap(({ first: path, second: ending, third: source, value: ns }, rank): StackChain[] => {
+    if (rank >= MOST_CHAINS) return [{ parts: [words('cause', 'lighter chains')], ending, ns }];
+    const parts = partsOf(sums, path);
+    const stacks = ending === Ending.CPU ? samples.get(path) : undefined;
+    if (!stacks) return [{ parts: [...parts, words('cause', nameOfEnd(report, ending, source))], ending, ns }];
+    const count = sumBy(stacks, ({ value }) => value);
+    return stacks.map(({ second: stack, value }) => ({ parts: [...parts, stack], ending, ns: (ns * value) / count }));
+  });
+}
 
-  constructor(private readonly report: IndexedReport) {
-    this.steps = new Steps(report);
-    this.sources = new Sources(report);
-    this.stackOfWait = endingsOf(report).stack;
-    this.threadSamples = threadSamplesOf(report);
-  }
+function partsOf({ paths, stackedSteps, steps }: ChainSums, path: number): Part[] {
+  return paths.stepsOf(path).flatMap((stacked, depth) => {
+    const { first: number, second: stack } = stackedSteps.at(stacked);
+    const step = steps.describe(number);
+    const threads = words('thread', depth === 0 ? step.thread : `woken by ${step.thread}`);
+    return step.doing === 'waiting' ? [threads, stack, words('wait', stepLabel(step))] : [threads];
+  });
+}
 
-  wait(path: number, piece: Piece): number {
-    const stack = this.stackOfWait[piece.wait];
-    return this.paths.through(path, this.stackedSteps.intern(this.steps.ofWait(piece), stack, 0));
-  }
-
-  endWait(path: number, piece: Piece, ending: number, source: number): void {
-    this.ends.add(path, ending, this.sources.merged(ending, source), piece.weightNs);
-  }
-
-  end(path: number, piece: Piece, ending: number, source: number): void {
-    const last = this.paths.through(path, this.stackedSteps.intern(this.steps.ofEnding(piece, ending), NONE, 0));
-    this.ends.add(last, ending, source, piece.weightNs);
-    if (ending === Ending.CPU) this.threadSamples.count(piece, last, this.samples);
-  }
-
-  /** Running time is shared out among the stacks of the samples that were taken during it. */
-  list(): StackChain[] {
-    const samples = this.samples.byFirst();
-    return this.ends.list().flatMap(({ first: path, second: ending, third: source, value: ns }, rank): StackChain[] => {
-      if (rank >= MOST_CHAINS) return [{ parts: [words('cause', 'lighter chains')], ending, ns }];
-      const parts = this.partsOf(path);
-      const stacks = ending === Ending.CPU ? samples.get(path) : undefined;
-      if (!stacks) return [{ parts: [...parts, words('cause', this.nameOfEnd(ending, source))], ending, ns }];
-      const count = sumBy(stacks, ({ value }) => value);
-      return stacks.map(({ second: stack, value }) => ({ parts: [...parts, stack], ending, ns: (ns * value) / count }));
-    });
-  }
-
-  private partsOf(path: number): Part[] {
-    return this.paths.stepsOf(path).flatMap((stacked, depth) => {
-      const step = this.steps.describe(this.stackedSteps.first[stacked]);
-      const threads = words('thread', depth === 0 ? step.thread : `woken by ${step.thread}`);
-      if (step.doing !== 'waiting') return [threads];
-      return [threads, this.stackedSteps.second[stacked], words('wait', stepLabel(step))];
-    });
-  }
-
-  private nameOfEnd(ending: number, source: number): string {
-    if (ending === Ending.CPU) return 'running, not sampled';
-    if (ending === Ending.RUN_QUEUE) return 'waiting for a CPU';
-    if (ending === Ending.TIMER) return 'timer';
-    return causeLabel({ kind: CAUSE_KINDS[ending], detail: detailOf(this.report, ending, source), thread: '' });
-  }
+function nameOfEnd(report: IndexedReport, ending: number, source: number): string {
+  if (ending === Ending.CPU) return 'running, not sampled';
+  if (ending === Ending.RUN_QUEUE) return 'waiting for a CPU';
+  if (ending === Ending.TIMER) return 'timer';
+  return causeLabel({ kind: CAUSE_KINDS[ending], detail: detailOf(report, ending, source), thread: '' });
 }
 
 function words(kind: 'thread' | 'wait' | 'cause', name: string): Part {
@@ -170,8 +132,7 @@ function joinStacks(index: ChainIndex, shape: Shape): CallTree {
 }
 
 function indexChains(report: IndexedReport, filter: Filter): ChainIndex {
-  const { visitor } = followChains(report, choiceOf(report, filter), () => new StackChains(report));
-  return new ChainIndex(report, visitor.list());
+  return new ChainIndex(report, listChains(report, timeSplitOf(report, filter).sums));
 }
 
 export function chainsOf(

@@ -19,15 +19,16 @@ export interface Span {
   toNs: number;
 }
 
-/** The time that goes each way, and what shows each step. */
+/** The time that goes each way, and what shows each step. One walk serves the diagram and the flame graph. */
 export class ChainSums implements ChainVisitor {
   readonly steps: Steps;
+  /** Nanoseconds by a step and the stack that it slept in, or NONE. */
+  readonly stackedSteps = new Sums();
+  /** Through the numbers of `stackedSteps`. */
   readonly paths = new Paths();
   /** Nanoseconds by path, ending and source. */
   readonly ends = new Sums();
-  /** Nanoseconds by a waiting step and the stack that it slept in. */
-  readonly sleepStacks = new Sums();
-  /** Samples by a running step and their stack. */
+  /** Samples by a path that ends in running, and their stack. */
   readonly samples = new Sums();
   /** Nanoseconds by a queued step and the like threads that had its CPU. */
   readonly holders = new Sums();
@@ -57,9 +58,8 @@ export class ChainSums implements ChainVisitor {
 
   wait(path: number, piece: Piece): number {
     const step = this.steps.ofWait(piece);
-    this.sleepStacks.add(step, this.stackOfWait[piece.wait], 0, piece.weightNs);
     this.noteSpan(path, step, piece);
-    return this.paths.through(path, step);
+    return this.paths.through(path, this.stackedSteps.add(step, this.stackOfWait[piece.wait], 0, piece.weightNs));
   }
 
   endWait(path: number, piece: Piece, ending: number, source: number): void {
@@ -69,13 +69,28 @@ export class ChainSums implements ChainVisitor {
   end(path: number, piece: Piece, ending: number, source: number): void {
     const step = this.steps.ofEnding(piece, ending);
     this.noteSpan(path, step, piece);
-    this.ends.add(this.paths.through(path, step), ending, source, piece.weightNs);
-    if (ending === Ending.CPU) this.threadSamples.count(piece, step, this.samples);
+    const whole = this.paths.through(path, this.stackedSteps.add(step, NONE, 0, piece.weightNs));
+    this.ends.add(whole, ending, source, piece.weightNs);
+    if (ending === Ending.CPU) this.threadSamples.count(piece, whole, this.samples);
     else if (ending === Ending.RUN_QUEUE) {
       this.queuedStep = step;
       this.queuedWeight = piece.weightNs / (piece.toNs - piece.fromNs);
       this.turns.eachHolder(this.stretches.cpu[piece.row], piece.fromNs, piece.toNs, this.addHolder);
     }
+  }
+
+  /** `ends` and `samples` where stacks do not tell paths apart. The samples are by step. */
+  withoutStacks(): { paths: Paths; ends: Sums; samples: Sums } {
+    const stepOf = (stacked: number): number => this.stackedSteps.at(stacked).first;
+    const { paths, pathOfOld } = this.paths.merged(stepOf);
+    const [ends, samples] = [new Sums(), new Sums()];
+    for (const { first: path, second: ending, third: source, value } of this.ends.list()) {
+      ends.add(pathOfOld[path], ending, source, value);
+    }
+    for (const { first: path, second: stack, value } of this.samples.list()) {
+      samples.add(paths.lastStepOf(pathOfOld[path]), stack, 0, value);
+    }
+    return { paths, ends, samples };
   }
 
   private readonly addHolder = (thread: number, heldNs: number): void => {

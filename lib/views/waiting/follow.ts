@@ -77,7 +77,7 @@ class Walk {
   /** The wakers' spans that are still to be split: thread, from, to, path and wakeup in turn. Chains outgrow the call stack. */
   private readonly pending: number[] = [];
   private steps = 0;
-  /** The steps in the chosen threads' own time: so far, and about how many there will be. */
+  /** The chosen threads' own stretches, on any CPU: so far, and about how many there will be. */
   private ownSteps = 0;
   private readonly allOwnSteps: number;
 
@@ -121,10 +121,11 @@ class Walk {
     const { pending, mostSteps } = this;
     const { cpus } = this.choice;
     for (let row = stretchAt(this.stretches, thread, fromNs); row < end[thread] && startNs[row] < toNs; row++) {
+      this.ownSteps++;
       if (status[row] === Status.ABSENT || (cpus && !cpus[cpu[row]])) continue;
       this.visit(thread, row, fromNs, toNs, START, Infinity);
       while (pending.length > 0) this.splitPending();
-      const stepsInAll = this.steps * Math.max(1, this.allOwnSteps / ++this.ownSteps);
+      const stepsInAll = this.steps * Math.max(1, this.allOwnSteps / this.ownSteps);
       if (this.steps > mostSteps * TRIAL_SHARE && stepsInAll > mostSteps) return false;
     }
     return true;

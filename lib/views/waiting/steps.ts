@@ -117,6 +117,20 @@ export class Paths {
     return this.pathOfMove[move];
   }
 
+  /** The same paths through coarser steps. */
+  merged(coarserStep: (step: number) => number): { paths: Paths; pathOfOld: number[] } {
+    const paths = new Paths();
+    const pathOfOld = [START];
+    for (let old = START + 1; old < this.parents.length; old++) {
+      pathOfOld.push(paths.through(pathOfOld[this.parents[old]], coarserStep(this.lastSteps[old])));
+    }
+    return { paths, pathOfOld };
+  }
+
+  lastStepOf(path: number): number {
+    return this.lastSteps[path];
+  }
+
   /** From the chosen threads on. */
   stepsOf(path: number): number[] {
     const steps: number[] = [];

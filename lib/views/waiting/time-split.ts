@@ -81,10 +81,11 @@ export class TimeSplit {
     const program = others.every(({ process }) => process === first.process) ? first?.process : null;
     const only = sums.chosen.size === 1 ? report.profile.threads[[...sums.chosen][0]].name : '';
     this.chosen = { name: only || ((others.length === 0 ? first?.name : program) ?? null), count: sums.chosen.size };
-    this.samples = sums.samples.byFirst();
+    const merged = sums.withoutStacks();
+    this.samples = merged.samples.byFirst();
     this.holders = sums.holders.byFirst();
-    const ends = sums.ends.list().map(({ first: path, second: ending, third: source, value }) => {
-      const steps = sums.paths.stepsOf(path);
+    const ends = merged.ends.list().map(({ first: path, second: ending, third: source, value }) => {
+      const steps = merged.paths.stepsOf(path);
       const isOfThread = ending === Ending.CPU || ending === Ending.RUN_QUEUE || ending === Ending.TIMER;
       return { steps, ending, source: isOfThread ? sums.steps.groupOf(steps.at(-1)!) : source, seconds: value / 1e9 };
     });
@@ -111,7 +112,7 @@ export class TimeSplit {
 
   /** The stacks that a step slept or ran in, each with its time or samples. The largest first. */
   stacksOf(step: number): Sum[] {
-    const stacks = this.samples.get(step) ?? this.sums.sleepStacks.list().filter(({ first }) => first === step);
+    const stacks = this.samples.get(step) ?? this.sums.stackedSteps.list().filter(({ first }) => first === step);
     return stacks.filter(({ second: stack }) => stack !== NONE);
   }
 

@@ -10,6 +10,7 @@ import type { ChainGraph } from './chain-graph';
 import { ChainSums } from './chain-sums';
 import { causeLabel, stepLabel } from './describe';
 import { followChains } from './follow';
+import { stretchesOf } from './stretches';
 import { sumBy } from '../sums';
 import { threadClocks, totalSeconds } from './thread-times';
 import { choiceOf, TimeSplit } from './time-split';
@@ -273,6 +274,15 @@ test('slices of the time stand for all of it where the chains are too many', () 
   expect([isEstimate, causes[0].kind]).toEqual([true, 'disk']);
   expect(seconds).toBeCloseTo(800);
   expect(Math.abs(causes[0].share - 75)).toBeLessThan(10);
+});
+
+test('time on other CPUs does not count towards the steps that a chain may take', () => {
+  const report = lanesOf(`app |${'#==D'.repeat(200)}|`);
+  const { cpu, first, end } = stretchesOf(report);
+  const [thread] = choiceOf(report, NO_FILTER).threads;
+  for (let row = first[thread]; row < end[thread]; row++) cpu[row] = row % 9;
+  const choice = choiceOf(report, parseFilter(new URLSearchParams('cpu=3')));
+  expect(followChains(report, choice, () => new ChainSums(report), 100).isEstimate).toBe(false);
 });
 
 describe('the shares add up to the threads’ own time', () => {
