@@ -79,7 +79,7 @@ function callGaps(records: Records, losses: Loss[], endNs: number): CallGap[] {
 
 function coverageWarnings({ records }: Run, host: HostFacts, lostRecords: number, tracedCpus: number): string[] {
   const warnings: string[] = [];
-  if (records.samples.length === 0) {
+  if (records.ticks.samples.length === 0) {
     warnings.push('The trace holds no hardclock samples. Collect again with runki’s default events, without -e or -s.');
   }
   const filters = filtersOf(records);
@@ -125,7 +125,7 @@ function profileOf(run: Run, companions: Companion[]): Profile {
       name,
       host,
       hostCounters: readHostCounters(linesOf, new Map()),
-      events: [{ name: 'hardclock', weightUnit: null, samples: records.samples.finish() }],
+      events: [{ name: 'hardclock', weightUnit: null, samples: records.ticks.samples.finish() }],
       collector: 'linuxki',
       stateRule: 'logged',
       ...traced,
@@ -154,7 +154,7 @@ function profileOf(run: Run, companions: Companion[]): Profile {
   const lacksSomeCalls = (records.features & FILTERS['system calls']) !== 0;
   const facts = { ...tasks, startNs, architecture, losses, lacksSomeCalls, linesOf, replacedPids };
 
-  const samples = records.samples.finish(startNs);
+  const samples = records.ticks.samples.finish(startNs);
   const warnings = [...new Set(run.warnings), ...coverageWarnings(run, host, lostRecords, lostByCpu.size)];
   const movedToSys = records.stacks.hasKernelFrames ? 0 : records.ticksInCalls.moveToSys(samples, startNs, gaps);
   if (movedToSys > 0) {

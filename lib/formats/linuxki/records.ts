@@ -1,10 +1,8 @@
 import { InterruptKind, SchedulerKind } from '@/lib/profile/event-kinds';
-import { NONE, Space, State, type Loss } from '@/lib/profile/profile';
-import { SampleBuilder } from '@/lib/profile/sample-builder';
+import { NONE, Space, type Loss } from '@/lib/profile/profile';
 import { TraceEvents } from '../trace/trace-events';
 import { DeviceReader } from './device-reader';
 import {
-  FIXED_STACK_DEPTH,
   MOST_CPUS,
   RecordField,
   RecordKind,
@@ -17,11 +15,12 @@ import {
   type Layout,
 } from './layout';
 import { Sequences } from './sequences';
-import { StackReader } from './stack-reader';
+import { depthOfStack, firstAddress, StackReader } from './stack-reader';
 import { StealTimes } from './steal-times';
 import { SyscallReader } from './syscall-reader';
+import { TickReader } from './tick-reader';
 import { TicksInCalls } from './ticks-in-calls';
-import { INTERRUPT_TID, TracedThreads, UNKNOWN_PID } from './traced-threads';
+import { INTERRUPT_TID, pidOf, TracedThreads, UNKNOWN_PID } from './traced-threads';
 
 const WORD = 2 ** 32;
 /** In units of 2³² ns, about a week. A record further than this from the first is damage, and not a long trace. */
@@ -37,12 +36,6 @@ function endOfRecord(words: Int32Array, at: number, end: number, commonWords: nu
   const bytes = words[at + RecordField.SIZE];
   const next = at + (bytes >> 2);
   return (bytes & 3) === 0 && next >= at + commonWords && next <= end ? next : NONE;
-}
-
-function sampleState(preemptCount: number, tid: number): number {
-  if (preemptCount === -1) return State.USER;
-  if ((preemptCount & 0x03ff0000) >> 16 > 1 || (preemptCount & 0xff00) !== 0) return State.INTR;
-  return tid === 0 ? State.IDLE : State.SYS;
 }
 
 function switchKind(state: number): number {
@@ -61,10 +54,10 @@ function interruptKind(recordKind: number): number {
 
 /** Everything that the records of one capture add up to. Times count from a base near the first record's. */
 export class Records {
-  readonly samples = new SampleBuilder({ time: true, cpu: true });
   readonly events = new TraceEvents();
   readonly stacks = new StackReader();
   readonly tasks = new TracedThreads();
+  readonly ticks = new TickReader(this.tasks, this.stacks);
   readonly sequences = new Sequences();
   readonly syscalls = new SyscallReader(this.events.calls);
   readonly devices = new DeviceReader(this.events);
@@ -114,6 +107,7 @@ export class Records {
       }
       at = next;
     }
+    this.ticks.flush(words);
     // A size of 0 also ends a chunk.
     return at === end || (at + RecordField.SIZE < end && words[at + RecordField.SIZE] === 0);
   }
@@ -147,7 +141,8 @@ export class Records {
       case RecordKind.WAKEUP:
         return this.readWakeup(words, at, end, timeNs, layout);
       case RecordKind.HARDCLOCK:
-        return this.readHardclock(words, at, end, timeNs, layout);
+        this.ticksInCalls.noteTickOrSwitch();
+        return this.ticks.read(words, at, end, timeNs, layout);
       case RecordKind.BLOCK_INSERT:
       case RecordKind.BLOCK_ISSUE:
       case RecordKind.BLOCK_COMPLETE:
@@ -213,52 +208,17 @@ export class Records {
   }
 
   private threadOf(words: Int32Array, at: number, layout: Layout): number {
-    return this.tasks.runningThread(
-      words[at + RecordField.TID],
-      layout.isLegacy ? UNKNOWN_PID : words[at + RecordField.PID],
-    );
-  }
-
-  /** The stack whose depth, or in old versions whose first address, is at word `at`. Null if the record is too short. */
-  private stackAt(
-    words: Int32Array,
-    at: number,
-    end: number,
-    thread: number,
-    space: number,
-    layout: Layout,
-  ): number | null {
-    const addressSpace = this.tasks.addressSpaceOf(thread);
-    if (layout.isLegacy) {
-      if (at + FIXED_STACK_DEPTH * 2 > end) return null;
-      let depth = 0;
-      while (depth < FIXED_STACK_DEPTH && (words[at + depth * 2] | words[at + depth * 2 + 1]) !== 0) depth++;
-      return this.stacks.read(words, at, depth, addressSpace, space);
-    }
-    if (at + 2 > end) return null;
-    // The size is what counts: a depth that overstates it must not reach into the next record.
-    const depth = Math.min(words[at] >>> 0, (end - at - 2) >> 1);
-    return this.stacks.read(words, at + 2, depth, addressSpace, space);
-  }
-
-  private readHardclock(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
-    const body = at + layout.commonWords;
-    if (body + 2 > end) return false;
-    this.ticksInCalls.noteTickOrSwitch();
-    const state = sampleState(words[body], words[at + RecordField.TID]);
-    const thread = this.threadOf(words, at, layout);
-    const stack = this.stackAt(words, body + 2, end, thread, state === State.USER ? Space.USER : Space.KERNEL, layout);
-    if (stack !== null) this.samples.add(state, stack, thread, timeNs, words[at + RecordField.CPU]);
-    return stack !== null;
+    return this.tasks.runningThread(words[at + RecordField.TID], pidOf(words, at, layout));
   }
 
   private readSwitch(words: Int32Array, at: number, end: number, timeNs: number, layout: Layout): boolean {
     const body = at + layout.commonWords;
-    if (body + layout.switchStack > end) return false;
+    const depth = depthOfStack(words, body + layout.switchStack, end, layout);
+    if (depth === NONE) return false;
     this.ticksInCalls.noteTickOrSwitch();
     const thread = this.threadOf(words, at, layout);
-    const stack = this.stackAt(words, body + layout.switchStack, end, thread, Space.KERNEL, layout);
-    if (stack === null) return false;
+    const addresses = firstAddress(body + layout.switchStack, layout);
+    const stack = this.stacks.read(words, addresses, depth, this.tasks.addressSpaceOf(thread), Space.KERNEL);
     if (layout.switchSteal) this.steal.add(words[at + RecordField.CPU], signed64(words, body + layout.switchSteal));
     const nextAt = body + layout.switchNext;
     const next = this.tasks.thread(words[nextAt], layout.isLegacy ? UNKNOWN_PID : words[nextAt + 1]);
