@@ -84,7 +84,7 @@ export function markedRows(
   return room.subarray(0, count);
 }
 
-const SLICE_ROWS = 1024;
+export const SLICE_ROWS = 1024;
 
 /** Visits rows in ranges. V8 makes far better code for a function that is called often than for one long loop. */
 export function inSlices(length: number, visit: (firstRow: number, endRow: number) => void): void {

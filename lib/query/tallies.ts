@@ -1,4 +1,5 @@
 // The ways to sum samples. These loops over rows are most of a query's time on a large report.
+import { inSlices, SLICE_ROWS } from '@/lib/base/columns';
 import { NONE, type Amounts } from '@/lib/profile/profile';
 import { pairOf, type Bins } from './bins';
 import { SampleIndex } from './sample-index';
@@ -100,8 +101,12 @@ export function byNaming(tallied: TalliedRows): Float64Array {
   const size = index.report.profile.threads.length * STATE_COUNT * 2;
   if (rowCountOf(tracks) < length) return byKey(tallied, index.remember(namingKeys), size);
   // A report that is never filtered is spared a column of keys.
-  const [sums, keyOf] = [new Float64Array(size), namingKeyOf(index)];
-  for (let row = 0; row < length; row++) sums[keyOf(row)] += values ? values[row] : 1;
+  const [sums, keys, keyOf] = [new Float64Array(size), new Int32Array(SLICE_ROWS), namingKeyOf(index)];
+  inSlices(length, (first, end) => {
+    // In a loop of its own, which is short enough for the processor to wait for many rows' stacks at once.
+    for (let row = first; row < end; row++) keys[row - first] = keyOf(row);
+    for (let row = first; row < end; row++) sums[keys[row - first]] += values ? values[row] : 1;
+  });
   return sums;
 }
 
