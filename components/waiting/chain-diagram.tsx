@@ -1,7 +1,7 @@
 'use client';
 
-import { max, rollup } from 'd3';
-import { sankey, sankeyLinkHorizontal, type SankeyGraph, type SankeyLink, type SankeyNode } from 'd3-sankey';
+import { curveBumpX, line, max, rollup } from 'd3';
+import { sankey, type SankeyGraph, type SankeyLink, type SankeyNode } from 'd3-sankey';
 import { useMemo, useState, type ComponentProps, type ReactNode } from 'react';
 import { formatSeconds } from '@/components/charts/format';
 import { shortenMiddle } from '@/components/flame/text';
@@ -24,7 +24,10 @@ const CAUSE_LABELS = 320;
 /** The last stretch of the links has no labels. */
 const LAST_STRETCH = 110;
 /** Below this the diagram scrolls. */
-const LEAST_STRETCH = 190;
+const LEAST_STRETCH = 250;
+/** Links change their height within this width, so that none crosses the labels on the rest of a stretch. */
+const CURVE_WIDTH = 76;
+const SHARE_WIDTH = 50;
 const CHARACTER_WIDTH = 7;
 const LINE_HEIGHT = 15;
 
@@ -60,6 +63,15 @@ function layOut(
   return { ...placed, width: Math.floor(lastBend * stretch + LAST_STRETCH + CAUSE_LABELS), height, stretch };
 }
 
+function pathOf({ source: { x1: start = 0 }, target: { x0: end = 0, kind }, y0 = 0, y1 = 0 }: PlacedLink): string {
+  const levelFrom = kind === 'cause' ? end : start + CURVE_WIDTH;
+  return line().curve(curveBumpX)([
+    [start, y0],
+    [levelFrom, y1],
+    [end, y1],
+  ])!;
+}
+
 function labelOf({ step }: LinkFacts): string {
   return step ? stepLabel(step) : 'the rest';
 }
@@ -83,7 +95,6 @@ export function ChainDiagram({ graph, seconds, selected, onSelect }: ChainDiagra
   const [hover, setHover] = useState<{ at: Point; link: PlacedLink } | null>(null);
   const { nodes, width, height, stretch, ...placed } = useMemo(() => layOut(graph, frameWidth), [graph, frameWidth]);
   const links = placed.links as PlacedLink[];
-  const pathOf = sankeyLinkHorizontal<ChainNode, LinkFacts>();
   const share = (part = 0): string => formatPercent(part, seconds);
   const fitted = (text: string, pixels: number): string => shortenMiddle(text, Math.floor(pixels / CHARACTER_WIDTH));
   const hasSelection = links.some(({ step }) => step?.key === selected);
@@ -142,7 +153,7 @@ export function ChainDiagram({ graph, seconds, selected, onSelect }: ChainDiagra
         {links.map((link) => (
           <path
             key={link.index}
-            d={pathOf(link) ?? ''}
+            d={pathOf(link)}
             className={styles.band}
             data-choice={link.step !== null}
             data-faded={hasSelection && link.step?.key !== selected}
@@ -164,7 +175,7 @@ export function ChainDiagram({ graph, seconds, selected, onSelect }: ChainDiagra
               {...hovering(link)}
             >
               <text x={link.target.x0! - 6} y={labelY(link)} dy="0.35em" textAnchor="end">
-                {fitted(labelOf(link), stretch - 60)} <tspan>{share(link.seconds)}</tspan>
+                {fitted(labelOf(link), stretch - CURVE_WIDTH - SHARE_WIDTH)} <tspan>{share(link.seconds)}</tspan>
               </text>
             </g>
           ))}
