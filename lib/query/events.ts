@@ -98,6 +98,15 @@ export function eventsBegunIn(
   return joinBatches(passing());
 }
 
+/** Those of `rows` that `batchesBegunIn` would give. Spoils `rows`. */
+export function keepBegunIn(profile: Profile, { columns }: Events, filter: Filter, rows: Int32Array): Int32Array {
+  const { fromNs, toNs } = rangeNs(filter);
+  const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
+  const inTime = rowsWhere(rows, (row) => columns.timeNs[row] >= fromNs && columns.timeNs[row] < toNs);
+  const ofThreads = threads ? markedRows(inTime, columns.thread, threads) : inTime;
+  return cpus ? markedRows(ofThreads, columns.cpu, cpus) : ofThreads;
+}
+
 /** The part of the trace that a filter leaves, in nanoseconds. */
 export function tracedRange({ recording }: Profile, filter: Filter): { fromNs: number; toNs: number } {
   const { fromNs, toNs } = rangeNs(filter);

@@ -1,4 +1,5 @@
 // How long events took, summed up by group.
+import { firstNotBefore } from '@/lib/base/sorted';
 import { TripleInterner } from '@/lib/base/triple-interner';
 
 /** Some rows of an event table, each in one group. */
@@ -52,26 +53,36 @@ const FIRST_EDGE_NS = 1000;
 const BANDS = 33;
 const TIME_COLUMNS = 120;
 
+function countBands(rows: Int32Array, durationNs: Float64Array, counts: Int32Array, sumsNs: Float64Array): void {
+  for (let at = 0; at < rows.length; at++) {
+    const lasted = durationNs[rows[at]];
+    const edges = lasted / FIRST_EDGE_NS;
+    const band = edges < 2 ** 31 ? 32 - Math.clz32(edges) : BANDS - 1;
+    counts[band]++;
+    sumsNs[band] += lasted;
+  }
+}
+
+/** The rows of each batch are in order of time. */
 export function spreadOf(
   batches: Iterable<Int32Array>,
   { timeNs, durationNs }: Record<'timeNs' | 'durationNs', Float64Array>,
   { fromNs, toNs }: Record<'fromNs' | 'toNs', number>,
 ): LatencySpread {
   const columnNs = Math.max(1, (toNs - fromNs) / TIME_COLUMNS);
-  const cells = new Int32Array(BANDS * TIME_COLUMNS);
+  const columnOf = (row: number): number => Math.min(TIME_COLUMNS - 1, ((timeNs[row] - fromNs) / columnNs) | 0);
+  const columns = Array.from({ length: TIME_COLUMNS }, () => new Int32Array(BANDS));
   const sums = new Float64Array(BANDS);
-  const add = (rows: Int32Array): void => {
-    for (let at = 0; at < rows.length; at++) {
-      const lasted = durationNs[rows[at]];
-      const band = 32 - Math.clz32(Math.min(lasted / FIRST_EDGE_NS, 2 ** 31));
-      cells[band * TIME_COLUMNS + Math.min(TIME_COLUMNS - 1, ((timeNs[rows[at]] - fromNs) / columnNs) | 0)]++;
-      sums[band] += lasted;
+  for (const rows of batches) {
+    for (let first = 0, end = 0; first < rows.length; first = end) {
+      const column = columnOf(rows[first]);
+      end = firstNotBefore(rows.length, (at) => columnOf(rows[at]) === column, first);
+      countBands(rows.subarray(first, end), durationNs, columns[column], sums);
     }
-  };
-  for (const rows of batches) add(rows);
+  }
   const edge = (band: number): number => (band === 0 ? 0 : (FIRST_EDGE_NS * 2 ** (band - 1)) / 1e9);
   const bands = Array.from(sums, (sum, band) => {
-    const overTime = Array.from(cells.subarray(band * TIME_COLUMNS, (band + 1) * TIME_COLUMNS));
+    const overTime = columns.map((counts) => counts[band]);
     const count = overTime.reduce((total, each) => total + each, 0);
     return { fromSeconds: edge(band), toSeconds: edge(band + 1), count, seconds: sum / 1e9, overTime };
   });

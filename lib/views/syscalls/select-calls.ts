@@ -1,8 +1,8 @@
 import { markedRows } from '@/lib/base/columns';
 import { partialCalls } from '@/lib/profile/calls';
-import { CallFlag, Seen } from '@/lib/profile/event-kinds';
+import { Seen } from '@/lib/profile/event-kinds';
 import { allSyscallNames, isOneOf } from '@/lib/profile/syscall-names';
-import { batchesBegunIn, eventsBegunIn, joinBatches } from '@/lib/query/events';
+import { batchesBegunIn, joinBatches, keepBegunIn } from '@/lib/query/events';
 import type { Filter } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 
@@ -43,14 +43,10 @@ export function wholeCalls(report: IndexedReport, filter: Filter, choice: CallCh
 }
 
 /** How many calls are in no count, because records are missing between what looks like their entry and their exit. */
-export function countDoubtfulCalls({ profile }: IndexedReport, filter: Filter): number {
+export function countDoubtfulCalls(report: IndexedReport, filter: Filter): number {
+  const { profile } = report;
   if (!profile.recording.losses) return 0;
   const calls = profile.tables.syscalls!;
-  const { seen, flags } = calls.columns;
-  return eventsBegunIn(
-    profile,
-    calls,
-    filter,
-    (row) => seen[row] === Seen.BOTH && (flags[row] & CallFlag.SPANS_LOSS) !== 0,
-  ).length;
+  const doubtful = report.remember(findPartialCalls).filter((row) => calls.columns.seen[row] === Seen.BOTH);
+  return keepBegunIn(profile, calls, filter, Int32Array.from(doubtful)).length;
 }

@@ -104,6 +104,12 @@ describe('two halves never make a call', () => {
   test('with a CPU missing', async () =>
     expect(await counted(halves(), { lscpu: 'CPU(s): 2\n' })).toEqual([['write 2'], 1]));
 
+  test('a doubtful call is counted only under a filter that would hold it', async () => {
+    const report = await traced(halves({ sequence: 40 }));
+    const filters = ['tid=7', 'tid=8', 'cpu=0', 'cpu=1', 'to=100', 'from=100'];
+    expect(filters.map((filter) => answer('syscalls', report, filter).doubtfulCalls)).toEqual([1, 0, 1, 0, 1, 0]);
+  });
+
   test('nor is a call stuck whose exit may have been lost', async () => {
     expect(answer('stuckCalls', await traced([enter('read'), leave(), leave({ tid: 9, sequence: 40 })])).rows).toEqual(
       [],

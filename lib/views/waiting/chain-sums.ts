@@ -36,6 +36,8 @@ export class ChainSums implements ChainVisitor {
   readonly longest: Span[][] = [];
   /** The chosen threads that had any time. */
   readonly chosen = new Set<number>();
+  /** By step: how long a span must be to be among those. */
+  private readonly lengthsToBeatNs: number[] = [];
   private latestChosen = NONE;
   private readonly sources: Sources;
   private readonly stretches: Stretches;
@@ -43,8 +45,6 @@ export class ChainSums implements ChainVisitor {
   private readonly threadSamples: ThreadSamples;
   private readonly stackOfWait: Int32Array;
   private readonly groupOfThread: Int32Array;
-  private queuedStep = NONE;
-  private queuedWeight = 1;
 
   constructor(report: IndexedReport) {
     this.steps = new Steps(report);
@@ -72,11 +72,7 @@ export class ChainSums implements ChainVisitor {
     const whole = this.paths.through(path, this.stackedSteps.add(step, NONE, 0, piece.weightNs));
     this.ends.add(whole, ending, source, piece.weightNs);
     if (ending === Ending.CPU) this.threadSamples.count(piece, whole, this.samples);
-    else if (ending === Ending.RUN_QUEUE) {
-      this.queuedStep = step;
-      this.queuedWeight = piece.weightNs / (piece.toNs - piece.fromNs);
-      this.turns.eachHolder(this.stretches.cpu[piece.row], piece.fromNs, piece.toNs, this.addHolder);
-    }
+    else if (ending === Ending.RUN_QUEUE) this.noteHolders(step, piece);
   }
 
   /** `ends` and `samples` where stacks do not tell paths apart. The samples are by step. */
@@ -93,19 +89,35 @@ export class ChainSums implements ChainVisitor {
     return { paths, ends, samples };
   }
 
-  private readonly addHolder = (thread: number, heldNs: number): void => {
-    if (thread !== NONE) this.holders.add(this.queuedStep, this.groupOfThread[thread], 0, heldNs * this.queuedWeight);
-  };
+  private noteHolders(step: number, { row, fromNs, toNs, weightNs }: Piece): void {
+    const { turns } = this;
+    const cpu = this.stretches.cpu[row];
+    const weight = weightNs / (toNs - fromNs);
+    for (let turn = turns.turnAt(cpu, fromNs); turns.beginsBefore(cpu, turn, toNs); turn++) {
+      const holder = turns.thread[turn];
+      if (holder === NONE) continue;
+      const leftNs = turns.beginsBefore(cpu, turn + 1, toNs) ? turns.startNs[turn + 1] : toNs;
+      this.holders.add(step, this.groupOfThread[holder], 0, (leftNs - Math.max(turns.startNs[turn], fromNs)) * weight);
+    }
+  }
 
-  private noteSpan(path: number, step: number, { thread, row, fromNs, toNs }: Piece): void {
-    if (path === START && thread !== this.latestChosen) this.chosen.add((this.latestChosen = thread));
-    const spans = (this.longest[step] ??= []);
-    if (spans.length === MOST_MOMENTS && toNs - fromNs <= lengthOf(spans[MOST_MOMENTS - 1])) return;
+  private noteSpan(path: number, step: number, piece: Piece): void {
+    if (path === START && piece.thread !== this.latestChosen) this.chosen.add((this.latestChosen = piece.thread));
+    if (step === this.longest.length) {
+      this.longest.push([]);
+      this.lengthsToBeatNs.push(0);
+    }
+    if (piece.toNs - piece.fromNs > this.lengthsToBeatNs[step]) this.keepSpan(step, piece);
+  }
+
+  private keepSpan(step: number, { thread, row, fromNs, toNs }: Piece): void {
+    const spans = this.longest[step];
     // Several threads can wait behind one stretch.
     const same = spans.findIndex((span) => span.row === row);
     if (same >= 0 && lengthOf(spans[same]) >= toNs - fromNs) return;
     spans[same >= 0 ? same : Math.min(spans.length, MOST_MOMENTS - 1)] = { thread, row, fromNs, toNs };
     spans.sort((a, b) => lengthOf(b) - lengthOf(a));
+    if (spans.length === MOST_MOMENTS) this.lengthsToBeatNs[step] = lengthOf(spans[MOST_MOMENTS - 1]);
   }
 }
 

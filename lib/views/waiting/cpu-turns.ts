@@ -8,8 +8,8 @@ import { Bookmarks } from './bookmarks';
 export class CpuTurns {
   /** By CPU: its first turn. The next CPU's is its end. */
   private readonly first = new Int32Array(CPU_NUMBERS + 1);
-  private readonly startNs: Float64Array;
-  private readonly thread: Int32Array;
+  readonly startNs: Float64Array;
+  readonly thread: Int32Array;
   private readonly bookmarks: Bookmarks;
 
   constructor({ profile }: IndexedReport) {
@@ -37,17 +37,12 @@ export class CpuTurns {
     return this.first[cpu] === this.first[cpu + 1] ? NONE : this.thread[this.turnAt(cpu, timeNs)];
   }
 
-  /** Calls `visit` for each thread that had the CPU in this span, with its part of the span. */
-  eachHolder(cpu: number, fromNs: number, toNs: number, visit: (thread: number, heldNs: number) => void): void {
-    const { startNs } = this;
-    const end = this.first[cpu + 1];
-    for (let turn = this.turnAt(cpu, fromNs); turn < end && startNs[turn] < toNs; turn++) {
-      const leftNs = turn + 1 < end ? Math.min(startNs[turn + 1], toNs) : toNs;
-      visit(this.thread[turn], leftNs - Math.max(startNs[turn], fromNs));
-    }
+  /** False also past the CPU's last turn. */
+  beginsBefore(cpu: number, turn: number, timeNs: number): boolean {
+    return turn < this.first[cpu + 1] && this.startNs[turn] < timeNs;
   }
 
-  private turnAt(cpu: number, timeNs: number): number {
+  turnAt(cpu: number, timeNs: number): number {
     return this.bookmarks.find(cpu, this.first[cpu], this.first[cpu + 1], timeNs);
   }
 }

@@ -276,6 +276,21 @@ test('slices of the time stand for all of it where the chains are too many', () 
   expect(Math.abs(causes[0].share - 75)).toBeLessThan(10);
 });
 
+test('sleeps in one call from two places are one step of the diagram, and two paths of the flame graph', () => {
+  const report = reportOf(`
+    @0 SLEEP tid=1 comm=app cpu=1 to=0: main > ask
+    @2 WAKEUP tid=2 to=1 cpu=2
+    @2 PREEMPTED tid=0 to=1 cpu=1
+    @3 SLEEP tid=1 comm=app cpu=1 to=0: main > tell
+    @6 WAKEUP tid=2 to=1 cpu=2
+    @6 PREEMPTED tid=0 to=1 cpu=1
+  `);
+  expect(why(report).graph.links.filter(({ step }) => step?.doing === 'waiting')).toMatchObject([{ seconds: 5 }]);
+  const { nodes, labels } = chainFlameView.answer(report, query('tid=1')) as FlameGraph;
+  const secondsIn = (name: string) => nodes.total[nodes.label.findIndex((label) => labels[label].name === name)] / 1e9;
+  expect([secondsIn('ask'), secondsIn('tell')]).toEqual([2, 3]);
+});
+
 test('time on other CPUs does not count towards the steps that a chain may take', () => {
   const report = lanesOf(`app |${'#==D'.repeat(200)}|`);
   const { cpu, first, end } = stretchesOf(report);
