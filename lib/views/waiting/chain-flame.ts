@@ -39,9 +39,11 @@ const STATE_OF_ENDING = [0, 1, 2, 2, 3, 3];
 /** Running time is shared out among the stacks of the samples that were taken during it. */
 function listChains(report: IndexedReport, sums: ChainSums): StackChain[] {
   const samples = sums.samples.byFirst();
+  const partsOf = partsFinder(sums);
+  const lighter = [words('cause', 'lighter chains')];
   return sums.ends.list().flatMap(({ first: path, second: ending, third: source, value: ns }, rank): StackChain[] => {
-    if (rank >= MOST_CHAINS) return [{ parts: [words('cause', 'lighter chains')], ending, ns }];
-    const parts = partsOf(sums, path);
+    if (rank >= MOST_CHAINS) return [{ parts: lighter, ending, ns }];
+    const parts = partsOf(path);
     const stacks = ending === Ending.CPU ? samples.get(path) : undefined;
     if (!stacks) return [{ parts: [...parts, words('cause', nameOfEnd(report, ending, source))], ending, ns }];
     const count = sumBy(stacks, ({ value }) => value);
@@ -49,13 +51,21 @@ function listChains(report: IndexedReport, sums: ChainSums): StackChain[] {
   });
 }
 
-function partsOf({ paths, stackedSteps, steps }: ChainSums, path: number): Part[] {
-  return paths.stepsOf(path).flatMap((stacked, depth) => {
+/** Chains share the parts of their steps: a queue for a lock has thousands of long chains through the same few. */
+function partsFinder({ paths, stackedSteps, steps }: ChainSums): (path: number) => Part[] {
+  const [asChosen, asWaker]: Part[][][] = [[], []];
+  const partsOfStep = (stacked: number, prefix: string): Part[] => {
     const { first: number, second: stack } = stackedSteps.at(stacked);
     const step = steps.describe(number);
-    const threads = words('thread', depth === 0 ? step.thread : `woken by ${step.thread}`);
+    const threads = words('thread', prefix + step.thread);
     return step.doing === 'waiting' ? [threads, stack, words('wait', stepLabel(step))] : [threads];
-  });
+  };
+  return (path) => {
+    const [first, ...wakers] = paths.stepsOf(path);
+    const parts = [...(asChosen[first] ??= partsOfStep(first, ''))];
+    for (const waker of wakers) parts.push(...(asWaker[waker] ??= partsOfStep(waker, 'woken by ')));
+    return parts;
+  };
 }
 
 function nameOfEnd(report: IndexedReport, ending: number, source: number): string {
