@@ -30,8 +30,8 @@ async function* checkedMember(reader: ByteReader): AsyncGenerator<Uint8Array> {
 }
 
 /**
- * Reading an archive takes as long as zlib's thread, and the checksum is a sixth of gunzip's work. So zlib gets only
- * the deflate stream, and the checksum is worked out on this thread. Whatever is unusual is left to zlib whole.
+ * zlib drops its last output when a wrong checksum, or bytes that are no gzip, follow it in the same write. So zlib gets
+ * only the deflate stream, and the checksum is worked out here. Whatever is unusual is left to zlib whole.
  */
 export async function* gunzip(reader: ByteReader): AsyncGenerator<Uint8Array> {
   for (let member = 0; ; member++) {
