@@ -67,7 +67,8 @@ export class StackReader {
     }
     known.prefetch(first, second, count);
     for (let at = 0; at < count; at++) {
-      stack[at] = known.get(first[at], second[at]) ?? this.read(words, start[at], depth[at], addressSpace[at], firstSpace[at]);
+      stack[at] =
+        known.get(first[at], second[at]) ?? this.read(words, start[at], depth[at], addressSpace[at], firstSpace[at]);
     }
   }
 
