@@ -25,3 +25,11 @@ it('finds the last range added over an address by a given time, in a history and
   });
   fc.assert(property, { seed: 6, numRuns: 200 });
 });
+
+it('finds each of a thousand things that were at one address in turn', () => {
+  const history = new MemoryHistory<number>();
+  const times = Array.from({ length: 1000 }, (_, time) => time);
+  const forks = times.map((time) => (history.add(0, 8, time, time), history.fork()));
+  expect([-1, ...times].map((time) => history.find(4, time))).toEqual([undefined, ...times]);
+  expect(forks.map((fork) => fork.find(4, Infinity))).toEqual(times);
+});

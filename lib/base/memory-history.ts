@@ -13,6 +13,20 @@ interface Layer<T> {
   /** How many additions came before it. */
   serial: number;
   earlier: Layer<T> | null;
+  /** How many lie under it, and one of those to skip to. A JIT can put thousands of things at one address in turn. */
+  depth: number;
+  farEarlier: Layer<T> | null;
+}
+
+/** Two skips of one length in a row are followed by one over both, so that any layer is reached in logarithmic time. */
+function layerOver<T>(earlier: Layer<T>, { value, since, serial }: Layer<T>): Layer<T> {
+  const far = earlier.farEarlier;
+  const areAlike = far?.farEarlier && earlier.depth - far.depth === far.depth - far.farEarlier.depth;
+  return { value, since, serial, earlier, depth: earlier.depth + 1, farEarlier: areAlike ? far.farEarlier : earlier };
+}
+
+function isLater<T>(layer: Layer<T> | null, time: number, additions: number): boolean {
+  return layer !== null && (layer.since > time || layer.serial >= additions);
 }
 
 /** What was mapped at each address at each time. Additions must come in time order. */
@@ -42,7 +56,7 @@ export class MemoryHistory<T> {
     const { spans } = this;
     const first = this.firstEndingAfter(start);
     const pieces: Span<T>[] = [];
-    const fresh = { value, since, serial, earlier: null };
+    const fresh = { value, since, serial, earlier: null, depth: 0, farEarlier: null };
     let next = first;
     let covered = start;
     for (; next < spans.length && spans[next].start < end; next++) {
@@ -50,7 +64,7 @@ export class MemoryHistory<T> {
       if (old.start < start) pieces.push({ ...old, end: start });
       if (old.start > covered) pieces.push({ start: covered, end: old.start, latest: fresh });
       covered = Math.min(old.end, end);
-      const latest = old.latest.value === value ? old.latest : { value, since, serial, earlier: old.latest };
+      const latest = old.latest.value === value ? old.latest : layerOver(old.latest, fresh);
       pieces.push({ start: Math.max(old.start, start), end: covered, latest });
       if (old.end > end) pieces.push({ ...old, start: end });
     }
@@ -78,7 +92,9 @@ export class MemoryHistory<T> {
     const span = this.spans[this.firstEndingAfter(address)];
     if (!span || span.start > address) return undefined;
     let layer: Layer<T> | null = span.latest;
-    while (layer && (layer.since > time || layer.serial >= additions)) layer = layer.earlier;
+    while (isLater(layer, time, additions)) {
+      layer = isLater(layer!.farEarlier, time, additions) ? layer!.farEarlier : layer!.earlier;
+    }
     return layer?.value;
   }
 

@@ -1,5 +1,6 @@
 import { allRows, GrowingTable } from '@/lib/base/columns';
 import { sortRows } from '@/lib/base/sorted';
+import { Spans } from '@/lib/profile/losses';
 import { NONE, State, type CallGap, type SampleTable } from '@/lib/profile/profile';
 
 /**
@@ -34,8 +35,8 @@ export class TicksInCalls {
     const edges = sortRows(allRows(this.edges.length), timeNs);
     const times = samples.timeNs!;
     const ticks = sortRows(allRows(samples.length), times);
-    const isWhole = (a: number, b: number): boolean =>
-      !gaps.some(({ fromNs, toNs, pid }) => pid === undefined && fromNs < Math.max(a, b) && toNs > Math.min(a, b));
+    const lost = new Spans(gaps.filter(({ pid }) => pid === undefined));
+    const isWhole = (a: number, b: number): boolean => !lost.overlaps(Math.min(a, b), Math.max(a, b));
     let moved = 0;
     for (const direction of [1, -1]) {
       const nearest = new Map<number, number>();

@@ -73,7 +73,8 @@ class DescriptorReplay {
   private readonly roles: Uint8Array;
   private readonly resources: ResourceList;
   private readonly processOfThread: Int32Array;
-  private readonly tables: (DescriptorTable | undefined)[];
+  /** By process. */
+  private readonly tables = new Map<number, DescriptorTable>();
   /** By opening: the best that is known of it, as an index into `resources`. */
   private readonly resourceOfOpening: number[] = [];
   /** What takes effect later than the call that is being read, such as the return of a long `accept`. */
@@ -100,7 +101,6 @@ class DescriptorReplay {
       return /^(send(to|m?msg)|recv|accept|connect)/.test(name) ? this.resources.indexOf(ANY_SOCKET) : NONE;
     });
     this.processOfThread = Int32Array.from(trace.threads, ({ process }) => process);
-    this.tables = trace.processes.map(() => undefined);
     this.isInLoss = !!trace.lacksSomeCalls;
     const lastLossNs = this.isInLoss ? Infinity : (trace.losses.onAnyCpu.ends.at(-1) ?? -Infinity);
     this.folderKnownFromNs = new Float64Array(trace.processes.length).fill(lastLossNs);
@@ -136,7 +136,9 @@ class DescriptorReplay {
   }
 
   private tableOf(process: number): DescriptorTable {
-    return (this.tables[process] ??= new DescriptorTable());
+    let table = this.tables.get(process);
+    if (!table) this.tables.set(process, (table = new DescriptorTable()));
+    return table;
   }
 
   private findFolderChanges(): void {
@@ -154,25 +156,25 @@ class DescriptorReplay {
     const { births, deaths } = birthsAndDeaths(trace, this.names);
     for (const { process, timeNs, fork } of births) {
       const act = (): void =>
-        void (tables[process] = fork === NONE ? undefined : this.tableOf(this.processOf(fork)).fork());
+        void (fork === NONE ? tables.delete(process) : tables.set(process, this.tableOf(this.processOf(fork)).fork()));
       due.push({ timeNs, act });
     }
     for (const { process, timeNs } of deaths) {
-      due.push({ timeNs, act: () => (tables[process] = undefined) });
+      due.push({ timeNs, act: () => tables.delete(process) });
       this.noteFolderChange(process, timeNs);
     }
     if (trace.lacksSomeCalls) return;
     const { starts, ends } = trace.losses.onAnyCpu;
     starts.forEach((timeNs, at) => {
       const begin = (): void => {
-        for (const table of tables)
-          for (const [, opening] of table?.entries() ?? []) this.giveReason(opening, 'lost-records');
-        tables.fill(undefined);
+        for (const table of tables.values())
+          for (const [, opening] of table.entries()) this.giveReason(opening, 'lost-records');
+        tables.clear();
         this.isInLoss = true;
         due.push({ timeNs: ends[at], act: end });
       };
       const end = (): void => {
-        tables.fill(undefined);
+        tables.clear();
         this.isInLoss = false;
       };
       // The record at a loss's start is the last sound one.
@@ -245,7 +247,7 @@ class DescriptorReplay {
     const { number, seen, result, resource } = this.calls.columns;
     const name = this.names[number[row]];
     const process = this.processOf(row);
-    if (name === 'exit_group') return void (this.tables[process] = undefined);
+    if (name === 'exit_group') return void this.tables.delete(process);
     if (this.isInLoss || seen[row] === Seen.ENTRY) return;
     const table = this.tableOf(process);
     const argument = (position: number): number => argumentOf(this.calls, row, position) | 0;
@@ -315,15 +317,16 @@ class DescriptorReplay {
 
   private nameByLsof(): void {
     if (this.isInLoss) return;
-    this.tables.forEach((table, process) => {
-      for (const [descriptor, opening] of table?.entries() ?? []) {
+    // Processes can share an opening, and the first to name it wins.
+    for (const [process, table] of [...this.tables].sort(([a], [b]) => a - b)) {
+      for (const [descriptor, opening] of table.entries()) {
         const listed = this.openFilesOf(process)?.byDescriptor.get(descriptor);
         const known = this.knownOf(opening);
         const isBetter =
           known.kind === 'unnamed' || (known.kind === 'socket' && listed?.kind === 'socket' && !known.protocol);
         if (listed && isBetter) this.resourceOfOpening[opening] = this.resources.indexOf(listed);
       }
-    });
+    }
   }
 
   /** Replaces openings by what they turned out to be, and lists only the resources that some call has. */

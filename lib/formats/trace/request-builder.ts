@@ -20,6 +20,9 @@ interface Pending {
   requeues: number;
 }
 
+/** The requests at one place, each list with the oldest first. A trace without completions only ever adds to `issued`. */
+type Place = Record<'queued' | 'issued', Pending[]>;
+
 /** Follows block requests from queue to completion. They are known only by device, operation and sector. */
 export class RequestBuilder {
   private devices = new TripleInterner();
@@ -84,39 +87,39 @@ export class RequestBuilder {
     const { step, timeNs, device, operation, sector, bytes } = this.steps.columns;
     const table = new EventBuilder(EVENT_KINDS.requests);
     // Several can be under way at one place, and flushes have no place at all. The oldest goes first.
-    const pendingAt = new Map<string, Pending[]>();
+    const pendingAt = new Map<string, Place>();
     const add = (request: Pending | null, completion: number): void =>
       this.addRequest(table, request, completion, startNs, losses);
+    const join = (list: Pending[], request: Pending): void => {
+      list.splice(list.findLastIndex(({ first }) => timeNs[first] <= timeNs[request.first]) + 1, 0, request);
+    };
 
     for (const row of sortRows(allRows(this.steps.length), timeNs)) {
       // A write of no sectors only stands for its flush.
       if (operation[row] === DiskOperation.WRITE && bytes[row] === 0) continue;
       const key = `${device[row]} ${operation[row]} ${operation[row] === DiskOperation.FLUSH ? 0 : sector[row]}`;
-      const pending = pendingAt.get(key) ?? [];
-      const wantsIssued = step[row] === RequestStep.REQUEUE || step[row] === RequestStep.COMPLETE;
+      const place = pendingAt.get(key) ?? { queued: [], issued: [] };
+      const { queued, issued } = place;
       // One that waits across a loss may have had its next step there. Left in line, it would shift every later pair.
       const isStale = ({ first, issue }: Pending): boolean =>
         losses.onAnyCpu.overlaps(timeNs[issue === NONE ? first : issue] - startNs, timeNs[row] - startNs);
-      while (pending.length > 0 && isStale(pending[0])) pending.shift();
-      const request = pending.find(({ issue }) => (issue !== NONE) === wantsIssued);
+      while (queued.length > 0 && isStale(queued[0])) queued.shift();
+      while (issued.length > 0 && isStale(issued[0])) issued.shift();
 
       if (step[row] === RequestStep.INSERT) {
         // A request that was handed back is queued again.
-        if (!request?.requeues) pending.push({ first: row, issue: NONE, requeues: 0 });
-      } else if (step[row] === RequestStep.ISSUE) {
-        if (request) request.issue = row;
-        else pending.push({ first: row, issue: row, requeues: 0 });
-      } else if (step[row] === RequestStep.REQUEUE) {
-        if (request) Object.assign(request, { issue: NONE, requeues: request.requeues + 1 });
-        else pending.push({ first: row, issue: NONE, requeues: 1 });
-      } else {
-        add(request ?? null, row);
-        if (request) pending.splice(pending.indexOf(request), 1);
+        if (!queued[0]?.requeues) queued.push({ first: row, issue: NONE, requeues: 0 });
+      } else if (step[row] === RequestStep.COMPLETE) add(issued.shift() ?? null, row);
+      else {
+        const isIssue = step[row] === RequestStep.ISSUE;
+        const { first, requeues } = (isIssue ? queued : issued).shift() ?? { first: row, requeues: 0 };
+        if (isIssue) join(issued, { first, issue: row, requeues });
+        else join(queued, { first, issue: NONE, requeues: requeues + 1 });
       }
-      if (pending.length > 0) pendingAt.set(key, pending);
+      if (queued.length + issued.length > 0) pendingAt.set(key, place);
       else pendingAt.delete(key);
     }
-    for (const request of [...pendingAt.values()].flat()) if (request.issue !== NONE) add(request, NONE);
+    for (const { issued } of pendingAt.values()) for (const request of issued) add(request, NONE);
     return table.inTimeOrder(startNs);
   }
 

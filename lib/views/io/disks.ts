@@ -1,3 +1,4 @@
+import { append } from '@/lib/base/lists';
 import { DISK_OPERATIONS, Seen, type DiskOperationName } from '@/lib/profile/event-kinds';
 import { NONE, type Profile } from '@/lib/profile/profile';
 import { deviceLabel } from '@/lib/profile/resources';
@@ -124,6 +125,8 @@ export function diskRows(report: IndexedReport, filter: Filter): DiskRow[] {
     secondsOf.set(keys.first[group], (secondsOf.get(keys.first[group]) ?? 0) + seconds),
   );
   const places = stackingOrder(profile, secondsOf);
+  const holdersOf = new Map<number, string[]>();
+  for (const holder of devices) for (const member of holder.members) append(holdersOf, member, deviceLabel(holder));
   const { fromNs, toNs } = tracedRange(profile, filter);
   const all = sums.map(({ count, ...times }, group): DiskRow => {
     const id = keys.first[group];
@@ -134,7 +137,7 @@ export function diskRows(report: IndexedReport, filter: Filter): DiskRow[] {
       label: deviceLabel(devices[id]),
       operation: DISK_OPERATIONS[keys.second[group]],
       members: devices[id].members.map((member) => deviceLabel(devices[member])),
-      holders: devices.filter(({ members }) => members.includes(id)).map(deviceLabel),
+      holders: holdersOf.get(id) ?? [],
       ...places.get(id)!,
       requests: count,
       perSecond: (count * 1e9) / Math.max(1, toNs - fromNs),
