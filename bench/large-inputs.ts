@@ -14,6 +14,7 @@ import { tarOf } from '@/tests/support/linuxki';
 import { LAUNCHER } from '@/tests/support/server';
 import { findTool, perfCanRecord } from '@/tests/support/tools';
 import { floorCommand, measure, type Measurement } from './commands';
+import { writeLockQueue, writeLossyForks, writeReloads } from './crowded-traces';
 import { writeHardCase } from './hard-case';
 import { writeScriptText } from './perf-script-text';
 import { median } from './timing';
@@ -99,6 +100,9 @@ const COMPILING = `require(${JSON.stringify(createRequire(import.meta.url).resol
 const CASES: Record<string, Case> = {
   '1,000 captures in an archive': { target: 'ratio 10', prepare: againstATenth(writeCaptures, 1000) },
   'a gdb log of 20,000 threads': { target: 'ratio 10', prepare: againstATenth(writeThreads, 20_000) },
+  'a queue of 20,000 threads': { target: 'ratio 10', prepare: againstATenth(writeLockQueue, 20_000) },
+  '30,000 forks between losses': { target: 'ratio 10', prepare: againstATenth(writeLossyForks, 30_000) },
+  '30,000 libraries in one place': { target: 'ratio 10', prepare: againstATenth(writeReloads, 30_000) },
   'perf script, chains of 16': { target: '150 MB/s', prepare: scriptText(16) },
   'perf script, chains of 3': { target: '150 MB/s', prepare: scriptText(3) },
   'perf script, no chains': { target: '150 MB/s', prepare: scriptText(0) },
