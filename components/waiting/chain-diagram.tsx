@@ -189,7 +189,11 @@ export function ChainDiagram({ graph, seconds, selected, onSelect }: ChainDiagra
           <div>
             {formatSeconds(hover.link.seconds)}, {share(hover.link.seconds)} of the chosen threads’ time
           </div>
-          {hover.link.target.kind === 'threads' && <div className="muted">Ended by {hover.link.target.label}</div>}
+          {hover.link.target.kind === 'threads' && (
+            <div className="muted">
+              {hover.link.step?.doing === 'further' ? 'They lead to' : 'Ended by'} {hover.link.target.label}
+            </div>
+          )}
           {hover.link.step && <div className="muted">Click for the evidence</div>}
         </HoverCard>
       )}

@@ -4,7 +4,7 @@ import { NONE } from '@/lib/profile/profile';
 import { NO_FILTER } from '@/lib/query/filter';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { Ending, endingsOf, UNKNOWN_REASONS, type Endings } from './endings';
-import { followChains, START, type ChainVisitor, type Piece } from './follow';
+import { followChains, START, type ChainVisitor, type Followed, type Piece } from './follow';
 import { filterOfThreads, isCollectorThread, likeThreadsOf } from './like-threads';
 import { Need } from './needs';
 import { Sources } from './steps';
@@ -151,8 +151,8 @@ function findBottleneck(report: IndexedReport): Bottleneck | null {
   if (!profile.tables.scheduler || traceNs < LEAST_SECONDS * 1e9) return null;
   const choice = choiceOf(report, NO_FILTER);
   choice.threads = choice.threads.filter((thread) => !isCollectorThread(profile, thread));
-  const { visitor } = followChains(report, choice, () => new HeldUpTime(report), MOST_STEPS);
-  const parts = visitor.sums.list().map(({ first: thread, second: source, third, value: ns }): HeldUpPart => {
+  const followed = followChains(report, choice, () => new HeldUpTime(report), MOST_STEPS);
+  const parts = followed.visitor.sums.list().map(({ first: thread, second: source, third, value: ns }): HeldUpPart => {
     const rest = Math.floor(third / ENDING_COUNT);
     const hops = Math.floor(rest / PROOF_COUNT);
     return { thread, source, ending: third % ENDING_COUNT, proof: rest % PROOF_COUNT, hops, ns };
@@ -162,7 +162,7 @@ function findBottleneck(report: IndexedReport): Bottleneck | null {
   const [worst] = [...group(parts, ({ ending, source }) => `${ending} ${source}`).values()]
     .map((own) => {
       const groups = [...group(own, ({ thread }) => ofThread[thread]).values()];
-      const waiters = groups.map((alike) => weighWaiters(report, visitor, alike)).filter(({ scoreNs }) => scoreNs > 0);
+      const waiters = groups.map((alike) => weighWaiters(report, followed, alike)).filter(({ scoreNs }) => scoreNs > 0);
       return { ...own[0], waiters, scoreNs: sumBy(waiters, ({ scoreNs }) => scoreNs) };
     })
     .sort((a, b) => b.scoreNs - a.scoreNs);
@@ -177,9 +177,17 @@ function findBottleneck(report: IndexedReport): Bottleneck | null {
   };
 }
 
-function weighWaiters(report: IndexedReport, { waits, unknownNs }: HeldUpTime, parts: HeldUpPart[]): Waiters {
+function weighWaiters(
+  report: IndexedReport,
+  { visitor, isSparse }: Followed<HeldUpTime>,
+  parts: HeldUpPart[],
+): Waiters {
+  const { waits, unknownNs } = visitor;
   const { ofThread, groups } = likeThreadsOf(report);
-  const threads = [...new Set(parts.map(({ thread }) => thread))];
+  const seen = parts.map(({ thread }) => thread);
+  // The threads whose chains were followed to the end stand for their like.
+  const unseen = isSparse ? groups[ofThread[seen[0]]].threads.filter((thread) => waits[thread] > 0) : [];
+  const threads = [...new Set([...seen, ...unseen])];
   const nsOf = (proof: number): number => sumBy(parts, (part) => (part.proof === proof ? part.ns : 0));
   const ns = sumBy(parts, (part) => part.ns);
   const isRepeated = sumBy(threads, (thread) => waits[thread]) >= LEAST_WAITS;

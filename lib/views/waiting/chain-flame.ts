@@ -58,7 +58,9 @@ function partsFinder({ paths, stackedSteps, steps }: ChainSums): (path: number) 
     const { first: number, second: stack } = stackedSteps.at(stacked);
     const step = steps.describe(number);
     const threads = words('thread', prefix + step.thread);
-    return step.doing === 'waiting' ? [threads, stack, words('wait', stepLabel(step))] : [threads];
+    return step.doing === 'waiting' || step.doing === 'further'
+      ? [threads, stack, words('wait', stepLabel(step))]
+      : [threads];
   };
   return (path) => {
     const [first, ...wakers] = paths.stepsOf(path);

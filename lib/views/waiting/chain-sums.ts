@@ -4,7 +4,8 @@ import { cpuTurnsOf, type CpuTurns } from './cpu-turns';
 import { Ending, endingsOf } from './endings';
 import { START, type ChainVisitor, type Piece } from './follow';
 import { likeThreadsOf } from './like-threads';
-import { Paths, Sources, Steps } from './steps';
+import { Paths } from './paths';
+import { Sources, Steps } from './steps';
 import { stretchesOf, type Stretches } from './stretches';
 import { Sums } from '../sums';
 import { threadSamplesOf, type ThreadSamples } from './thread-samples';
@@ -25,7 +26,10 @@ export class ChainSums implements ChainVisitor {
   /** Nanoseconds by a step and the stack that it slept in, or NONE. */
   readonly stackedSteps = new Sums();
   /** Through the numbers of `stackedSteps`. */
-  readonly paths = new Paths();
+  readonly paths = new Paths({
+    coarser: (stacked) => this.stepOf(stacked),
+    furtherFrom: (stacked) => this.stackedSteps.add(this.steps.furtherFrom(this.stepOf(stacked)), NONE, 0, 0),
+  });
   /** Nanoseconds by path, ending and source. */
   readonly ends = new Sums();
   /** Samples by a path that ends in running, and their stack. */
@@ -77,8 +81,7 @@ export class ChainSums implements ChainVisitor {
 
   /** `ends` and `samples` where stacks do not tell paths apart. The samples are by step. */
   withoutStacks(): { paths: Paths; ends: Sums; samples: Sums } {
-    const stepOf = (stacked: number): number => this.stackedSteps.at(stacked).first;
-    const { paths, pathOfOld } = this.paths.merged(stepOf);
+    const { paths, pathOfOld } = this.paths.merged();
     const [ends, samples] = [new Sums(), new Sums()];
     for (const { first: path, second: ending, third: source, value } of this.ends.list()) {
       ends.add(pathOfOld[path], ending, source, value);
@@ -87,6 +90,10 @@ export class ChainSums implements ChainVisitor {
       samples.add(paths.lastStepOf(pathOfOld[path]), stack, 0, value);
     }
     return { paths, ends, samples };
+  }
+
+  private stepOf(stacked: number): number {
+    return this.stackedSteps.at(stacked).first;
   }
 
   private noteHolders(step: number, { row, fromNs, toNs, weightNs }: Piece): void {
@@ -103,7 +110,7 @@ export class ChainSums implements ChainVisitor {
 
   private noteSpan(path: number, step: number, piece: Piece): void {
     if (path === START && piece.thread !== this.latestChosen) this.chosen.add((this.latestChosen = piece.thread));
-    if (step === this.longest.length) {
+    while (step >= this.longest.length) {
       this.longest.push([]);
       this.lengthsToBeatNs.push(0);
     }

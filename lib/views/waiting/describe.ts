@@ -44,7 +44,8 @@ export interface Step {
   process: string;
   /** How many such threads the trace has. */
   threads: number;
-  doing: 'waiting' | 'running' | 'queued' | 'unknown';
+  /** `further` stands for the middle of a long chain: a wait of these threads, and others behind it. */
+  doing: 'waiting' | 'running' | 'queued' | 'unknown' | 'further';
   /** Null outside a system call, and where the trace does not say. */
   syscall: string | null;
   /** The lock, file or socket. */
@@ -70,7 +71,13 @@ export const CHOICE_MEANINGS = {
   all: 'These are all the threads, idle ones included.',
 };
 
-const DOING_WORDS = { waiting: 'asleep', running: 'running', queued: 'in the run queue', unknown: 'not seen' };
+const DOING_WORDS = {
+  waiting: 'asleep',
+  running: 'running',
+  queued: 'in the run queue',
+  unknown: 'not seen',
+  further: 'further waits',
+};
 
 /** "futex journal_lock", "running". */
 export function stepLabel(step: Step): string {

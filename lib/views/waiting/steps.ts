@@ -7,18 +7,20 @@ import { syscallNamer } from '@/lib/profile/syscall-names';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import type { Step } from './describe';
 import { detailOf, Ending, endingsOf, type Endings } from './endings';
-import { START, type Piece } from './follow';
+import type { Piece } from './follow';
 import { likeThreadsOf, type LikeThreads, type ThreadKinds } from './like-threads';
 import { Need } from './needs';
+import { findOwnFutexes } from './own-futexes';
 import { socketSidesOf } from './sockets';
 
 /** In place of a system call's number, for the steps that are no wait. */
-const Doing = { RUNNING: -2, QUEUED: -3, UNKNOWN: -4 } as const;
+const Doing = { RUNNING: -2, QUEUED: -3, UNKNOWN: -4, FURTHER: -5 } as const;
 const DOINGS = 3;
 const DOING_NAMES: Record<number, Step['doing']> = {
   [Doing.RUNNING]: 'running',
   [Doing.QUEUED]: 'queued',
   [Doing.UNKNOWN]: 'unknown',
+  [Doing.FURTHER]: 'further',
 };
 const LOCKING_CALL = /^(futex|flock|fcntl|sem(timed)?op)/;
 
@@ -64,6 +66,15 @@ export class Steps {
     return this.stepOfDoing[slot];
   }
 
+  /** What stands for a wait and those behind it. */
+  furtherFrom(step: number): number {
+    return this.steps.intern(this.groupOf(step), Doing.FURTHER, NONE);
+  }
+
+  get count(): number {
+    return this.steps.count;
+  }
+
   groupOf(step: number): number {
     return this.steps.first[step];
   }
@@ -93,49 +104,10 @@ export class Steps {
     const named = isService ? { name: resource.local! } : nameOfResource(this.report, index);
     const key = `${named.unverified} ${named.name}`;
     if (!this.placeOfName.has(key)) this.placeOfName.set(key, this.places.push(named) - 1);
-    // A descriptor's number names nothing.
-    const place = resource.kind === 'unnamed' ? NONE : this.placeOfName.get(key)!;
+    // A descriptor's number names nothing, and nor does the address on which a thread always sleeps.
+    const isOwnFutex = resource.kind === 'lock' && this.report.remember(findOwnFutexes).has(index);
+    const place = resource.kind === 'unnamed' || isOwnFutex ? NONE : this.placeOfName.get(key)!;
     return (this.placeOfResource[index - NONE] = place);
-  }
-}
-
-/** Numbers the ways through steps. One that comes back to a step, as behind a queue for a lock, goes on from there. */
-export class Paths {
-  private readonly parents = [NONE];
-  private readonly lastSteps = [NONE];
-  private readonly moves = new TripleInterner();
-  private readonly pathOfMove: number[] = [];
-
-  through(path: number, step: number): number {
-    const move = this.moves.intern(path, step, 0);
-    if (move === this.pathOfMove.length) {
-      let earlier = path;
-      while (earlier !== START && this.lastSteps[earlier] !== step) earlier = this.parents[earlier];
-      if (earlier === START) this.lastSteps.push(step);
-      this.pathOfMove.push(earlier === START ? this.parents.push(path) - 1 : earlier);
-    }
-    return this.pathOfMove[move];
-  }
-
-  /** The same paths through coarser steps. */
-  merged(coarserStep: (step: number) => number): { paths: Paths; pathOfOld: number[] } {
-    const paths = new Paths();
-    const pathOfOld = [START];
-    for (let old = START + 1; old < this.parents.length; old++) {
-      pathOfOld.push(paths.through(pathOfOld[this.parents[old]], coarserStep(this.lastSteps[old])));
-    }
-    return { paths, pathOfOld };
-  }
-
-  lastStepOf(path: number): number {
-    return this.lastSteps[path];
-  }
-
-  /** From the chosen threads on. */
-  stepsOf(path: number): number[] {
-    const steps: number[] = [];
-    for (let at = path; at !== START; at = this.parents[at]) steps.push(this.lastSteps[at]);
-    return steps.reverse();
   }
 }
 

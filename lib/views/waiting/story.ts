@@ -137,6 +137,7 @@ function predicate(step: Step, next: Step | undefined, isPlural: boolean): strin
   if (step.doing === 'running') return `${is} running`;
   if (step.doing === 'queued') return `${waits} for a CPU`;
   if (step.doing === 'unknown') return `${is} not seen`;
+  if (step.doing === 'further') return `${waits} through further threads for ${nameFrom(step, next!)}`;
   if (step.isLock) return `${waits} for ${lockName(step)}`;
   if (!next) return step.syscall ? `${waits} in ${callInWords(step)}` : `${is} asleep`;
   const place = step.on?.name === 'pipe' ? 'a pipe' : placeName(step);

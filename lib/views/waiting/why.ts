@@ -1,4 +1,5 @@
 // What the chosen threads waited for in the end, and the evidence for each step on the way.
+import { allRows } from '@/lib/base/columns';
 import { firstNotBefore } from '@/lib/base/sorted';
 import { NONE } from '@/lib/profile/profile';
 import type { Filter, Query } from '@/lib/query/filter';
@@ -90,7 +91,7 @@ export const whyStepView = declareView(
   (report, query): { evidence: StepEvidence | null } => {
     const split = splitFor(report, query);
     const { steps, longest } = split.sums;
-    const step = longest.findIndex((_, each) => stepKey(steps.describe(each)) === query.step);
+    const step = allRows(steps.count).findIndex((each) => stepKey(steps.describe(each)) === query.step);
     if (step < 0) return { evidence: null };
     const seconds = sumBy(split.ways, (way) => (way.steps.includes(step) ? way.seconds : 0));
     const stacks = split.stacksOf(step);
@@ -105,7 +106,7 @@ export const whyStepView = declareView(
       stacks: stacks.slice(0, MOST_STACKS).map(({ second: stack, value }) => {
         return { frames: functionsOfStack(report, stack), share: (100 * value) / inStacks };
       }),
-      moments: longest[step].map((span) => momentOf(report, span)),
+      moments: (longest.at(step) ?? []).map((span) => momentOf(report, span)),
     };
     return { evidence };
   },
