@@ -78,6 +78,20 @@ export function writeLossyForks(path: string, processes: number): void {
   trace.write(path);
 }
 
+/** A server opens as many files as it then forks children, which stay. */
+export function writeBusyParent(path: string, children: number): void {
+  const trace = new Trace();
+  for (let file = 0; file < children; file++) trace.call(MAIN, Call.OPENAT, [AT_FDCWD], 3 + file, `/data/${file}`);
+  for (let file = 0; file < children; file++) {
+    const child = { tid: 1000 + file, pid: 1000 + file };
+    trace.call(MAIN, Call.FORK, [], child.pid);
+    trace.leave(MAIN, TaskState.ASLEEP, child);
+    trace.call(child, Call.READ, [3 + file], 1);
+    trace.leave(child, TaskState.ASLEEP, MAIN);
+  }
+  trace.write(path);
+}
+
 /** Each is mapped where the last one was, and has a request to one sector that never completes. */
 export function writeReloads(path: string, libraries: number): void {
   const trace = new Trace();

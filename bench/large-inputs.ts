@@ -14,7 +14,7 @@ import { tarOf } from '@/tests/support/linuxki';
 import { LAUNCHER } from '@/tests/support/server';
 import { findTool, perfCanRecord } from '@/tests/support/tools';
 import { floorCommand, measure, type Measurement } from './commands';
-import { writeLockQueue, writeLossyForks, writeReloads } from './crowded-traces';
+import { writeBusyParent, writeLockQueue, writeLossyForks, writeReloads } from './crowded-traces';
 import { writeHardCase } from './hard-case';
 import { writeScriptText } from './perf-script-text';
 import { median } from './timing';
@@ -102,6 +102,7 @@ const CASES: Record<string, Case> = {
   'a gdb log of 20,000 threads': { target: 'ratio 10', prepare: againstATenth(writeThreads, 20_000) },
   'a queue of 20,000 threads': { target: 'ratio 10', prepare: againstATenth(writeLockQueue, 20_000) },
   '30,000 forks between losses': { target: 'ratio 10', prepare: againstATenth(writeLossyForks, 30_000) },
+  '30,000 children and open files': { target: 'ratio 10', prepare: againstATenth(writeBusyParent, 30_000) },
   '30,000 libraries in one place': { target: 'ratio 10', prepare: againstATenth(writeReloads, 30_000) },
   'perf script, chains of 16': { target: '150 MB/s', prepare: scriptText(16) },
   'perf script, chains of 3': { target: '150 MB/s', prepare: scriptText(3) },

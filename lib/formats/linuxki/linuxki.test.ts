@@ -128,7 +128,8 @@ describe.each([1, 3, 5, 7, 9])('version %d', (version) => {
       frames,
     } = profile;
     expect(sampleStack(profile)).toEqual(['user 401000', 'user 402000-1']);
-    expect(processes[addressSpaces[frames.addressSpace[0]].process]).toMatchObject({
+    const leaf = profile.stacks.frame[profile.events[0].samples.stack[0]];
+    expect(processes[addressSpaces[frames.addressSpace[leaf]].process]).toMatchObject({
       pid: 7,
       name: 'app',
       commandLine: '/opt/app --fast',

@@ -1,4 +1,8 @@
+import { LayeredMap } from '@/lib/base/layered-map';
 import { NONE } from '@/lib/profile/profile';
+
+/** Up to this many descriptors are quicker to ask for one by one than to pick from all that a server has open. */
+const FEW = 64;
 
 /**
  * One process's descriptors at one moment. Each stands for an opening: one `open`, `accept` or the like, which `dup`
@@ -6,9 +10,9 @@ import { NONE } from '@/lib/profile/profile';
  */
 export class DescriptorTable {
   /** Those that the trace changed. NONE is closed. */
-  private changed = new Map<number, number>();
+  private changed = new LayeredMap();
   /** Those that were open all along, as they come to light. A child shares these with its parent. */
-  private original = new Map<number, number>();
+  private original = new LayeredMap();
 
   /** NONE where nothing is known. */
   peek(descriptor: number): number {
@@ -21,29 +25,38 @@ export class DescriptorTable {
 
   /** For a descriptor that is in use, though no call was seen to open it. */
   discover(descriptor: number, opening: number): void {
-    (this.changed.has(descriptor) ? this.changed : this.original).set(descriptor, opening);
+    (this.changed.get(descriptor) === undefined ? this.original : this.changed).set(descriptor, opening);
   }
 
   fork(): DescriptorTable {
     const child = new DescriptorTable();
-    child.changed = new Map(this.changed);
+    child.changed = this.changed.copy();
     child.original = this.original;
     return child;
   }
 
   /** After a call such as `pipe`, whose descriptors are not logged: what comes to light now may be this process's alone. */
   stopSharing(): void {
-    this.original = new Map(this.original);
+    this.original = this.original.copy();
   }
 
   /** Forgets all from `first` on. */
   closeFrom(first: number): void {
-    const kept = new Map(this.entries().filter(([descriptor]) => descriptor < first));
-    [this.changed, this.original] = [kept, new Map()];
+    const kept = new LayeredMap();
+    for (const descriptor of first <= FEW ? Array.from({ length: first }, (_, at) => at) : this.descriptors()) {
+      if (descriptor < first && this.peek(descriptor) !== NONE) kept.set(descriptor, this.peek(descriptor));
+    }
+    [this.changed, this.original] = [kept, new LayeredMap()];
   }
 
-  /** The open descriptors that are known, with their openings. */
-  entries(): [descriptor: number, opening: number][] {
-    return [...new Map([...this.original, ...this.changed])].filter(([, opening]) => opening !== NONE);
+  /** Of the open descriptors that are known. Some may come twice. */
+  openings(): number[] {
+    return this.descriptors()
+      .map((descriptor) => this.peek(descriptor))
+      .filter((opening) => opening !== NONE);
+  }
+
+  private descriptors(): number[] {
+    return [...this.original.keys(), ...this.changed.keys()];
   }
 }

@@ -168,7 +168,7 @@ class DescriptorReplay {
     starts.forEach((timeNs, at) => {
       const begin = (): void => {
         for (const table of tables.values())
-          for (const [, opening] of table.entries()) this.giveReason(opening, 'lost-records');
+          for (const opening of table.openings()) this.giveReason(opening, 'lost-records');
         tables.clear();
         this.isInLoss = true;
         due.push({ timeNs: ends[at], act: end });
@@ -319,12 +319,13 @@ class DescriptorReplay {
     if (this.isInLoss) return;
     // Processes can share an opening, and the first to name it wins.
     for (const [process, table] of [...this.tables].sort(([a], [b]) => a - b)) {
-      for (const [descriptor, opening] of table.entries()) {
-        const listed = this.openFilesOf(process)?.byDescriptor.get(descriptor);
+      for (const [descriptor, listed] of this.openFilesOf(process)?.byDescriptor ?? []) {
+        const opening = table.peek(descriptor);
+        if (opening === NONE) continue;
         const known = this.knownOf(opening);
         const isBetter =
-          known.kind === 'unnamed' || (known.kind === 'socket' && listed?.kind === 'socket' && !known.protocol);
-        if (listed && isBetter) this.resourceOfOpening[opening] = this.resources.indexOf(listed);
+          known.kind === 'unnamed' || (known.kind === 'socket' && listed.kind === 'socket' && !known.protocol);
+        if (isBetter) this.resourceOfOpening[opening] = this.resources.indexOf(listed);
       }
     }
   }

@@ -46,6 +46,13 @@ export class MappingIndex {
     return address < this.ends[at] ? this.code[at] : undefined;
   }
 
+  /** The last mapping of a file's code that starts at or below this address. */
+  fileBelow(address: number): Mapping | undefined {
+    let at = lastAtOrBelow(this.starts, address);
+    while (at >= 0 && isAnonymous(this.code[at].path)) at--;
+    return this.code[at];
+  }
+
   /** arm64 signs return addresses in the bits above those that the process's addresses use. */
   withoutSignature(high: number): number {
     const top = this.ends.findLast((end) => end <= 2 ** 52) ?? 0;

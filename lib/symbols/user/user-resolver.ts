@@ -132,9 +132,7 @@ export class UserResolver {
   /** The variable that holds an address. A file's data follows its code, and its zeroed part is mapped anonymously. */
   variableAt(address: number, addressSpace: number): { name: string; offset: number; grounds: Grounds } | undefined {
     const { mappings, doubt } = this.profile.addressSpaces[addressSpace];
-    const code = mappings?.findLast(
-      ({ start, executable, path }) => executable && start <= address && !isAnonymous(path),
-    );
+    const code = this.indexOf(addressSpace)?.fileBelow(address);
     if (!code || isInjectedCode(code.path)) return undefined;
     const object = this.mappedBy(code, addressSpace);
     const last = Number(code.end) - 1;
