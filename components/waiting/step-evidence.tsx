@@ -116,13 +116,19 @@ function Evidence({ evidence }: { evidence: StepEvidence }): ReactNode {
               </ul>
             </Part>
           )}
-          <Part title="Longest moments">
-            <ul className={styles.figures}>
-              {moments.map((moment, at) => (
-                <MomentRow key={at} moment={moment} syscall={step.syscall} />
-              ))}
-            </ul>
-          </Part>
+          {step.doing === 'further' ? (
+            <p className="muted">
+              This stands for the middle of a long chain. “All of its time” shows how it goes on from here.
+            </p>
+          ) : (
+            <Part title="Longest moments">
+              <ul className={styles.figures}>
+                {moments.map((moment, at) => (
+                  <MomentRow key={at} moment={moment} syscall={step.syscall} />
+                ))}
+              </ul>
+            </Part>
+          )}
         </div>
         <Stacks evidence={evidence} />
       </div>
