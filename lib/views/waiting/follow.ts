@@ -224,8 +224,8 @@ class Walk {
     }
   }
 
-  /** Evenly spread, and in step with no thread's slices. */
+  /** Evenly spread, and in step with no slices. Not always the first, which alone can be too long for a trial. */
   private takesDeepChain(): boolean {
-    return ((this.deepChains++ * GOLDEN_RATIO) % 1) * this.sampling.sparseness < 1;
+    return ((++this.deepChains * GOLDEN_RATIO) % 1) * this.sampling.sparseness < 1;
   }
 }
