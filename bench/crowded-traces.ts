@@ -1,106 +1,79 @@
 // LinuxKI traces in which one thing is numerous, to see that the time to read them grows no faster than they do.
 import { writeFileSync } from 'node:fs';
-import { runkiArchive, traceFile, USER, type TraceRecord } from '@/tests/support/linuxki';
+import { USER } from '@/tests/support/linuxki';
+import { archiveOf, call, enter, exit, leave, open, type Step } from '@/tests/support/traced-host';
 
-const Call = { READ: 0, CLOSE: 3, MMAP: 9, FORK: 57, FUTEX: 202, OPENAT: 257 } as const;
-const TaskState = { ASLEEP: 1, DEAD: 128 } as const;
-const AT_FDCWD = -100;
+const MAIN = 7;
+const FIRST_TID = 1000;
+const DEAD = 128;
 const CODE = 0x10000000;
+const STEP_MS = 0.05;
 
-interface Task {
-  tid: number;
-  pid: number;
+const tick = (who: Step = {}): Step => ({ kind: 'hardclock', state: 'USER', stack: [USER, BigInt(CODE + 16)], ...who });
+
+function repeated(count: number, stepsAt: (at: number) => (Step | Step[])[]): Step[] {
+  return Array.from({ length: count }, (_, at) => stepsAt(at)).flat(2);
 }
 
-const MAIN: Task = { tid: 100, pid: 100 };
-
-/** One CPU's records. */
-class Trace {
-  private readonly records: TraceRecord[] = [];
-  private sequence = 0;
-
-  add(task: Task, fields: object): void {
-    const timeNs = 1e12 + this.records.length * 50_000;
-    this.records.push({ timeNs, sequence: this.sequence++, ...task, ...fields } as TraceRecord);
-  }
-
-  call(task: Task, syscall: number, args: number[], result: number, path?: string): void {
-    this.add(task, { kind: 'entry', syscall, args, path });
-    this.add(task, { kind: 'exit', syscall, result });
-  }
-
-  tick(task: Task): void {
-    this.add(task, { kind: 'hardclock', state: 'USER', stack: [USER, BigInt(CODE + 16)] });
-  }
-
-  leave(task: Task, state: number, { tid, pid }: Task): void {
-    this.add(task, { kind: 'switch', name: 'worker', state, next: tid, nextPid: pid });
-  }
-
-  loseRecord(): void {
-    this.sequence++;
-  }
-
-  write(path: string): void {
-    const members = { 'ki.bin.000': traceFile(this.records), 'uname-a': 'Linux host1 6.1.0 #1 SMP x86_64 GNU/Linux\n' };
-    writeFileSync(path, runkiArchive(members).bytes);
-  }
+function write(path: string, steps: Step[]): void {
+  writeFileSync(path, archiveOf(steps.map((step) => ({ ...step, after: STEP_MS }))).bytes);
 }
 
 /** Threads take a lock in turn, twice each, and sleep on futexes of their own. */
 export function writeLockQueue(path: string, threads: number): void {
-  const trace = new Trace();
-  const taskAt = (turn: number): Task => ({ tid: 1000 + (turn % threads), pid: MAIN.pid });
-  for (let turn = 0; turn < 2 * threads; turn++) {
-    const [task, next] = [taskAt(turn), taskAt(turn + 1)];
-    if (turn >= threads) trace.add(task, { kind: 'exit', syscall: Call.FUTEX, result: 0 });
-    trace.tick(task);
-    trace.add(task, { kind: 'wakeup', woken: next.tid });
-    trace.add(task, { kind: 'entry', syscall: Call.FUTEX, args: [task.tid * 64, 0, 2] });
-    trace.leave(task, TaskState.ASLEEP, next);
-  }
-  trace.write(path);
+  const turns = repeated(2 * threads, (turn) => {
+    const who = { tid: FIRST_TID + (turn % threads), pid: MAIN };
+    const next = FIRST_TID + ((turn + 1) % threads);
+    return [
+      turn < threads ? [] : exit('futex', 0, who),
+      tick(who),
+      { kind: 'wakeup', woken: next, ...who },
+      enter('futex', [who.tid * 64, 0, 2], who),
+      leave({ next, nextPid: MAIN, ...who }),
+    ];
+  });
+  write(path, turns);
 }
 
 /** A record is lost after each process, and the collector cannot unwind the kernel. */
 export function writeLossyForks(path: string, processes: number): void {
-  const trace = new Trace();
-  for (let pid = 1000; pid < 1000 + processes; pid++) {
-    const child = { tid: pid, pid };
-    trace.call(MAIN, Call.FORK, [], pid);
-    trace.leave(MAIN, TaskState.ASLEEP, child);
-    trace.add(child, { kind: 'entry', syscall: Call.READ, args: [0] });
-    trace.tick(child);
-    trace.add(child, { kind: 'exit', syscall: Call.READ, result: 1 });
-    trace.leave(child, TaskState.DEAD, MAIN);
-    trace.loseRecord();
-  }
-  trace.write(path);
+  // One more than each process has.
+  const recordsEach = 8;
+  const forks = repeated(processes, (at) => {
+    const tid = FIRST_TID + at;
+    return [
+      call('fork', [], tid, { sequence: at * recordsEach }),
+      leave({ next: tid }),
+      [enter('read', [0], { tid }), tick({ tid }), exit('read', 1, { tid })],
+      leave({ tid, state: DEAD, next: MAIN }),
+    ];
+  });
+  write(path, forks);
 }
 
 /** A server opens as many files as it then forks children, which stay. */
 export function writeBusyParent(path: string, children: number): void {
-  const trace = new Trace();
-  for (let file = 0; file < children; file++) trace.call(MAIN, Call.OPENAT, [AT_FDCWD], 3 + file, `/data/${file}`);
-  for (let file = 0; file < children; file++) {
-    const child = { tid: 1000 + file, pid: 1000 + file };
-    trace.call(MAIN, Call.FORK, [], child.pid);
-    trace.leave(MAIN, TaskState.ASLEEP, child);
-    trace.call(child, Call.READ, [3 + file], 1);
-    trace.leave(child, TaskState.ASLEEP, MAIN);
-  }
-  trace.write(path);
+  const opens = repeated(children, (file) => open(`/data/${file}`, 3 + file));
+  const forks = repeated(children, (file) => {
+    const tid = FIRST_TID + file;
+    return [
+      call('fork', [], tid),
+      leave({ next: tid }),
+      call('read', [3 + file], 1, { tid }),
+      leave({ tid, next: MAIN }),
+    ];
+  });
+  write(path, [...opens, ...forks]);
 }
 
 /** Each is mapped where the last one was, and has a request to one sector that never completes. */
 export function writeReloads(path: string, libraries: number): void {
-  const trace = new Trace();
-  for (let library = 0; library < libraries; library++) {
-    trace.call(MAIN, Call.OPENAT, [AT_FDCWD], 3, `/opt/plugin${library}.so`);
-    trace.call(MAIN, Call.MMAP, [0, 4096, 5, 2, 3, 0], CODE);
-    trace.call(MAIN, Call.CLOSE, [3], 0);
-    trace.add(MAIN, { kind: 'issue', device: 8 << 20, sector: 8, sectors: 8, operation: 1 });
-    trace.tick(MAIN);
-  }
-  trace.write(path);
+  const loads = repeated(libraries, (library) => [
+    open(`/opt/plugin${library}.so`, 3),
+    call('mmap', [0, 4096, 5, 2, 3, 0], CODE),
+    call('close', [3], 0),
+    { kind: 'issue', device: 8 << 20, sector: 8, sectors: 8, operation: 1 },
+    tick(),
+  ]);
+  write(path, loads);
 }

@@ -38,6 +38,15 @@ export function selectEvents(
   return { rows: rows.subarray(0, count), durationsNs };
 }
 
+/** Keeps the rows that pass a filter's threads and CPUs, and spoils those that it is given. */
+function sieveOf(profile: Profile, { columns }: Events, filter: Filter): (rows: Int32Array) => Int32Array {
+  const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
+  return (rows) => {
+    const ofThreads = threads ? markedRows(rows, columns.thread, threads) : rows;
+    return cpus ? markedRows(ofThreads, columns.cpu, cpus) : ofThreads;
+  };
+}
+
 const BATCH_ROWS = 4096;
 
 /**
@@ -52,15 +61,13 @@ export function* batchesBegunIn(
   filter: Filter,
   leftOut: number[] = [],
 ): Generator<Int32Array> {
-  const { timeNs, cpu, thread } = events.columns;
+  const { timeNs } = events.columns;
   const { fromNs, toNs } = rangeNs(filter);
-  const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
+  const sieve = sieveOf(profile, events, filter);
   const [first, end] = [fromNs, toNs].map((limit) => firstNotBefore(events.length, (row) => timeNs[row] < limit));
   const rows = new Int32Array(BATCH_ROWS);
   for (let row = first; row < end; row += BATCH_ROWS) {
-    let batch = listRows(row, Math.min(end, row + BATCH_ROWS), leftOut, rows);
-    if (threads) batch = markedRows(batch, thread, threads);
-    yield cpus ? markedRows(batch, cpu, cpus) : batch;
+    yield sieve(listRows(row, Math.min(end, row + BATCH_ROWS), leftOut, rows));
   }
 }
 
@@ -99,12 +106,11 @@ export function eventsBegunIn(
 }
 
 /** Those of `rows` that `batchesBegunIn` would give. Spoils `rows`. */
-export function keepBegunIn(profile: Profile, { columns }: Events, filter: Filter, rows: Int32Array): Int32Array {
+export function keepBegunIn(profile: Profile, events: Events, filter: Filter, rows: Int32Array): Int32Array {
+  const { timeNs } = events.columns;
   const { fromNs, toNs } = rangeNs(filter);
-  const [threads, cpus] = [markThreads(profile, filter), markCpus(filter)];
-  const inTime = rowsWhere(rows, (row) => columns.timeNs[row] >= fromNs && columns.timeNs[row] < toNs);
-  const ofThreads = threads ? markedRows(inTime, columns.thread, threads) : inTime;
-  return cpus ? markedRows(ofThreads, columns.cpu, cpus) : ofThreads;
+  const sieve = sieveOf(profile, events, filter);
+  return sieve(rowsWhere(rows, (row) => timeNs[row] >= fromNs && timeNs[row] < toNs));
 }
 
 /** The part of the trace that a filter leaves, in nanoseconds. */

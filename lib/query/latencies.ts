@@ -56,8 +56,7 @@ const TIME_COLUMNS = 120;
 function countBands(rows: Int32Array, durationNs: Float64Array, counts: Int32Array, sumsNs: Float64Array): void {
   for (let at = 0; at < rows.length; at++) {
     const lasted = durationNs[rows[at]];
-    const edges = lasted / FIRST_EDGE_NS;
-    const band = edges < 2 ** 31 ? 32 - Math.clz32(edges) : BANDS - 1;
+    const band = 32 - Math.clz32(Math.min(lasted / FIRST_EDGE_NS, 2 ** 31));
     counts[band]++;
     sumsNs[band] += lasted;
   }

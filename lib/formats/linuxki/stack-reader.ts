@@ -67,8 +67,10 @@ export class StackReader {
     }
     known.prefetch(first, second, count);
     for (let at = 0; at < count; at++) {
+      const end = start[at] + depth[at] * 2;
       stack[at] =
-        known.get(first[at], second[at]) ?? this.read(words, start[at], depth[at], addressSpace[at], firstSpace[at]);
+        known.get(first[at], second[at]) ??
+        known.add(first[at], second[at], this.intern(words, start[at], end, addressSpace[at], firstSpace[at]));
     }
   }
 

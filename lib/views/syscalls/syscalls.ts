@@ -101,7 +101,7 @@ function sumWaits(
 ): Pick<CallWaits, 'asleepNs' | 'queuedNs'> {
   const sums = { asleepNs: new Float64Array(groupCount), queuedNs: new Float64Array(groupCount) };
   for (let wait = 0; wait < call.length; wait++) {
-    const group = finder.groupOf(call[wait] | 0);
+    const group = finder.groupOf(call[wait]);
     if (group === NONE) continue;
     sums.asleepNs[group] += asleepNs[wait];
     sums.queuedNs[group] += queuedNs[wait];

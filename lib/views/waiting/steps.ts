@@ -100,14 +100,14 @@ export class Steps {
 
   private addPlace(index: number): number {
     const resource = this.report.profile.resources[index];
+    // A descriptor's number names nothing, and nor does the address on which a thread always sleeps.
+    const isOwnFutex = resource.kind === 'lock' && this.report.remember(findOwnFutexes).has(index);
+    if (resource.kind === 'unnamed' || isOwnFutex) return (this.placeOfResource[index - NONE] = NONE);
     const isService = resource.kind === 'socket' && socketSidesOf(this.report)[index] === 'server';
     const named = isService ? { name: resource.local! } : nameOfResource(this.report, index);
     const key = `${named.unverified} ${named.name}`;
     if (!this.placeOfName.has(key)) this.placeOfName.set(key, this.places.push(named) - 1);
-    // A descriptor's number names nothing, and nor does the address on which a thread always sleeps.
-    const isOwnFutex = resource.kind === 'lock' && this.report.remember(findOwnFutexes).has(index);
-    const place = resource.kind === 'unnamed' || isOwnFutex ? NONE : this.placeOfName.get(key)!;
-    return (this.placeOfResource[index - NONE] = place);
+    return (this.placeOfResource[index - NONE] = this.placeOfName.get(key)!);
   }
 }
 
