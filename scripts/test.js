@@ -7,13 +7,16 @@ import { join, relative } from 'node:path';
 import { findChromium } from './chromium.js';
 import { build, install, root } from './prepare.js';
 
+const ERROR_LINES = 3;
+
 const isQuick = process.argv.includes('--quick');
 const scratch = mkdtempSync(join(tmpdir(), 'tickscope-results-'));
 const missingLog = join(scratch, 'missing');
 const totals = { passed: 0, failed: 0, skipped: 0 };
 const skippedByFile = new Map();
+const failures = [];
 
-/** `testsIn` lists `[file, outcome]` for each test in the suite's results. */
+/** `testsIn` lists `{ file, title, outcome, error }` for each test in the suite's results. */
 function runSuite({ args, env, results, testsIn }) {
   const { status } = spawnSync(process.execPath, args, {
     cwd: root,
@@ -21,8 +24,10 @@ function runSuite({ args, env, results, testsIn }) {
     stdio: 'inherit',
   });
   const failedBefore = totals.failed;
-  for (const [file, outcome] of existsSync(results) ? testsIn(JSON.parse(readFileSync(results, 'utf8'))) : []) {
+  const tests = existsSync(results) ? testsIn(JSON.parse(readFileSync(results, 'utf8'))) : [];
+  for (const { file, title, outcome, error = '' } of tests) {
     totals[outcome]++;
+    if (outcome === 'failed') failures.push({ file, title, error });
     if (outcome === 'skipped') skippedByFile.set(file, (skippedByFile.get(file) ?? 0) + 1);
   }
   // A suite can fail outside any test.
@@ -38,18 +43,25 @@ function runUnitAndServerTests() {
     results,
     testsIn: ({ testResults }) =>
       testResults.flatMap(({ name, assertionResults }) =>
-        assertionResults.map(({ status }) => [
-          relative(root, name),
-          ['passed', 'failed'].includes(status) ? status : 'skipped',
-        ]),
+        assertionResults.map(({ fullName, status, failureMessages }) => ({
+          file: relative(root, name),
+          title: fullName,
+          outcome: ['passed', 'failed'].includes(status) ? status : 'skipped',
+          error: failureMessages?.[0],
+        })),
       ),
   });
 }
 
 function browserTestsIn({ suites = [], specs = [] }) {
   const outcomes = { expected: 'passed', flaky: 'passed', unexpected: 'failed', skipped: 'skipped' };
-  const own = specs.flatMap(({ file, tests }) =>
-    tests.map(({ status }) => [`tests/browser/${file}`, outcomes[status]]),
+  const own = specs.flatMap(({ file, title, tests }) =>
+    tests.map(({ status, results }) => ({
+      file: `tests/browser/${file}`,
+      title,
+      outcome: outcomes[status],
+      error: results.at(-1)?.error?.message,
+    })),
   );
   return [...own, ...suites.flatMap(browserTestsIn)];
 }
@@ -69,6 +81,14 @@ async function runBrowserTests() {
   }
 }
 
+/** Said again at the end, because the first suite's own account is by then far up the log. */
+function sayFailed() {
+  if (failures.length > 0) console.log('\nFailed:');
+  for (const { file, title, error } of failures) {
+    console.log([`  ${file} › ${title}`, ...error.split('\n').slice(0, ERROR_LINES)].join('\n      '));
+  }
+}
+
 function saySkipped() {
   if (totals.skipped === 0) return;
   console.log('\nSkipped:');
@@ -85,6 +105,7 @@ else build();
 runUnitAndServerTests();
 if (!isQuick) await runBrowserTests();
 saySkipped();
+sayFailed();
 if (isQuick) console.log('The quick run also leaves out the store, server and browser tests. `npm test` runs all.');
 rmSync(scratch, { recursive: true });
 console.log(`${totals.passed} passed, ${totals.failed} failed${totals.skipped ? `, ${totals.skipped} skipped` : ''}`);
