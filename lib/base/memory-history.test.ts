@@ -3,8 +3,11 @@ import { expect, it } from 'vitest';
 import { MemoryHistory } from './memory-history';
 
 it('finds the last range added over an address by a given time, in a history and in its fork', () => {
-  const ranges = fc.array(fc.record({ start: fc.nat(30), size: fc.nat(12), value: fc.nat(4) }), { maxLength: 14 });
-  const property = fc.property(ranges, fc.nat(14), (additions, forkAt) => {
+  const ranges = fc.array(fc.record({ start: fc.nat(30), size: fc.nat(12), value: fc.nat(4) }), {
+    maxLength: 20,
+    size: 'max',
+  });
+  const property = fc.property(ranges, fc.nat(20), (additions, forkAt) => {
     const history = new MemoryHistory<number>();
     let child = history.fork();
     additions.forEach(({ start, size, value }, time) => {
@@ -22,6 +25,12 @@ it('finds the last range added over an address by a given time, in a history and
     expect(addresses.map((address) => child.find(address, Infinity))).toEqual(
       addresses.map((address) => expected(address, forkAt)),
     );
+    const last = addresses.map((address) => expected(address, Infinity));
+    const runs = (values: (number | undefined)[]) => values.filter((value, at) => value !== values[at - 1]);
+    expect(runs(history.latest())).toEqual(runs(last.filter((value) => value !== undefined)));
+    expect(addresses.map((address) => history.overlaps(address, address + 3))).toEqual(
+      addresses.map((address) => last.slice(address, address + 3).some((value) => value !== undefined)),
+    );
   });
   fc.assert(property, { seed: 6, numRuns: 200 });
 });
@@ -32,4 +41,13 @@ it('finds each of a thousand things that were at one address in turn', () => {
   const forks = times.map((time) => (history.add(0, 8, time, time), history.fork()));
   expect([-1, ...times].map((time) => history.find(4, time))).toEqual([undefined, ...times]);
   expect(forks.map((fork) => fork.find(4, Infinity))).toEqual(times);
+});
+
+it('keeps an area that grew by a page at a time in one piece, and knows its size at each time', () => {
+  const history = new MemoryHistory<number>();
+  const sizes = Array.from({ length: 1000 }, (_, at) => at + 1);
+  for (const pages of sizes) history.add(0, pages, pages, pages);
+  expect(history.latest()).toEqual([1000]);
+  expect(sizes.map((time) => history.find(0, time))).toEqual(sizes);
+  expect(sizes.filter((time) => history.find(time, time) !== undefined)).toEqual([]);
 });

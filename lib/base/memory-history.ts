@@ -1,45 +1,60 @@
 import { firstNotBefore, lastAtOrBelow } from './sorted';
 
-/** A run of addresses, with what is there and what was there before. */
 interface Span<T> {
   start: number;
   end: number;
-  latest: Layer<T>;
-}
-
-interface Layer<T> {
   value: T;
-  since: number;
-  /** How many additions came before it. */
-  serial: number;
-  earlier: Layer<T> | null;
-  /** How many lie under it, and one of those to skip to. A JIT can put thousands of things at one address in turn. */
-  depth: number;
-  farEarlier: Layer<T> | null;
 }
 
-/** Two skips of one length in a row are followed by one over both, so that any layer is reached in logarithmic time. */
-function layerOver<T>(earlier: Layer<T>, { value, since, serial }: Layer<T>): Layer<T> {
-  const far = earlier.farEarlier;
-  const areAlike = far?.farEarlier && earlier.depth - far.depth === far.depth - far.farEarlier.depth;
-  return { value, since, serial, earlier, depth: earlier.depth + 1, farEarlier: areAlike ? far.farEarlier : earlier };
+/** Sorted and not overlapping. */
+type Spans<T> = Span<T>[];
+
+function firstEndingAfter<T>(spans: Spans<T>, address: number): Span<T> | undefined {
+  return spans[firstNotBefore(spans.length, (at) => spans[at].end <= address)];
 }
 
-function isLater<T>(layer: Layer<T> | null, time: number, additions: number): boolean {
-  return layer !== null && (layer.since > time || layer.serial >= additions);
+/** All of `upper`, and what shows of `lower` between its spans. */
+function overlaid<T>(lower: Spans<T>, upper: Spans<T>): Spans<T> {
+  const spans: Spans<T> = [];
+  let next = 0;
+  let coveredTo = -Infinity;
+  const showLowerUpTo = (limit: number): void => {
+    for (; next < lower.length && lower[next].start < limit; next++) {
+      const span = lower[next];
+      const [start, end] = [Math.max(span.start, coveredTo), Math.min(span.end, limit)];
+      if (start < end) spans.push(start === span.start && end === span.end ? span : { start, end, value: span.value });
+      // The rest of it may show in a later gap.
+      if (span.end > limit) return;
+    }
+  };
+  for (const span of upper) {
+    showLowerUpTo(span.start);
+    spans.push(span);
+    coveredTo = span.end;
+  }
+  showLowerUpTo(Infinity);
+  return spans;
 }
 
-/** What was mapped at each address at each time. Additions must come in time order. */
+/** The largest power of two that divides `count`. */
+const blockLength = (count: number): number => count & -count;
+
+/**
+ * What was mapped at each address at each time. Additions must come in time order.
+ *
+ * A runtime can map thousands of things over one another, as when its code area grows by a page at a time. So additions
+ * are merged in blocks, as in a Fenwick tree: the first 13 are covered by the blocks of 13, of 9 to 12, and of 1 to 8.
+ */
 export class MemoryHistory<T> {
-  /** Sorted and not overlapping. */
-  private spans: Span<T>[] = [];
+  /** At `count - 1`: what the last `blockLength(count)` of the first `count` additions leave. */
+  private readonly blocks: Spans<T>[] = [];
   /** When each addition came. */
   private readonly times: number[] = [];
   /** What lies under its own spans: the first `additions` of another history. */
   private inherited: { history: MemoryHistory<T>; additions: number } | null = null;
 
   get isEmpty(): boolean {
-    return this.spans.length === 0 && !this.inherited;
+    return this.times.length === 0 && !this.inherited;
   }
 
   /** A history that starts as this one and then goes its own way. Nothing is copied. */
@@ -52,34 +67,16 @@ export class MemoryHistory<T> {
 
   add(start: number, end: number, value: T, since: number): void {
     if (!(start < end)) return;
-    const serial = this.times.push(since) - 1;
-    const { spans } = this;
-    const first = this.firstEndingAfter(start);
-    const pieces: Span<T>[] = [];
-    const fresh = { value, since, serial, earlier: null, depth: 0, farEarlier: null };
-    let next = first;
-    let covered = start;
-    for (; next < spans.length && spans[next].start < end; next++) {
-      const old = spans[next];
-      if (old.start < start) pieces.push({ ...old, end: start });
-      if (old.start > covered) pieces.push({ start: covered, end: old.start, latest: fresh });
-      covered = Math.min(old.end, end);
-      const latest = old.latest.value === value ? old.latest : layerOver(old.latest, fresh);
-      pieces.push({ start: Math.max(old.start, start), end: covered, latest });
-      if (old.end > end) pieces.push({ ...old, start: end });
-    }
-    if (covered < end) pieces.push({ start: covered, end, latest: fresh });
-    // Too many pieces would overflow the arguments of splice.
-    if (pieces.length < 1000) spans.splice(first, next - first, ...pieces);
-    else this.spans = spans.slice(0, first).concat(pieces, spans.slice(next));
+    const count = this.times.push(since);
+    this.blocks.push(this.laidOver([{ start, end, value }], count - blockLength(count), count - 1));
   }
 
   find(address: number, time: number): T | undefined {
-    let found = this.findOwn(address, time, this.times.length);
-    for (let under = this.inherited; under && found === undefined; under = under.history.inherited) {
-      found = under.history.findOwn(address, time, under.additions);
+    let span = this.spanAt(address, this.additionsBy(time));
+    for (let under = this.inherited; under && !span; under = under.history.inherited) {
+      span = under.history.spanAt(address, Math.min(under.additions, under.history.additionsBy(time)));
     }
-    return found;
+    return span?.value;
   }
 
   /** How many additions had come since the fork. Between two times with the same count, nothing changed. */
@@ -88,27 +85,31 @@ export class MemoryHistory<T> {
     return times.length === 0 || times[times.length - 1] <= time ? times.length : lastAtOrBelow(times, time) + 1;
   }
 
-  private findOwn(address: number, time: number, additions: number): T | undefined {
-    const span = this.spans[this.firstEndingAfter(address)];
-    if (!span || span.start > address) return undefined;
-    let layer: Layer<T> | null = span.latest;
-    while (isLater(layer, time, additions)) {
-      layer = isLater(layer!.farEarlier, time, additions) ? layer!.farEarlier : layer!.earlier;
-    }
-    return layer?.value;
-  }
-
   /** Whether anything was added in this range since the fork. */
   overlaps(start: number, end: number): boolean {
-    return this.spans[this.firstEndingAfter(start)]?.start < end;
+    for (let count = this.times.length; count > 0; count -= blockLength(count)) {
+      const span = firstEndingAfter(this.blocks[count - 1], start);
+      if (span && span.start < end) return true;
+    }
+    return false;
   }
 
   /** The last thing added at each address since the fork, in address order. One that was split comes once for each piece. */
   latest(): T[] {
-    return this.spans.map((span) => span.latest.value);
+    return this.laidOver([], 0, this.times.length).map(({ value }) => value);
   }
 
-  private firstEndingAfter(address: number): number {
-    return firstNotBefore(this.spans.length, (at) => this.spans[at].end <= address);
+  private spanAt(address: number, additions: number): Span<T> | undefined {
+    for (let count = additions; count > 0; count -= blockLength(count)) {
+      const span = firstEndingAfter(this.blocks[count - 1], address);
+      if (span && span.start <= address) return span;
+    }
+    return undefined;
+  }
+
+  /** `spans`, over the additions after the first `from` and up to the first `to`. A block must end at `from`. */
+  private laidOver(spans: Spans<T>, from: number, to: number): Spans<T> {
+    for (let count = to; count > from; count -= blockLength(count)) spans = overlaid(this.blocks[count - 1], spans);
+    return spans;
   }
 }
