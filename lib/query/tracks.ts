@@ -1,6 +1,6 @@
 // A track is the samples of one state on one CPU, in order of time. A filter by state or CPU picks whole tracks, and a
 // filter by time cuts their ends, so neither has to look at each row.
-import { allRows, markedRows, rowsWhere } from '@/lib/base/columns';
+import { markedRows } from '@/lib/base/columns';
 import { firstNotBefore, sortRows } from '@/lib/base/sorted';
 import type { SampleTable } from '@/lib/profile/profile';
 import type { Filter } from './filter';
@@ -27,16 +27,13 @@ export const TRACK_KEYS = trackKey(STATE_COUNT, 0);
 
 /** Every row of a table. They are listed only when first asked for, which a report that is never filtered is spared. */
 export function findTracks({ table }: { table: SampleTable }): Track[] {
-  const { length, state, cpu } = table;
-  const counts = new Int32Array(TRACK_KEYS);
-  for (let row = 0; row < length; row++) counts[trackKey(state[row], cpu ? cpu[row] : 0)]++;
+  const sizes = countRows(table);
   let listed: Listed[] | undefined;
-  const keys = rowsWhere(allRows(TRACK_KEYS), (key) => counts[key] > 0).slice();
-  const listOf = (at: number): Listed => (listed ??= listRows(table, keys, counts))[at];
-  return Array.from(keys, (key, at) => ({
+  const listOf = (at: number): Listed => (listed ??= listRows(table, sizes))[at];
+  return sizes.map(({ key, length }, at) => ({
     state: Math.floor(key / CPU_NUMBERS),
     cpu: key % CPU_NUMBERS,
-    length: counts[key],
+    length,
     get rows() {
       return listOf(at).rows;
     },
@@ -46,16 +43,32 @@ export function findTracks({ table }: { table: SampleTable }): Track[] {
   }));
 }
 
+interface TrackSize {
+  key: number;
+  length: number;
+}
+
+/** Ascending by key. A recording can have thousands of events, so this never goes through all possible keys. */
+function countRows({ length, state, cpu }: SampleTable): TrackSize[] {
+  const counts = new Int32Array(TRACK_KEYS);
+  const keys: number[] = [];
+  for (let row = 0; row < length; row++) {
+    const key = trackKey(state[row], cpu ? cpu[row] : 0);
+    if (counts[key]++ === 0) keys.push(key);
+  }
+  return keys.sort((a, b) => a - b).map((key) => ({ key, length: counts[key] }));
+}
+
 type Listed = Pick<Track, 'rows' | 'isConsecutive'>;
 
-/** For each of `keys`, by a counting sort. */
-function listRows({ length, state, cpu, timeNs }: SampleTable, keys: Int32Array, counts: Int32Array): Listed[] {
+/** For each of `sizes`, by a counting sort. */
+function listRows({ length, state, cpu, timeNs }: SampleTable, sizes: TrackSize[]): Listed[] {
   const all = new Int32Array(length);
   const nextFree = new Int32Array(TRACK_KEYS);
   let end = 0;
-  const lists = Array.from(keys, (key) => {
-    nextFree[key] = end;
-    return all.subarray(end, (end += counts[key]));
+  const lists = sizes.map((size) => {
+    nextFree[size.key] = end;
+    return all.subarray(end, (end += size.length));
   });
   for (let row = 0; row < length; row++) all[nextFree[trackKey(state[row], cpu ? cpu[row] : 0)]++] = row;
   if (timeNs) for (const rows of lists) sortRows(rows, timeNs);
