@@ -6,8 +6,6 @@ import type { Trace, Verdict } from './trace';
 
 /** In percent of the time of the threads that feel it. */
 const CRITICAL_SHARE = 50;
-/** In a long queue of unlike threads, each holds up all the others, but for next to none of their time. */
-const LEAST_SHARE = 1;
 const MOST_OTHERS = 3;
 
 export function bottleneck({ report }: Trace): Verdict {
@@ -15,7 +13,7 @@ export function bottleneck({ report }: Trace): Verdict {
   if (!found) return null;
   const filter = parseFilter(new URLSearchParams(found.waiters));
   const story = storyOf(report, filter, found);
-  if (!story || story.share < LEAST_SHARE) return null;
+  if (!story) return null;
   const isTold = (name: string): boolean => story.chain.some(({ thread }) => thread === name);
   const others = found.heldUp.filter((each) => !isTold(each.name) && each.seconds >= found.heldUp[0].seconds / 10);
   const names = others.map((each) => each.name);

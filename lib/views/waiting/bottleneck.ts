@@ -29,6 +29,8 @@ export interface Bottleneck {
 const LEAST_SECONDS = 1;
 /** The waiting that makes a bottleneck, in lengths of the trace. */
 const LEAST_SCORE = 0.2;
+/** Of the waiters' time. In a long queue of unlike threads, each holds up all the others, but for next to none of it. */
+const LEAST_SHARE = 0.01;
 /** What a wait counts for if it goes straight to a device, and so holds up only its own thread, or may be idleness. */
 const WEAK_WEIGHT = 0.5;
 /** Fewer waits than this for input or for a peer are a thread that stands by. */
@@ -133,6 +135,8 @@ interface Waiters {
   /** The longest held up first. */
   threads: number[];
   ns: number;
+  /** What part of their time `ns` is. */
+  share: number;
   scoreNs: number;
   /** They asked for what they waited for, and did not only stand ready for it. */
   areAsking: boolean;
@@ -167,7 +171,8 @@ function findBottleneck(report: IndexedReport): Bottleneck | null {
     })
     .sort((a, b) => b.scoreNs - a.scoreNs);
   if (!worst || worst.scoreNs < traceNs * LEAST_SCORE) return null;
-  const { threads, areAsking } = outermost(worst.waiters);
+  const { threads, areAsking, share } = outermost(worst.waiters);
+  if (share < LEAST_SHARE) return null;
   return {
     ending: worst.ending,
     source: worst.source,
@@ -202,6 +207,7 @@ function weighWaiters(
     name: groups[ofThread[threads[0]]].name,
     threads,
     ns,
+    share: ns / 1e9 / totalSeconds(times),
     scoreNs: isOutweighed ? 0 : nsOf(Proof.BEHIND_THREAD) + (directNs + fedNs) * WEAK_WEIGHT,
     areAsking: nsOf(Proof.INPUT) + nsOf(Proof.CONDITION) < ns / 2,
     hops: sumBy(parts, (part) => part.hops * part.ns) / ns,

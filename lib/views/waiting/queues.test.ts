@@ -125,8 +125,9 @@ describe('a queue of unlike threads', () => {
   });
 
   test('has no bottleneck that takes less than a hundredth of anyone’s time', () => {
-    const ids = (threads: number) => findingsOf(queueOf(threads, 2, { nameOf: inLetters })).map(({ id }) => id);
-    expect(ids(5)).toContain('bottleneck');
-    expect(ids(150)).not.toContain('bottleneck');
+    const [short, long] = [5, 150].map((threads) => queueOf(threads, 2, { nameOf: inLetters }));
+    expect(findingsOf(short).map(({ id }) => id)).toContain('bottleneck');
+    expect(findingsOf(long).map(({ id }) => id)).not.toContain('bottleneck');
+    expect([why(short, '').chosenBy, why(long, '').chosenBy]).toEqual(['bottleneck', 'all']);
   });
 });
