@@ -10,11 +10,20 @@ const MAPPING = new RegExp(
 const LIBRARY = new RegExp(String.raw`^(${HEX})\s+(${HEX})\s+(?:Yes(?: \(\*\))?|No)\s+(.+)$`, 'i');
 const TEXT_SECTION = new RegExp(String.raw`^(${HEX}) - (${HEX}) is \.text(?: in (\/.+))?$`, 'i');
 
+function firstEndingAfter(sorted: Mapping[], address: bigint): number {
+  return firstNotBefore(sorted.length, (at) => sorted[at].end <= address);
+}
+
+/** Whether one of the mappings that `AddressTables` gave holds the address. */
+export function isListed(mappings: Mapping[] | null, address: bigint): boolean {
+  return mappings !== null && mappings[firstEndingAfter(mappings, address)]?.start <= address;
+}
+
 /** Sorted and not overlapping: of two that overlap, the one that comes first in `mappings` stays. */
 function withoutOverlaps(mappings: Mapping[]): Mapping[] {
   const kept: Mapping[] = [];
   for (const mapping of mappings) {
-    const next = firstNotBefore(kept.length, (at) => kept[at].end <= mapping.start);
+    const next = firstEndingAfter(kept, mapping.start);
     if (mapping.start < mapping.end && !(kept[next]?.start < mapping.end)) kept.splice(next, 0, mapping);
   }
   return kept;

@@ -6,6 +6,7 @@ import { FrameFlag, NONE, Space, State } from '@/lib/profile/profile';
 import type { AddressSpace, FrameLabel, Process, Profile, Thread } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import { StackBuilder } from '@/lib/profile/stack-builder';
+import { isListed } from './address-tables';
 import { agree, isCodeObjectUri, isSamePlace, type PrintedFrame } from './frames';
 import { defined, type ThreadFacts } from './threads';
 import type { Anchor, PrintedBacktrace, PrintedFault, ProgramRun, Stop, Transcript } from './transcript';
@@ -135,9 +136,8 @@ export class ProfileBuilder {
       if (anchor.name?.startsWith('_Z') && printed.launch && !file) label.name = anchor.name;
     }
     // A list of libraries says nothing of the main program, so an address outside it may well be mapped.
-    const isListed = (): boolean =>
-      this.addressSpaces[addressSpace].mappings?.some((m) => m.start <= address && address < m.end) ?? false;
-    if (!onGpu && name === null && !run.tables.isComplete && !isListed()) label.reason = 'no-maps';
+    const { mappings } = this.addressSpaces[addressSpace];
+    if (!onGpu && name === null && !run.tables.isComplete && !isListed(mappings, address)) label.reason = 'no-maps';
     return this.stacks.frameAt(address, this.stacks.context(space, flags, addressSpace, this.stacks.label(label)));
   }
 

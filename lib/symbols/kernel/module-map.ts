@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import { isLinuxAtLeast } from '@/lib/profile/kernel-release';
 import type { KernelModule, Profile } from '@/lib/profile/profile';
 import type { Evidence } from '../evidence';
@@ -7,6 +8,8 @@ import { moduleNameOf } from '../text/modules';
 /** The kallsyms that was chosen for the running kernel. */
 type ListedSymbols = { symbols: Kallsyms; unverified: boolean };
 
+type PlacedModule = KernelModule & { base: bigint };
+
 /** The modules that were loaded: from the recording, lsmod and /proc/modules together. */
 export class ModuleMap {
   /** Before Linux 6.4 a module's code and data are one block. Since then its size adds up parts that lie apart. */
@@ -14,7 +17,8 @@ export class ModuleMap {
   private readonly byName = new Map<string, KernelModule>();
   /** Modules whose base comes from a later list that nothing ties to the traced boot. */
   private readonly unproved = new Set<string>();
-  private readonly placed: (KernelModule & { base: bigint })[];
+  /** Ascending by base. */
+  private readonly placed: PlacedModule[];
 
   constructor(profile: Profile, evidence: Evidence, table: ListedSymbols | undefined) {
     this.areContiguous = isLinuxAtLeast(profile.host, 6, 4) === false;
@@ -34,7 +38,9 @@ export class ModuleMap {
         this.byName.set(name, { ...module, ...known });
       }
     }
-    this.placed = this.list.filter((module): module is KernelModule & { base: bigint } => module.base !== undefined);
+    this.placed = this.list.filter((module): module is PlacedModule => module.base !== undefined);
+    // Of two at one base, the one that was listed first goes last, where a search finds it.
+    this.placed.reverse().sort((a, b) => Number(a.base - b.base));
   }
 
   get list(): KernelModule[] {
@@ -50,11 +56,8 @@ export class ModuleMap {
   }
 
   /** The module that starts nearest below the address, if its size reaches that far. */
-  holding(address: bigint): (KernelModule & { base: bigint }) | undefined {
-    let nearest: (typeof this.placed)[number] | undefined;
-    for (const module of this.placed) {
-      if (module.base <= address && (!nearest || module.base > nearest.base)) nearest = module;
-    }
+  holding(address: bigint): PlacedModule | undefined {
+    const nearest = this.placed[this.countUpTo(address) - 1] as PlacedModule | undefined;
     return nearest && (nearest.size === undefined || address < nearest.base + BigInt(nearest.size))
       ? nearest
       : undefined;
@@ -62,7 +65,13 @@ export class ModuleMap {
 
   /** Whether another module begins after `start` and at or before `address`. */
   startsBetween(start: bigint, address: bigint, own: string): boolean {
-    return this.placed.some(({ base, name }) => base > start && base <= address && moduleNameOf(name) !== own);
+    const between = this.placed.slice(this.countUpTo(start), this.countUpTo(address));
+    return between.some(({ name }) => moduleNameOf(name) !== own);
+  }
+
+  /** How many modules begin at or before the address. */
+  private countUpTo(address: bigint): number {
+    return firstNotBefore(this.placed.length, (at) => this.placed[at].base <= address);
   }
 
   /** Counts the listed modules that are, and are not, where the trace has them. */

@@ -26,6 +26,16 @@ export const isJitLabel = (label: FrameLabel): boolean => {
   );
 };
 
+/**
+ * A dump that is named after another process than its header gives was renamed to the id that the host knows, as the
+ * collector does.
+ */
+function pidOfDump({ file, content }: Supplied<'jitdump'>, ownersOfDumps: Map<number, Set<Pid>>): Pid {
+  const inName = Number(/jit-(\d+)/.exec(baseName(file.name))?.[1] ?? content.pid);
+  const owners = inName === content.pid ? ownersOfDumps.get(inName) : undefined;
+  return owners?.size === 1 ? [...owners][0] : inName;
+}
+
 /** Names the code that a runtime generated: from its jitdump, its map, or the files of `perf inject`. */
 export class JitResolver {
   /** The one supplied last comes first: these files only grow, so it knows most. */
@@ -43,8 +53,10 @@ export class JitResolver {
       const pid = pidOfJitMap(supplied.file.name);
       this.maps.set(pid, [supplied, ...(this.maps.get(pid) ?? [])]);
     }
-    for (const supplied of evidence.all('jitdump')) {
-      const pid = this.pidOfDump(supplied);
+    const dumps = evidence.all('jitdump');
+    const owners = dumps.length > 0 ? this.ownersOfDumps() : new Map();
+    for (const supplied of dumps) {
+      const pid = pidOfDump(supplied, owners);
       const earlier = this.dumps.get(pid)?.file;
       if (earlier?.origin === 'attached') {
         evidence.markTried(earlier);
@@ -145,17 +157,15 @@ export class JitResolver {
     return addressSpace === NONE ? null : this.profile.processes[this.profile.addressSpaces[addressSpace].process].pid;
   }
 
-  /**
-   * A runtime maps its dump so that the recording shows whose it is. A dump that is named after another process than
-   * its header gives was renamed to the id that the host knows, as the collector does.
-   */
-  private pidOfDump({ file, content }: Supplied<'jitdump'>): Pid {
-    const inName = Number(/jit-(\d+)/.exec(baseName(file.name))?.[1] ?? content.pid);
-    if (inName !== content.pid) return inName;
-    const owners = new Set<Pid>();
+  /** By the id in a dump's name. A runtime maps its dump so that the recording shows whose it is. */
+  private ownersOfDumps(): Map<number, Set<Pid>> {
+    const owners = new Map<number, Set<Pid>>();
     this.profile.addressSpaces.forEach(({ mappings }, addressSpace) => {
-      if (mappings?.some(({ path }) => path.endsWith(`/jit-${inName}.dump`))) owners.add(this.pidOf(addressSpace));
+      for (const { path } of mappings ?? []) {
+        const inName = Number(/\/jit-(\d+)\.dump$/.exec(path)?.[1]);
+        if (inName) owners.set(inName, (owners.get(inName) ?? new Set<Pid>()).add(this.pidOf(addressSpace)));
+      }
     });
-    return owners.size === 1 ? [...owners][0] : inName;
+    return owners;
   }
 }
