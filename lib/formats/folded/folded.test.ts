@@ -136,6 +136,16 @@ kworker/0:1;ret_from_fork;kthread 1
     });
   });
 
+  it.each([
+    ['trace.folded', 2, 'main'],
+    ['out.txt', 30, '[unknown]'],
+  ])('reads %s, whose first line is too long to see though it has %d frames', async (name, frames, root) => {
+    const template = `${'Outer<'.repeat(20_000 / frames)}int${'>'.repeat(20_000 / frames)}::run`;
+    const bytes = `${[root, ...Array(frames - 1).fill(template)].join(';')} 7\n`;
+    const { stacks, events } = (await loadReport({ name, bytes })).profile;
+    expect([stacks.length, [...events[0].samples.count!]]).toEqual([frames, [7]]);
+  });
+
   it('reads a stack that is longer than what detection sees, up to the limit', async () => {
     const deep = `${'a_long_function_name;'.repeat(9000)}leaf 1\n`;
     expect((await load(deep)).profile.stacks.length).toBe(9001);

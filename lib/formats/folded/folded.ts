@@ -39,8 +39,10 @@ function isFolded(member: Member): boolean {
   const isNamedFolded = /\.(folded|collapsed)(\.txt)?$/i.test(member.name);
   if (!isNamedFolded && !member.head.includes(';') && !member.head.includes('_[')) return false;
   const lines = dataLines(member);
-  if (lines.length === 1 && lines[0].length > LONG_LINE_BYTES)
-    return lines[0].split(';').length > 100 && !/^[[{<]/.test(lines[0]);
+  // Its count is out of sight. A few C++ templates can fill such a line, and `[unknown]` can open it.
+  if (lines.length === 1 && lines[0].length > LONG_LINE_BYTES) {
+    return isNamedFolded || (lines[0].split(';').length > 10 && !/^([{<]|\[(?![\w.+-]+\];))/.test(lines[0]));
+  }
   const first = lines.findIndex((line) => ENDS_IN_COUNT.test(line));
   if (first < 0 || first > MOST_STRAY_LINES) return false;
   const counted = lines.filter((line) => ENDS_IN_COUNT.test(line));
