@@ -53,6 +53,18 @@ describe('speedscope JSON', () => {
     expect(warnings).toContainEqual(expect.stringContaining('1 sample left out'));
   });
 
+  it('tells a call that recurs from the same function under another caller, or in another thread', async () => {
+    const evented = (name: string, steps: string) => ({
+      type: 'evented',
+      name,
+      unit: 'none',
+      events: steps.split(' ').map(([type, frame], at) => ({ type, frame: Number(frame), at })),
+    });
+    const report = await load(fileOf(evented('a', 'O0 O1 C1 O1 C1 C0 O1 O1 C1 C1'), evented('b', 'O0 C0')));
+    expect(stacksOf(report)).toEqual({ 'USER main': 4, 'USER main > work': 2, 'USER work': 2, 'USER work > work': 1 });
+    expect(report.profile.events[0].samples.thread.filter((thread) => thread === 1)).toHaveLength(1);
+  });
+
   it('takes weights without a unit as counts', async () => {
     expect(stacksOf(await load(fileOf(sampled('', 'none', [[0]], [7]))))).toEqual({ 'USER main': 7 });
   });

@@ -7,9 +7,9 @@ import type { Profile } from '@/lib/profile/profile';
 import { SampleBuilder } from '@/lib/profile/sample-builder';
 import type { NamedFrame } from '../common/foreign-frames';
 import { fieldsOf, isAmount, jsonHead, listOf, readJson, type Fields } from '../common/json';
-import { NamedStacks } from '../common/named-stacks';
+import { NamedStacks, type NamedStack } from '../common/named-stacks';
 import { singleMemberImporter } from '../importer';
-import { eventedStretches, sampledStretches } from './stretches';
+import { eventedStretches, sampledStretches, type Call } from './stretches';
 
 export const speedscopeImporter = singleMemberImporter({
   description: 'speedscope JSON',
@@ -37,6 +37,12 @@ function frameOf(value: unknown): NamedFrame {
     file: typeof file === 'string' && file !== '' ? file : undefined,
     line: isAmount(line) ? Math.floor(line) : undefined,
   };
+}
+
+/** Null unless the sample is a list of frame numbers. */
+function framesOf(sample: unknown, frames: NamedFrame[]): NamedFrame[] | null {
+  const found = listOf(sample).map((index) => (typeof index === 'number' ? frames[index] : undefined));
+  return Array.isArray(sample) && found.every((frame) => frame !== undefined) ? found : null;
 }
 
 /** The format has no unit for cycles and the like, so Tickscope's own exports add one. */
@@ -67,12 +73,15 @@ async function readSpeedscope(member: Member): Promise<Profile> {
     tables.set(unit, table);
     const threadName = typeof profile.name === 'string' ? profile.name : '';
     const stretches = profile.type === 'sampled' ? sampledStretches(profile) : eventedStretches(profile);
-    for (const { stack: sample, weight, count = unit === null ? weight : 1 } of stretches) {
-      const stackFrames = listOf(sample).map((index) => (typeof index === 'number' ? frames[index] : undefined));
-      if (!Array.isArray(sample) || !isAmount(weight) || !isAmount(count) || stackFrames.includes(undefined)) damaged++;
+    const stackOfCall = new Map<Call | undefined, NamedStack>();
+    for (const { stack: sample, weight, count = unit === null ? weight : 1, call } of stretches) {
+      let named = stackOfCall.get(call);
+      const stackFrames = named ? [] : framesOf(sample, frames);
+      if (!stackFrames || !isAmount(weight) || !isAmount(count)) damaged++;
       else if (count > 0) {
-        const { state, stack, thread } = stacks.add(stackFrames as NamedFrame[], threadName);
-        table.add(state, stack, thread, 0, 0, weight * (scale ?? 1), count);
+        named ??= stacks.add(stackFrames, threadName);
+        if (call) stackOfCall.set(call, named);
+        table.add(named.state, named.stack, named.thread, 0, 0, weight * (scale ?? 1), count);
       }
     }
   }
