@@ -51,6 +51,14 @@ describe('disks', () => {
     expect(answer('disks', report).rows).toMatchObject([{ requests: 2, maxSeconds: 0.001 }]);
   });
 
+  test('a loss ends the wait of both the queued and the issued requests at a place', async () => {
+    const report = await traced([
+      [step('insert'), step('issue'), step('insert')],
+      [step('insert', { after: 900, sequence: 30 }), request({})].flat(),
+    ]);
+    expect(answer('disks', report).rows).toMatchObject([{ requests: 1, queueSeconds: 0.001, seconds: 0.001 }]);
+  });
+
   test('before Linux 4.10 the lowest bit marks a write', async () => {
     const report = await traced([request({ operation: 0x11 }), request({ operation: 0x10 })], {
       'uname-a': 'Linux h 3.10.0 #1 SMP x86_64 GNU/Linux\n',
