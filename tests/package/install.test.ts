@@ -1,6 +1,6 @@
 import { has } from '../support/tools';
 import { execFile } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -38,7 +38,10 @@ describe.runIf(
     async (_, specifier) => {
       const folder = temporaryFolder();
       writeFileSync(join(folder, 'package.json'), '{ "private": true }');
+      // npm takes from it the versions that are needed, so the result does not hang on what was published today.
+      copyFileSync(join(projectRoot, 'package-lock.json'), join(folder, 'package-lock.json'));
       await npm(folder, 'install', '--prefer-offline', await specifier(folder));
+      expect(existsSync(join(folder, 'node_modules/vitest')), 'development packages').toBe(false);
       const server = await startServer({ launcher: [join(folder, 'node_modules/.bin/tickscope')] });
       onTestFinished(() => server.stop().then(() => rmSync(folder, { recursive: true })), 5 * MINUTES);
       await setUpOwner(server);

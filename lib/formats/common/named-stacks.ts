@@ -8,7 +8,7 @@ import { stateOfSample } from './perf-conventions';
 import { isDivider } from './placeholders';
 import { TaskTable, type TaskTables } from './task-table';
 
-interface NamedStack {
+export interface NamedStack {
   state: number;
   stack: number;
   thread: number;
