@@ -35,15 +35,19 @@ function rootFunctions({ profile, names }: Report): Set<NamedFunction> {
   return new Set(Array.from(roots, (root) => names.functions[names.frames.func[root]]));
 }
 
+/** V8 refuses a pattern with 32,768 plain characters in a row, so they go in groups. */
+function literal(word: string): string {
+  const pieces = word.match(/.{1,4096}/gs)!.map((piece) => piece.replace(/[.*+?^${}()|[\]\\]/g, '\\$&'));
+  return pieces.length === 1 ? pieces[0] : pieces.map((piece) => `(?:${piece})`).join('');
+}
+
 /** Matches any of the words. Short ones count only between separators, or they would be found in everything. */
 function patternOf(words: Iterable<string | undefined>, alwaysWhole: boolean): RegExp | null {
-  const sources = [...new Set(words)]
-    .filter((word): word is string => !!word)
-    .sort((a, b) => b.length - a.length)
-    .map((word) => {
-      const escaped = word.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-      return alwaysWhole || word.length < 4 ? `(?<![a-z0-9])${escaped}(?![a-z0-9])` : escaped;
-    });
+  const longestFirst = [...new Set(words)].filter((word): word is string => !!word).sort((a, b) => b.length - a.length);
+  const mustBeWhole = (word: string): boolean => alwaysWhole || word.length < 4;
+  const sources = longestFirst.filter((word) => !mustBeWhole(word)).map(literal);
+  const whole = longestFirst.filter(mustBeWhole).map(literal);
+  if (whole.length > 0) sources.push(`(?<![a-z0-9])(?:${whole.join('|')})(?![a-z0-9])`);
   return sources.length > 0 ? new RegExp(sources.join('|'), 'gi') : null;
 }
 

@@ -184,6 +184,15 @@ describe('within a function’s name', () => {
   });
 });
 
+test.each([1, 10_000])('a path with spaces is hidden whole, also %d folders deep', async (depth) => {
+  const path = `${'/Pay Roll'.repeat(depth)}/main.js`;
+  const shared = { frames: [{ name: `run ${path} (lazy)`, file: path }] };
+  const profiles = [{ type: 'sampled', unit: 'none', samples: [[0]], weights: [1] }];
+  const report = await loadReport({ name: 'a.json', bytes: JSON.stringify({ profiles, shared }) });
+  const { functions } = redactReport(report, policy('paths')).names;
+  expect(functions.map(({ name }) => name)).toEqual([expect.stringMatching(/^run file-\w{8} \(lazy\)$/)]);
+});
+
 test('a link made before the host’s counters were read does not show them', () => {
   const report = reportOf('1 USER: main', { hostCounters: { sockets: 2 } });
   expect(redactReport(report, policy('host')).profile.hostCounters).toEqual({ sockets: 2 });
