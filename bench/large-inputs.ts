@@ -11,6 +11,7 @@ import { gzipSync } from 'node:zlib';
 import { formatBytes } from '@/lib/base/format';
 import { alignColumns } from '@/lib/export/plain-text';
 import { tarOf } from '@/tests/support/linuxki';
+import { PerfWriter, USER } from '@/tests/support/perf-data';
 import { LAUNCHER } from '@/tests/support/server';
 import { findTool, perfCanRecord } from '@/tests/support/tools';
 import { floorCommand, measure, type Measurement } from './commands';
@@ -59,6 +60,16 @@ function writeThreads(path: string, count: number): void {
   writeFileSync(path, threads.join(''));
 }
 
+/** The kernel reports the whole of a runtime's code area again each time that it grows by a page. */
+function writeGrowingCode(path: string, pages: number): void {
+  const [writer, pid, start] = [new PerfWriter(), 7, 0x10000000];
+  for (let page = 0; page < pages; page++) {
+    writer.mmap(page * 1e6, pid, start, (page + 1) * 4096, '//anon');
+    writer.sample(page * 1e6 + 1, pid, [USER, start + page * 4096, start + 16]);
+  }
+  writeFileSync(path, writer.file());
+}
+
 function againstATenth(write: (path: string, count: number) => void, count: number): Case['prepare'] {
   return (path) => {
     write(path, count);
@@ -104,6 +115,7 @@ const CASES: Record<string, Case> = {
   '30,000 forks between losses': { target: 'ratio 10', prepare: againstATenth(writeLossyForks, 30_000) },
   '30,000 children and open files': { target: 'ratio 10', prepare: againstATenth(writeBusyParent, 30_000) },
   '30,000 libraries in one place': { target: 'ratio 10', prepare: againstATenth(writeReloads, 30_000) },
+  'perf.data, code growing 30,000 times': { target: 'ratio 10', prepare: againstATenth(writeGrowingCode, 30_000) },
   'perf script, chains of 16': { target: '150 MB/s', prepare: scriptText(16) },
   'perf script, chains of 3': { target: '150 MB/s', prepare: scriptText(3) },
   'perf script, no chains': { target: '150 MB/s', prepare: scriptText(0) },
