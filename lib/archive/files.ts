@@ -89,7 +89,7 @@ export function fileEntries(name: string, path: string, warn: (message: string) 
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT') warn(unreadable(entryName, error).message);
     }
   };
-  visit(name.replace(/(?<=.)\/+$/, ''), path);
+  visit(name.replace(/(?<=[^/])\/+$/, ''), path);
   if (entries.length > mostEntries) throw limitExceeded('members', name);
   return entries;
 }

@@ -1,6 +1,7 @@
 /** 26853 → "26,853". Folded stacks can count in fractions, so a small one stays. By hand: loading Intl costs 20 ms. */
 export function formatCount(count: number): string {
   if (Math.abs(count) < 100) return String(Number(count.toPrecision(3)));
+  // eslint-disable-next-line regexp/no-super-linear-move -- A number has few digits.
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 

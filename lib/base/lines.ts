@@ -71,7 +71,8 @@ export function* lineBlocksOf(source: ByteSource, file: string): Generator<Buffe
 }
 
 function splitLines(block: Buffer): string[] {
-  const lines = block.toString('utf8').split(/\r*\n/);
+  const text = block.toString('utf8');
+  const lines = text.split(text.includes('\r') ? /(?<!\r)\r*\n/ : '\n');
   lines.pop();
   return lines;
 }

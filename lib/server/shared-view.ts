@@ -120,7 +120,7 @@ class Translator {
  */
 export function translateView(reports: Report[], view: string): SharedView {
   const translator = new Translator(reports);
-  const [, tab, search] = /^([^?]*)\??(.*)$/s.exec(view)!;
+  const [, tab, search] = /^([^?]*)(?:\?(.*))?$/s.exec(view)!;
   const query = new URLSearchParams(search);
   const kept = new URLSearchParams();
   const dropped = new Set<string>();

@@ -24,7 +24,7 @@ export function bucketLocation(): BucketLocation | null {
   if (!bucket) return null;
   return {
     bucket,
-    prefix: (env.TICKSCOPE_S3_PREFIX || 'tickscope').replace(/\/*$/, '/'),
+    prefix: (env.TICKSCOPE_S3_PREFIX || 'tickscope').replace(/(?<!\/)\/*$/, '/'),
     endpoint: env.TICKSCOPE_S3_ENDPOINT || env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || undefined,
     region: env.AWS_REGION || 'us-east-1',
   };

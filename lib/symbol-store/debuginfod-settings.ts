@@ -28,7 +28,7 @@ function serverAt(text: string, index: number): DebuginfodServer {
   const { origin, pathname, username, password } = new URL(text);
   const credentials = Buffer.from(unescape(`${username}:${password}`)).toString('base64');
   return {
-    url: origin + pathname.replace(/\/+(buildid\/?)?$/, ''),
+    url: origin + pathname.replace(/(?<!\/)\/+(buildid\/?)?$/, ''),
     headers: username || password ? { authorization: `Basic ${credentials}` } : {},
   };
 }

@@ -62,6 +62,7 @@ test.each([
   ['lsmod', 'runki: line 7: lsmod: command not found\n'],
   ['maps', '/proc/1/maps\ncat: /proc/1/maps: Permission denied\n'],
   ['ipcs-m', '0x00000000 32768      postgres   600        56         6\n'],
+  ['segments', '0x0052e2c1  32768      postgres   600        56         6\n'],
   ['devices', '  1 mem\n  4 tty\n'],
   ['counts', 'reads 1204 17\nwrites 77 3\n'],
   ['empty', ''],

@@ -66,7 +66,8 @@ export function isGpuBundle(head: Uint8Array): boolean {
 
 /** Many tables have a word and two numbers; those of modules have sizes in pages, a heading or a state. */
 function isModuleList(name: string, bytes: Buffer, lines: string[]): boolean {
-  if (/lsmod|modules/i.test(name) || /^\s*Module\s+Size\s+Used/m.test(bytes.toString('latin1', 0, 1024))) return true;
+  if (/lsmod|modules/i.test(name) || /^[ \t\xa0]*Module\s+Size\s+Used/m.test(bytes.toString('latin1', 0, 1024)))
+    return true;
   if (lines.some((line) => /\s(Live|Loading|Unloading)\s/.test(line))) return true;
   const sizes = lines.map((line) => Number(MODULE_LINE.exec(line)![2]));
   return sizes.length >= 3 && sizes.every((size) => size > 0 && size % 4096 === 0);
@@ -76,6 +77,6 @@ function isModuleList(name: string, bytes: Buffer, lines: string[]): boolean {
 function isJitMap(name: string, lines: string[]): boolean {
   if (/(^|\D)\d+\.map\b/.test(name)) return true;
   const addressThenSize =
-    /^(?!(0x)?0+\s)(0x)?[0-9a-f]{8,16}\s+(0x)?0*[0-9a-f]{1,6}\s+(?![\d\s]+$|\S+(\s+\d+){3}(\s|$))/i;
+    /^(?!(0x)?0+\s)(0x)?[0-9a-f]{8,16}\s+(0x)?0*[0-9a-f]{1,6}\s+(?!\s|\d[\d\s]*$|\S+(\s+\d+){3}(\s|$))/i;
   return lines.every((line) => addressThenSize.test(line)) && lines.some((line) => /^\d*[a-fx]/i.test(line));
 }

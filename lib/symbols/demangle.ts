@@ -80,7 +80,7 @@ function respell(text: string): string {
       /(?<=<|, )\(((?:unsigned )?long(?: long)?|unsigned int)\)(-?\d+)/g,
       (_, type, value) => value + LITERAL_SUFFIXES[type],
     )
-    .replace(/(>?)(?:, )+(?=([>)]))/g, (_, closed, next) => (closed && next === '>' ? '> ' : closed));
+    .replace(/(>?)(?<!, )(?:, )+(?=([>)]))/g, (_, closed, next) => (closed && next === '>' ? '> ' : closed));
 }
 
 /** A C++, Rust or Java symbol as its source spells it. Any other name is returned as it is. */

@@ -9,7 +9,7 @@ export type SuppliedElf = Supplied<'elf'>;
 
 /** perf cuts build ids to 20 bytes, and has padded shorter ones with zeros. It never records Go's, which are over 40. */
 const buildIdKey = (buildId: string): string =>
-  buildId.length > 80 ? buildId : buildId.slice(0, 40).replace(/0+$/, '');
+  buildId.length > 80 ? buildId : buildId.slice(0, 40).replace(/(?<!0)0+$/, '');
 
 export function sameBuildId(a: string | undefined, b: string | undefined): boolean {
   return a !== undefined && b !== undefined && buildIdKey(a) === buildIdKey(b);

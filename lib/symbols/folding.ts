@@ -6,7 +6,7 @@ import { demangle } from './demangle';
 
 /** What compilers and C libraries add to a function's name to make another name for it. */
 const ALIAS_PREFIX = /^_*((GI|libc|IO|new|old|isoc\d\d)_+)*|^(non-virtual )?thunk to /;
-const ALIAS_SUFFIX = /( \[clone \.[\w.]+\]|\.(localalias|lto_priv|llvm|isra|constprop|part|cold|abi0)(\.\d+)?)+$/;
+const ALIAS_SUFFIX = /( \[clone \.[\w.]+\]|\.(localalias|lto_priv|llvm|isra|constprop|part|cold|abi0)(\.\d+)?){1,8}$/;
 
 function familyOf(name: string): string {
   return demangle(name)

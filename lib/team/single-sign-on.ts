@@ -26,7 +26,7 @@ export function readSingleSignOn(env: NodeJS.ProcessEnv): SingleSignOn | null {
     throw new UsageError(`TICKSCOPE_OIDC_ROLE is "${role}", but must be viewer or member.`);
   }
   return {
-    issuer: issuer.replace(/\/+$/, ''),
+    issuer: issuer.replace(/(?<!\/)\/+$/, ''),
     clientId,
     clientSecret: env.TICKSCOPE_OIDC_CLIENT_SECRET || undefined,
     name: env.TICKSCOPE_OIDC_NAME || 'single sign-on',

@@ -39,7 +39,7 @@ export async function isSetUp(db: Transaction): Promise<boolean> {
 /** The part of the address before the @, with a number after it if someone else has that. */
 export async function freeHandle(db: Transaction, email: string, userId = ''): Promise<string> {
   const localPart = email.split('@')[0].toLowerCase();
-  const stem = localPart.replace(/[^a-z0-9._-]/g, '').replace(/^[._-]+|[._-]+$/g, '') || 'user';
+  const stem = localPart.replace(/[^a-z0-9._-]/g, '').replace(/^[._-]+|(?<![._-])[._-]+$/g, '') || 'user';
   for (let number = 1; ; number++) {
     const handle = number === 1 ? stem : `${stem}${number}`;
     if (!(await db.user.findFirst({ where: { handle, id: { not: userId } } }))) return handle;

@@ -31,9 +31,9 @@ const BANNERS: [RegExp, (match: RegExpExecArray) => Measure][] = [
 ];
 
 /** The line between a stack and its figure: `- comm (pid)`, or stackcount's `comm [pid]`. */
-export const TASK_LINE = /^-\s+(.*) \((\d+)\)$/;
+export const TASK_LINE = /^-\s(.*) \((\d+)\)$/;
 const COUNTED_TASK_LINE = /^(.*) \[(\d+)\]$/;
-const WAKE_LINE = /^(waker|target):\s+(.*?)(?: (\d+))?$/;
+const WAKE_LINE = /^(waker|target):\s+(\S.*?)(?: (\d+))?$/;
 const ALLOCATIONS = /^(\d+) bytes in (\d+) allocations from stack$/;
 const REMARK = /^(?:\^C|Detaching\.\.\.|Attaching to .*|\d\d:\d\d:\d\d|```\w*)$/;
 const SENTENCE = /^(?!stack information lost)[A-Za-z']+,? [A-Za-z']+,? [A-Za-z'][^()<>[\]]*$|[a-z]:$/;
@@ -137,7 +137,7 @@ export class BccReader {
     const [, comm = wakeComm, pid = wakePid] = TASK_LINE.exec(line.text) ?? COUNTED_TASK_LINE.exec(line.text) ?? [];
     if (comm === undefined) return false;
     if (this.task) this.breakOff();
-    this.task = { comm: comm.replace(/^b'(.*)'$/, '$1'), pid: pid === undefined ? null : Number(pid), line };
+    this.task = { comm: comm.trim().replace(/^b'(.*)'$/, '$1'), pid: pid === undefined ? null : Number(pid), line };
     return true;
   }
 

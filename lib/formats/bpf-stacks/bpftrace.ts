@@ -8,7 +8,7 @@ import { areOffCpu, FrameLines, parseFigure, type PrintedStack, type Printout, t
 /** `@name[`, and any parts of the key that come before its first stack. */
 export const ENTRY_START = /^(?:\^C)?(@\w*)\[(.*)$/;
 /** The rest of the key, and the value. */
-const ENTRY_END = /^(.*)\]:\s*(.*)$/;
+const ENTRY_END = /^(.*)\]:(.*)$/s;
 const STATISTICS =
   /^(?:count (\d+), average \d+, total (\d+)|\{ \.count = (\d+), \.average = \d+, \.total = (\d+) \})$/;
 const REMARK = /^(?:\^C|Attach(?:ing|ed) \d+ probes?(?:\.\.\.)?|```\w*)$/;
@@ -66,10 +66,10 @@ export class BpftraceReader {
     const end = ENTRY_END.exec(rest);
     (end?.[1] ?? rest).split(',').forEach((part, at) => {
       if (at > 0) open.stacks.push([]);
-      const word = part.replace(/^[\s(]+|[\s)]+$/g, '');
+      const word = part.replace(/^[\s(]+/, '').replace(/(?<![\s)])[\s)]+$/, '');
       if (word !== '') open.words.push(word);
     });
-    if (end) this.close(open, figuresOf(end[2]));
+    if (end) this.close(open, figuresOf(end[2].trim()));
   }
 
   finish(): Printout {

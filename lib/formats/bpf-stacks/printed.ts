@@ -36,6 +36,7 @@ export interface Printout {
 /** libbpf's tools number their frames. Verbose modes put the address first. */
 const ADDRESS_FIRST = /^(?:#\d+\s+)?(?:0x([0-9a-f]{1,16})|([0-9a-f]{6,16}))(?:\s+(?=\S)|$)/;
 const OBJECT_LAST = /(?:^| )(?:\[([^\s[\]]+|\[\w+\])\]|\(((?:[/[]|inlined\)|[\w.+-]+\.so|\S+\+0x)[^()]*?|inlined)\))$/;
+// eslint-disable-next-line regexp/no-super-linear-move -- See LONGEST_PARSED.
 const SOURCE_LAST = /(?<=\+\d+)@(.+):(\d+)$/;
 
 /** `[ADDRESS ]NAME[+OFFSET][@FILE:LINE][ [MODULE]| (OBJECT[+0xOFFSET])]`, in the modes of both tools. */

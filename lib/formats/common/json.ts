@@ -5,7 +5,7 @@ import { InputError, messageOf } from '@/lib/base/errors';
 import { formatBytes } from '@/lib/base/format';
 import type { UnreadLines } from '@/lib/base/lines';
 
-const JSON_START = /^[^\S\n]*\{\s*"/m;
+const JSON_START = /^[^\S\n\r\u2028\u2029]*\{\s*"/m;
 
 export type Fields = Record<string, unknown>;
 

@@ -4,10 +4,10 @@ import { isCodeObjectUri } from './frames';
 
 const HEX = String.raw`0x[\da-f]{1,16}`;
 const MAPPING = new RegExp(
-  String.raw`^(${HEX})\s+(${HEX})\s+${HEX}\s+(${HEX}|0)(?:\s+([-r][-w][-x][-ps]))?(?:\s+(.+))?$`,
+  String.raw`^(${HEX})\s+(${HEX})\s+${HEX}\s+(${HEX}|0)(?:\s+([-r][-w][-x][-ps]))?(?:\s+(\S.*)?)?$`,
   'i',
 );
-const LIBRARY = new RegExp(String.raw`^(${HEX})\s+(${HEX})\s+(?:Yes(?: \(\*\))?|No)\s+(.+)$`, 'i');
+const LIBRARY = new RegExp(String.raw`^(${HEX})\s+(${HEX})\s+(?:Yes(?: \(\*\))?|No)\s+(\S.*)$`, 'i');
 const TEXT_SECTION = new RegExp(String.raw`^(${HEX}) - (${HEX}) is \.text(?: in (\/.+))?$`, 'i');
 
 function firstEndingAfter(sorted: Mapping[], address: bigint): number {

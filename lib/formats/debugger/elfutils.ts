@@ -4,13 +4,13 @@ import type { PrintedFrame } from './frames';
 /** Groups: the thread's id for systemd, or for eu-stack. */
 export const TRACE_HEADER = /^(?:Stack trace of thread (\d+)|TID (\d+)):$/;
 /** A frame without gdb's `in`. */
-export const TRACE_FRAME = /^\\?#(\d+)\s+0x([\da-f]{1,16})(?: (?!in\b)\s*(.*))?$/;
+export const TRACE_FRAME = /^\\?#(\d+)\s+0x([\da-f]{1,16})(?: (?!in\b)\s*(?!\s)(.*))?$/;
 /** What comes before a message in the journal and in syslog. */
 export const JOURNAL_PREFIX = /^.{0,100}?\bsystemd-coredump(?:\[\d+\])?: (?:\[\S{1,2}\] )?/u;
 
 const SYSTEMD_PLACE = /^(.+?) \(([^()]+?(?: \(deleted\))?)(?: \+ 0x([\da-f]{1,16}))?\)$/;
 /** With -m. With -a, a return address is followed by `- 1`. */
-const EU_STACK_PLACE = /^(?:- 1\s*)?(.*?)(?:\s*(?<!\S)- (\S+))?$/;
+const EU_STACK_PLACE = /^(?:- 1\s*(?!\s))?(.*?)(?:(?<!\S)- (\S+))?$/;
 const LONGEST_PLACE = 8192;
 
 export type TraceTool = 'coredumpctl' | 'eu-stack';
@@ -20,7 +20,8 @@ export function parseTraceFrame(text: string, tool: TraceTool): PrintedFrame | n
   if (level === undefined || place.length > LONGEST_PLACE) return null;
   const parts = (tool === 'coredumpctl' ? SYSTEMD_PLACE : EU_STACK_PLACE).exec(place);
   if (!parts) return null;
-  const [, name, object, offset] = parts;
+  const [, paddedName, object, offset] = parts;
+  const name = paddedName.trimEnd();
   const frame: PrintedFrame = {
     level: Number(level),
     address: BigInt(`0x${address}`),

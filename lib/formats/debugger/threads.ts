@@ -19,7 +19,7 @@ export const BREAKPOINT_HIT = new RegExp(
 );
 /** Groups: thread number, thread name, signal, description. */
 export const SIGNAL_RECEIVED = new RegExp(
-  String.raw`^(?:${STOPPED_THREAD} received|Program received|Program terminated with) signal (\w+),\s*(.*?)\.?$`,
+  String.raw`^(?:${STOPPED_THREAD} received|Program received|Program terminated with) signal (\w+),\s*(?!\s)(.*?)\.?$`,
 );
 /** Groups: thread number, thread name. */
 export const STOPPED = new RegExp(String.raw`^(?:${STOPPED_THREAD}|Program) stopped\.$`);

@@ -50,7 +50,7 @@ const OTHER_SUMMARIES = ['style', 'range', 'category', 'operation', 'numcalls', 
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_HINT = /kernel[ _-]?name|total[ _]?duration|instances|grdx|gpu[ _](?:soc|arch)|hbmbw|workgroup_size/i;
-const UNIT = /\s*\(([^()]*)\)$/;
+const UNIT = /(?<!\s)\s*\(([^()]*)\)$/;
 
 function plainName(title: string): string {
   return title

@@ -10,7 +10,7 @@ import { groupIntoRuns } from './runs';
 /** Files that profilers leave empty or cut when a run fails. With no header, only their names tell what they are. */
 const MAY_BE_EMPTY =
   /(?:^(?:roofline|pmc_perf|timestamps)|cuda_gpu_kern_sum|cuda_gpu_trace|gpukernsum|gputrace)\.csv$/i;
-const NSYS_FOUND_NO_KERNELS = /^\W*SKIPPED: .* does not contain (?:CUDA kernel|GPU trace) data/m;
+const NSYS_FOUND_NO_KERNELS = /^\W{0,40}SKIPPED: .* does not contain (?:CUDA kernel|GPU trace) data/m;
 
 /** rocprof's statistics of API calls and copies have the header of its kernel statistics. */
 const OTHER_STATISTICS_NAME = /[._](?:hsa|hip|copy|api|domain|roctx|marker|memory|allocation)_stats\.\w+$/i;
@@ -26,7 +26,7 @@ function isOtherStatistics(member: Member, head: string): boolean {
 /** rocprofiler-compute dies of an empty table when a run launches no kernel, or its filters match none. */
 function isTracebackOfEmptyRun(head: string): boolean {
   if (/Empty DataFrame\s+Columns: \[(?:Dispatch_ID, Kernel_Name|Index, KernelName)\]/.test(head)) return true;
-  return /^\W*KeyError: '(?:Grid_Size|grd)'/m.test(head) && /rocprof(?:iler)?[-_]compute|omniperf/.test(head);
+  return /^\W{0,40}KeyError: '(?:Grid_Size|grd)'/m.test(head) && /rocprof(?:iler)?[-_]compute|omniperf/.test(head);
 }
 
 const headOf = (member: Member): string => asWritten(member).head.toString('utf8', 0, 2 ** 17);

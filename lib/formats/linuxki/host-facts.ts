@@ -105,7 +105,7 @@ export function readRunFacts(linesOf: LinesOf): Pick<Recording, 'command' | 'com
   const seconds = firstMatch([command ?? ''], /\s-[a-zA-Z]*d\s*(\d+)/);
   // The comment file keeps only the first word of a comment with spaces; the log has all of it.
   const filed = firstMatch(linesOf('comment'), /^(?:===)?(.*)/);
-  const logged = firstMatch([command ?? ''], /\s-c\s+(.*?)(?:\s-[a-zA-Z](?:\s.*)?)?$/);
+  const logged = firstMatch([command ?? ''], /\s-c\s+(\S.*?)(?:\s-[a-zA-Z](?:\s.*)?)?$/s);
   return withoutUndefined({
     command,
     comment: logged?.startsWith(filed ?? '') ? logged : filed,

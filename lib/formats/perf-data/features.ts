@@ -106,7 +106,7 @@ export class Features {
     const id =
       misc & BUILD_ID_HAS_SIZE
         ? field.toString('hex', 0, Math.min(20, field[20]))
-        : field.toString('hex', 0, 20).replace(/(0{8})+$/, '');
+        : field.toString('hex', 0, 20).replace(/(0{8}){1,5}$/, '');
     if (id) this.buildIds.set(path, this.buildIds.has(path) && this.buildIds.get(path) !== id ? null : id);
   }
 

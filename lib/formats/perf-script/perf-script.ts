@@ -90,5 +90,6 @@ function rateOf(event: string, comments: string[]): number | undefined {
     return name ? [{ name: bareEventName(name), line }] : [];
   });
   const own = described.find(({ name }) => name === bareEventName(event)) ?? described.at(0);
-  return Number(/sample_freq \} = (\d+).* freq = 1/.exec(own?.line ?? '')?.[1]) || undefined;
+  if (!own?.line.includes(' freq = 1')) return undefined;
+  return Number(/sample_freq \} = (\d+)/.exec(own.line)?.[1]) || undefined;
 }

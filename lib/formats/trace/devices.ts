@@ -25,8 +25,9 @@ interface Stacking {
 function readMapperTree(lines: string[]): Stacking[] {
   const above: { indent: number; number: string }[] = [];
   return lines.flatMap((line) => {
-    const [, branches, name, major, minor] =
-      /^([\s|`\-+│├└─]*)([^\s<]*)\s*(?:<\S+>\s*)?\((\d+)[:,]\s*(\d+)\)/.exec(line) ?? [];
+    const [branches] = /^[\s|`\-+│├└─]*/.exec(line)!;
+    const [, name, major, minor] =
+      /^([^\s<]*)\s*(?:<\S+>\s*)?\((\d+)[:,]\s*(\d+)\)/.exec(line.slice(branches.length)) ?? [];
     if (!major) return [];
     const number = `${major}:${minor}`;
     while (above.length > 0 && above.at(-1)!.indent >= branches.length) above.pop();
@@ -42,7 +43,7 @@ function readMultipaths(lines: string[], numberOfName: Map<string, string>): Sta
   return lines.flatMap((line): Stacking[] => {
     const head = /^(\S+) (?:\(\S+\) )?(dm-\d+) /.exec(line);
     if (head) number = numberOfName.get(head[2]);
-    const member = /\d+:\d+:\d+:\d+\s+\S+\s+(\d+:\d+)/.exec(line)?.[1];
+    const member = /\b\d+:\d+:\d+:\d+\s+\S+\s+(\d+:\d+)/.exec(line)?.[1];
     return number && (head || member) ? [{ number, mapperName: head?.[1], member }] : [];
   });
 }

@@ -7,7 +7,7 @@ export interface OpenFiles {
 }
 
 /** COMMAND PID [TID TASKCMD] USER FD TYPE, and the rest. A lock adds a letter to the descriptor's mode. */
-const ROW = /^\S+\s+(\d+)\s+(?:\S+\s+){1,3}?(cwd|\d+(?=[rwu -][A-Za-z]?\s))[rwu-]?[A-Za-z]?\s+(\w+)\s+(.*)$/;
+const ROW = /^\S+\s+(\d+)\s+(?:\S+\s+){1,3}?(cwd|\d+(?=[rwu -][A-Za-z]?\s))[rwu-]?[A-Za-z]?\s+(\w+)\s+(?!\s)(.*)$/;
 /** DEVICE, SIZE/OFF and NODE come first, and any of them can be blank. */
 const PATH = /^(?:[\d,xa-ft]+\s+){0,3}(\/.*?)(?: \(deleted\))?(?: \([^()\s]+:\/[^()]*\))?$/;
 const CONNECTION = /\b(TCP|UDP) (\S+?)(?:->(\S+))?(?: \(\w+\))?\s*$/;
@@ -21,13 +21,16 @@ function resourceOf(type: string, rest: string): Resource | undefined {
     return {
       kind: 'socket',
       protocol: 'unix',
-      local: /\s([/@].*?)(?: type=.*)?$/.exec(rest)?.[1] ?? null,
+      local: /\s([/@].*?)(?: type=.*)?$/s.exec(rest)?.[1] ?? null,
       remote: null,
     };
   }
   if (type === 'sock') return { kind: 'socket', protocol: null, local: null, remote: null };
   if (type === 'netlink') return { kind: 'special', what: 'netlink' };
-  if (type === 'a_inode') return { kind: 'special', what: /\[?([a-z_]+)[^\s]*\s*$/.exec(rest)?.[1] ?? 'anonymous' };
+  if (type === 'a_inode') {
+    const lastWord = rest.trim().split(/\s/).at(-1)!;
+    return { kind: 'special', what: /[a-z_]+/.exec(lastWord)?.[0] ?? 'anonymous' };
+  }
   if (type === 'unknown') return undefined;
   const path = PATH.exec(rest)?.[1];
   if (path) return { kind: 'file', path };

@@ -17,7 +17,7 @@ export interface TracepointFormat {
   printFormat: string;
 }
 
-const FIELD = /^\s*field:([^;]*?)(\w+)(?:\[[^;]*\])?;\s*offset:(\d{1,5});\s*size:(\d{1,5});/;
+const FIELD = /^\s*field:([^;]*?)\b(\w+)(?:\[[^;]*\])?;\s*offset:(\d{1,5});\s*size:(\d{1,5});/;
 
 /** Null if the lines describe no tracepoint. */
 export function parseFormat(lines: string[]): TracepointFormat | null {

@@ -166,7 +166,7 @@ export const reportRoutes: Route[] = [
     access: 'viewer',
     async handle(c) {
       const { id, title } = await findReport(c, idOf(c));
-      return answerExport(c, { reportId: id }, title.replace(/(\.(tar|t?gz|t?xz|zst|bz2|zip))+$/i, ''));
+      return answerExport(c, { reportId: id }, title.replace(/(\.(tar|t?gz|t?xz|zst|bz2|zip)){1,4}$/i, ''));
     },
   },
   { method: 'GET', path: `${REPORT}/original`, access: 'viewer', handle: downloadOriginal },

@@ -77,7 +77,7 @@ export function locateGpuAddress(
   text: string,
   returnAddress = false,
 ): Located {
-  const [, named, digits] = /^(?:(.*?)\s*\+\s*)?(?:0x)?0*([\da-f]{1,16})$/i.exec(text.trim()) ?? [];
+  const [, named, digits] = /^(?:(.*?)(?<!\s)\s*\+\s*)?(?:0x)?0*([\da-f]{1,16})$/i.exec(text.trim()) ?? [];
   if (!digits)
     throw new UsageError(`"${text}" is not a GPU address. Give one in hex, such as 0x7f52c4fae0a0 or my_kernel+0x6a0.`);
   const value = BigInt(`0x${digits}`);

@@ -54,7 +54,7 @@ function relocated(
   const { branch, size, mnemonic, operands } = instruction;
   const plain = { address: instruction.address, size, mnemonic, operands };
   if (!branch) return { ...plain, target: { name, unverified } };
-  const withTarget = (text: string): string => plain.operands.replace(/\w+$/, text).trimEnd();
+  const withTarget = (text: string): string => plain.operands.replace(/\b\w+$/, text).trimEnd();
   // i386 keeps the addend in the code, where the decoder has taken it for the target.
   if (symbolAddress === undefined || machine === Machine.I386) {
     return { ...plain, operands: withTarget(''), target: { name, unverified } };

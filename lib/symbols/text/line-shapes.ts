@@ -3,7 +3,7 @@ export const KALLSYMS_LINE = /^([0-9a-f]{8}|[0-9a-f]{16}|\(null\))\s+([a-z?-])\s
 
 /** Start, end, permissions, offset, device, inode and path. */
 export const MAPS_LINE =
-  /^([0-9a-f]{1,16})-([0-9a-f]{1,16})\s+([r-][w-][x-][ps-])\s+([0-9a-f]{1,16})\s+([0-9a-f]+:[0-9a-f]+)\s+(\d+)(?:\s+(.*))?$/is;
+  /^([0-9a-f]{1,16})-([0-9a-f]{1,16})\s+([r-][w-][x-][ps-])\s+([0-9a-f]{1,16})\s+([0-9a-f]+:[0-9a-f]+)\s+(\d+)(?:\s+(?!\s)(.*))?$/is;
 
 /** The lines that /proc/PID/smaps has under each mapping. */
 export const SMAPS_DETAIL = /^[A-Z]\w+:\s/;

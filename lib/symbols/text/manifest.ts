@@ -26,7 +26,7 @@ export interface ManifestEntry {
 
 /** Fields are apart by tabs, or by spaces after a paste; only the last, the path, can hold either. */
 const LINE =
-  /^(?:(host|kernel|time|recorded)\s+(\S+)|file\s+([0-9a-f]+:[0-9a-f]+)\s+(\d+)\s+([0-9a-f]+|-)\s+(\d+(?:\.\d+)?|-)\s+(\S+)\s+(\S+)\s+(.+))$/s;
+  /^(?:(host|kernel|time|recorded)\s+(\S+)|file\s+([0-9a-f]+:[0-9a-f]+)\s+(\d+)\s+([0-9a-f]+|-)\s+(\d+(?:\.\d+)?|-)\s+(\S+)\s+(\S+)\s+(\S.*))$/s;
 
 const orNull = (field: string): string | null => (field === '-' ? null : field);
 

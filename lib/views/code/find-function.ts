@@ -11,7 +11,7 @@ function bareName(name: string): string {
   const INNERMOST_BRACKETS = /<[^<>]*>|(?<!operator)\([^()]*\)/g;
   let bare = name;
   for (let before = ''; before !== bare; bare = bare.replace(INNERMOST_BRACKETS, '')) before = bare;
-  return bare.replace(/( const| volatile| &&?)+$/, '').replace(/^.*(?<!operator) /, '');
+  return bare.replace(/( const| volatile| &&?){1,3}$/, '').replace(/^.*(?<!operator) /, '');
 }
 
 /** The functions that someone may mean by a name, the hottest first. Throws UsageError if there is none. */

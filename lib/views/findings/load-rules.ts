@@ -147,7 +147,8 @@ export function mostlySlept({ report }: Trace): Verdict {
   const ranNs = (event.samples.length / frequencyHz) * 1e9;
   // At a very low rate, a command can run for long between two samples.
   if (ranNs >= commandNs * MOSTLY_ASLEEP || (commandNs / 1e9) * frequencyHz < LEAST_SAMPLES / 2) return null;
-  const isUserOnly = /:[a-zA-Z]*u|\/[a-zA-Z]*u[a-zA-Z]*$/.test(event.name) && !event.samples.state.includes(State.SYS);
+  const isUserOnly =
+    /:[a-zA-Z]*u|\/(?=[a-zA-Z]*u)[a-zA-Z]+$/.test(event.name) && !event.samples.state.includes(State.SYS);
   return {
     severity: 'warning',
     title: isUserOnly ? 'The command mostly slept, or ran in the kernel' : 'The command mostly slept',

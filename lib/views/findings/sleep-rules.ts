@@ -97,7 +97,7 @@ export const fileLockWaits = sleepPath({
 
 export const migrationWaits = sleepPath({
   title: 'Threads wait for pages that are being moved',
-  matches: inKernel(/\w*migration_entry_wait\w*|softleaf_entry_wait_on_locked/),
+  matches: inKernel(/\b\w*migration_entry_wait\w*|softleaf_entry_wait_on_locked/),
   waitedFor: 'for a page’s migration',
   remedy:
     'Automatic NUMA balancing or memory compaction moves pages that are in use. Bind the workload to its nodes and try ' +

@@ -67,5 +67,5 @@ export function sliceCaption({ name, resource }: SliceLabel): string {
 
 /** Seconds for an address, to the nanosecond and without an exponent. */
 export function secondsText(nanoseconds: number): string {
-  return (nanoseconds / 1e9).toFixed(9).replace(/\.?0+$/, '');
+  return (nanoseconds / 1e9).toFixed(9).replace(/\.?0{1,9}$/, '');
 }
