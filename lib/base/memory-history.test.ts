@@ -51,3 +51,10 @@ it('keeps an area that grew by a page at a time in one piece, and knows its size
   expect(sizes.map((time) => history.find(0, time))).toEqual(sizes);
   expect(sizes.filter((time) => history.find(time, time) !== undefined)).toEqual([]);
 });
+
+it('finds a range from its first address, also where numbers are too large to count by ones', () => {
+  const history = new MemoryHistory<string>();
+  const start = Number(0xffffffffff600000n);
+  history.add(start, start + 4096, '[vsyscall]', 0);
+  expect([history.find(start, 0), history.find(start + 4096, 0)]).toEqual(['[vsyscall]', undefined]);
+});

@@ -6,15 +6,19 @@ interface Span<T> {
   value: T;
 }
 
-/** Sorted and not overlapping. */
+/** Sorted and not overlapping. A block has at least one. */
 type Spans<T> = Span<T>[];
 
 function firstEndingAfter<T>(spans: Spans<T>, address: number): Span<T> | undefined {
+  // Most blocks lie wholly to one side.
+  if (spans[0].end > address) return spans[0];
+  if (spans[spans.length - 1].end <= address) return undefined;
   return spans[firstNotBefore(spans.length, (at) => spans[at].end <= address)];
 }
 
 /** All of `upper`, and what shows of `lower` between its spans. */
 function overlaid<T>(lower: Spans<T>, upper: Spans<T>): Spans<T> {
+  if (upper.length === 0 || lower[lower.length - 1].end <= upper[0].start) return lower.concat(upper);
   const spans: Spans<T> = [];
   let next = 0;
   let coveredTo = -Infinity;
