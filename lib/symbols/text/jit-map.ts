@@ -1,3 +1,4 @@
+import { max } from 'd3-array';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
 import { Intervals } from '../intervals';
 import { readDataLines } from './data-lines';
@@ -26,9 +27,12 @@ export class JitMap {
     this.ranges = new Intervals(this.starts, ends);
   }
 
-  /** The lines for an address, the last first. There are several where its space was reused. */
-  covering(address: number): { name: string; offset: number }[] {
-    const lines = this.ranges.covering(address).sort((a, b) => b - a);
-    return lines.map((line) => ({ name: this.names[line], offset: address - this.starts[line] }));
+  /** The last line for an address. `isReused`: an earlier one gave that space another name. */
+  find(address: number): { name: string; offset: number; isReused: boolean } | undefined {
+    const lines = this.ranges.covering(address);
+    const last = max(lines);
+    if (last === undefined) return undefined;
+    const name = this.names[last];
+    return { name, offset: address - this.starts[last], isReused: lines.some((line) => this.names[line] !== name) };
   }
 }

@@ -135,13 +135,15 @@ export class JitResolver {
   }
 
   private inMaps(pid: Pid, address: number): Finding | undefined {
-    const lines = (this.maps.get(pid) ?? []).flatMap(({ file, content }) =>
-      content
-        .covering(address)
-        .map(({ name, offset }) => ({ name, offset, symbolSource: { file: file.name, table: JIT_MAP } })),
-    );
+    const lines = (this.maps.get(pid) ?? []).flatMap(({ file, content }) => {
+      const line = content.find(address);
+      return line ? { ...line, file } : [];
+    });
     if (lines.length === 0) return undefined;
-    return [lines[0], lines.every(({ name }) => name === lines[0].name) ? 'covers' : 'reused-jit-space'];
+    const { name, offset, file } = lines[0];
+    const isReused = lines.some((line) => line.isReused || line.name !== name);
+    const symbolSource = { file: file.name, table: JIT_MAP };
+    return [{ name, offset, symbolSource }, isReused ? 'reused-jit-space' : 'covers'];
   }
 
   private list(object: CodeObject, file: SymbolFile, match: Candidate['match'], detail: string): void {
