@@ -8,6 +8,7 @@ import { Button, Card, HoverCard, Swatch, useWidth, type Point } from '@/compone
 import { formatDuration, formatPercent, plural } from '@/lib/base/format';
 import { shortName } from '@/lib/views/gpu/describe';
 import type { DispatchSpan, DispatchTimeline, QueueLane } from '@/lib/views/gpu/timeline';
+import { secondsText } from '@/lib/views/tracks/describe';
 import styles from './gpu.module.css';
 import { Available, isAvailable } from './shared';
 
@@ -29,8 +30,8 @@ function colourOf({ rank, transfer }: Kernel): string {
 function showWindow({ durationNs }: DispatchTimeline, fromNs: number, toNs: number): void {
   const length = Math.min(durationNs, Math.max(SHORTEST_WINDOW_NS, toNs - fromNs));
   const start = Math.max(0, Math.min(fromNs, durationNs - length));
-  const seconds = (ns: number): string => (ns / 1e9).toFixed(9).replace(/\.?0+$/, '');
-  setParams(length < durationNs ? { from: seconds(start), to: seconds(start + length) } : { from: null, to: null });
+  const [from, to] = [start, start + length].map(secondsText);
+  setParams(length < durationNs ? { from, to } : { from: null, to: null });
 }
 
 /** With as many decimals as tell it from the next tick. */

@@ -72,6 +72,7 @@ export function* lineBlocksOf(source: ByteSource, file: string): Generator<Buffe
 
 function splitLines(block: Buffer): string[] {
   const text = block.toString('utf8');
+  // A plain character splits in less than half the time of a pattern.
   const lines = text.split(text.includes('\r') ? /(?<!\r)\r*\n/ : '\n');
   lines.pop();
   return lines;

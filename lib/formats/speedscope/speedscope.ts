@@ -76,6 +76,7 @@ async function readSpeedscope(member: Member): Promise<Profile> {
     const stackOfCall = new Map<Call | undefined, NamedStack>();
     for (const { stack: sample, weight, count = unit === null ? weight : 1, call } of stretches) {
       let named = stackOfCall.get(call);
+      // A call that was named before needs no frames.
       const stackFrames = named ? [] : framesOf(sample, frames);
       if (!stackFrames || !isAmount(weight) || !isAmount(count)) damaged++;
       else if (count > 0) {
