@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
+import { open, type FileHandle } from 'node:fs/promises';
 import { descriptorSource, type ByteSource } from './byte-source';
 
 /** Opens files as byte sources, and closes them all at once. */
@@ -31,6 +32,41 @@ export function writeParts(path: string, parts: Iterable<Uint8Array>): void {
     for (const part of parts) writeFileSync(descriptor, part);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+/** One call takes less than 2 GiB. */
+const LONGEST_WRITE_BYTES = 2 ** 30;
+
+async function writeAt(file: FileHandle, bytes: Uint8Array, position: number): Promise<void> {
+  for (let done = 0; done < bytes.length;) {
+    const length = Math.min(bytes.length - done, LONGEST_WRITE_BYTES);
+    done += (await file.write(bytes, done, length, position + done)).bytesWritten;
+  }
+}
+
+/**
+ * As `writeParts`, on Node's own threads, while this one runs `meanwhile`. All parts are handed over before that begins,
+ * so it need never yield. It must not change them.
+ */
+export async function writePartsDuring(
+  path: string,
+  parts: Iterable<Uint8Array>,
+  meanwhile: () => void,
+): Promise<void> {
+  const file = await open(path, 'wx');
+  const writes: Promise<void>[] = [];
+  try {
+    let position = 0;
+    for (const part of parts) {
+      writes.push(writeAt(file, part, position));
+      position += part.length;
+    }
+    meanwhile();
+    await Promise.all(writes);
+  } finally {
+    await Promise.allSettled(writes);
+    await file.close();
   }
 }
 

@@ -2,10 +2,18 @@
 import { createReadStream, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import { withOpenFiles } from '@/lib/base/local-files';
+import { OpenFiles, withOpenFiles } from '@/lib/base/local-files';
 import type { Profile } from '@/lib/profile/profile';
 import { needsSeeking, readUpload, type Upload } from '@/lib/reading/read-upload';
-import { nameCapture, writeCaptures, type NameInput, type Naming, type WrittenCapture } from './job-tasks';
+import {
+  nameCapture,
+  writeCaptures,
+  writeNamed,
+  type NamedCapture,
+  type NameInput,
+  type Naming,
+  type WrittenCapture,
+} from './job-tasks';
 
 interface Part {
   path: string;
@@ -16,6 +24,8 @@ const parts = new PassThrough({ objectMode: true });
 let reading: Promise<Upload> | undefined;
 /** What was written, so that naming it need not read it back. */
 const profileAtPath = new Map<string, Profile>();
+/** The first capture, named with its own files alone, until `name` takes or drops it. */
+let namedAhead: NamedCapture | undefined;
 
 async function* partChunks(): AsyncGenerator<Uint8Array> {
   for await (const { path, onRead } of parts as AsyncIterable<Part>) {
@@ -39,13 +49,18 @@ async function finishReading({ folder }: { folder: string }): Promise<WrittenCap
   // How much can be saved depends on where the chunks end, and the report must not depend on how the upload came.
   if (upload.isDamaged) throw new Error('The upload is damaged.');
   // In a folder of its own, so that a failure here leaves nothing in the way of the job's own reading.
-  const written = writeCaptures(upload, mkdtempSync(join(folder, 'early-')));
-  written.forEach(({ rawPath }, at) => profileAtPath.set(rawPath, upload.captures[at].profile));
-  return written;
+  return writeCaptures(upload, mkdtempSync(join(folder, 'early-')), (capture, raw) => {
+    profileAtPath.set(capture.rawPath, raw);
+    // A new report seldom has other files yet. These stay open until the worker ends, which is with this upload.
+    if (capture.companionsAt === 0) namedAhead = nameCapture(raw, new OpenFiles(), { ...capture, extraFiles: [] });
+  });
 }
 
 function name(input: NameInput): Promise<Naming> {
-  return nameCapture(input, profileAtPath.get(input.rawPath));
+  const raw = profileAtPath.get(input.rawPath)!;
+  const named = namedAhead?.raw === raw && input.extraFiles.length === 0 ? namedAhead : undefined;
+  namedAhead = undefined;
+  return withOpenFiles((files) => writeNamed(named ?? nameCapture(raw, files, input), input));
 }
 
 export const earlyTasks = { readPart, finishReading, name };

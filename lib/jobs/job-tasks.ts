@@ -1,10 +1,11 @@
 // What runs inside a job worker. It knows only local files: never the database or the blob store.
 import { join } from 'node:path';
-import { joinedSource, withOpenFiles, writeParts } from '@/lib/base/local-files';
+import { joinedSource, withOpenFiles, writeParts, writePartsDuring, type OpenFiles } from '@/lib/base/local-files';
 import { decodeProfile, encodeCompanions, encodeProfile, encodeReport } from '@/lib/profile/encoding';
 import { defaultEvent, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
 import { inQueryOrder } from '@/lib/query/query-order';
+import type { IndexedReport } from '@/lib/query/indexed-report';
 import { readUpload, type Upload } from '@/lib/reading/read-upload';
 import { namingFacts, type NamingFacts } from '@/lib/symbol-store/facts';
 import { openSymbolFiles, type SymbolFilePaths } from '@/lib/symbol-store/open-files';
@@ -53,16 +54,31 @@ export interface Naming {
   sharesEvents: boolean;
 }
 
-/** Closes the upload. */
-export function writeCaptures(upload: Upload, folder: string): WrittenCapture[] {
+/** A raw profile with its names, and what they were taken from. */
+export interface NamedCapture {
+  raw: Profile;
+  report: IndexedReport;
+  symbolFiles: ReturnType<typeof openSymbolFiles>;
+  evidence: Evidence;
+}
+
+/** Closes the upload. `whileWriting` runs as each capture's raw profile is written, when its companions can be read. */
+export async function writeCaptures(
+  upload: Upload,
+  folder: string,
+  whileWriting?: (capture: WrittenCapture, raw: Profile) => void,
+): Promise<WrittenCapture[]> {
   try {
     const companionsPath = join(folder, 'companions');
     writeParts(companionsPath, encodeCompanions(upload.captures));
-    return upload.captures.map(({ profile }, index) => {
+    const captures: WrittenCapture[] = [];
+    for (const [index, { profile }] of upload.captures.entries()) {
       const rawPath = join(folder, `${index}.raw`);
-      writeParts(rawPath, encodeProfile(profile));
-      return { name: profile.name, format: profile.format, rawPath, companionsPath, companionsAt: index };
-    });
+      const capture = { name: profile.name, format: profile.format, rawPath, companionsPath, companionsAt: index };
+      await writePartsDuring(rawPath, encodeProfile(profile), () => whileWriting?.(capture, profile));
+      captures.push(capture);
+    }
+    return captures;
   } finally {
     upload.close();
   }
@@ -80,26 +96,31 @@ function firstViewsOf(report: Report): FirstViews {
   return { release: RELEASE, answers: Object.fromEntries(answers) };
 }
 
-/** `recorded` is what lies at `rawPath`, for a worker that still has it. */
-export function nameCapture(input: NameInput, recorded?: Profile): Promise<Naming> {
-  const { rawPath, namedPath, firstViewsPath } = input;
-  return withOpenFiles((files) => {
-    const symbolFiles = openSymbolFiles(files, input);
-    const evidence = new Evidence(symbolFiles);
-    const raw = recorded ?? decodeProfile(files.source(rawPath));
-    const report = inQueryOrder(nameProfile(raw, symbolFiles, evidence));
-    const { stacks, tables } = report.profile;
-    const sharesEvents = !!(tables.syscalls ?? tables.requests ?? tables.interrupts);
-    writeParts(namedPath, encodeReport(report, sharesEvents ? raw : undefined));
-    const events = Object.values(tables).reduce((sum, table) => sum + (table?.length ?? 0), 0);
-    const rows = defaultEvent(report.profile).samples.length + stacks.length + events / 5;
-    // Findings read the shared tables, and opening a report should not.
-    const hasFirstViews = rows > LARGE_REPORT_ROWS || sharesEvents;
-    if (hasFirstViews) writeParts(firstViewsPath, [Buffer.from(JSON.stringify(firstViewsOf(report)))]);
-    const outcomes = attachedOutcomes(report, symbolFiles, evidence);
-    return { summary: summarise(report), facts: namingFacts(report), outcomes, hasFirstViews, sharesEvents };
-  });
+/** The result reads from `files` for as long as it is in use. */
+export function nameCapture(raw: Profile, files: OpenFiles, paths: SymbolFilePaths): NamedCapture {
+  const symbolFiles = openSymbolFiles(files, paths);
+  const evidence = new Evidence(symbolFiles);
+  return { raw, report: inQueryOrder(nameProfile(raw, symbolFiles, evidence)), symbolFiles, evidence };
 }
 
-export const jobTasks = { read, name: (input: NameInput) => nameCapture(input), unpackSymbols };
+export function writeNamed({ raw, report, symbolFiles, evidence }: NamedCapture, input: NameInput): Naming {
+  const { stacks, tables } = report.profile;
+  const sharesEvents = !!(tables.syscalls ?? tables.requests ?? tables.interrupts);
+  writeParts(input.namedPath, encodeReport(report, sharesEvents ? raw : undefined));
+  const events = Object.values(tables).reduce((sum, table) => sum + (table?.length ?? 0), 0);
+  const rows = defaultEvent(report.profile).samples.length + stacks.length + events / 5;
+  // Findings read the shared tables, and opening a report should not.
+  const hasFirstViews = rows > LARGE_REPORT_ROWS || sharesEvents;
+  if (hasFirstViews) writeParts(input.firstViewsPath, [Buffer.from(JSON.stringify(firstViewsOf(report)))]);
+  const outcomes = attachedOutcomes(report, symbolFiles, evidence);
+  return { summary: summarise(report), facts: namingFacts(report), outcomes, hasFirstViews, sharesEvents };
+}
+
+function name(input: NameInput): Promise<Naming> {
+  return withOpenFiles((files) =>
+    writeNamed(nameCapture(decodeProfile(files.source(input.rawPath)), files, input), input),
+  );
+}
+
+export const jobTasks = { read, name, unpackSymbols };
 export type JobTasks = typeof jobTasks;
