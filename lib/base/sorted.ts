@@ -1,3 +1,6 @@
+import { mergeRuns, startsOfRuns } from './merge-runs';
+import { sortByWindows, WINDOW_ROWS } from './window-sort';
+
 /**
  * A binary search. `isBefore` must hold for the indexes at the start of the range, and for no others: this returns the
  * first for which it does not, or `end`.
@@ -16,35 +19,17 @@ export function lastAtOrBelow(sorted: ArrayLike<number>, value: number): number 
   return firstNotBefore(sorted.length, (at) => sorted[at] <= value) - 1;
 }
 
+/** Fewer runs are merged as quickly. With more, looking at each for every window costs more than it saves. */
+const RUNS_FOR_WINDOWS = { least: 5, most: WINDOW_ROWS / 8 };
+
 /**
- * Sorts `rows` in place by their entries in `keys`. Equal ones keep their order. A trace comes as runs that are in order
- * already, such as one for each CPU, so it merges those in pairs, which the built-in sorts do more slowly or not at all.
+ * Sorts `rows` in place by their entries in `keys`. Equal ones keep their order. It is quickest for what a trace comes as:
+ * runs that are in order already, such as one for each CPU.
  */
 export function sortRows(rows: Int32Array, keys: Float64Array): Int32Array {
-  let starts = [0];
-  for (let at = 1; at < rows.length; at++) if (keys[rows[at]] < keys[rows[at - 1]]) starts.push(at);
-  if (starts.length === 1) return rows;
-  let [from, to]: Int32Array[] = [rows, new Int32Array(rows.length)];
-  while (starts.length > 1) {
-    for (let run = 0; run < starts.length; run += 2) {
-      merge(from, to, keys, starts[run], starts[run + 1] ?? rows.length, starts[run + 2] ?? rows.length);
-    }
-    starts = starts.filter((_, run) => run % 2 === 0);
-    [from, to] = [to, from];
-  }
-  rows.set(from);
+  const starts = startsOfRuns(rows, keys);
+  const suitsWindows = starts.length >= RUNS_FOR_WINDOWS.least && starts.length <= RUNS_FOR_WINDOWS.most;
+  if (suitsWindows && rows.length > WINDOW_ROWS) sortByWindows(rows, keys, starts);
+  else mergeRuns(rows, keys, starts);
   return rows;
-}
-
-function merge(from: Int32Array, to: Int32Array, keys: Float64Array, start: number, middle: number, end: number): void {
-  let left = start;
-  let right = middle;
-  for (let at = start; at < end; at++) {
-    // Which run comes next cannot be predicted, so arithmetic chooses, and not a branch.
-    const hasBoth = left < middle && right < end;
-    const takesRight = hasBoth ? Number(keys[from[right]] < keys[from[left]]) : Number(left === middle);
-    to[at] = from[left + takesRight * (right - left)];
-    left += 1 - takesRight;
-    right += takesRight;
-  }
 }
