@@ -1,12 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { exportReport } from '@/lib/export/export';
-import { corpusArchive, loadReport } from './support/reports';
+import { corpusArchive, exportedText, loadReport } from './support/reports';
 import { corpus, hasCorpus, sharedTool } from './support/shared';
 import { hasTools } from './support/tools';
 
-const jsonOf = async (...given: Parameters<typeof loadReport>) =>
-  (await exportReport(await loadReport(...given), 'json', new URLSearchParams())).body as string;
+const jsonOf = async (...given: Parameters<typeof loadReport>) => exportedText(await loadReport(...given), 'json');
 
 describe.skipIf(!hasCorpus || !hasTools('python3'))('the tables of real LinuxKI traces', () => {
   test.each(['slow-orders', 'postgres', 'mixed'])('%s agrees with its key', async (folder) => {

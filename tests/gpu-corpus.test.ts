@@ -2,19 +2,16 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Papa from 'papaparse';
 import { describe, expect, test } from 'vitest';
-import { exportReport } from '@/lib/export/export';
 import { csv } from './support/gpu';
 import { folderOf } from './support/scratch-folders';
-import { loadReport } from './support/reports';
+import { exportedText, loadReport } from './support/reports';
 import { corpus, hasCorpus } from './support/shared';
 
 const run = (name: string) => corpus(`public/gpu/${name}`);
 const MIXBENCH = run('omniperf-1.0.10/mixbench-mi200');
 
 async function jsonOf(input: string, symbols: string[] = []) {
-  return JSON.parse(
-    (await exportReport(await loadReport(input, symbols), 'json', new URLSearchParams())).body as string,
-  );
+  return JSON.parse(await exportedText(await loadReport(input, symbols), 'json'));
 }
 const rowsOf = (path: string) =>
   Papa.parse<string[]>(readFileSync(path, 'utf8'), { skipEmptyLines: true, delimiter: ',' }).data;

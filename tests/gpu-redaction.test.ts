@@ -1,11 +1,10 @@
 import { expect, test } from 'vitest';
-import { exportReport } from '@/lib/export/export';
 import type { Report } from '@/lib/profile/report';
 import { redactReport } from '@/lib/team/redact';
 import { REDACTIONS } from '@/lib/team/redactions';
 import { views } from '@/lib/views/views';
 import { GEMM, ROCGDB_LOG, SAXPY, workload } from './support/gpu';
-import { loadReport } from './support/reports';
+import { exportedText, loadReport } from './support/reports';
 import { folderOf } from './support/scratch-folders';
 import { fixture } from './support/shared';
 
@@ -14,7 +13,7 @@ async function allShownOf(report: Report) {
   const gpuViews = [views.kernels, views.kernel, views.dispatches, views.roofline, views.backtraces];
   const answers = gpuViews.flatMap((view) => queries.map((query) => view.answer(report, query)));
   const files = await Promise.all(
-    ['json', 'text', 'csv', 'markdown'].map((format) => exportReport(report, format, queries[0])),
+    ['json', 'text', 'csv', 'markdown'].map((format) => exportedText(report, format, 'side=host')),
   );
   return JSON.stringify([answers, files]);
 }

@@ -13,15 +13,13 @@ import { workshop } from './support/binaries';
 import { query } from './support/diagram';
 import { jsonOf } from './support/importers';
 import { leafFrame, mapsFile, named, type TestSample } from './support/naming';
-import { loadReport, wholeBody } from './support/reports';
+import { exportedText, loadReport, wholeBody } from './support/reports';
 import { fixture } from './support/shared';
 import { hasTools } from './support/tools';
 
 const BASE = 0x5500_0000_0000;
 const shop = workshop();
 const times = (count: number, sample: TestSample) => Array.from({ length: count }, () => sample);
-const textOf = async (report: Report, format: string) =>
-  String(await wholeBody(await exportReport(report, format, query())));
 
 /** With a sample each millisecond. */
 function timed({ profile, names }: Report): Report {
@@ -98,7 +96,7 @@ describe.skipIf(!hasTools('gcc', 'ld.lld', 'llvm-readelf', 'llvm-nm'))(
         expect(functions.find(({ name }: any) => name === 'encrypt')).toMatchObject(MARKS);
         return;
       }
-      const lines = (await textOf(format === 'trace-event' ? timed(report) : report, format))
+      const lines = (await exportedText(format === 'trace-event' ? timed(report) : report, format))
         .split('\n')
         .filter((line) => line.includes('encrypt'));
       expect(lines).not.toEqual([]);
@@ -179,7 +177,7 @@ describe.skipIf(!hasTools('gcc', 'strip', 'llvm-readelf', 'llvm-nm'))('a strippe
       search: { matched: 70 },
     });
     for (const format of ['text', 'svg'])
-      expect(await textOf(report, format)).toContain(`UNKNOWN tool+${hex(starts[1])}`);
+      expect(await exportedText(report, format)).toContain(`UNKNOWN tool+${hex(starts[1])}`);
   });
 
   test('is compared function by function, but only with the same build', () => {

@@ -7,7 +7,7 @@ import type { InstructionRow, ListedCopy } from '@/lib/views/code/disassembly';
 import type { InlinedStep } from '@/lib/views/code/lines';
 import { noHeat, type Heat } from '@/lib/views/code/occurrences';
 import { lineOf } from '@/lib/views/code/source';
-import { toJson } from './json';
+import { toJson } from './json-text';
 import { alignColumns, printable, wrap } from './plain-text';
 
 const MNEMONIC_WIDTH = 7;

@@ -15,7 +15,8 @@ import {
 import { eventChangesText } from './events-text';
 import type { ExportedDiff } from './formats';
 import { exportKernelDiff } from './gpu-diff';
-import { boundsJson, toJson } from './json';
+import { boundsJson } from './json';
+import { toJson } from './json-text';
 import { alignColumns, printable, signed, wrap } from './plain-text';
 import { EXPORT_PARAMETERS } from './query';
 

@@ -17,7 +17,7 @@ import { EXPORT_PARAMETERS, type ExportQuery } from './query';
 export { EXPORT_FORMATS, type ExportFormat };
 
 interface ExportedFile {
-  /** Formats that spell out every stack can be far larger than the report, so they are streams. */
+  /** Formats that can be far larger than the report, such as those that spell out every stack, are streams. */
   body: string | Readable;
   contentType: string;
   /** Without a leading dot. */

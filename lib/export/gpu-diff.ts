@@ -5,7 +5,7 @@ import { kernelChanges, type KernelChange, type KernelComparison } from '@/lib/v
 import { formatChange } from '@/lib/views/gpu/describe';
 import type { ExportedDiff } from './formats';
 import { clipName } from './gpu';
-import { toJson } from './json';
+import { toJson } from './json-text';
 import { alignColumns, signed, wrap } from './plain-text';
 import { EXPORT_PARAMETERS } from './query';
 

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { formatAddress } from '@/lib/base/format';
 import type { UnnamedCode } from '@/lib/profile/report';
 import { counted, unitOf, type Selection } from '@/lib/query/selection';
@@ -10,21 +11,23 @@ import { aboutOf } from '@/lib/views/overview/about';
 import { cpuRows } from '@/lib/views/overview/overview';
 import { shownTimes } from '@/lib/views/waiting/thread-times';
 import { timedThreads } from '@/lib/views/waiting/waiting';
+import { textStream } from './chunks';
 import { debuggerJson } from './debugger';
 import { eventsJson } from './events-json';
 import { gpuJson } from './gpu';
+import { jsonLines } from './json-text';
 import type { ExportQuery } from './query';
 
 const SCHEMA_VERSION = 1;
 
 /** The fields are listed in docs/exports.md. Scripts rely on them: add freely, but never rename or remove. */
-export function jsonReport(selection: Selection, query: ExportQuery): string {
+export function jsonReport(selection: Selection, query: ExportQuery): Readable {
   const { report, event, samples } = selection;
   const about = aboutOf(report, event);
   const counts = counted(selection);
   const weighted = samples.weight !== null;
   const rows = functionRows(selection, { byState: true });
-  return toJson({
+  const lines = jsonLines({
     schemaVersion: SCHEMA_VERSION,
     format: about.format,
     capture: about.name,
@@ -74,6 +77,7 @@ export function jsonReport(selection: Selection, query: ExportQuery): string {
     gpu: gpuJson(report, query),
     debugger: debuggerJson(report, query),
   });
+  return textStream(lines);
 }
 
 /** Over all states, the hottest first. */
@@ -109,17 +113,4 @@ function threadsOf(counts: Selection): object[] {
     }))
     .filter((row) => row.samples > 0 || row.runSeconds !== null)
     .sort((a, b) => b.samples - a.samples);
-}
-
-/** A line for each field and each row, which suits grep and diff. No character that a terminal obeys is left bare. */
-export function toJson(fields: Record<string, unknown>): string {
-  const lines = Object.entries(fields).flatMap(([name, value]) => {
-    if (value === undefined) return [];
-    if (!Array.isArray(value) || value.length === 0) return `  "${name}": ${JSON.stringify(value)}`;
-    return `  "${name}": [\n    ${value.map((row) => JSON.stringify(row)).join(',\n    ')}\n  ]`;
-  });
-  return `{\n${lines.join(',\n')}\n}\n`.replace(
-    /[\x7f-\x9f]/g,
-    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
-  );
 }

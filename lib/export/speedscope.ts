@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type { Selection } from '@/lib/query/selection';
 import { textStream } from './chunks';
 import { exportedGraph } from './graphs';
+import { terminalSafeJson } from './json-text';
 import type { ExportQuery } from './query';
 import { textStacks } from './stacks';
 
@@ -15,7 +16,7 @@ export function speedscopeFile(selection: Selection, query: ExportQuery): Readab
   const { title, measure } = exportedGraph(selection, query);
   const unit = UNITS.find((known) => known === measure.unit) ?? 'none';
   /** An object's fields without its braces: the samples between them are written one by one. */
-  const fields = (object: object): string => JSON.stringify(object).slice(1, -1);
+  const fields = (object: object): string => terminalSafeJson(object).slice(1, -1);
   function* pieces(): Iterable<string> {
     yield `{${fields({ $schema: SCHEMA, exporter: 'tickscope', name, activeProfileIndex: 0 })},"profiles":[{`;
     yield `${fields({ type: 'sampled', name: query.graph ? title : selection.event.name, unit })},"samples":[`;

@@ -6,6 +6,7 @@ import type { Selection } from '@/lib/query/selection';
 import type { Track } from '@/lib/views/tracks/track-ids';
 import { filteredTracks, groupOf, whyNoTimeline } from '@/lib/views/tracks/track-list';
 import { textStream } from './chunks';
+import { terminalSafeJson } from './json-text';
 import { TraceSlices, type TraceSlice } from './trace-slices';
 
 /** The format knows only processes and threads. Other tracks get numbers from here on, which Linux gives to no task. */
@@ -79,7 +80,7 @@ export function traceEventFile(selection: Selection): Readable {
     let separator = '';
     yield '{"traceEvents":[';
     for (const event of traceEvents(selection, tracks)) {
-      yield `${separator}\n${JSON.stringify(event)}`;
+      yield `${separator}\n${terminalSafeJson(event)}`;
       separator = ',';
     }
     yield '\n],"displayTimeUnit":"ns"}\n';

@@ -11,6 +11,7 @@ import { causeLabel, CHOICE_MEANINGS, stepLabel } from '@/lib/views/waiting/desc
 import { sumBy } from '@/lib/views/sums';
 import type { Cause } from '@/lib/views/waiting/time-split';
 import { WHY_PARAMETERS, whyOf, type Why } from '@/lib/views/waiting/why';
+import { terminalSafeJson } from './json-text';
 import { alignColumns, wrap } from './plain-text';
 
 const MOST_ROWS = 12;
@@ -22,7 +23,7 @@ export function exportWhy(named: Report, format: 'text' | 'json', search: URLSea
   const { filter, all } = readQuery(WHY_PARAMETERS, search);
   if (!report.profile.tables.scheduler) throw new InputError(`${report.profile.name}: ${whenMissing('scheduler')}`);
   const why = whyOf(report, filter, all);
-  return format === 'json' ? `${JSON.stringify(whyJson(why), null, 2)}\n` : whyText(why, filter);
+  return format === 'json' ? `${terminalSafeJson(whyJson(why), 2)}\n` : whyText(why, filter);
 }
 
 const rounded = (value: number): number => Math.round(value * 1e6) / 1e6;

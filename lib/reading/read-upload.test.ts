@@ -3,9 +3,8 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { InputError } from '@/lib/base/errors';
-import { exportReport } from '@/lib/export/export';
 import { KERNEL, runkiArchive, tagged, tarOf, traceFile, USER } from '@/tests/support/linuxki';
-import { inputOf, loadReport, mixedArchive, type TestInput } from '@/tests/support/reports';
+import { exportedText, inputOf, loadReport, mixedArchive, type TestInput } from '@/tests/support/reports';
 import { readUpload } from './read-upload';
 
 const trace = traceFile([{ kind: 'hardclock', timeNs: 1, tid: 7, state: 'SYS', stack: [KERNEL, 0xffffffff81000010n] }]);
@@ -173,10 +172,7 @@ describe('damage', () => {
       for (const [at, byte] of edits) bytes[at < 40 ? at * 4 : at] = byte;
       const outcome = await loadReport({ name: 'x.tar', bytes }).catch((error) => error);
       if (outcome instanceof Error) expect(outcome).toBeInstanceOf(InputError);
-      else
-        expect(
-          JSON.parse((await exportReport(outcome, 'json', new URLSearchParams())).body as string).samples,
-        ).toBeLessThanOrEqual(9);
+      else expect(JSON.parse(await exportedText(outcome, 'json')).samples).toBeLessThanOrEqual(9);
     });
     await fc.assert(property, { seed: 4, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
   });
@@ -201,8 +197,7 @@ test('CRLF and a byte order mark in every text member change nothing', async () 
       ),
     ];
   });
-  const json = async (input: TestInput) =>
-    (await exportReport(await loadReport(input), 'json', new URLSearchParams())).body;
+  const json = async (input: TestInput) => exportedText(await loadReport(input), 'json');
   expect(
     await json({ name: 'resaved.tar', bytes: tarOf(Object.fromEntries([...resaved, ...skeletons, ...traces])) }),
   ).toBe(await json(mixedArchive));

@@ -1,9 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { exportReport } from '@/lib/export/export';
 import type { Report } from '@/lib/profile/report';
 import { candidatesOf } from '@/tests/support/naming';
-import { corpusArchive, loadReport, mixedArchive } from '@/tests/support/reports';
+import { corpusArchive, exportedText, loadReport, mixedArchive } from '@/tests/support/reports';
 import { corpus, hasCorpus, sharedTool } from '@/tests/support/shared';
 
 const BILLING = '/opt/acme/billing';
@@ -17,7 +16,7 @@ const namesIn = ({ names }: Report, path: string) =>
 describe.skipIf(!hasCorpus)('a real capture, with symbols attached later', () => {
   test('matches its key', async () => {
     const report = await withSymbols('linuxki/mixed/later', 'symbols/acme', 'symbols/debug', 'symbols/system');
-    const input = (await exportReport(report, 'json', new URLSearchParams())).body;
+    const input = await exportedText(report, 'json');
     const { stdout } = spawnSync(sharedTool('check-report'), [corpus('linuxki/mixed/expected-with-symbols.json')], {
       input,
       encoding: 'utf8',

@@ -5,7 +5,7 @@ import { expect, test, type Page } from '@playwright/test';
 import { exportReport } from '@/lib/export/export';
 import type { Report } from '@/lib/profile/report';
 import { query, reportOf } from '../support/diagram';
-import { loadReport, mixedArchive, wholeBody } from '../support/reports';
+import { exportedText, loadReport, mixedArchive, wholeBody } from '../support/reports';
 import { projectRoot } from '../support/shared';
 
 /** Loads an export into the app in speedscope's npm package, and gives the cells of a row of its table. */
@@ -24,7 +24,7 @@ async function rowInSpeedscope(page: Page, report: Report, format: string, name:
 for (const format of ['speedscope', 'folded', 'pprof']) {
   test(`speedscope opens ${format} with the same totals`, async ({ page }) => {
     const report = await loadReport(mixedArchive);
-    const { samples, functions } = JSON.parse((await exportReport(report, 'json', query())).body as string);
+    const { samples, functions } = JSON.parse(await exportedText(report, 'json'));
     const rows = functions.filter(({ name }) => name === 'parse_order');
     const expected = ['total', 'self'].map((field) => {
       const count = rows.reduce((sum, row) => sum + row[field], 0);

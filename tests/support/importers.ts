@@ -3,7 +3,7 @@ import { exportReport } from '@/lib/export/export';
 import { defaultEvent, framesOfStack, NONE, STATE_NAMES, type Profile } from '@/lib/profile/profile';
 import { objectPathOf, type Report } from '@/lib/profile/report';
 import { readUpload } from '@/lib/reading/read-upload';
-import { inputOf, loadReport, wholeBody, type TestInput } from './reports';
+import { exportedText, inputOf, loadReport, wholeBody, type TestInput } from './reports';
 
 type Bytes = Uint8Array | string;
 
@@ -18,7 +18,7 @@ export async function profileOf(input: TestInput): Promise<Profile> {
 }
 
 export async function jsonOf(report: Report, query = '') {
-  return JSON.parse(String((await exportReport(report, 'json', new URLSearchParams(query))).body));
+  return JSON.parse(await exportedText(report, 'json', query));
 }
 
 /** A frame's function, then the calls inlined into it. */

@@ -4,6 +4,8 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { memorySource } from '@/lib/base/byte-source';
 import { loadReport as load } from '@/lib/cli/load-report';
+import { exportReport } from '@/lib/export/export';
+import type { Report } from '@/lib/profile/report';
 import { indexed } from '@/lib/query/indexed-report';
 import { corpus, fixture } from './shared';
 
@@ -36,3 +38,6 @@ export const slowOrdersArchive = fixture('../../public/sample/ki_all.pay1.0105_1
 
 /** An export's body, whether it is text or a stream. */
 export const wholeBody = ({ body }: { body: string | Readable }) => buffer(Readable.from(body));
+
+export const exportedText = async (report: Report, format: string, query = '') =>
+  String(await wholeBody(await exportReport(report, format, new URLSearchParams(query))));

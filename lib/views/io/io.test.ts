@@ -3,6 +3,7 @@ import { exportDiff } from '@/lib/export/diff';
 import { exportReport } from '@/lib/export/export';
 import { redactReport } from '@/lib/team/redact';
 import { query, reportOf } from '@/tests/support/diagram';
+import { exportedText } from '@/tests/support/reports';
 import { call, open, traced, type Step } from '@/tests/support/traced-host';
 import { views } from '../views';
 
@@ -140,8 +141,7 @@ describe('sockets', () => {
 
   test('their addresses go with the host’s name, and a link made by release 0.1 has none of this', async () => {
     const report = await traced([call('write', [4], 5, { tail: IPV4 }), open('/srv/data', 3)]);
-    const shown = async (policy) =>
-      (await exportReport(redactReport(report, { aliasKey: 'key', ...policy }), 'json', query())).body as string;
+    const shown = (policy) => exportedText(redactReport(report, { aliasKey: 'key', ...policy }), 'json');
     const found = async (policy) => (await shown(policy)).match(/10\.0\.0\.2|\/srv\/data/g);
     expect(await found({ hidden: ['host'], extras: ['events'] })).toEqual(['/srv/data']);
     expect(await found({ hidden: ['paths'], extras: ['events'] })).toEqual(['10.0.0.2']);

@@ -4,6 +4,7 @@ import { decodeReport, encodeReport } from '@/lib/profile/encoding';
 import { memorySource } from '@/lib/base/byte-source';
 import { redactReport } from '@/lib/team/redact';
 import { query, reportOf } from '@/tests/support/diagram';
+import { exportedText } from '@/tests/support/reports';
 import { call, enter, exit, leave, open, resume, traced } from '@/tests/support/traced-host';
 import { views } from '../views';
 import { NO_FILTER } from '@/lib/query/filter';
@@ -75,7 +76,7 @@ describe('totals', () => {
   test('a report without such records has neither the tabs nor zeros', async () => {
     const plain = reportOf('5 USER: main');
     expect(answer('about', plain).tabs.filter(({ id }) => id === 'syscalls' || id === 'io')).toEqual([]);
-    expect(JSON.parse((await exportReport(plain, 'json', query())).body as string)).toMatchObject({
+    expect(JSON.parse(await exportedText(plain, 'json'))).toMatchObject({
       syscalls: null,
       disks: null,
       locks: null,

@@ -1,13 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { exportReport } from '@/lib/export/export';
 import { exportWhy } from '@/lib/export/why';
 import type { Report } from '@/lib/profile/report';
 import { redactReport } from '@/lib/team/redact';
 import { REDACTIONS } from '@/lib/team/redactions';
 import { query } from '@/tests/support/diagram';
-import { corpusArchive, loadReport, mixedArchive, wholeBody } from '@/tests/support/reports';
+import { corpusArchive, exportedText, loadReport, mixedArchive } from '@/tests/support/reports';
 import { corpus, hasCorpus } from '@/tests/support/shared';
 import { bustlingHost, Lock, Pipe, Sleepers, type Host, type Thread } from '@/tests/support/waiting-host';
 import { findingsOf } from '../findings/findings';
@@ -186,6 +185,16 @@ describe('one CPU of the sample’s four gives no finding about waits or load, a
   });
 });
 
+test('no control character of a thread’s name reaches a terminal from `why` or the timeline’s export', async () => {
+  const name = 'x\x9b2J\x1b[2J';
+  const work = contending(new Lock('/var/lock/stock'), (thread) => thread.compute(5));
+  const report = await reportOn(bustlingHost().start(name, 4, work));
+  const texts = [exportWhy(report, 'json', query()), await exportedText(report, 'trace-event')];
+  for (const text of texts) expect(JSON.stringify(JSON.parse(text))).toContain(JSON.stringify(name).slice(1, -1));
+  for (const text of [...texts, exportWhy(report, 'text', query())])
+    expect(text.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
+});
+
 describe.skipIf(!hasCorpus)('real captures', () => {
   test('storefront ends in vdb, and thumbs is blamed only for the CPU that it took', async () => {
     const report = await loadReport(corpusArchive('slow-orders'));
@@ -194,7 +203,7 @@ describe.skipIf(!hasCorpus)('real captures', () => {
     expect(bottleneck(report)!.evidence).toMatch(
       /checkoutd on 127.0.0.1:7000, .* wait for journal_lock, held across fdatasync of \/slow\/orders.journal, at 13 ms a write/,
     );
-    const markdown = String(await wholeBody(await exportReport(report, 'markdown', query())));
+    const markdown = await exportedText(report, 'markdown');
     expect(markdown.split('\n\n')[1]).toContain(title);
 
     const { causes } = why(report, 'comm=storefront');
