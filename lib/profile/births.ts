@@ -1,4 +1,5 @@
 import { append } from '@/lib/base/lists';
+import { firstNotBefore, lastAtOrBelow } from '@/lib/base/sorted';
 import { rowsOfCalls } from './calls';
 import { SchedulerKind, Seen, type SchedulerEvents, type SyscallEvents } from './event-kinds';
 import { NONE, type Profile } from './profile';
@@ -40,6 +41,7 @@ export function birthsAndDeaths(
   if (syscalls) {
     const { thread, seen, result, timeNs } = syscalls.columns;
     const lastCallNs = new Float64Array(threads.length).fill(-Infinity);
+    const unseenRuns: number[] = [];
     let passed = 0;
     for (const row of rowsOfCalls(syscalls, names, FORKS)) {
       const caller = thread[row];
@@ -48,10 +50,12 @@ export function birthsAndDeaths(
         // The child's own return, which some architectures log.
         noteLastCalls(syscalls, passed, row, lastCallNs);
         passed = row;
-        const isKnown = firstRuns.get(caller)?.some((runNs) => runNs > lastCallNs[caller] && runNs <= timeNs[row]);
-        if (!isKnown) append(firstRuns, caller, timeNs[row]);
+        const runs = firstRuns.get(caller) ?? [];
+        const latestRunNs = runs[lastAtOrBelow(runs, timeNs[row])] ?? -Infinity;
+        if (latestRunNs <= lastCallNs[caller]) unseenRuns.push(row);
       }
     }
+    for (const row of unseenRuns) append(firstRuns, thread[row], timeNs[row]);
   }
 
   const timeNs = syscalls?.columns.timeNs;
@@ -61,9 +65,12 @@ export function birthsAndDeaths(
       .map((runNs, at): Birth => {
         const { tid, process } = threads[child];
         const earliestNs = Math.max(runs[at - 1] ?? -Infinity, runNs - LONGEST_WAIT_NS);
-        const forks = forksByResult.get(tid!)?.filter((row) => timeNs![row] > earliestNs && timeNs![row] <= runNs);
-        return forks?.length === 1
-          ? { process, timeNs: timeNs![forks[0]], fork: forks[0] }
+        const forks = forksByResult.get(tid!) ?? [];
+        const countBy = (untilNs: number): number =>
+          firstNotBefore(forks.length, (each) => timeNs![forks[each]] <= untilNs);
+        const first = countBy(earliestNs);
+        return countBy(runNs) - first === 1
+          ? { process, timeNs: timeNs![forks[first]], fork: forks[first] }
           : { process, timeNs: runNs, fork: NONE };
       }),
   );

@@ -254,6 +254,18 @@ test('children share their parent’s mappings', async () => {
   expect([lists.length, new Set(lists).size]).toEqual([50, 1]);
 });
 
+test('a file that is mapped over and over is named in each place, which keeps only its neighbours', async () => {
+  const host = traced((host, app) => {
+    for (let load = 0; load < 100; load++) {
+      host.dlopen(app, CSV);
+      host.run(app);
+    }
+  });
+  const report = await reportOf(host);
+  expect(outcomes(report).samples).toEqual(Array(100).fill('csv'));
+  expect(Math.max(...report.profile.addressSpaces.map(({ mappings }) => mappings?.length ?? 0))).toBeLessThan(130);
+});
+
 test('no history gives a wrong name without a mark', async () => {
   const [programs, libraries] = [
     [APP, TOOL],

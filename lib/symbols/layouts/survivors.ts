@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import type { Mapping, Profile } from '@/lib/profile/profile';
 import type { Evidence } from '../evidence';
 import type { MapsFile } from '../text/maps';
@@ -7,6 +8,8 @@ import { stemOf } from './paths';
 
 /** Each further one is unlikely to know what these do not. */
 const MOST_WITNESSES = 16;
+/** How many mappings away the other parts of a file are looked for. The narrow one is for a file that is mapped over and over. */
+const REACH = { wide: 128, narrow: 8 };
 
 /** A file that some process still had mapped after the trace. */
 export interface HeldFile {
@@ -18,6 +21,17 @@ export interface HeldFile {
 
 /** `host`, a container's id, or the namespace itself where nothing says whose it is. */
 type Owner = string | Namespace;
+
+function partsOf({ start, path, inode }: Mapping, mappings: Mapping[]): Mapping[] {
+  const place = firstNotBefore(mappings.length, (at) => mappings[at].start < start);
+  const isOwn = (other: Mapping): boolean => other.path === path && other.inode === inode;
+  const within = (reach: number): Mapping[] => {
+    const near = mappings.slice(Math.max(0, place - reach), place + reach + 1);
+    return near.slice(near.findIndex(isOwn), near.findLastIndex(isOwn) + 1);
+  };
+  const parts = within(REACH.wide);
+  return parts.length > REACH.wide ? within(REACH.narrow) : parts;
+}
 
 /** The lives that the maps taken after the trace describe, and what those maps say of files and namespaces. */
 export class Survivors {
@@ -59,14 +73,11 @@ export class Survivors {
     return this.mapsOf(life) ? [life, ...this.witnesses.get(image)!] : this.witnesses.get(image)!;
   }
 
-  /** All the mappings of the file that `mapping` is of, or whose text it replaced, and those between them. */
+  /** The nearby mappings of the file that `mapping` is of, or whose text it replaced, and those between them. */
   around(mapping: Mapping, index: MappingIndex): Mapping[] {
     if (!this.surroundings.has(mapping)) {
-      const { path, inode } = (isAnonymous(mapping.path) && index.replacedBy(mapping)) || mapping;
-      const isOwn = (other: Mapping): boolean => other.path === path && other.inode === inode;
-      const { mappings } = index;
-      const own = mappings.slice(mappings.findIndex(isOwn), mappings.findLastIndex(isOwn) + 1);
-      this.surroundings.set(mapping, isAnonymous(path) ? [mapping] : own);
+      const file = (isAnonymous(mapping.path) && index.replacedBy(mapping)) || mapping;
+      this.surroundings.set(mapping, isAnonymous(file.path) ? [mapping] : partsOf(file, index.mappings));
     }
     return this.surroundings.get(mapping)!;
   }
