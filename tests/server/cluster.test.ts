@@ -9,7 +9,8 @@ import { hasCluster, startCluster, type Backend } from '../support/backends';
 import { expectTeamWork, makeTeamWork } from '../support/installs';
 import { mixedArchive } from '../support/reports';
 import { startServer, temporaryFolder, tickscope, TickscopeProcess, until, type Environment } from '../support/server';
-import { HEAVY_SAMPLES, heavyArchive, originalOf, samplesOf, smallArchive, tus } from '../support/uploads';
+import { taskGate } from '../support/task-gate';
+import { originalOf, samplesOf, smallArchive, tus } from '../support/uploads';
 
 describe.skipIf(!hasCluster)('on PostgreSQL and S3', () => {
   let cluster: Backend;
@@ -36,9 +37,10 @@ describe.skipIf(!hasCluster)('on PostgreSQL and S3', () => {
   it('two servers and two workers share the work, and outlive a worker killed in the middle of a job', async () => {
     const env = { ...(await cluster.newInstall()), TICKSCOPE_JOB_LEASE_SECONDS: '4' };
     const serving = { ...env, TICKSCOPE_JOB_WORKERS: '0' };
+    const gate = taskGate(root);
     // All four start on the empty database at once.
     const workers = ['w1', 'w2'].map(
-      (name) => new TickscopeProcess(['worker', '--port', '0', '--data', join(root, name)], env),
+      (name) => new TickscopeProcess(['worker', '--port', '0', '--data', join(root, name)], { ...env, ...gate.env }),
     );
     started.push(...workers);
     const [one, two] = await Promise.all([serve('s1', serving), serve('s2', serving)]);
@@ -52,15 +54,17 @@ describe.skipIf(!hasCluster)('on PostgreSQL and S3', () => {
     expect((await one.settled(resumed)).status).toBe('ready');
     expect((await originalOf(one, resumed)).equals(bytes)).toBe(true);
 
-    const id = await one.send(heavyArchive());
+    const held = gate.closeBefore('name');
+    const id = await one.send(smallArchive(9));
     const logged = (worker: TickscopeProcess, what: string) => new RegExp(`${id}.*job ${what}`).test(worker.log);
     const victim = await until(() => workers.find((worker) => logged(worker, 'started')));
-    await until(async () => (await two.json(`/api/v1/reports/${id}`)).stage === 'resolving');
+    await held.reached();
     await victim.kill('SIGKILL');
+    held.open();
     expect(logged(victim, 'finished')).toBe(false);
 
     expect(await two.settled(id)).toMatchObject({ status: 'ready', revision: 1, siblings: [] });
-    expect([await samplesOf(one, id), await samplesOf(two, id)]).toEqual([HEAVY_SAMPLES, HEAVY_SAMPLES]);
+    expect([await samplesOf(one, id), await samplesOf(two, id)]).toEqual([9, 9]);
     expect((await two.json('/api/v1/reports')).total).toBe(2);
     expect(one.process.log + two.process.log).not.toContain('job started');
 

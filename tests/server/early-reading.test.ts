@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { mixedArchive } from '../support/reports';
 import { startServer, temporaryFolder, until, type TestServer } from '../support/server';
+import { taskGate } from '../support/task-gate';
 import { smallArchive, samplesOf, heavyArchive, heldBody, tus } from '../support/uploads';
 
 const env = { TICKSCOPE_UPLOAD_PART_BYTES: '16K', TICKSCOPE_JOB_WORKERS: '1' };
@@ -86,11 +87,14 @@ describe.skipIf(process.platform !== 'linux')('an upload that is read while it a
   });
 
   test('is named by another worker if its reader is killed after the reading', async () => {
-    let reader = 0;
-    const id = await sendInHalves(readFileSync(mixedArchive), async () => (reader = await until(() => readers()[0])));
-    await server.process.said(new RegExp(`${id}.*read while it arrived`));
-    // On a very busy machine the reader may be done and gone by now.
-    if (readers().includes(reader)) process.kill(reader, 'SIGKILL');
+    await server.stop();
+    const gate = taskGate(data);
+    server = await startServer({ data, env: { ...env, ...gate.env }, token: server.token });
+    const held = gate.closeBefore('name');
+    const id = await sendInHalves(readFileSync(mixedArchive), () => until(() => readers()[0]));
+    await held.reached();
+    process.kill(readers()[0], 'SIGKILL');
+    held.open();
     const result = await resultOf(id);
     expect(result.syscalls.length).toBeGreaterThan(100);
     expect(await resultOfReadingAgain(id)).toEqual(result);
@@ -104,6 +108,19 @@ describe.skipIf(process.platform !== 'linux')('an upload that is read while it a
     await until(async () => (await server.json(`/api/v1/reports/${id}`)).revision === 2, 'the second naming');
     expect((await resultOf(id)).files).toEqual(result.files);
     expect({ ...(await resultOfReadingAgain(id)), warnings: [] }).toEqual({ ...result, warnings: [] });
+  });
+
+  test('is named with the files that are attached while it is read', async () => {
+    await server.stop();
+    const gate = taskGate(data);
+    server = await startServer({ data, env: { ...env, ...gate.env }, token: server.token });
+    const held = gate.closeBefore('finishReading');
+    const id = await sendInHalves(archive, () => until(() => readers()[0]));
+    await held.reached();
+    await server.json(`/api/v1/reports/${id}/symbols?name=perf-7.map`, { body: '400000 10000 jitted_work\n' });
+    held.open();
+    expect((await resultOf(id)).functions).toEqual([expect.objectContaining({ name: 'jitted_work', self: 2000 })]);
+    expect([wasReadEarly(id), (await server.settled(id)).revision]).toEqual([true, 1]);
   });
 
   test('is read again by its job if it is damaged, and keeps its warning', async () => {

@@ -17,7 +17,8 @@ import {
   type TestServer,
 } from '../support/server';
 import { projectRoot } from '../support/shared';
-import { HEAVY_SAMPLES, heavyArchive, heldBody, originalOf, samplesOf, smallArchive, tus } from '../support/uploads';
+import { taskGate } from '../support/task-gate';
+import { heavyArchive, heldBody, originalOf, samplesOf, smallArchive, tus } from '../support/uploads';
 import { has } from '../support/tools';
 
 const isLinux = process.platform === 'linux';
@@ -29,6 +30,7 @@ const canMount = has(
 let root: string;
 let data: string;
 let server: TestServer;
+let gate: ReturnType<typeof taskGate>;
 
 /** Starts a server on the test's data directory, in place of any earlier one. */
 async function start(options: ServerOptions = {}) {
@@ -39,6 +41,7 @@ async function start(options: ServerOptions = {}) {
 beforeEach(() => {
   root = temporaryFolder();
   data = join(root, 'data');
+  gate = taskGate(root);
 });
 afterEach(async () => {
   await server.stop();
@@ -84,10 +87,15 @@ describe.skipIf(!isLinux)('kill -9', () => {
     expect(readdirSync(join(data, 'scratch'))).toEqual([expect.stringMatching(`^${server.process.child.pid}-`)]);
   });
 
-  it.each(['reading', 'resolving'])('during %s ends the worker too, and the job finishes once', async (stage) => {
-    await start();
-    const id = await server.send(heavyArchive());
-    await until(async () => (await stateOf(id)).stage === stage);
+  it.each([
+    ['reading', 'read'],
+    ['resolving', 'name'],
+  ] as const)('during %s ends the worker too, and the job finishes once', async (stage, task) => {
+    await start({ env: gate.env });
+    const held = gate.closeBefore(task);
+    const id = await server.send(smallArchive(9));
+    await held.reached();
+    expect((await stateOf(id)).stage).toBe(stage);
     const workers = server.process.workers('job-worker');
     await server.process.kill('SIGKILL');
     expect(query('SELECT status, namedBlob FROM Report')).toEqual([{ status: 'running', namedBlob: null }]);
@@ -96,25 +104,26 @@ describe.skipIf(!isLinux)('kill -9', () => {
 
     await start();
     expect(await server.settled(id)).toMatchObject({ status: 'ready', revision: 1, siblings: [] });
-    expect([await samplesOf(server, id), await reportCount()]).toEqual([HEAVY_SAMPLES, 1]);
+    expect([await samplesOf(server, id), await reportCount()]).toEqual([9, 1]);
     await jobsDone();
   });
 
   it('while symbols are attached leaves the report whole, and then named by them', async () => {
-    await start();
-    const id = await server.upload(heavyArchive());
+    await start({ env: gate.env });
+    const id = await server.upload(smallArchive(9));
+    const held = gate.closeBefore('name');
     const symbols = `/api/v1/reports/${id}/symbols`;
     const attaching = server.request(`${symbols}?name=perf-7.map`, { body: '400000 10000 jitted_work\n' });
     attaching.catch(() => {});
-    await until(() => query('SELECT id FROM Attachment').length > 0, 'the attachment');
+    await held.reached();
     await server.process.kill('SIGKILL');
     expect(query('SELECT revision FROM Report')).toEqual([{ revision: 1 }]);
 
     await start();
-    expect(await samplesOf(server, id)).toBe(HEAVY_SAMPLES);
+    expect(await samplesOf(server, id)).toBe(9);
     await jobsDone();
     const { functions } = await server.json(`/api/v1/reports/${id}/export?format=json`);
-    expect(functions).toEqual([expect.objectContaining({ name: 'jitted_work', self: HEAVY_SAMPLES })]);
+    expect(functions).toEqual([expect.objectContaining({ name: 'jitted_work', self: 9 })]);
     expect(query('SELECT id FROM Attachment')).toHaveLength(1);
   });
 
@@ -149,32 +158,35 @@ describe.skipIf(!isLinux)('kill -9', () => {
 
 describe.skipIf(!isLinux)('SIGTERM', () => {
   it('takes no new connection, and lets the job and the upload in hand finish', async () => {
-    await start({ env: { TICKSCOPE_DRAIN_SECONDS: '100' } });
+    await start({ env: { ...gate.env, TICKSCOPE_DRAIN_SECONDS: '100' } });
     const bytes = smallArchive(9);
     const held = heldBody(bytes.subarray(0, 50));
     const uploading = server.json('/api/v1/reports', { body: held.body });
     await until(() => query('SELECT id FROM Upload').length === 1);
-    const heavy = await server.send(heavyArchive());
-    await until(async () => (await stateOf(heavy)).status === 'running');
+    const job = gate.closeBefore('read');
+    const running = await server.send(smallArchive(5));
+    await job.reached();
 
     // As a service manager does, signal the workers too.
     for (const pid of server.process.workers('job-worker')) process.kill(pid, 'SIGTERM');
     const exit = server.process.kill('SIGTERM');
     await server.process.said(/draining/);
     await until(() => fetch(`${server.url}/healthz`).then(() => false, Boolean), 'the port to close');
+    job.open();
     held.end(bytes.subarray(50));
     const { id } = await uploading;
     expect(await exit).toBe(0);
-    expect(query(`SELECT status FROM Report WHERE id = '${heavy}'`)).toEqual([{ status: 'ready' }]);
+    expect(query(`SELECT status FROM Report WHERE id = '${running}'`)).toEqual([{ status: 'ready' }]);
 
     await start();
     expect((await server.settled(id)).status).toBe('ready');
   });
 
   it('hands back a job that outlasts the drain time', async () => {
-    await start({ env: { TICKSCOPE_DRAIN_SECONDS: '0' } });
-    const id = await server.send(heavyArchive());
-    await until(async () => (await stateOf(id)).status === 'running');
+    await start({ env: { ...gate.env, TICKSCOPE_DRAIN_SECONDS: '0' } });
+    const held = gate.closeBefore('read');
+    const id = await server.send(smallArchive(9));
+    await held.reached();
     expect(await server.process.kill('SIGTERM')).toBe(0);
     expect(query('SELECT subject, holderPid FROM Job')).toEqual([{ subject: id, holderPid: null }]);
     await start();
@@ -258,11 +270,13 @@ it.skipIf(!isLinux)('a very large report opens from stored answers while its que
 });
 
 it('a report that is purged while it is analysed leaves nothing behind', async () => {
-  await start();
-  const id = await server.send(heavyArchive());
-  await until(async () => (await stateOf(id)).stage === 'resolving');
+  await start({ env: gate.env });
+  const held = gate.closeBefore('name');
+  const id = await server.send(smallArchive(9));
+  await held.reached();
   await server.json(`/api/v1/reports/${id}`, { method: 'DELETE' });
   await server.json('/api/v1/trash', { method: 'DELETE' });
+  held.open();
   await jobsDone();
   const entries = readdirSync(join(data, 'blobs'), { recursive: true, withFileTypes: true });
   expect(entries.filter((entry) => entry.isFile())).toEqual([]);

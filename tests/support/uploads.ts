@@ -12,11 +12,10 @@ function* ticks(count: number, stackOf: (tick: number) => bigint[]): Generator<T
 export const smallArchive = (samples: number, members: Record<string, string> = {}, tag?: string) =>
   runkiArchive({ 'ki.bin.000': traceFile(ticks(samples, () => [0x401000n])), ...members }, { tag }).bytes;
 
-export const HEAVY_SAMPLES = 20_000;
 const heavy = new Map<number, Buffer>();
 
 /** No two of its stacks are alike, so it takes a job a good while and much memory, nearly all in typed arrays. */
-export function heavyArchive(samples = HEAVY_SAMPLES) {
+export function heavyArchive(samples = 20_000) {
   const addresses = Array.from({ length: 1009 }, (_, index) => BigInt(0x401000 + 16 * index));
   const stackOf = (tick: number) =>
     Array.from({ length: 100 }, (_, depth) => addresses[(tick + depth * Math.floor(tick / 1009)) % 1009]);
