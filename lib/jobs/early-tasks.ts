@@ -5,6 +5,7 @@ import { PassThrough } from 'node:stream';
 import { OpenFiles, withOpenFiles } from '@/lib/base/local-files';
 import type { Profile } from '@/lib/profile/profile';
 import { needsSeeking, readUpload, type Upload } from '@/lib/reading/read-upload';
+import { symbolNeeds } from '@/lib/symbol-store/facts';
 import {
   nameCapture,
   writeCaptures,
@@ -49,11 +50,12 @@ async function finishReading({ folder }: { folder: string }): Promise<WrittenCap
   // How much can be saved depends on where the chunks end, and the report must not depend on how the upload came.
   if (upload.isDamaged) throw new Error('The upload is damaged.');
   // In a folder of its own, so that a failure here leaves nothing in the way of the job's own reading.
-  return writeCaptures(upload, mkdtempSync(join(folder, 'early-')), (capture, raw) => {
+  const [first, ...others] = await writeCaptures(upload, mkdtempSync(join(folder, 'early-')), (capture, raw) => {
     profileAtPath.set(capture.rawPath, raw);
-    // A new report seldom has other files yet. These stay open until the worker ends, which is with this upload.
+    // Its files stay open until the worker ends, which is with this upload.
     if (capture.companionsAt === 0) namedAhead = nameCapture(raw, new OpenFiles(), { ...capture, extraFiles: [] });
   });
+  return [{ ...first, needs: symbolNeeds(namedAhead!.report) }, ...others];
 }
 
 function name(input: NameInput): Promise<Naming> {

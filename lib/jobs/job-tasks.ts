@@ -7,7 +7,7 @@ import type { Report } from '@/lib/profile/report';
 import { inQueryOrder } from '@/lib/query/query-order';
 import type { IndexedReport } from '@/lib/query/indexed-report';
 import { readUpload, type Upload } from '@/lib/reading/read-upload';
-import { namingFacts, type NamingFacts } from '@/lib/symbol-store/facts';
+import { namingFacts, type NamingFacts, type SymbolNeed } from '@/lib/symbol-store/facts';
 import { openSymbolFiles, type SymbolFilePaths } from '@/lib/symbol-store/open-files';
 import { attachedOutcomes, type AttachedOutcomes } from '@/lib/symbol-store/outcomes';
 import { unpackSymbols } from '@/lib/symbol-store/unpack';
@@ -25,6 +25,8 @@ export interface CaptureFiles {
   /** The same for all of an upload's captures. */
   companionsPath: string;
   companionsAt: number;
+  /** What it could use from the store, if it has been named with its own files already. */
+  needs?: SymbolNeed[];
 }
 
 export interface WrittenCapture extends CaptureFiles {

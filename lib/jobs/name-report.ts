@@ -39,13 +39,15 @@ async function nameIntoBlobs(
       const rawPath = fresh?.rawPath ?? (await pathOf(report.rawBlob!));
       const companionsPath = fresh?.companionsPath ?? (await pathOf(report.companionsBlob!));
       const companionsAt = (fresh ?? report).companionsAt ?? 0;
-      let stored = await extraSymbolFiles(store, report.id, null);
+      let stored = await extraSymbolFiles(store, report.id);
+      // A round ends with the findings and the first views, which would be wasted if the store has files to add.
+      if (stored.length === 0 && fresh?.needs) stored = await extraSymbolFiles(store, report.id, fresh.needs);
       for (let round = 1; ; round++) {
         const paths = { namedPath: join(folder, `${round}.named`), firstViewsPath: join(folder, `${round}.views`) };
         const extraFiles = await Promise.all(stored.map(async (file) => ({ ...file, path: await pathOf(file.blob) })));
         const naming = await runNaming(workers, { rawPath, companionsPath, companionsAt, extraFiles, ...paths }, fresh);
         const used = new Set(stored.map((file) => file.blob));
-        stored = await extraSymbolFiles(store, report.id, naming.facts);
+        stored = await extraSymbolFiles(store, report.id, naming.facts.needs);
         if (round < MOST_ROUNDS && stored.some((file) => !used.has(file.blob))) continue;
         await fresh?.admit(naming.hasFirstViews ? Object.values(paths) : [paths.namedPath]);
         await store.blobs.put(keys.named, paths.namedPath);

@@ -64,7 +64,7 @@ async function subjectOf(c: AppContext, target: Target, question: Question): Pro
   if (blob) {
     const subject = { blob, eventsBlob, firstViewsBlob, companionsAt, redactions: target.redactions };
     if (!companionsBlob || !getsSymbolFiles(question, target)) return subject;
-    const files = await extraSymbolFiles(c.var.services.store, report.id, null);
+    const files = await extraSymbolFiles(c.var.services.store, report.id);
     return { ...subject, symbols: { companionsBlob, files } };
   }
   if (report.status !== 'failed') throw new HttpError(409, 'The report is not ready yet.');

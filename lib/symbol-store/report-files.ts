@@ -5,7 +5,7 @@ import type { Store } from '@/lib/store/store';
 import { inBatches, type SymbolFileRow } from '@/lib/store/symbol-files';
 import { queueChangedReports } from './changes';
 import { debuginfodSettings } from './debuginfod-settings';
-import type { NamingFacts } from './facts';
+import type { NamingFacts, SymbolNeed } from './facts';
 import { attachedKey } from './keys';
 import type { AttachedOutcomes, MaybeAttached } from './outcomes';
 
@@ -15,11 +15,11 @@ function stored(file: SymbolFileRow, name: string, origin: SymbolFile['origin'])
   return { kind: file.kind as SymbolFileKind, name, origin, blob: file.contentBlob };
 }
 
-/** The files to name a report with, beyond its capture's own. Without `facts`, by what its last naming needed. */
+/** The files to name a report with, beyond its capture's own. Without `needs`, by what its last naming needed. */
 export async function extraSymbolFiles(
   { db }: Store,
   reportId: string,
-  facts: NamingFacts | null,
+  needs?: SymbolNeed[],
 ): Promise<StoredSymbolFile[]> {
   const attached = await db.attachedFile.findMany({
     where: { attachment: { reportId } },
@@ -31,7 +31,7 @@ export async function extraSymbolFiles(
     attachedAs: attachedKey(attachmentId, position),
   }));
   const attachedIds = new Set(attached.map(({ fileId }) => fileId));
-  const needs = facts?.needs ?? (await db.symbolNeed.findMany({ where: { reportId } }));
+  needs ??= await db.symbolNeed.findMany({ where: { reportId } });
   for (const keys of inBatches(needs.map(({ key }) => key))) {
     for (const file of await db.symbolFile.findMany({
       where: { storeKey: { in: keys } },

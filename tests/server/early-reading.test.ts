@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, rmSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { acme, billingManifest } from '../support/acme';
 import { mixedArchive } from '../support/reports';
 import { startServer, temporaryFolder, until, type TestServer } from '../support/server';
 import { taskGate } from '../support/task-gate';
@@ -121,6 +122,20 @@ describe.skipIf(process.platform !== 'linux')('an upload that is read while it a
     held.open();
     expect((await resultOf(id)).functions).toEqual([expect.objectContaining({ name: 'jitted_work', self: 2000 })]);
     expect([wasReadEarly(id), (await server.settled(id)).revision]).toEqual([true, 1]);
+  });
+
+  test('is named from the symbol store, as a reading of the whole is', async () => {
+    const earlier = await server.upload(mixedArchive);
+    await server.json(`/api/v1/reports/${earlier}/symbols?name=manifest`, { body: billingManifest() });
+    await server.json(`/api/v1/reports/${earlier}/symbols?name=billing.debug`, {
+      body: acme('billing.debug') as BodyInit,
+    });
+    await until(() => readers().length === 0, 'the earlier reader to end');
+    const id = await sendInHalves(readFileSync(mixedArchive), () => until(() => readers()[0]));
+    const result = await resultOf(id);
+    expect([wasReadEarly(id), (await server.settled(id)).revision]).toEqual([true, 1]);
+    expect(result.functions).toContainEqual(expect.objectContaining({ name: 'compute_tax' }));
+    expect(await resultOfReadingAgain(id)).toEqual(result);
   });
 
   test('is read again by its job if it is damaged, and keeps its warning', async () => {
