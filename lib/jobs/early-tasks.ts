@@ -50,12 +50,13 @@ async function finishReading({ folder }: { folder: string }): Promise<WrittenCap
   // How much can be saved depends on where the chunks end, and the report must not depend on how the upload came.
   if (upload.isDamaged) throw new Error('The upload is damaged.');
   // In a folder of its own, so that a failure here leaves nothing in the way of the job's own reading.
-  const [first, ...others] = await writeCaptures(upload, mkdtempSync(join(folder, 'early-')), (capture, raw) => {
-    profileAtPath.set(capture.rawPath, raw);
+  const written = await writeCaptures(upload, mkdtempSync(join(folder, 'early-')), (first) => {
     // Its files stay open until the worker ends, which is with this upload.
-    if (capture.companionsAt === 0) namedAhead = nameCapture(raw, new OpenFiles(), { ...capture, extraFiles: [] });
+    namedAhead = nameCapture(upload.captures[0].profile, new OpenFiles(), { ...first, extraFiles: [] });
+    first.needs = symbolNeeds(namedAhead.report);
   });
-  return [{ ...first, needs: symbolNeeds(namedAhead!.report) }, ...others];
+  written.forEach(({ rawPath }, at) => profileAtPath.set(rawPath, upload.captures[at].profile));
+  return written;
 }
 
 function name(input: NameInput): Promise<Naming> {

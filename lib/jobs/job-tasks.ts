@@ -64,21 +64,22 @@ export interface NamedCapture {
   evidence: Evidence;
 }
 
-/** Closes the upload. `whileWriting` runs as each capture's raw profile is written, when its companions can be read. */
+/** Closes the upload. `meanwhile` runs while the first capture's raw profile is written, and can read its companions. */
 export async function writeCaptures(
   upload: Upload,
   folder: string,
-  whileWriting?: (capture: WrittenCapture, raw: Profile) => void,
+  meanwhile: (first: WrittenCapture) => void = () => {},
 ): Promise<WrittenCapture[]> {
   try {
     const companionsPath = join(folder, 'companions');
     writeParts(companionsPath, encodeCompanions(upload.captures));
-    const captures: WrittenCapture[] = [];
-    for (const [index, { profile }] of upload.captures.entries()) {
-      const rawPath = join(folder, `${index}.raw`);
-      const capture = { name: profile.name, format: profile.format, rawPath, companionsPath, companionsAt: index };
-      await writePartsDuring(rawPath, encodeProfile(profile), () => whileWriting?.(capture, profile));
-      captures.push(capture);
+    const captures = upload.captures.map(({ profile: { name, format } }, index): WrittenCapture => {
+      return { name, format, rawPath: join(folder, `${index}.raw`), companionsPath, companionsAt: index };
+    });
+    for (const [index, capture] of captures.entries()) {
+      const parts = encodeProfile(upload.captures[index].profile);
+      if (index === 0) await writePartsDuring(capture.rawPath, parts, () => meanwhile(capture));
+      else writeParts(capture.rawPath, parts);
     }
     return captures;
   } finally {
