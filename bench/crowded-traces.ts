@@ -15,8 +15,9 @@ function repeated(count: number, stepsAt: (at: number) => (Step | Step[])[]): St
   return Array.from({ length: count }, (_, at) => stepsAt(at)).flat(2);
 }
 
-function write(path: string, steps: Step[]): void {
-  writeFileSync(path, archiveOf(steps.map((step) => ({ ...step, after: STEP_MS }))).bytes);
+function write(path: string, steps: Step[], members?: Record<string, string>): void {
+  const paced = steps.map((step) => ({ ...step, after: STEP_MS }));
+  writeFileSync(path, archiveOf(paced, members).bytes);
 }
 
 /** Threads take a lock in turn, twice each, and sleep on futexes of their own. */
@@ -76,4 +77,17 @@ export function writeReloads(path: string, libraries: number): void {
     tick(),
   ]);
   write(path, loads);
+}
+
+/** One file is mapped at another address each time, and all of them last until the maps are taken. */
+export function writeRemaps(path: string, copies: number): void {
+  const starts = Array.from({ length: copies }, (_, copy) => CODE + copy * 8192);
+  const loads = repeated(copies, (copy) => [
+    call('mmap', [0, 4096, 5, 2, 3, 0], starts[copy]),
+    tick({ stack: [USER, BigInt(starts[copy] + 16)] }),
+  ]);
+  const lines = starts.map(
+    (start) => `${start.toString(16)}-${(start + 4096).toString(16)} r-xp 00000000 08:01 5 /opt/stubs\n`,
+  );
+  write(path, [...open('/opt/stubs', 3), ...loads], { maps: `/proc/${MAIN}/maps\n${lines.join('')}` });
 }

@@ -16,6 +16,8 @@ import { referenceArchive } from './reference-archive';
 import { median } from './timing';
 
 const UPLOAD_BYTES_A_SECOND = 100e6 / 8;
+/** As often as `tickscope upload` asks. The tests' helper asks so often that it slows the analysis. */
+const POLL_MS = 100;
 
 function measureKiinfo(kiinfo: string, archive: string): Measurement {
   const folder = mkdtempSync(join(tmpdir(), 'tickscope-bench-'));
@@ -49,8 +51,12 @@ async function measureUpload(server: TestServer, archive: string): Promise<Measu
     body: body() as unknown as BodyInit,
     headers: { 'Content-Length': String(statSync(archive).size) },
   });
-  const { status, error } = await server.settled(id);
-  if (status !== 'ready') throw new Error(error);
+  for (;;) {
+    const { status, error } = await server.json(`/api/v1/reports/${id}`);
+    if (status === 'failed') throw new Error(error);
+    if (status === 'ready') break;
+    await sleep(POLL_MS);
+  }
   const seconds = (performance.now() - sentAt) / 1000;
   // The server prepares a large report's first views, which must not run into the next measurement.
   await server.json(`/api/v1/reports/${id}/views/flame`);

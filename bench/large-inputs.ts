@@ -15,7 +15,7 @@ import { PerfWriter, USER } from '@/tests/support/perf-data';
 import { LAUNCHER } from '@/tests/support/server';
 import { findTool, perfCanRecord } from '@/tests/support/tools';
 import { floorCommand, measure, type Measurement } from './commands';
-import { writeBusyParent, writeLockQueue, writeLossyForks, writeReloads } from './crowded-traces';
+import { writeBusyParent, writeLockQueue, writeLossyForks, writeReloads, writeRemaps } from './crowded-traces';
 import { writeHardCase } from './hard-case';
 import { writeScriptText } from './perf-script-text';
 import { median } from './timing';
@@ -115,6 +115,7 @@ const CASES: Record<string, Case> = {
   '30,000 forks between losses': { target: 'ratio 10', prepare: againstATenth(writeLossyForks, 30_000) },
   '30,000 children and open files': { target: 'ratio 10', prepare: againstATenth(writeBusyParent, 30_000) },
   '30,000 libraries in one place': { target: 'ratio 10', prepare: againstATenth(writeReloads, 30_000) },
+  'one file in 30,000 places': { target: 'ratio 10', prepare: againstATenth(writeRemaps, 30_000) },
   'perf.data, code growing 30,000 times': { target: 'ratio 10', prepare: againstATenth(writeGrowingCode, 30_000) },
   'perf script, chains of 16': { target: '150 MB/s', prepare: scriptText(16) },
   'perf script, chains of 3': { target: '150 MB/s', prepare: scriptText(3) },
