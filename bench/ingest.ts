@@ -16,7 +16,7 @@ import { referenceArchive } from './reference-archive';
 import { median } from './timing';
 
 const UPLOAD_BYTES_A_SECOND = 100e6 / 8;
-/** As often as `tickscope upload` asks. The tests' helper asks so often that it slows the analysis. */
+/** As often as `tickscope upload` asks. Asking as often as the tests do slows the analysis. */
 const POLL_MS = 100;
 
 function measureKiinfo(kiinfo: string, archive: string): Measurement {
@@ -51,12 +51,8 @@ async function measureUpload(server: TestServer, archive: string): Promise<Measu
     body: body() as unknown as BodyInit,
     headers: { 'Content-Length': String(statSync(archive).size) },
   });
-  for (;;) {
-    const { status, error } = await server.json(`/api/v1/reports/${id}`);
-    if (status === 'failed') throw new Error(error);
-    if (status === 'ready') break;
-    await sleep(POLL_MS);
-  }
+  const { status, error } = await server.settled(id, POLL_MS);
+  if (status !== 'ready') throw new Error(error);
   const seconds = (performance.now() - sentAt) / 1000;
   // The server prepares a large report's first views, which must not run into the next measurement.
   await server.json(`/api/v1/reports/${id}/views/flame`);

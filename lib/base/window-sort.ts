@@ -60,7 +60,7 @@ class SortWindow {
     this.length = 0;
   }
 
-  /** A counting sort by bucket. */
+  /** A counting sort by bucket. `orderByKey` would make new arrays for each window, and the whole sort a tenth slower. */
   private spreadOver(target: Int32Array): void {
     const { length, rows, keys, buckets, places } = this;
     let [lowest, highest] = [Infinity, -Infinity];

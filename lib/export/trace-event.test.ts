@@ -2,16 +2,15 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Report } from '@/lib/profile/report';
 import type { Span } from '@/lib/views/tracks/describe';
-import { query, reportOf } from '@/tests/support/diagram';
-import { loadReport, slowOrdersArchive, wholeBody } from '@/tests/support/reports';
+import { reportOf } from '@/tests/support/diagram';
+import { exportedText, loadReport, slowOrdersArchive } from '@/tests/support/reports';
 import { flushingServer } from '@/tests/support/timeline';
-import { exportReport } from './export';
 import { nested } from './nest-slices';
 
 const report = flushingServer();
 
 async function eventsOf(of: Report, text = ''): Promise<any[]> {
-  return JSON.parse(String(await wholeBody(await exportReport(of, 'trace-event', query(text))))).traceEvents;
+  return JSON.parse(await exportedText(of, 'trace-event', text)).traceEvents;
 }
 
 const spanOf = ({ ts, dur = 0 }: any): Span => ({

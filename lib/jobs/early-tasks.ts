@@ -3,7 +3,6 @@ import { createReadStream, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { OpenFiles, withOpenFiles } from '@/lib/base/local-files';
-import type { Profile } from '@/lib/profile/profile';
 import { needsSeeking, readUpload, type Upload } from '@/lib/reading/read-upload';
 import { symbolNeeds } from '@/lib/symbol-store/facts';
 import {
@@ -23,8 +22,6 @@ interface Part {
 
 const parts = new PassThrough({ objectMode: true });
 let reading: Promise<Upload> | undefined;
-/** What was written, so that naming it need not read it back. */
-const profileAtPath = new Map<string, Profile>();
 /** The first capture, named with its own files alone, until `name` takes or drops it. */
 let namedAhead: NamedCapture | undefined;
 
@@ -50,17 +47,16 @@ async function finishReading({ folder }: { folder: string }): Promise<WrittenCap
   // How much can be saved depends on where the chunks end, and the report must not depend on how the upload came.
   if (upload.isDamaged) throw new Error('The upload is damaged.');
   // In a folder of its own, so that a failure here leaves nothing in the way of the job's own reading.
-  const written = await writeCaptures(upload, mkdtempSync(join(folder, 'early-')), (first) => {
+  return writeCaptures(upload, mkdtempSync(join(folder, 'early-')), (first) => {
     // Its files stay open until the worker ends, which is with this upload.
     namedAhead = nameCapture(upload.captures[0].profile, new OpenFiles(), { ...first, extraFiles: [] });
     first.needs = symbolNeeds(namedAhead.report);
   });
-  written.forEach(({ rawPath }, at) => profileAtPath.set(rawPath, upload.captures[at].profile));
-  return written;
 }
 
-function name(input: NameInput): Promise<Naming> {
-  const raw = profileAtPath.get(input.rawPath)!;
+/** The profile that was written is still in memory, and need not be read back. */
+async function name(input: NameInput): Promise<Naming> {
+  const raw = (await reading!).captures[input.companionsAt].profile;
   const named = namedAhead?.raw === raw && input.extraFiles.length === 0 ? namedAhead : undefined;
   namedAhead = undefined;
   return withOpenFiles((files) => writeNamed(named ?? nameCapture(raw, files, input), input));

@@ -13,10 +13,12 @@ const archive = gzipSync(heavyArchive(2000), { level: 1 });
 const half = archive.length >> 1;
 let data: string;
 let server: TestServer;
+let gate: ReturnType<typeof taskGate>;
 
 beforeEach(async () => {
   data = temporaryFolder();
-  server = await startServer({ data, env });
+  gate = taskGate(data);
+  server = await startServer({ data, env: { ...env, ...gate.env } });
 });
 afterEach(async () => {
   await server.stop();
@@ -88,9 +90,6 @@ describe.skipIf(process.platform !== 'linux')('an upload that is read while it a
   });
 
   test('is named by another worker if its reader is killed after the reading', async () => {
-    await server.stop();
-    const gate = taskGate(data);
-    server = await startServer({ data, env: { ...env, ...gate.env }, token: server.token });
     const held = gate.closeBefore('name');
     const id = await sendInHalves(readFileSync(mixedArchive), () => until(() => readers()[0]));
     await held.reached();
@@ -112,9 +111,6 @@ describe.skipIf(process.platform !== 'linux')('an upload that is read while it a
   });
 
   test('is named with the files that are attached while it is read', async () => {
-    await server.stop();
-    const gate = taskGate(data);
-    server = await startServer({ data, env: { ...env, ...gate.env }, token: server.token });
     const held = gate.closeBefore('finishReading');
     const id = await sendInHalves(archive, () => until(() => readers()[0]));
     await held.reached();

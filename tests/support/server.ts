@@ -28,8 +28,12 @@ export function tickscope(args: string[], env?: Environment) {
 }
 
 /** Resolves to the first truthy value that `probe` gives. */
-export async function until<T>(probe: () => T | Promise<T>, what = 'the condition'): Promise<NonNullable<T>> {
-  for (const deadline = Date.now() + 100_000; Date.now() < deadline; await sleep(25)) {
+export async function until<T>(
+  probe: () => T | Promise<T>,
+  what = 'the condition',
+  everyMs = 25,
+): Promise<NonNullable<T>> {
+  for (const deadline = Date.now() + 100_000; Date.now() < deadline; await sleep(everyMs)) {
     const value = await probe();
     if (value) return value;
   }
@@ -140,11 +144,15 @@ export async function startServer(options: ServerOptions = {}) {
   };
 
   /** The report's state, once it is ready or has failed. */
-  const settled = (id: string) =>
-    until(async () => {
-      const state = await json(`/api/v1/reports/${id}`);
-      return ['ready', 'failed'].includes(state.status) ? state : null;
-    }, `report ${id}`);
+  const settled = (id: string, everyMs?: number) =>
+    until(
+      async () => {
+        const state = await json(`/api/v1/reports/${id}`);
+        return ['ready', 'failed'].includes(state.status) ? state : null;
+      },
+      `report ${id}`,
+      everyMs,
+    );
 
   return {
     url,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { exportReport } from '@/lib/export/export';
 import { query, reportOf } from '@/tests/support/diagram';
+import { exportedText } from '@/tests/support/reports';
 import { views } from '../views';
 
 const BACK_ENDS = `
@@ -40,7 +40,6 @@ test('the flame graph, the overview and the summaries group in the same way', as
     'postgres',
   ]);
   expect(views.overview.answer(report, query()).topProcesses[0]).toMatchObject({ name: 'postgres', value: 60 });
-  const text = async (format) => String((await exportReport(report, format, query())).body);
-  expect(await text('text')).toMatch(/COMMANDS .*\n.*\n +60 +60.00% +3 +postgres\n/);
-  expect(await text('markdown')).toMatch(/3 processes +\| `postgres`/);
+  expect(await exportedText(report, 'text')).toMatch(/COMMANDS .*\n.*\n +60 +60.00% +3 +postgres\n/);
+  expect(await exportedText(report, 'markdown')).toMatch(/3 processes +\| `postgres`/);
 });

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { exportDiff } from '@/lib/export/diff';
-import { exportReport } from '@/lib/export/export';
 import { redactReport } from '@/lib/team/redact';
 import { query, reportOf } from '@/tests/support/diagram';
 import { exportedText } from '@/tests/support/reports';
@@ -173,8 +172,8 @@ test('a hard interrupt inside a soft one counts once in the CPU’s time', async
 
 test('a path stays text in the CSV and in the text report', async () => {
   const report = await traced([open('=cmd()', -2), open('/a\x1b[2J', -2)]);
-  expect((await exportReport(report, 'csv', query('table=files'))).body).toContain(`"'=cmd()","'=cmd()",1,1,ENOENT=1`);
-  expect((await exportReport(report, 'text', query())).body).toContain('/a\\x1b[2J');
+  expect(await exportedText(report, 'csv', 'table=files')).toContain(`"'=cmd()","'=cmd()",1,1,ENOENT=1`);
+  expect(await exportedText(report, 'text')).toContain('/a\\x1b[2J');
 });
 
 test('a comparison sets calls and disks against each other, for each second traced', () => {

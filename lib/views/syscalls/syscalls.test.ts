@@ -4,7 +4,7 @@ import { decodeReport, encodeReport } from '@/lib/profile/encoding';
 import { memorySource } from '@/lib/base/byte-source';
 import { redactReport } from '@/lib/team/redact';
 import { query, reportOf } from '@/tests/support/diagram';
-import { exportedText } from '@/tests/support/reports';
+import { jsonOf } from '@/tests/support/importers';
 import { call, enter, exit, leave, open, resume, traced } from '@/tests/support/traced-host';
 import { views } from '../views';
 import { NO_FILTER } from '@/lib/query/filter';
@@ -76,7 +76,7 @@ describe('totals', () => {
   test('a report without such records has neither the tabs nor zeros', async () => {
     const plain = reportOf('5 USER: main');
     expect(answer('about', plain).tabs.filter(({ id }) => id === 'syscalls' || id === 'io')).toEqual([]);
-    expect(JSON.parse(await exportedText(plain, 'json'))).toMatchObject({
+    expect(await jsonOf(plain)).toMatchObject({
       syscalls: null,
       disks: null,
       locks: null,
