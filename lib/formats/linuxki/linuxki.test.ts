@@ -328,4 +328,10 @@ describe('host facts', () => {
     expect(processes.map(({ container }) => container?.name)).toEqual(['web', 'shop/cart-5d', undefined]);
     expect(warnings).toEqual(['The trace covers 1 of the host’s 4 CPUs.']);
   });
+
+  test('count the traced CPUs where cpuinfo lists fewer, but not that of a lone record', async () => {
+    const ticks = [0, 0, 1, 1, 2, 2, 77].map((cpu, at) => tick(at, { cpu }));
+    const { host } = await readRecords(ticks, { cpuinfo: 'processor\t: 0\n\nprocessor\t: 1\n' });
+    expect(host.cpuCount).toBe(3);
+  });
 });

@@ -139,6 +139,8 @@ function profileOf(run: Run, companions: Companion[]): Profile {
     records.tasks.settleWakeups(scheduler);
     settleExits(scheduler, host);
   }
+  // A container's cpuinfo can list its own CPUs alone, while the trace is of the whole host.
+  host.cpuCount &&= Math.max(host.cpuCount, records.sequences.sureCpuCount());
   const lostByCpu = records.sequences.lostByCpu();
   const lostRecords = [...lostByCpu.values()].reduce((sum, lost) => sum + lost, 0);
   const architecture = host.architecture ?? records.syscalls.architecture;

@@ -67,6 +67,11 @@ export class Sequences {
     return lost;
   }
 
+  /** Of what has been settled: how many CPUs there surely were. A lone record may have a damaged number. */
+  sureCpuCount(): number {
+    return [...this.earlier.values()].filter((ranges) => ranges.at(-1)! - ranges[0] > 1).length;
+  }
+
   /** Of what has been settled: the times between which records are missing. */
   gaps(): Loss[] {
     const gaps: Loss[] = [];
