@@ -11,6 +11,17 @@ const STEP_MS = 0.05;
 
 const tick = (who: Step = {}): Step => ({ kind: 'hardclock', state: 'USER', stack: [USER, BigInt(CODE + 16)], ...who });
 
+/** Each mapping is a page, with a free one after it. */
+const startOf = (mapping: number): number => CODE + mapping * 8192;
+const tickIn = (mapping: number): Step => tick({ stack: [USER, BigInt(startOf(mapping) + 16)] });
+
+function mapsOf(count: number, inodeAndPathOf: (mapping: number) => string): string {
+  const lines = Array.from({ length: count }, (_, at) => {
+    return `${startOf(at).toString(16)}-${(startOf(at) + 4096).toString(16)} r-xp 00000000 08:01 ${inodeAndPathOf(at)}\n`;
+  });
+  return `/proc/${MAIN}/maps\n${lines.join('')}`;
+}
+
 function repeated(count: number, stepsAt: (at: number) => (Step | Step[])[]): Step[] {
   return Array.from({ length: count }, (_, at) => stepsAt(at)).flat(2);
 }
@@ -81,13 +92,12 @@ export function writeReloads(path: string, libraries: number): void {
 
 /** One file is mapped at another address each time, and all of them last until the maps are taken. */
 export function writeRemaps(path: string, copies: number): void {
-  const starts = Array.from({ length: copies }, (_, copy) => CODE + copy * 8192);
-  const loads = repeated(copies, (copy) => [
-    call('mmap', [0, 4096, 5, 2, 3, 0], starts[copy]),
-    tick({ stack: [USER, BigInt(starts[copy] + 16)] }),
-  ]);
-  const lines = starts.map(
-    (start) => `${start.toString(16)}-${(start + 4096).toString(16)} r-xp 00000000 08:01 5 /opt/stubs\n`,
-  );
-  write(path, [...open('/opt/stubs', 3), ...loads], { maps: `/proc/${MAIN}/maps\n${lines.join('')}` });
+  const loads = repeated(copies, (copy) => [call('mmap', [0, 4096, 5, 2, 3, 0], startOf(copy)), tickIn(copy)]);
+  write(path, [...open('/opt/stubs', 3), ...loads], { maps: mapsOf(copies, () => '5 /opt/stubs') });
+}
+
+/** They were loaded before the trace, and each has one sample. */
+export function writeLibraries(path: string, libraries: number): void {
+  const ticks = repeated(libraries, (library) => [tickIn(library)]);
+  write(path, ticks, { maps: mapsOf(libraries, (library) => `${100 + library} /opt/plugin${library}.so`) });
 }

@@ -15,7 +15,14 @@ import { PerfWriter, USER } from '@/tests/support/perf-data';
 import { LAUNCHER } from '@/tests/support/server';
 import { findTool, perfCanRecord } from '@/tests/support/tools';
 import { floorCommand, measure, type Measurement } from './commands';
-import { writeBusyParent, writeLockQueue, writeLossyForks, writeReloads, writeRemaps } from './crowded-traces';
+import {
+  writeBusyParent,
+  writeLibraries,
+  writeLockQueue,
+  writeLossyForks,
+  writeReloads,
+  writeRemaps,
+} from './crowded-traces';
 import { writeHardCase } from './hard-case';
 import { writeScriptText } from './perf-script-text';
 import { median } from './timing';
@@ -82,13 +89,13 @@ function scriptText(depth: number, bytes = 300e6): Case['prepare'] {
   return (path) => (writeScriptText(path, { bytes, depth }), {});
 }
 
-/** Records Node as it repeats `work`, for a million samples. */
+/** Records Node as it repeats `work`, for a million samples. At a higher rate a virtual machine's kernel drops many. */
 function nodeRecording(work: string): Case['prepare'] {
   return (path) => {
     const [perf, cwd] = [findTool('perf')!, join(path, '..')];
-    const script = `while (process.cpuUsage().user < 20e6) { ${work} }; console.log(process.pid)`;
+    const script = `while (process.cpuUsage().user < 50e6) { ${work} }; console.log(process.pid)`;
     const node = [process.execPath, '--perf-basic-prof', '--input-type=commonjs', '-e', script];
-    const record = ['record', '--quiet', '--no-buildid-cache', '-g', '-F', '50000', '-o', path, '--', ...node];
+    const record = ['record', '--quiet', '--no-buildid-cache', '-g', '-F', '20000', '-o', path, '--', ...node];
     const jitMap = `/tmp/perf-${execFileSync(perf, record, { cwd, encoding: 'utf8' }).trim()}.map`;
     process.on('exit', () => rmSync(jitMap, { force: true }));
     // The files in which perf finds its names: this process maps the same libraries.
@@ -115,6 +122,7 @@ const CASES: Record<string, Case> = {
   '30,000 forks between losses': { target: 'ratio 10', prepare: againstATenth(writeLossyForks, 30_000) },
   '30,000 children and open files': { target: 'ratio 10', prepare: againstATenth(writeBusyParent, 30_000) },
   '30,000 libraries in one place': { target: 'ratio 10', prepare: againstATenth(writeReloads, 30_000) },
+  '30,000 libraries side by side': { target: 'ratio 10', prepare: againstATenth(writeLibraries, 30_000) },
   'one file in 30,000 places': { target: 'ratio 10', prepare: againstATenth(writeRemaps, 30_000) },
   'perf.data, code growing 30,000 times': { target: 'ratio 10', prepare: againstATenth(writeGrowingCode, 30_000) },
   'perf script, chains of 16': { target: '150 MB/s', prepare: scriptText(16) },

@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import type { Mapping } from '@/lib/profile/profile';
 import { alignUp, ElfType, SegmentFlag, SegmentType, type ElfFile, type Segment } from '../elf/elf-file';
 
@@ -46,9 +47,21 @@ export function addressAtOffset(elf: ElfFile, fileOffset: number): number | unde
   return undefined;
 }
 
+const listsByPath = new WeakMap<Mapping[], Map<string, Mapping[]>>();
+
+/** A process may have thousands of files, so its mappings are gone through once for all of them. */
+function mappingsOfPath({ mapping, mappings }: Sighting): Mapping[] {
+  if (!listsByPath.has(mappings))
+    listsByPath.set(
+      mappings,
+      group(mappings, ({ path }) => path),
+    );
+  return listsByPath.get(mappings)!.get(mapping.path) ?? [];
+}
+
 /** Whether the process's mappings show the file's data too, so that its whole layout can be checked. */
-export function showsWholeFile({ mapping, mappings }: Sighting): boolean {
-  return mappings.some((other) => other.path === mapping.path && !other.executable && other.start >= mapping.end);
+export function showsWholeFile(sighting: Sighting): boolean {
+  return mappingsOfPath(sighting).some((other) => !other.executable && other.start >= sighting.mapping.end);
 }
 
 /** How far the process moved the file from its linked addresses; undefined if these mappings cannot be of that file. */
@@ -58,10 +71,14 @@ export function loadBias(elf: ElfFile, sighting: Sighting): number | undefined {
   if (mapping.bounds) return biasFromBounds(elf, mapping.bounds, Number(mapping.end));
   const segments = segmentsAsLinked(elf).filter((segment) => segment.memorySize > 0);
   const seen = extentOf(mapping);
-  const own = mappings.filter(({ path, inode }) => path === mapping.path && inode === mapping.inode).map(extentOf);
-  // Text that was moved to huge pages is anonymous.
-  const moved = mappings.filter(({ executable, path }) => executable && path !== mapping.path).map(extentOf);
-  const layout = { segments, seen, own, moved, whole: showsWholeFile(sighting), exact: !elf.isDebugFile };
+  const own = mappingsOfPath(sighting)
+    .filter(({ inode }) => inode === mapping.inode)
+    .map(extentOf);
+  const isOtherCode = (address: number): boolean =>
+    mappings.some(
+      ({ executable, path, start, end }) => executable && path !== mapping.path && address >= start && address < end,
+    );
+  const layout = { segments, seen, own, isOtherCode, whole: showsWholeFile(sighting), exact: !elf.isDebugFile };
 
   for (const page of PAGE_SIZES) {
     if (seen.start % page !== 0 || seen.end % page !== 0) break;
@@ -81,17 +98,17 @@ interface Layout {
   segments: Segment[];
   seen: Extent;
   own: Extent[];
-  moved: Extent[];
+  /** Text that was moved to huge pages is anonymous. */
+  isOtherCode(address: number): boolean;
   /** Data mappings are known too. */
   whole: boolean;
   /** The segments' offsets and file sizes are the binary's own. */
   exact: boolean;
 }
 
-function fits({ segments, seen, own, moved, whole, exact }: Layout, bias: number, page: number): boolean {
-  const holder = (extents: Extent[], address: number): Extent | undefined => {
-    return extents.find(({ start, end }) => address + bias >= start && address + bias < end);
-  };
+function fits({ segments, seen, own, isOtherCode, whole, exact }: Layout, bias: number, page: number): boolean {
+  const holder = (address: number): Extent | undefined =>
+    own.find(({ start, end }) => address + bias >= start && address + bias < end);
   const last = segments.at(-1)!;
   const fileEnd = alignUp(last.address + last.memorySize, page) + bias;
   const code = segments.find((segment) => {
@@ -103,11 +120,11 @@ function fits({ segments, seen, own, moved, whole, exact }: Layout, bias: number
   return (whole ? segments : [code]).every((segment) => {
     if (segment.fileSize === 0) return true;
     const lastByte = segment.address + segment.fileSize - 1;
-    const [first, final] = [holder(own, segment.address), holder(own, lastByte)];
+    const [first, final] = [holder(segment.address), holder(lastByte)];
     if (exact && first && first.offset + segment.address + bias - first.start !== segment.offset) return false;
     if (isExecutable(segment)) {
-      if (!first?.executable && !holder(moved, segment.address)) return false;
-      if (!final) return !!holder(moved, lastByte);
+      if (!first?.executable && !isOtherCode(segment.address + bias)) return false;
+      if (!final) return isOtherCode(lastByte + bias);
       // The loader maps the whole file first, and a recording may hold only that mapping.
       return (
         final.executable && (final.end === alignUp(lastByte + 1, page) + bias || (!whole && final.end === fileEnd))
