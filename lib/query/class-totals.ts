@@ -25,7 +25,10 @@ export function totalByClass(
   return totals;
 }
 
-/** By function and state, for the marked functions alone. For a few of them it is less work than `totalByClass`. */
+/**
+ * By function and state, for the marked functions alone. For a few of them, or for a single filter, it is less work than
+ * `totalByClass`.
+ */
 export function totalByFunction(
   { tree, running }: WeighedTree,
   marks: Uint8Array,

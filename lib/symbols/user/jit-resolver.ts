@@ -135,15 +135,14 @@ export class JitResolver {
   }
 
   private inMaps(pid: Pid, address: number): Finding | undefined {
-    const lines = (this.maps.get(pid) ?? []).flatMap(({ file, content }) => {
+    let symbol: FoundSymbol | undefined;
+    for (const { file, content } of this.maps.get(pid) ?? []) {
       const line = content.find(address);
-      return line ? { ...line, file } : [];
-    });
-    if (lines.length === 0) return undefined;
-    const { name, offset, file } = lines[0];
-    const isReused = lines.some((line) => line.isReused || line.name !== name);
-    const symbolSource = { file: file.name, table: JIT_MAP };
-    return [{ name, offset, symbolSource }, isReused ? 'reused-jit-space' : 'covers'];
+      if (!line) continue;
+      symbol ??= { name: line.name, offset: line.offset, symbolSource: { file: file.name, table: JIT_MAP } };
+      if (line.isReused || line.name !== symbol.name) return [symbol, 'reused-jit-space'];
+    }
+    return symbol && [symbol, 'covers'];
   }
 
   private list(object: CodeObject, file: SymbolFile, match: Candidate['match'], detail: string): void {

@@ -72,7 +72,7 @@ class FunctionTable implements SortedTable<number> {
   constructor(
     private readonly selection: Selection,
     { inlined = false, byState = false }: RowOptions = {},
-    /** The only named functions whose rows will be asked for. */
+    /** The named functions whose rows will be asked for, once. Without it, the sums are prepared for paging and filtering. */
     only?: Int32Array,
   ) {
     this.infos = subjectsOf(selection).infos;
@@ -182,7 +182,7 @@ function markWithUnknown(selection: Selection, listed: Int32Array): Uint8Array {
 export function unnamedCodeRows(selection: Selection): FunctionRow[] {
   const { parts } = subjectsOf(selection);
   if (parts.size === 0) return [];
-  const table = new FunctionTable(selection, { byState: true });
+  const table = new FunctionTable(selection, { byState: true }, new Int32Array());
   const entries = [...parts.keys()].flatMap((func) =>
     STATE_NAMES.flatMap((_, state) => table.partsOf(func * STATE_COUNT + state)),
   );
@@ -204,7 +204,7 @@ export const functionsView = declareView(
 
 /** Every row that the query's `search` finds, in the order of its `sort`; without one, by self and then total. */
 export function functionRows(selection: Selection, options: RowOptions = {}, query = USUAL_PAGE): FunctionRow[] {
-  const table = new FunctionTable(selection, options);
+  const table = new FunctionTable(selection, options, subjectsOf(selection).named);
   return arrange(table.entries(), query, table).map((entry) => table.rowOf(entry));
 }
 
