@@ -22,7 +22,11 @@ test('any name and object read back, even those that look like marks', () => {
     '[',
     '_',
     '_[k]',
+    '_[k',
+    ' [unverified',
     ' [in ',
+    '[or ',
+    '|',
     ' [inlined]',
     ' [unverified]',
     'UNKNOWN [jit]',
@@ -35,6 +39,7 @@ test('any name and object read back, even those that look like marks', () => {
       {
         name: text,
         object: fc.option(fc.oneof(text, fc.constant('/x'))),
+        otherNames: fc.array(text, { minLength: 1, maxLength: 2 }),
         inlined: fc.constant(true),
         unverified: fc.constant(true),
       },
@@ -47,4 +52,9 @@ test('any name and object read back, even those that look like marks', () => {
     expect(frameFromText(written, caller)).toEqual(given);
   });
   fc.assert(check, { seed: 6, numRuns: 3000 });
+});
+
+test('marks that are opened and never closed are a part of the name, however many', () => {
+  const name = `f${' [or [in'.repeat(400_000)}] x`;
+  expect(frameFromText(name).label).toEqual({ name, object: null });
 });

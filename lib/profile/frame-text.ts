@@ -13,7 +13,9 @@ export interface TextFrame {
   label: FrameLabel;
 }
 
-const FRAME = /^(.*?)( \[inlined\])?(?: \[or ([^\]]*)\])?( \[unverified\])?(?: \[in ([^\]]*)\])?(?:_\[([kgj])\])?$/s;
+/** Whatever looks like one in a name is escaped, so the first one ends the name. */
+const FIRST_MARK = / \[(?:inlined\]|or |unverified\]|in )|_\[[kgj]\]$|$/;
+const MARKS = /^( \[inlined\])?(?: \[or ([^\]]*)\])?( \[unverified\])?(?: \[in ([^\]]*)\])?(?:_\[([kgj])\])?$/;
 
 /** In a stack, a named frame leaves out the object that it shares with its `caller`, so most frames are bare names. */
 export function frameToText({ space, label }: TextFrame, caller?: TextFrame): string {
@@ -29,7 +31,9 @@ export function frameToText({ space, label }: TextFrame, caller?: TextFrame): st
 
 /** Only for stacks that hold a state marker: other tools' names are not escaped. */
 export function frameFromText(text: string, caller?: TextFrame): TextFrame {
-  const [, name, inlined, others, unverified, object, suffix] = FRAME.exec(text)!;
+  const [marks = '', inlined, others, unverified, object, suffix] =
+    MARKS.exec(text.slice(text.search(FIRST_MARK))) ?? [];
+  const name = text.slice(0, text.length - marks.length);
   const reason = /^UNKNOWN \[(.*)\]$/.exec(name)?.[1];
   const label: FrameLabel = { name: unescapeText(name), object: null };
   if (reason && isReason(reason)) Object.assign(label, { name: null, reason });

@@ -43,7 +43,7 @@ const ANY_RUNTIME =
 
 /** Debian's debug packages that do not follow the PACKAGE-dbgsym rule, or that anyone can name. */
 const DEBIAN_DEBUG_PACKAGES: [library: RegExp, name: string][] = [
-  [/^(ld-linux.*|ld-2\..*|lib(c|m|dl|rt|pthread|resolv|nss_files)([.-].*)?\.so.*)$/, 'libc6-dbg'],
+  [/^(ld-linux.*|ld-2\..*|lib(c|m|dl|rt|pthread|resolv|nss_files)([.-].*)?\.so.*)$/s, 'libc6-dbg'],
   [/^libstdc\+\+\.so/, 'libstdc++6-dbgsym'],
 ];
 

@@ -22,7 +22,7 @@ export const bpfStacksImporter = textImporter({
   read: readBpfStacks,
 });
 
-const MAY_BE_STACKS = /@\w*\[|Sampling at |Tracing |outstanding alloc|- .*\(\d+\)\s+\d/;
+const MAY_BE_STACKS = /@\w*\[|Sampling at |Tracing |outstanding alloc|- .{0,200}\(\d+\)\s+\d/;
 
 function toolOf(member: Member): 'bcc' | 'bpftrace' | null {
   if (!MAY_BE_STACKS.test(member.head.toString('latin1', 0, 65_536))) return null;

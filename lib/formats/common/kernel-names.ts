@@ -15,7 +15,8 @@ const KERNEL_ENTRY = new RegExp(
 );
 
 /** Every thread that is off the CPU has left it through these. */
-const SCHEDULER = /^(?:finish_task_switch|__schedule|schedule|__switch_to|\w*trace\w*_sched_switch)(?:\.\w+)*$/;
+const SCHEDULER =
+  /^(?:finish_task_switch|__schedule|schedule|__switch_to|\w{0,40}trace\w{0,40}_sched_switch)(?:\.\w+)*$/;
 /** A probe's own frames come before the function that it sits in. */
 const MOST_PROBE_FRAMES = 6;
 

@@ -27,10 +27,10 @@ const LAUNCH = /<<<\((\d+),\s?(\d+),\s?(\d+)\),\s?\((\d+),\s?(\d+),\s?(\d+)\)>>>
 /** A signature in a name has brackets too, but only the arguments open with `name=`. */
 const NAMED_ARGUMENTS = /\s\(\s*(?:[\w$#.~]{0,200}(?:@entry)?=|\.\.\.\)|<(?:error|optimized) )/;
 const NO_ARGUMENTS = /\s\(\)(?=$|\s+(?:at|from)\s)/;
-const ARGUMENT_TOKEN = /"(?:[^"\\]|\\.)*(?:"|$)|'(?:\\.\d{0,2}|[^'\\])'|[()]/g;
+const ARGUMENT_TOKEN = /"(?:[^"\\]|\\.)*(?:"|\\?$)|'(?:\\.\d{0,2}|[^'\\])'|[()]/gs;
 /** Under a frame filter, gdb has `at` before a library too. */
-const LOCATION = /^(?:\s+at\s+(\S.*?):(\d+)(?: in \S.*)?|\s+from\s+(\S.*)|\s+at\s+(\S.*))?$/;
-const LIBRARY = /\.so(?:\.[\w.-]+)?(?: \(deleted\))?$|^(?:file|memory):\/\/|^system-supplied DSO/;
+const LOCATION = /^(?:\s+at\s+(\S.*?):(\d+)(?: in \S.*)?|\s+from\s+(\S.*)|\s+at\s+(\S.*))?$/s;
+const LIBRARY = /\.so(?:\.[\w.-]{1,255})?(?: \(deleted\))?$|^(?:file|memory):\/\/|^system-supplied DSO/;
 
 const LONGEST_ARGUMENTS = 400;
 

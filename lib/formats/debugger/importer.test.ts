@@ -65,6 +65,14 @@ test.each<[string, object | null]>([
   else expect(parseFrame(line)).toBeNull();
 });
 
+test.each([
+  ['strings that are never closed', `#0 f (s=${'"\\'.repeat(1_000_000)}`, null],
+  ['suffixes of libraries', `#0 f () at lib${'.so.1'.repeat(500_000)}(`, null],
+  ['line numbers', `#0 f () at a.c${':1 in x'.repeat(400_000)}\u2028`, { name: 'f', file: 'a.c', line: 1 }],
+])('a frame with megabytes of %s', (_, line, frame) => {
+  expect(parseFrame(line)).toEqual(frame && expect.objectContaining(frame));
+});
+
 describe('gdb', () => {
   test('each thread has one stack, however often it is printed, and a frame without an address holds an inlined call', async () => {
     const { backtraces, warnings } = await read(log('gdb-threads'));

@@ -43,7 +43,7 @@ export function linesWithin(line: string): string[] {
 const NEW_ITEM =
   /^\s*(?:\\?#\d+\s|\((?:cuda-|roc)?gdb\)|Thread \d+(?:\.\d+)? [("]|Stack trace of thread |TID \d+:|\[(?:Switching|New|Current) |0x[\da-f]+\s+0x)/;
 const LOCATION_ALONE =
-  /^(?:at\s+\S.*:\d+(?: in \S.*)?|at(?:\s+\/\S+\.so[.\d]*)?|from(?:\s+(?:[/.~]|file:|memory:|target:|lib).*)?)$/;
+  /^(?:at\s+\S.*:\d+(?: in \S.*)?|at(?:\s+\/\S+\.so[.\d]*)?|from(?:\s+(?:[/.~]|file:|memory:|target:|lib).*)?)$/s;
 const NAMELESS_ROW =
   /^0x[\da-f]+\s+0x[\da-f]+\s+(?:0x[\da-f]+\s+(?:0x[\da-f]+|0)(?:\s+[-rwxps]{4})?|Yes(?: \(\*\))?|No)$/;
 const MOST_WRAPS = 60;

@@ -11,7 +11,7 @@ export interface ThreadFacts {
   gpu?: GpuPosition;
 }
 
-const STOPPED_THREAD = String.raw`Thread (\d+(?:\.\d+)?)(?: "(.*?)")?`;
+const STOPPED_THREAD = String.raw`Thread (\d+(?:\.\d+)?)(?: "(.{0,255}?)")?`;
 /** Groups: thread number, thread name, lanes. The frame follows. */
 export const BREAKPOINT_HIT = new RegExp(
   String.raw`^(?:${STOPPED_THREAD} hit )?(?:Breakpoint|Temporary breakpoint|Catchpoint) \d+(?:\.\d+)?(?: \([^)]*\))?,\s*` +

@@ -8,7 +8,9 @@ const RULER = /^\s*-+(?:\s+-+)+\s*$/;
 
 /** Null unless it is a table of kernels. Pasting can shrink the gaps, so titles are told by their shape. */
 export function alignedTitles(line: string): string[] | null {
-  return /^\s*(Time ?\(%\)|Start ?\(\w+\)) [^,;|]* (Instances|GrdX) [^,;|]*$/.test(line) ? line.match(TITLE) : null;
+  return /^\s*(Time ?\(%\)|Start ?\(\w+\)) [^,;|]{0,1000} (Instances|GrdX) [^,;|]*$/.test(line)
+    ? line.match(TITLE)
+    : null;
 }
 
 export class AlignedRows {

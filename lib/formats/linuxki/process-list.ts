@@ -10,7 +10,7 @@ export interface ProcessList {
 
 /** The rows of a `ps` listing, by column title. The last column keeps its spaces. */
 function* psRows(lines: string[], wideColumns: Record<string, number> = {}): Generator<Record<string, string>> {
-  const titleLine = lines.findIndex((line) => /(^|\s)PID\s.*\s(CMD|COMMAND)\s*$/.test(line));
+  const titleLine = lines.findIndex((line) => /(^|\s)PID\s.{0,500}\s(CMD|COMMAND)\s*$/.test(line));
   if (titleLine < 0) return;
   const titles = lines[titleLine].trim().split(/\s+/);
   const cells = titles.slice(0, -1).map((title) => `(\\S+${'\\s+\\S+'.repeat((wideColumns[title] ?? 1) - 1)})\\s+`);

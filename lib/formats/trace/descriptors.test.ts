@@ -157,3 +157,12 @@ test('lsof’s lines', () => {
     ...['3 /srv/a b.log', '4 [::1]:40926', '5 pipe', '6 /run/db.sock', '7 eventpoll', '8 /mnt/share/x', '10 /dev/null'],
   ]);
 });
+
+test('lsof’s rows are read also where megabytes of them repeat what a path or an address ends in', () => {
+  const path = `/a (${'/:/'.repeat(1_000_000)}`;
+  const rows = [`db 5 root 3r REG 0,52 9 77 ${path}`, `db 5 root 4u IPv4 9 0t0 TCP ${'a->'.repeat(1_000_000)} b`];
+  expect([...readOpenFiles(rows).get(5)!.byDescriptor.values()]).toEqual([
+    { kind: 'file', path },
+    { kind: 'socket', protocol: null, local: null, remote: null },
+  ]);
+});

@@ -6,7 +6,7 @@ const MINOR_BITS = 20;
 function namesByNumber(listing: string[]): Map<string, string> {
   const names = new Map<string, string>();
   for (const line of listing) {
-    const node = /^b\S+\s.*?\s(\d+),\s*(\d+)\s.*\s(\S+)\s*$/.exec(line);
+    const node = /^b\S+\s.{0,200}?\s(\d+),\s*(\d+)\s.*\s(\S+)\s*$/.exec(line);
     if (node && !names.has(`${node[1]}:${node[2]}`)) names.set(`${node[1]}:${node[2]}`, node[3]);
     const link = /\s(\d+:\d+) -> \.\.\/((?:sd|vd|xvd|nvme|dm-|md|mmcblk|dasd|loop|rbd|nbd|pmem)\S*)\s*$/.exec(line);
     if (link) names.set(link[1], link[2]);

@@ -9,8 +9,8 @@ export interface OpenFiles {
 /** COMMAND PID [TID TASKCMD] USER FD TYPE, and the rest. A lock adds a letter to the descriptor's mode. */
 const ROW = /^\S+\s+(\d+)\s+(?:\S+\s+){1,3}?(cwd|\d+(?=[rwu -][A-Za-z]?\s))[rwu-]?[A-Za-z]?\s+(\w+)\s+(?!\s)(.*)$/;
 /** DEVICE, SIZE/OFF and NODE come first, and any of them can be blank. */
-const PATH = /^(?:[\d,xa-ft]+\s+){0,3}(\/.*?)(?: \(deleted\))?(?: \([^()\s]+:\/[^()]*\))?$/;
-const CONNECTION = /\b(TCP|UDP) (\S+?)(?:->(\S+))?(?: \(\w+\))?\s*$/;
+const PATH = /^(?:[\d,xa-ft]+\s+){0,3}(\/.*?)(?: \(deleted\))?(?: \([^()\s]{1,255}:\/[^()]*\))?$/;
+const CONNECTION = /\b(TCP|UDP) (\S{1,300}?)(?:->(\S{1,300}))?(?: \(\w+\))?\s*$/;
 
 function resourceOf(type: string, rest: string): Resource | undefined {
   if (type === 'IPv4' || type === 'IPv6') {

@@ -23,6 +23,6 @@ export function parseModules(file: SymbolFile): ModuleList {
 export function moduleNameOf(text: string): string {
   return text
     .slice(text.lastIndexOf('/') + 1)
-    .replace(/^\[|\]$|\.ko(\.\w+)*$/g, '')
+    .replace(/^\[|\]$|\.ko(\.\w+){0,8}$/g, '')
     .replaceAll('-', '_');
 }

@@ -186,7 +186,7 @@ export const diskEntropy = hotPath({
 export const cpuMitigations = hotPath({
   title: 'Defences against speculation attacks are costly',
   matches: inKernel(
-    /__x86_(indirect_(its_)?thunk_\w+|return_thunk)|(srso|retbleed|its)_\w*(thunk|ret)|clear_bhb_loop|(entry|write)_ibpb/,
+    /__x86_(indirect_(its_)?thunk_\w+|return_thunk)|(srso|retbleed|its)_\w{0,40}(thunk|ret)|clear_bhb_loop|(entry|write)_ibpb/,
   ),
   share: 0.05,
   activity: 'the kernel’s mitigations for CPU flaws',

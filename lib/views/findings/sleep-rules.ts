@@ -87,7 +87,7 @@ export const fileLockWaits = sleepPath({
   matches: inKernel(/down_(read|write)|(call_)?rwsem_down_\w+|mutex_lock|inode_dio_wait/),
   // Deeper down, the same functions take other locks, such as the address space's in a page fault.
   calledFrom: inKernel(
-    /xfs_ilock\w*|xfs_file_\w*(read|write)\w*|ext4_(file|buffered|dio)_(read|write)_\w+|btrfs_inode_lock|generic_file_write_iter/,
+    /xfs_ilock\w*|xfs_file_\w{0,40}(read|write)\w*|ext4_(file|buffered|dio)_(read|write)_\w+|btrfs_inode_lock|generic_file_write_iter/,
   ),
   waitedFor: 'for another’s use of the same file',
   remedy:
@@ -97,7 +97,7 @@ export const fileLockWaits = sleepPath({
 
 export const migrationWaits = sleepPath({
   title: 'Threads wait for pages that are being moved',
-  matches: inKernel(/\b\w*migration_entry_wait\w*|softleaf_entry_wait_on_locked/),
+  matches: inKernel(/\b\w{0,40}migration_entry_wait\w*|softleaf_entry_wait_on_locked/),
   waitedFor: 'for a page’s migration',
   remedy:
     'Automatic NUMA balancing or memory compaction moves pages that are in use. Bind the workload to its nodes and try ' +
