@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import type { Triple } from '@/lib/profile/debugger';
 
 /** A frame as the debugger printed it. */
@@ -118,12 +119,16 @@ export function isCodeObjectUri(object: string | undefined): boolean {
   return /^(?:file|memory):\/\//.test(object ?? '');
 }
 
+/** Where a backtrace has the frame of this level, or would have it. After a stack overflow it has 100,000. */
+export function indexOfLevel(frames: PrintedFrame[], level: number): number {
+  return firstNotBefore(frames.length, (at) => frames[at].level < level);
+}
+
 /** Whether the frames that both backtraces have are the same, so that they are one stack printed twice. */
 export function agree(a: PrintedFrame[], b: PrintedFrame[]): boolean {
-  const byLevel = new Map(a.map((frame) => [frame.level, frame]));
   return b.every((frame) => {
-    const other = byLevel.get(frame.level);
-    if (!other) return true;
+    const other = a.at(indexOfLevel(a, frame.level));
+    if (other?.level !== frame.level) return true;
     if (frame.address !== null && other.address !== null) return frame.address === other.address;
     return frame.name === other.name && frame.line === other.line;
   });

@@ -74,6 +74,14 @@ test.each([
 });
 
 describe('gdb', () => {
+  test('frames that are printed one at a time, in any order, make one backtrace', async () => {
+    const frame = (level: number) => `#${level}  0x${(0x401000 + level).toString(16)} in f${level} () at a.c:1\n`;
+    const levels = Array.from({ length: 3000 }, (_, level) => level);
+    const visits = levels.map((at) => (at * 7) % levels.length).map((level) => `(gdb) frame ${level}\n${frame(level)}`);
+    const { backtraces } = await read(`(gdb) bt 2\n${frame(0)}${frame(1)}${visits.join('')}`);
+    expect(backtraces.map(names)).toEqual([levels.map((level) => `f${level}`)]);
+  });
+
   test('each thread has one stack, however often it is printed, and a frame without an address holds an inlined call', async () => {
     const { backtraces, warnings } = await read(log('gdb-threads'));
     expect(warnings).toEqual([]);

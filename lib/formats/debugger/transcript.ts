@@ -1,6 +1,6 @@
 import type { Backtrace, GpuPosition, LaneMasks } from '@/lib/profile/debugger';
 import { AddressTables } from './address-tables';
-import { agree, type PrintedFrame } from './frames';
+import { agree, indexOfLevel, type PrintedFrame } from './frames';
 import type { LogLine } from './lines';
 import { defined, type ThreadFacts } from './threads';
 
@@ -100,10 +100,10 @@ export function record(backtrace: PrintedBacktrace): void {
     repeated.ending = backtrace.ending;
     repeated.line = backtrace.line;
   }
-  const byLevel = new Map(repeated.frames.map((frame) => [frame.level, frame]));
   for (const frame of frames) {
-    const other = byLevel.get(frame.level);
-    byLevel.set(frame.level, { ...other, ...defined(frame), address: frame.address ?? other?.address ?? null });
+    const at = indexOfLevel(repeated.frames, frame.level);
+    const other = repeated.frames.at(at);
+    if (other?.level !== frame.level) repeated.frames.splice(at, 0, frame);
+    else repeated.frames[at] = { ...other, ...defined(frame), address: frame.address ?? other.address };
   }
-  repeated.frames = [...byLevel.values()].sort((a, b) => a.level - b.level);
 }
