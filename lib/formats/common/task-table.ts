@@ -8,8 +8,10 @@ export class TaskTable {
   readonly processes: Process[] = [];
   readonly addressSpaces: AddressSpace[] = [];
   private readonly indexes = new Map<string, number>();
+  private readonly newestOfPid = new Map<number | null, number>();
 
   addProcess(process: Process): number {
+    this.newestOfPid.set(process.pid, this.processes.length);
     return this.processes.push(process) - 1;
   }
 
@@ -23,28 +25,27 @@ export class TaskTable {
 
   process(pid: number | null, name = '', container?: string): number {
     const process: Process = container ? { pid, name, container: { id: container, name: container } } : { pid, name };
-    return this.indexOf(`process ${pid} ${container} ${name}`, this.processes, process);
+    return this.indexOf(`process ${pid} ${container} ${name}`, () => this.addProcess(process));
   }
 
   /** The newest process with this id, or a new nameless one. */
   processWithPid(pid: number): number {
-    const index = this.processes.findLastIndex((process) => process.pid === pid);
-    return index < 0 ? this.process(pid) : index;
+    return this.newestOfPid.get(pid) ?? this.process(pid);
   }
 
   thread(process: number, tid: number | null, name = ''): number {
-    return this.indexOf(`thread ${process} ${tid} ${name}`, this.threads, { tid, name, process });
+    return this.indexOf(`thread ${process} ${tid} ${name}`, () => this.addThread({ tid, name, process }));
   }
 
   /** The process's address space of which nothing is known. A maps file may fill it in later. */
   unknownSpace(process: number): number {
-    return this.indexOf(`space ${process}`, this.addressSpaces, { process, mappings: null });
+    return this.indexOf(`space ${process}`, () => this.addSpace(process, null));
   }
 
   /** An address space of the process with this one mapping. */
   spaceWith(process: number, mapping: Mapping): number {
     const key = `space ${process} ${Object.values(mapping).join(' ')}`;
-    return this.indexOf(key, this.addressSpaces, { process, mappings: [mapping] });
+    return this.indexOf(key, () => this.addSpace(process, [mapping]));
   }
 
   processOf(thread: number): number {
@@ -59,9 +60,9 @@ export class TaskTable {
     return { threads: this.threads, processes: this.processes, addressSpaces: this.addressSpaces };
   }
 
-  private indexOf<T>(key: string, table: T[], row: T): number {
+  private indexOf(key: string, add: () => number): number {
     let index = this.indexes.get(key);
-    if (index === undefined) this.indexes.set(key, (index = table.push(row) - 1));
+    if (index === undefined) this.indexes.set(key, (index = add()));
     return index;
   }
 }
