@@ -77,6 +77,18 @@ function writeGrowingCode(path: string, pages: number): void {
   writeFileSync(path, writer.file());
 }
 
+/** Each process maps some code and forks the next, and runs what the first one mapped. */
+function writeForkLine(path: string, processes: number): void {
+  const [writer, start] = [new PerfWriter(), 0x10000000];
+  for (let at = 0; at < processes; at++) {
+    const pid = 100 + at;
+    writer.fork(at * 1e6, pid - 1, pid);
+    writer.mmap(at * 1e6 + 1, pid, start + at * 4096, 4096, '//anon');
+    writer.sample(at * 1e6 + 2, pid, [USER, start + 16]);
+  }
+  writeFileSync(path, writer.file());
+}
+
 function againstATenth(write: (path: string, count: number) => void, count: number): Case['prepare'] {
   return (path) => {
     write(path, count);
@@ -125,6 +137,7 @@ const CASES: Record<string, Case> = {
   '30,000 libraries side by side': { target: 'ratio 10', prepare: againstATenth(writeLibraries, 30_000) },
   'one file in 30,000 places': { target: 'ratio 10', prepare: againstATenth(writeRemaps, 30_000) },
   'perf.data, code growing 30,000 times': { target: 'ratio 10', prepare: againstATenth(writeGrowingCode, 30_000) },
+  'perf.data, a line of 30,000 forks': { target: 'ratio 10', prepare: againstATenth(writeForkLine, 30_000) },
   'perf script, chains of 16': { target: '150 MB/s', prepare: scriptText(16) },
   'perf script, chains of 3': { target: '150 MB/s', prepare: scriptText(3) },
   'perf script, no chains': { target: '150 MB/s', prepare: scriptText(0) },

@@ -35,6 +35,31 @@ it('finds the last range added over an address by a given time, in a history and
   fc.assert(property, { seed: 6, numRuns: 200 });
 });
 
+it('finds what a long line of forks inherited, and not what their parents added afterwards', () => {
+  const range = fc.record({ start: fc.nat(600), size: fc.integer({ min: 1, max: 4 }) });
+  const generations = fc.array(fc.array(range, { maxLength: 2 }), { minLength: 250, maxLength: 300 });
+  const addresses = Array.from({ length: 605 }, (_, address) => address);
+  const property = fc.property(generations, fc.nat(300), (line, someTime) => {
+    let history = new MemoryHistory<number>();
+    line.forEach((ranges, time) => {
+      const parent = history;
+      history = parent.fork();
+      parent.add(0, addresses.length, NaN, time);
+      for (const { start, size } of ranges) history.add(start, start + size, time, time);
+    });
+    const expected = (address: number, time: number) =>
+      line.findLastIndex(
+        (ranges, at) => at <= time && ranges.some(({ start, size }) => address >= start && address < start + size),
+      );
+    for (const time of [someTime, Infinity]) {
+      expect(addresses.map((address) => history.find(address, time) ?? -1)).toEqual(
+        addresses.map((address) => expected(address, time)),
+      );
+    }
+  });
+  fc.assert(property, { seed: 7, numRuns: 30 });
+});
+
 it('finds each of a thousand things that were at one address in turn', () => {
   const history = new MemoryHistory<number>();
   const times = Array.from({ length: 1000 }, (_, time) => time);

@@ -16,6 +16,11 @@ function firstEndingAfter<T>(spans: Spans<T>, address: number): Span<T> | undefi
   return spans[firstNotBefore(spans.length, (at) => spans[at].end <= address)];
 }
 
+function spanHolding<T>(spans: Spans<T>, address: number): Span<T> | undefined {
+  const span = firstEndingAfter(spans, address);
+  return span && span.start <= address ? span : undefined;
+}
+
 /** All of `upper`, and what shows of `lower` between its spans. */
 function overlaid<T>(lower: Spans<T>, upper: Spans<T>): Spans<T> {
   if (upper.length === 0 || lower[lower.length - 1].end <= upper[0].start) return lower.concat(upper);
@@ -43,11 +48,23 @@ function overlaid<T>(lower: Spans<T>, upper: Spans<T>): Spans<T> {
 /** The largest power of two that divides `count`. */
 const blockLength = (count: number): number => count & -count;
 
+/** What a history inherits from its nearest ancestors, merged. */
+interface Ancestry<T> {
+  spans: Spans<T>;
+  /** When the last of their additions came. */
+  since: number;
+  oldest: MemoryHistory<T>;
+}
+
+/** Fewer ancestors are asked one by one, so that a process's many children copy nothing of it. */
+const FEWEST_MERGED_ANCESTORS = 32;
+
 /**
  * What was mapped at each address at each time. Additions must come in time order.
  *
  * A runtime can map thousands of things over one another, as when its code area grows by a page at a time. So additions
  * are merged in blocks, as in a Fenwick tree: the first 13 are covered by the blocks of 13, of 9 to 12, and of 1 to 8.
+ * The generations of a long line of forks are merged in the same way.
  */
 export class MemoryHistory<T> {
   /** At `count - 1`: what the last `blockLength(count)` of the first `count` additions leave. */
@@ -56,6 +73,9 @@ export class MemoryHistory<T> {
   private readonly times: number[] = [];
   /** What lies under its own spans: the first `additions` of another history. */
   private inherited: { history: MemoryHistory<T>; additions: number } | null = null;
+  /** How many histories lie under it. */
+  private generation = 0;
+  private ancestry: Ancestry<T> | undefined;
 
   get isEmpty(): boolean {
     return this.times.length === 0 && !this.inherited;
@@ -66,6 +86,7 @@ export class MemoryHistory<T> {
     const child = new MemoryHistory<T>();
     const additions = this.times.length;
     child.inherited = additions > 0 ? { history: this, additions } : this.inherited;
+    child.generation = additions > 0 ? this.generation + 1 : this.generation;
     return child;
   }
 
@@ -77,8 +98,14 @@ export class MemoryHistory<T> {
 
   find(address: number, time: number): T | undefined {
     let span = this.spanAt(address, this.additionsBy(time));
-    for (let under = this.inherited; under && !span; under = under.history.inherited) {
-      span = under.history.spanAt(address, Math.min(under.additions, under.history.additionsBy(time)));
+    for (let under = this.inherited; under && !span;) {
+      const { history, additions } = under;
+      span = history.spanAt(address, Math.min(additions, history.additionsBy(time)));
+      under = history.inherited;
+      for (let merged = history.merged(); merged && merged.since <= time && !span; merged = merged.oldest.merged()) {
+        span = spanHolding(merged.spans, address);
+        under = merged.oldest.inherited;
+      }
     }
     return span?.value;
   }
@@ -105,10 +132,27 @@ export class MemoryHistory<T> {
 
   private spanAt(address: number, additions: number): Span<T> | undefined {
     for (let count = additions; count > 0; count -= blockLength(count)) {
-      const span = firstEndingAfter(this.blocks[count - 1], address);
-      if (span && span.start <= address) return span;
+      const span = spanHolding(this.blocks[count - 1], address);
+      if (span) return span;
     }
     return undefined;
+  }
+
+  /** Of its nearest `blockLength(generation)` ancestors, unless those are few. */
+  private merged(): Ancestry<T> | undefined {
+    const count = blockLength(this.generation);
+    if (count < FEWEST_MERGED_ANCESTORS || this.ancestry) return this.ancestry;
+    let { spans, since, oldest } = this.fromParent();
+    while (oldest.generation > this.generation - count) {
+      const older = oldest.merged() ?? oldest.fromParent();
+      [spans, since, oldest] = [overlaid(older.spans, spans), Math.max(since, older.since), older.oldest];
+    }
+    return (this.ancestry = { spans, since, oldest });
+  }
+
+  private fromParent(): Ancestry<T> {
+    const { history, additions } = this.inherited!;
+    return { spans: history.laidOver([], 0, additions), since: history.times[additions - 1], oldest: history };
   }
 
   /** `spans`, over the additions after the first `from` and up to the first `to`. A block must end at `from`. */
