@@ -5,6 +5,7 @@ import { archiveOf, call, enter, exit, leave, open, type Step } from '@/tests/su
 
 const MAIN = 7;
 const FIRST_TID = 1000;
+const READY = 0;
 const DEAD = 128;
 const CODE = 0x10000000;
 const STEP_MS = 0.05;
@@ -43,6 +44,15 @@ export function writeLockQueue(path: string, threads: number): void {
       enter('futex', [who.tid * 64, 0, 2], who),
       leave({ next, nextPid: MAIN, ...who }),
     ];
+  });
+  write(path, turns);
+}
+
+/** Threads that are always ready to run take turns on one CPU, 100 times each. */
+export function writeRunQueue(path: string, threads: number): void {
+  const turns = repeated(100 * threads, (turn) => {
+    const who = { tid: FIRST_TID + (turn % threads), pid: MAIN };
+    return [leave({ ...who, state: READY, next: FIRST_TID + ((turn + 1) % threads), nextPid: MAIN })];
   });
   write(path, turns);
 }

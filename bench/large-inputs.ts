@@ -22,6 +22,7 @@ import {
   writeLossyForks,
   writeReloads,
   writeRemaps,
+  writeRunQueue,
 } from './crowded-traces';
 import { writeHardCase } from './hard-case';
 import { writeScriptText } from './perf-script-text';
@@ -34,6 +35,8 @@ interface Case {
 }
 
 interface Prepared {
+  /** The default is `report`. */
+  command?: string[];
   symbols?: string[];
   yardstick?: { name: string; command: string[] };
 }
@@ -97,6 +100,13 @@ function againstATenth(write: (path: string, count: number) => void, count: numb
   };
 }
 
+function whyAgainstATenth(path: string): Prepared {
+  writeRunQueue(path, 3000);
+  writeRunQueue(`${path}.tenth`, 300);
+  const why = (file: string): string[] => [...LAUNCHER, 'why', file];
+  return { command: why(path), yardstick: { name: 'a tenth of it', command: why(`${path}.tenth`) } };
+}
+
 function scriptText(depth: number, bytes = 300e6): Case['prepare'] {
   return (path) => (writeScriptText(path, { bytes, depth }), {});
 }
@@ -131,6 +141,7 @@ const CASES: Record<string, Case> = {
   '1,000 captures in an archive': { target: 'ratio 10', prepare: againstATenth(writeCaptures, 1000) },
   'a gdb log of 20,000 threads': { target: 'ratio 10', prepare: againstATenth(writeThreads, 20_000) },
   'a queue of 20,000 threads': { target: 'ratio 10', prepare: againstATenth(writeLockQueue, 20_000) },
+  'why, 3,000 threads on one CPU': { target: 'ratio 10', prepare: whyAgainstATenth },
   '30,000 forks between losses': { target: 'ratio 10', prepare: againstATenth(writeLossyForks, 30_000) },
   '30,000 children and open files': { target: 'ratio 10', prepare: againstATenth(writeBusyParent, 30_000) },
   '30,000 libraries in one place': { target: 'ratio 10', prepare: againstATenth(writeReloads, 30_000) },
@@ -156,10 +167,10 @@ const CASES: Record<string, Case> = {
 };
 
 async function rowOf({ target, prepare }: Case, path: string, runs: number): Promise<string[]> {
-  const { symbols, yardstick } = await prepare(path);
+  const { symbols, yardstick, command = report(path, symbols) } = await prepare(path);
   const [ours, theirs]: Measurement[][] = [[], []];
   for (let run = 0; run < runs; run++) {
-    ours.push(measure(report(path, symbols)));
+    ours.push(measure(command));
     if (yardstick) theirs.push(measure(yardstick.command));
   }
   const typical = (all: Measurement[], figure: keyof Measurement): number => median(all.map((one) => one[figure]!));

@@ -1,6 +1,7 @@
 import { NONE } from '@/lib/profile/profile';
 import type { IndexedReport } from '@/lib/query/indexed-report';
-import { cpuTurnsOf, type CpuTurns } from './cpu-turns';
+import { CpuHolders } from './cpu-holders';
+import { cpuTurnsOf } from './cpu-turns';
 import { Ending, endingsOf } from './endings';
 import { START, type ChainVisitor, type Piece } from './follow';
 import { likeThreadsOf } from './like-threads';
@@ -34,8 +35,7 @@ export class ChainSums implements ChainVisitor {
   readonly ends = new Sums();
   /** Samples by a path that ends in running, and their stack. */
   readonly samples = new Sums();
-  /** Nanoseconds by a queued step and the like threads that had its CPU. */
-  readonly holders = new Sums();
+  readonly holders: CpuHolders;
   /** By step: its longest spans, the longest first. */
   readonly longest: Span[][] = [];
   /** The chosen threads that had any time. */
@@ -45,19 +45,16 @@ export class ChainSums implements ChainVisitor {
   private latestChosen = NONE;
   private readonly sources: Sources;
   private readonly stretches: Stretches;
-  private readonly turns: CpuTurns;
   private readonly threadSamples: ThreadSamples;
   private readonly stackOfWait: Int32Array;
-  private readonly groupOfThread: Int32Array;
 
   constructor(report: IndexedReport) {
     this.steps = new Steps(report);
     this.sources = new Sources(report);
     this.stretches = stretchesOf(report);
-    this.turns = cpuTurnsOf(report);
+    this.holders = new CpuHolders(cpuTurnsOf(report), likeThreadsOf(report).ofThread);
     this.threadSamples = threadSamplesOf(report);
     this.stackOfWait = endingsOf(report).stack;
-    this.groupOfThread = likeThreadsOf(report).ofThread;
   }
 
   wait(path: number, piece: Piece): number {
@@ -76,7 +73,7 @@ export class ChainSums implements ChainVisitor {
     const whole = this.paths.through(path, this.stackedSteps.add(step, NONE, 0, piece.weightNs));
     this.ends.add(whole, ending, source, piece.weightNs);
     if (ending === Ending.CPU) this.threadSamples.count(piece, whole, this.samples);
-    else if (ending === Ending.RUN_QUEUE) this.noteHolders(step, piece);
+    else if (ending === Ending.RUN_QUEUE) this.holders.noteWait(step, this.stretches.cpu[piece.row], piece);
   }
 
   /** `ends` and `samples` where stacks do not tell paths apart. The samples are by step. */
@@ -94,18 +91,6 @@ export class ChainSums implements ChainVisitor {
 
   private stepOf(stacked: number): number {
     return this.stackedSteps.at(stacked).first;
-  }
-
-  private noteHolders(step: number, { row, fromNs, toNs, weightNs }: Piece): void {
-    const { turns } = this;
-    const cpu = this.stretches.cpu[row];
-    const weight = weightNs / (toNs - fromNs);
-    for (let turn = turns.turnAt(cpu, fromNs); turns.beginsBefore(cpu, turn, toNs); turn++) {
-      const holder = turns.thread[turn];
-      if (holder === NONE) continue;
-      const leftNs = turns.beginsBefore(cpu, turn + 1, toNs) ? turns.startNs[turn + 1] : toNs;
-      this.holders.add(step, this.groupOfThread[holder], 0, (leftNs - Math.max(turns.startNs[turn], fromNs)) * weight);
-    }
   }
 
   private noteSpan(path: number, step: number, piece: Piece): void {

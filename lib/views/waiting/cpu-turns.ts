@@ -1,3 +1,4 @@
+import { firstNotBefore } from '@/lib/base/sorted';
 import { SchedulerKind } from '@/lib/profile/event-kinds';
 import { NONE } from '@/lib/profile/profile';
 import { CPU_NUMBERS } from '@/lib/query/filter-marks';
@@ -40,6 +41,13 @@ export class CpuTurns {
   /** False also past the CPU's last turn. */
   beginsBefore(cpu: number, turn: number, timeNs: number): boolean {
     return turn < this.first[cpu + 1] && this.startNs[turn] < timeNs;
+  }
+
+  /** The last turn that begins before `timeNs`, where `turn` is one that does. Mostly it is that one or the next. */
+  lastBefore(cpu: number, turn: number, timeNs: number): number {
+    if (!this.beginsBefore(cpu, turn + 1, timeNs)) return turn;
+    if (!this.beginsBefore(cpu, turn + 2, timeNs)) return turn + 1;
+    return firstNotBefore(this.first[cpu + 1], (later) => this.startNs[later] < timeNs, turn) - 1;
   }
 
   turnAt(cpu: number, timeNs: number): number {

@@ -83,7 +83,7 @@ export class TimeSplit {
     this.chosen = { name: only || ((others.length === 0 ? first?.name : program) ?? null), count: sums.chosen.size };
     const merged = sums.withoutStacks();
     this.samples = merged.samples.byFirst();
-    this.holders = sums.holders.byFirst();
+    this.holders = sums.holders.finish().byFirst();
     const ends = merged.ends.list().map(({ first: path, second: ending, third: source, value }) => {
       const steps = merged.paths.stepsOf(path);
       const isOfThread = ending === Ending.CPU || ending === Ending.RUN_QUEUE || ending === Ending.TIMER;

@@ -152,6 +152,38 @@ test('a run queue names who had the CPU', () => {
   expect(why(report).causes[0]).toMatchObject({ kind: 'run-queue', heldBy });
 });
 
+test('each turn on a crowded CPU counts once for each thread that queued through it', () => {
+  const names = ['app', 'app', 'app', 'hog', 'cron'];
+  const turn = fc.record({
+    skip: fc.integer({ min: 1, max: names.length - 1 }),
+    seconds: fc.integer({ min: 1, max: 9 }),
+  });
+  const property = fc.property(fc.array(turn, { maxLength: 40, size: 'max' }), (later) => {
+    // Each has a turn at the start and at the end, and is always ready to run.
+    const round = names.map(() => ({ skip: 1, seconds: 1 }));
+    let [now, running] = [0, 0];
+    const turns = [...round, ...later, ...round].map(({ skip, seconds }) => {
+      const before = running;
+      running = (running + skip) % names.length;
+      return { before, running, start: (now += seconds) - seconds, seconds };
+    });
+    const lines = turns.map(({ before, running, start }) => {
+      return `@${start} PREEMPTED tid=${before + 1} comm=${names[before]} to=${running + 1}`;
+    });
+    const [from, to] = [round.length + 0.5, now - 1];
+    const expected = { app: 0, hog: 0, cron: 0 };
+    for (const { running, start, seconds } of turns) {
+      const inSight = Math.max(0, Math.min(start + seconds, to) - Math.max(start, from));
+      expected[names[running]] += inSight * (names[running] === 'app' ? 2 : 3);
+    }
+    const { causes } = why(reportOf(lines.join('\n')), `comm=app&from=${from}&to=${to}`);
+    const { heldBy } = causes.find(({ kind }) => kind === 'run-queue')!;
+    const found = Object.fromEntries(heldBy.map(({ thread, seconds }) => [thread, seconds]));
+    expect({ app: 0, hog: 0, cron: 0, ...found }).toEqual(expected);
+  });
+  fc.assert(property, { seed: 9, numRuns: 100 });
+});
+
 describe('a client of a worker that waits for a lock', () => {
   const report = lanesOf(`
     client   |#------w##|: main > ask | schedule
