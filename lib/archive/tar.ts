@@ -19,7 +19,9 @@ function numberAt(block: Buffer, offset: number, length: number): number {
 }
 
 export function isTarHeader(block: Buffer): boolean {
-  if (block.length < BLOCK) return false;
+  // The blanks that stand in for the checksum alone add up to three digits. Without that test an empty field would read
+  // as 0, which is now and then the signed sum of any binary data.
+  if (block.length < BLOCK || !/^ *[0-7]{3}/.test(block.toString('latin1', 148, 156))) return false;
   let unsigned = 0;
   let signed = 0;
   for (let at = 0; at < BLOCK; at++) {
