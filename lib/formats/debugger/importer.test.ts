@@ -74,6 +74,17 @@ test.each([
 });
 
 describe('gdb', () => {
+  test.each([
+    ['SIGSEGV', 999, /-fsanitize=address/],
+    ['SIGSEGV', 1000, /at least 1,000 frames deep, so it may have overflowed.*calls that repeat/],
+    ['SIGABRT', 1000, /in walk\. The program ended itself/],
+  ])('%s at a depth of %i frames', async (signal, depth, told) => {
+    const frames = Array.from({ length: depth }, (_, level) => `#${level}  0x401100 in walk () at a.c:1\n`);
+    const stop = `Program received signal ${signal}, Fault.\n0x401100 in walk () at a.c:1\n`;
+    const { findings } = await read(`${stop}(gdb) bt\n${frames.join('')}`);
+    expect(`${findings[0].evidence} ${findings[0].remedy}`).toMatch(told);
+  });
+
   test('frames that are printed one at a time, in any order, make one backtrace', async () => {
     const frame = (level: number) => `#${level}  0x${(0x401000 + level).toString(16)} in f${level} () at a.c:1\n`;
     const levels = Array.from({ length: 3000 }, (_, level) => level);

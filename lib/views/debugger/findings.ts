@@ -1,3 +1,4 @@
+import { plural } from '@/lib/base/format';
 import type { DebuggerLog, LogMessage, MessageKind } from '@/lib/profile/debugger';
 import { bySeverity, type Finding } from '@/lib/profile/finding';
 import { markedName } from '@/lib/profile/marks';
@@ -10,6 +11,8 @@ import type { FrameDescription } from './frames';
 
 const MOST_QUOTES = 3;
 const LONGEST_QUOTE = 240;
+/** Few programs go so deep other than in a runaway recursion. */
+const OVERFLOW_DEPTH = 1000;
 
 const FAULT_REMEDIES = new Map([
   ['CUDA_EXCEPTION_5', 'Check the indexes into shared and local memory there. compute-sanitizer names the access.'],
@@ -30,6 +33,9 @@ const FAULT_REMEDIES = new Map([
   ['SIGILL', 'Check that the binary was built for this processor, and that the code does not trap there on purpose.'],
 ]);
 
+const OVERFLOW_REMEDY =
+  'Find out why the calls that repeat in the backtrace do not end. If they are meant to go so deep, give the thread a larger stack, as with ulimit -s.';
+
 function quote({ line, text }: { line: number; text: string }): string {
   if (text === '') return `See line ${line} of the log.`;
   return `Line ${line}: “${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text}”`;
@@ -39,15 +45,18 @@ function placeOf(frame: FrameDescription): string | null {
   return formatPosition(frame) ?? (frame.unknown ? frame.address : markedName(shortName(frame.name), frame));
 }
 
-function faultFinding(fault: FaultDescription, log: DebuggerLog): Finding {
+/** `depth` is how many frames its thread's stack is known to have. */
+function faultFinding(fault: FaultDescription, depth: number, log: DebuggerLog): Finding {
   const { signal, description, at, stoppedAt, thread, kernel, side } = fault;
   const place = at && placeOf(at);
+  const mayHaveOverflowed = signal === 'SIGSEGV' && side === 'host' && depth >= OVERFLOW_DEPTH;
   const evidence = [
     quote(fault),
     thread && `It was in ${describeThread(thread, log.tool)}${kernel ? ` of ${shortName(kernel)}` : ''}.`,
     at?.address &&
       `The faulting instruction is at ${at.address}${at.unknown ? '' : `, in ${markedName(shortName(at.name), at)}`}.`,
     stoppedAt && 'The backtrace shows a later place, because the warp ran on before it was stopped.',
+    mayHaveOverflowed && `The stack is at least ${plural(depth, 'frame')} deep, so it may have overflowed.`,
   ];
   const usualRemedy =
     side === 'gpu'
@@ -58,7 +67,7 @@ function faultFinding(fault: FaultDescription, log: DebuggerLog): Finding {
     severity: 'critical',
     title: `${description || signal}${place ? ` at ${place}` : ''}`,
     evidence: evidence.filter(Boolean).join(' '),
-    remedy: FAULT_REMEDIES.get(signal) ?? usualRemedy,
+    remedy: mayHaveOverflowed ? OVERFLOW_REMEDY : (FAULT_REMEDIES.get(signal) ?? usualRemedy),
     link: { tab: 'backtraces', query: { side } },
   };
 }
@@ -93,9 +102,10 @@ function messageFindings({ profile }: Report, log: DebuggerLog): Finding[] {
 export function debuggerFindings(report: Report): Finding[] {
   const log = report.profile.debugger;
   if (!log) return [];
+  const depths = log.faults.map(({ backtrace }) => (log.backtraces[backtrace]?.frames.at(-1)?.level ?? 0) + 1);
   const faults = new Map(
     faultsOf(report, log)
-      .map((fault) => faultFinding(fault, log))
+      .map((fault, at) => faultFinding(fault, depths[at], log))
       .reverse()
       .map((finding) => [finding.title, finding]),
   );
