@@ -1,4 +1,4 @@
-import { formatDuration, formatList, formatPercent, plural } from '@/lib/base/format';
+import { formatCount, formatDuration, formatList, formatPercent, plural } from '@/lib/base/format';
 import { measuresCpuTime } from '@/lib/profile/event-names';
 import { State } from '@/lib/profile/profile';
 import { formatCpuList, NO_FILTER } from '@/lib/query/filter';
@@ -52,7 +52,7 @@ export function saturatedCpus(trace: Trace): Verdict {
   if (meanLoad(loads) < FULL || trace.report.profile.recording.losses?.some(({ cpu }) => !isListed.has(cpu)))
     return null;
   const users = topCommands(trace.selection, 3).map(({ name, pid, processes, value }) => {
-    const which = processes > 1 ? `${processes} processes, ` : pid === null ? '' : `pid ${pid}, `;
+    const which = processes > 1 ? `${formatCount(processes)} processes, ` : pid === null ? '' : `pid ${pid}, `;
     return `${name} (${which}${trace.percent(value)})`;
   });
   return {
@@ -83,7 +83,10 @@ export function peggedThread(trace: Trace): Verdict {
   const list = threads.map(({ name, tid, load }) => `${name} (thread ${tid}, ${percent(load)})`);
   return {
     severity: 'warning',
-    title: threads.length === 1 ? 'One thread uses a whole CPU' : `${threads.length} threads each use a whole CPU`,
+    title:
+      threads.length === 1
+        ? 'One thread uses a whole CPU'
+        : `${formatCount(threads.length)} threads each use a whole CPU`,
     evidence: `${formatList(list, 3)} ran for nearly all of the ${secondsOf(trace).toFixed(1)} s.`,
     remedy:
       'A thread cannot use more than one CPU, so more CPUs will not speed it up. ' +

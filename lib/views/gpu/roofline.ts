@@ -121,7 +121,8 @@ function measure(
   }
   const caveats = [
     !allKinds && `Only ${formatList([...flops.keys()])} operations were counted, so its rate is a lower bound.`,
-    rows.length < dispatches.length && `From the ${rows.length} of its ${dispatches.length} calls that have counters.`,
+    rows.length < dispatches.length &&
+      `From the ${formatCount(rows.length)} of its ${formatCount(dispatches.length)} calls that have counters.`,
   ];
   return { flops, total, bytes, nanoseconds, caveat: caveats.filter(Boolean).join(' ') || null };
 }

@@ -1,6 +1,6 @@
 // A wait chain in words.
 import { group } from 'd3-array';
-import { formatDuration, formatList, formatPercent } from '@/lib/base/format';
+import { formatCount, formatDuration, formatList, formatPercent } from '@/lib/base/format';
 import { markedName } from '@/lib/profile/marks';
 import { NO_FILTER, type Filter } from '@/lib/query/filter';
 import { displayName } from '@/lib/query/function-index';
@@ -49,7 +49,9 @@ export function storyOf(report: IndexedReport, filter: Filter, resource?: Resour
   const isUnsure = cause.kind !== 'unknown' && unknownSeconds >= split.seconds * NOTABLE_UNKNOWN;
   const amount = `${isUnsure ? 'at least ' : split.isEstimate ? 'about ' : ''}${percent(secondsOf(ways))}`;
   const { name, count } = split.chosen;
-  const spends = name ? `${name} spends ${amount} of its time` : `${count} threads spend ${amount} of their time`;
+  const spends = name
+    ? `${name} spends ${amount} of its time`
+    : `${formatCount(count)} threads spend ${amount} of their time`;
   const speed = cause.kind === 'disk' ? diskSpeed(report, filter, split.keys[ways[0].cause].source) : '';
   const addsNothing = chain.length === 1 && !chain[0].syscall && !speed;
   const ofEachKind = [...group(ways, ({ steps }) => split.sums.steps.threadsOf(steps[0]))]
