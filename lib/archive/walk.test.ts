@@ -214,14 +214,17 @@ describe('tar', () => {
     expect(warnings).toEqual([expect.stringContaining('damaged tar header')]);
   });
 
-  test.each(['', '7'])('binary data whose signed sum happens to be its bytes at the checksum, "%s", is no tar', async (digit) => {
-    const bytes = Buffer.alloc(2048);
-    // Kernel addresses are full of these, which count as -1 each.
-    bytes.fill(0xff, 160, 160 + 8 * 32 - Number(digit)).write(digit, 148);
-    const { files, warnings } = await unpack(tarOf({ 'ki.bin.000': bytes }));
-    expectFiles(files, { 'in/ki.bin.000': bytes });
-    expect(warnings).toEqual([]);
-  });
+  test.each(['', '7'])(
+    'binary data whose signed sum happens to be its bytes at the checksum, "%s", is no tar',
+    async (digit) => {
+      const bytes = Buffer.alloc(2048);
+      // Kernel addresses are full of these, which count as -1 each.
+      bytes.fill(0xff, 160, 160 + 8 * 32 - Number(digit)).write(digit, 148);
+      const { files, warnings } = await unpack(tarOf({ 'ki.bin.000': bytes }));
+      expectFiles(files, { 'in/ki.bin.000': bytes });
+      expect(warnings).toEqual([]);
+    },
+  );
 
   test('a cut is told once, with the file it falls in', async () => {
     const whole = gzipSync(tarOf({ 'inner.tgz': gzipSync(tarOf({ first: 'whole', second: noise(400_000) })) }));
