@@ -4,6 +4,7 @@ import {
   useMutation,
   useQuery,
   useQueryClient,
+  type Query,
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
@@ -50,8 +51,12 @@ export function useFollowedState(apiBase: string): UseQueryResult<ShownState> {
   useEffect(() => {
     // The address of every query about it holds its id or token.
     const id = apiBase.split('/').at(-1)!;
-    if (seen.current && seen.current !== revision)
-      void client.invalidateQueries({ predicate: ({ queryKey }) => String(queryKey[0]).split('/').includes(id) });
+    const predicate = ({ queryKey }: Query): boolean => String(queryKey[0]).split('/').includes(id);
+    if (seen.current && seen.current !== revision) {
+      // An answer that is only marked as stale would show its old names once more when its tab is opened.
+      client.removeQueries({ predicate, type: 'inactive' });
+      void client.invalidateQueries({ predicate });
+    }
     seen.current = revision;
   }, [revision, client, apiBase]);
   return query;

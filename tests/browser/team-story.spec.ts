@@ -1,4 +1,4 @@
-import { test, type Browser, type Page } from '@playwright/test';
+import { test, type Browser, type Page, type Route } from '@playwright/test';
 import { PASSWORD, setupLinkOf } from '../support/accounts';
 import { customerTrace, HOST, JIT_MAP, SECRETS } from '../support/customer-trace';
 import { startServer, type TestServer } from '../support/server';
@@ -121,6 +121,14 @@ test('set up, invite, a customer’s upload, assign, comment, attach symbols, sh
     await expect(member.getByRole('list', { name: 'Attachments' })).toContainText(JIT_MAP.name);
     await tab('Functions').click();
     await expect(button(member, '1 comment on settle_bonus').first()).toBeVisible();
+
+    // The graph that was seen before has the old names, and must not come back while the new one is on its way.
+    const held = new Promise<Route>((resolve) => void member.route(/\/views\/flame(\?|$)/, resolve, { times: 1 }));
+    await tab('Flame graph').click();
+    const request = await held;
+    await expect(tab('Flame graph')).toHaveAttribute('aria-current', 'page');
+    await expect(member.getByRole('application', { name: /flame graph/i })).toHaveCount(0);
+    await request.continue();
 
     await owner.getByRole('link', { name: 'For me' }).click();
     await owner.getByRole('listitem').filter({ hasText: 'Member mentioned you' }).getByRole('link').click();
