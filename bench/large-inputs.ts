@@ -47,6 +47,8 @@ const report = (path: string, symbols: string[] = []): string[] => [
   ...symbols.flatMap((file) => ['--symbols', file]),
 ];
 
+const why = (path: string): string[] => [...LAUNCHER, 'why', path];
+
 function writeCaptures(path: string, count: number): void {
   const members: Record<string, string> = {};
   for (let host = 0; host < count; host++) {
@@ -92,19 +94,16 @@ function writeForkLine(path: string, processes: number): void {
   writeFileSync(path, writer.file());
 }
 
-function againstATenth(write: (path: string, count: number) => void, count: number): Case['prepare'] {
+function againstATenth(
+  write: (path: string, count: number) => void,
+  count: number,
+  commandFor: (path: string) => string[] = report,
+): Case['prepare'] {
   return (path) => {
     write(path, count);
     write(`${path}.tenth`, count / 10);
-    return { yardstick: { name: 'a tenth of it', command: report(`${path}.tenth`) } };
+    return { command: commandFor(path), yardstick: { name: 'a tenth of it', command: commandFor(`${path}.tenth`) } };
   };
-}
-
-function whyAgainstATenth(path: string): Prepared {
-  writeRunQueue(path, 3000);
-  writeRunQueue(`${path}.tenth`, 300);
-  const why = (file: string): string[] => [...LAUNCHER, 'why', file];
-  return { command: why(path), yardstick: { name: 'a tenth of it', command: why(`${path}.tenth`) } };
 }
 
 function scriptText(depth: number, bytes = 300e6): Case['prepare'] {
@@ -141,7 +140,7 @@ const CASES: Record<string, Case> = {
   '1,000 captures in an archive': { target: 'ratio 10', prepare: againstATenth(writeCaptures, 1000) },
   'a gdb log of 20,000 threads': { target: 'ratio 10', prepare: againstATenth(writeThreads, 20_000) },
   'a queue of 20,000 threads': { target: 'ratio 10', prepare: againstATenth(writeLockQueue, 20_000) },
-  'why, 3,000 threads on one CPU': { target: 'ratio 10', prepare: whyAgainstATenth },
+  'why, 3,000 threads on one CPU': { target: 'ratio 10', prepare: againstATenth(writeRunQueue, 3000, why) },
   '30,000 forks between losses': { target: 'ratio 10', prepare: againstATenth(writeLossyForks, 30_000) },
   '30,000 children and open files': { target: 'ratio 10', prepare: againstATenth(writeBusyParent, 30_000) },
   '30,000 libraries in one place': { target: 'ratio 10', prepare: againstATenth(writeReloads, 30_000) },

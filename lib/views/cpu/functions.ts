@@ -72,11 +72,15 @@ class FunctionTable implements SortedTable<number> {
   constructor(
     private readonly selection: Selection,
     { inlined = false, byState = false }: RowOptions = {},
-    /** The named functions whose rows will be asked for, once. Without it, the sums are prepared for paging and filtering. */
+    /** The named functions whose rows will be asked for. Without it, the sums are prepared for other filters too. */
     only?: Int32Array,
   ) {
     this.infos = subjectsOf(selection).infos;
-    this.sumsByState = sumsByState(selection, inlined, only && markWithUnknown(selection, only));
+    this.sumsByState = only
+      ? selection.rememberFor(only, `${inlined}`, () =>
+          sumsByState(selection, inlined, markWithUnknown(selection, only)),
+        )
+      : sumsByState(selection, inlined);
     if (byState) this.sums = this.sumsByState;
     else this.sums = only ? joinStatesOf(this.sumsByState, only) : selection.remember(joinStates, inlined);
     this.inlined = inlined ? selection.report.remember(markInlined) : null;
@@ -180,9 +184,10 @@ function markWithUnknown(selection: Selection, listed: Int32Array): Uint8Array {
 
 /** A row for each state and function of a stripped file, the hottest first. They are parts of the UNKNOWN rows. */
 export function unnamedCodeRows(selection: Selection): FunctionRow[] {
-  const { parts } = subjectsOf(selection);
+  const { parts, named } = subjectsOf(selection);
   if (parts.size === 0) return [];
-  const table = new FunctionTable(selection, { byState: true }, new Int32Array());
+  // With the same list as `functionRows`, whose sums it then shares.
+  const table = new FunctionTable(selection, { byState: true }, named);
   const entries = [...parts.keys()].flatMap((func) =>
     STATE_NAMES.flatMap((_, state) => table.partsOf(func * STATE_COUNT + state)),
   );
