@@ -10,6 +10,7 @@ import { parseArgs } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { formatBytes } from '@/lib/base/format';
 import { alignColumns } from '@/lib/export/plain-text';
+import { acme } from '@/tests/support/acme';
 import { tarOf } from '@/tests/support/linuxki';
 import { PerfWriter, USER } from '@/tests/support/perf-data';
 import { LAUNCHER } from '@/tests/support/server';
@@ -94,6 +95,19 @@ function writeForkLine(path: string, processes: number): void {
   writeFileSync(path, writer.file());
 }
 
+/** Each job runs its own copy of one program, and `PATH.symbols` holds them all. */
+function writeBuildFarm(path: string, jobs: number): void {
+  const [writer, start, program] = [new PerfWriter(), 0x10001000, acme('billing.debug')];
+  const copies: Record<string, Buffer> = {};
+  for (let job = 0; job < jobs; job++) {
+    writer.mmap(job * 1e6, 100 + job, start, 4096, `/farm/job${job}/a.out`, 4096);
+    writer.sample(job * 1e6 + 1, 100 + job, [USER, start + 0x150]);
+    copies[`job${job}/a.out`] = program;
+  }
+  writeFileSync(path, writer.file());
+  writeFileSync(`${path}.symbols`, tarOf(copies));
+}
+
 function againstATenth(
   write: (path: string, count: number) => void,
   count: number,
@@ -148,6 +162,10 @@ const CASES: Record<string, Case> = {
   'one file in 30,000 places': { target: 'ratio 10', prepare: againstATenth(writeRemaps, 30_000) },
   'perf.data, code growing 30,000 times': { target: 'ratio 10', prepare: againstATenth(writeGrowingCode, 30_000) },
   'perf.data, a line of 30,000 forks': { target: 'ratio 10', prepare: againstATenth(writeForkLine, 30_000) },
+  'perf.data, 8,000 programs called a.out': {
+    target: 'ratio 10',
+    prepare: againstATenth(writeBuildFarm, 8000, (path) => report(path, [`${path}.symbols`])),
+  },
   'perf script, chains of 16': { target: '150 MB/s', prepare: scriptText(16) },
   'perf script, chains of 3': { target: '150 MB/s', prepare: scriptText(3) },
   'perf script, no chains': { target: '150 MB/s', prepare: scriptText(0) },

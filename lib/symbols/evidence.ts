@@ -66,6 +66,7 @@ export class Evidence {
   private readonly opened = new Map<EvidenceKind, Supplied<EvidenceKind>[]>();
   private readonly tried = new Set<SymbolFile>();
   private readonly supplements = new Set<SymbolFile>();
+  private readonly crowded = new Set<SymbolFile>();
 
   constructor(private readonly files: SymbolFile[]) {}
 
@@ -92,6 +93,16 @@ export class Evidence {
 
   isSupplement(file: SymbolFile): boolean {
     return this.supplements.has(file);
+  }
+
+  /** For a file with so many others of its name or build that only some of them were tried. */
+  markCrowded(file: SymbolFile): void {
+    this.tried.add(file);
+    this.crowded.add(file);
+  }
+
+  isCrowded(file: SymbolFile): boolean {
+    return this.crowded.has(file);
   }
 
   wasTried(file: SymbolFile): boolean {

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { readSymbolFiles } from '@/lib/reading/read-symbols';
 import { readUpload } from '@/lib/reading/read-upload';
 import { acme, billingManifest } from '@/tests/support/acme';
+import { mapsFile, profileOf, symbolFile } from '@/tests/support/naming';
 import { inputOf, mixedArchive } from '@/tests/support/reports';
 import { fixture } from '@/tests/support/shared';
 import { Evidence } from './evidence';
@@ -70,4 +71,19 @@ test('of two GPU files, the one that fits the log is used', async () => {
   expect(
     await outcomesOf(fixture('debuggers/cricket-checkpoint.log'), { 'a.fatbin': other, 'b.cubin': cubin }),
   ).toEqual(like(/^refused: .*GPU code adds nothing/, /^used: For its kernels/));
+});
+
+test('of two programs with one name, neither file is said to replace the other', () => {
+  const mapped = (folder: string) => `10001000-10002000 r-xp 00001000 fe:00 7 /opt/${folder}/billing\n`;
+  const files = [
+    mapsFile({ 10: mapped('old'), 11: mapped('new') }),
+    symbolFile('old/billing.debug', acme('billing.debug'), 'attached'),
+    symbolFile('new/billing.debug', acme('other-build/billing.debug'), 'attached'),
+  ];
+  const evidence = new Evidence(files);
+  const profile = profileOf([10, 11].map((pid) => ({ pid, user: [0x10001150] })));
+  const outcomeOf = fileOutcomes(nameProfile(profile, files, evidence), evidence);
+  expect(files.slice(1).map((file) => outcomeOf(file)?.detail)).toEqual(
+    like(/^For \/opt\/old\/billing .* the one that ran\.$/, /^For \/opt\/new\/billing .* the one that ran\.$/),
+  );
 });

@@ -54,9 +54,10 @@ function earlierJitMaps({ file, detail, object }: Trial): string[] {
   return detail === JIT_MAP ? maps.slice(maps.indexOf(file) + 1) : [];
 }
 
-function describeUse(used: Trial[]): string {
+/** `serves` tells whether a file is used for anything. One that names another program of the same name is no rival. */
+function describeUse(used: Trial[], serves: (file: string) => boolean): string {
   const subjects = formatList([...new Set(used.map(({ subject }) => subject))], 3);
-  const rivals = [...new Set(used.flatMap(rivalsOf))];
+  const rivals = [...new Set(used.flatMap(rivalsOf))].filter((rival) => !serves(rival));
   const outranked = used.flatMap(earlierJitMaps);
   return [
     `For ${subjects} (${used[0].detail}).`,
@@ -69,9 +70,9 @@ function describeUse(used: Trial[]): string {
     .join(' ');
 }
 
-function outcomeOfTrials(trials: Trial[]): FileOutcome | undefined {
+function outcomeOfTrials(trials: Trial[], serves: (file: string) => boolean): FileOutcome | undefined {
   const used = trials.filter(({ status }) => status === 'used');
-  if (used.length > 0) return { status: 'used', detail: describeUse(used) };
+  if (used.length > 0) return { status: 'used', detail: describeUse(used, serves) };
   const spare = trials.find(({ status }) => status === 'superseded');
   if (spare) return { status: 'unused', detail: `It fits ${spare.subject}, but adds nothing to the other files.` };
   return trials.length > 0
@@ -82,8 +83,9 @@ function outcomeOfTrials(trials: Trial[]): FileOutcome | undefined {
 /** `evidence` is what the report was named with. Files must differ in name. The answer is null for one that fits nothing. */
 export function fileOutcomes(report: Report, evidence: Evidence): (file: SymbolFile) => FileOutcome | null {
   const trials = trialsByFile(report);
+  const usedFiles = new Set([...trials.values()].flat().flatMap(({ file, status }) => (status === 'used' ? file : [])));
   return (file) => {
-    const tried = outcomeOfTrials(trials.get(file.name) ?? []);
+    const tried = outcomeOfTrials(trials.get(file.name) ?? [], (name) => usedFiles.has(name));
     if (tried) return tried;
     const complaint = report.names.warnings.find(
       (warning) => warning.startsWith(file.name) && COMPLAINT.test(warning.slice(file.name.length)),
@@ -91,6 +93,8 @@ export function fileOutcomes(report: Report, evidence: Evidence): (file: SymbolF
     if (complaint) return { status: 'refused', detail: `It${complaint.slice(file.name.length)}` };
     if (evidence.isSupplement(file))
       return { status: 'used', detail: 'Kept for the binaries whose DWARF refers to it.' };
+    if (evidence.isCrowded(file))
+      return { status: 'unused', detail: 'It is one of many files of its name or build, and others were tried first.' };
     if (evidence.wasTried(file) && file.kind === 'maps')
       return { status: 'used', detail: 'Consulted for the processes whose maps the trace lacks.' };
     const use = BACKGROUND_USES[file.kind];

@@ -1,3 +1,4 @@
+import { groups } from 'd3-array';
 import { formatList, plural } from '@/lib/base/format';
 import { DOUBTS, type Doubt } from '@/lib/profile/doubts';
 import type { Profile } from '@/lib/profile/profile';
@@ -32,13 +33,16 @@ export function refusalWarnings(objects: CodeObject[], files: Evidence): string[
   const ownSkeletons = new Set(
     files.all('elf').map(({ file }) => file.origin === 'capture' && /objdump/.test(file.name) && file.name),
   );
-  const refusals = all
-    .filter(({ file }) => !accepted.has(file) && !ownSkeletons.has(file))
-    .map(({ file, path, detail }) => `${file} was refused for ${path}: ${detail[0].toLowerCase()}${detail.slice(1)}`);
-  const distinct = [...new Set(refusals)];
-  if (distinct.length <= MOST_REFUSALS) return distinct;
-  const rest = plural(distinct.length - MOST_REFUSALS, 'more file was', 'more files were');
-  return [...distinct.slice(0, MOST_REFUSALS), `${rest} refused. The resolution page lists them.`];
+  const refused = all.filter(({ file }) => !accepted.has(file) && !ownSkeletons.has(file));
+  // One file may be refused for many objects, and is told of once.
+  const refusals = groups(refused, ({ file }) => file).map(([file, [{ path, detail }, ...others]]) => {
+    const otherPaths = new Set(others.map((other) => other.path).filter((other) => other !== path));
+    const also = otherPaths.size > 0 ? ` It was refused for ${plural(otherPaths.size, 'other object')} too.` : '';
+    return `${file} was refused for ${path}: ${detail[0].toLowerCase()}${detail.slice(1)}${also}`;
+  });
+  if (refusals.length <= MOST_REFUSALS) return refusals;
+  const rest = plural(refusals.length - MOST_REFUSALS, 'more file was', 'more files were');
+  return [...refusals.slice(0, MOST_REFUSALS), `${rest} refused. The resolution page lists them.`];
 }
 
 export function unusedFileWarnings(evidence: Evidence, profile: Profile): string[] {
@@ -89,7 +93,7 @@ export function unverifiedWarnings(
   { functions, objects }: Pick<Names, 'functions' | 'objects'>,
   profile: Profile,
 ): string[] {
-  const groups = {
+  const places = {
     files: new Set<string>(),
     kernel: new Set<string>(),
     gpu: new Set<string>(),
@@ -102,11 +106,11 @@ export function unverifiedWarnings(
     if (!DOUBTS_OF_FILES.includes(doubt))
       byDoubt.set(doubt, (byDoubt.get(doubt) ?? new Set<string>()).add(object?.path ?? name));
     else if (!object?.path || !object.candidates.some(({ status, match }) => status === 'used' && match !== 'upstream'))
-      groups.upstream.add(name);
-    else groups[space === 'user' ? 'files' : space].add(object.path);
+      places.upstream.add(name);
+    else places[space === 'user' ? 'files' : space].add(object.path);
   }
-  const doubted = objects.filter(({ path }) => groups.files.has(path ?? ''));
-  const [files, kernel, gpu, upstream] = Object.values(groups).map((group) => formatList([...group]));
+  const doubted = objects.filter(({ path }) => places.files.has(path ?? ''));
+  const [files, kernel, gpu, upstream] = Object.values(places).map((group) => formatList([...group]));
   return [
     files &&
       `Names in ${files} are unverified: the files fit by name and layout, which cannot tell two builds of one size apart. ${howToProve(profile, doubted)}`,
@@ -117,7 +121,7 @@ export function unverifiedWarnings(
     upstream &&
       `These names are unverified, because the tool that wrote the input could not prove them or stretched them over other code: ${upstream}. Upload the raw recording to prove them.`,
     ...[...byDoubt].map(
-      ([doubt, places]) => `Some names are unverified, in ${formatList([...places])}. ${DOUBTS[doubt]}`,
+      ([doubt, paths]) => `Some names are unverified, in ${formatList([...paths])}. ${DOUBTS[doubt]}`,
     ),
   ].filter(Boolean);
 }

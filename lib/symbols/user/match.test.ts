@@ -94,6 +94,45 @@ describe.skipIf(!hasTools('gcc', 'objcopy', 'llvm-nm', 'llvm-readelf'))('matchin
     expect(both.names.warnings[0]).toContain('more than one build');
   });
 
+  describe('many programs of one name', () => {
+    const programs = (count: number) => Array.from({ length: count }, (_, at) => at);
+    const pathOf = (at: number) => `/farm/job${at}/app`;
+    /** Each process runs its own `app`. */
+    const farm = (count: number, files: SymbolFile[]) => {
+      const maps = programs(count).map((at) => [10 + at, lines.replaceAll(PATH, pathOf(at))]);
+      const samples = programs(count).map((at) => ({ pid: 10 + at, user }));
+      return named(samples, [mapsFile(Object.fromEntries(maps)), ...files]);
+    };
+
+    test('each gets the files of its own folder, and is not compared with all the others', () => {
+      const files = programs(300).flatMap((at) => [
+        shop.attach('ran/app', `job${at}/app`),
+        shop.attach('ran/app.debug', `debug/job${at}/app.debug`),
+      ]);
+      const report = farm(300, files);
+      expect(new Set(leaves(report))).toEqual(new Set(['beta?']));
+      expect(candidatesOf(report, pathOf(250))).toEqual([
+        'job250/app used path',
+        'debug/job250/app.debug used build-id',
+      ]);
+      expect(report.names.warnings).toEqual([
+        expect.stringContaining('Too many files are called app'),
+        expect.stringContaining('are unverified'),
+      ]);
+    });
+
+    test('one program is still found among many files that do not fit', () => {
+      const others = programs(100).map((at) => shop.attach('large/app.debug', `old${at}/app.debug`));
+      expect(leaves(farm(1, [shop.attach('ran/app.debug'), ...others]))).toEqual(['beta?']);
+    });
+
+    test('a file that fits none of them is one warning', () => {
+      expect(farm(20, [shop.attach('large/app')]).names.warnings).toEqual([
+        expect.stringMatching(/^large\/app was refused for \/farm\/job0\/app: .* for 19 other objects too\.$/),
+      ]);
+    });
+  });
+
   describe('without build ids', () => {
     const plain = (...files: SymbolFile[]) =>
       named([{ user: [BASE + shop.addressOf('plain/full', 'beta')] }], [mapsFile({ 10: lines }), ...files]);

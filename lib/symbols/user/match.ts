@@ -14,6 +14,7 @@ import { ElfType, isCode, Machine, type ElfFile } from '../elf/elf-file';
 import { symbolDataOf } from '../elf/symbol-data';
 import type { FileProof } from './file-proofs';
 import { loadBias, showsWholeFile, type Sighting } from './layout';
+import type { Shortlists } from './shortlists';
 
 /** What is known of the file that ran, besides its path. */
 export interface Clues extends FileProof {
@@ -31,6 +32,8 @@ export interface Matches {
   mismatched: boolean;
   /** Files of several builds fitted equally well, and nothing could decide between them. */
   ambiguous: boolean;
+  /** Some of the files of its name were not compared with it, and none of the others is proved. */
+  shortened: boolean;
 }
 
 const MACHINES: [RegExp, number[]][] = [
@@ -41,12 +44,18 @@ const VDSO_NAMES = ['[vdso]', 'vdso', 'vdso.so', 'vdso64.so', 'vdso32.so', 'linu
 const FUNCTIONS_TO_COMPARE = 2000;
 
 /** Decides which supplied files are of the build that ran: by build id, else by debuglink, else by name and layout. */
-export function matchFiles(object: CodeObject, clues: Clues, catalog: ElfCatalog): Matches {
-  return new Matcher(object, clues, catalog).run();
+export function matchFiles(object: CodeObject, clues: Clues, catalog: ElfCatalog, shortlists: Shortlists): Matches {
+  return new Matcher(object, clues, catalog, shortlists).run();
 }
 
 class Matcher {
-  private readonly matches: Matches = { accepted: [], refused: [], mismatched: false, ambiguous: false };
+  private readonly matches: Matches = {
+    accepted: [],
+    refused: [],
+    mismatched: false,
+    ambiguous: false,
+    shortened: false,
+  };
   private readonly decided = new Set<SuppliedElf>();
   private readonly path: string;
 
@@ -54,13 +63,14 @@ class Matcher {
     private readonly object: CodeObject,
     private readonly clues: Clues,
     private readonly catalog: ElfCatalog,
+    private readonly shortlists: Shortlists,
   ) {
     this.path = object.path ?? '';
   }
 
   run(): Matches {
-    const { object, clues, catalog, matches } = this;
-    for (const supplied of catalog.withBuildId(clues.provedBuildId)) this.accept(supplied, 'build-id', false);
+    const { object, clues, matches } = this;
+    for (const supplied of this.ofBuild(clues.provedBuildId)) this.accept(supplied, 'build-id', false);
     const named = this.namedFiles();
     for (const supplied of named) {
       if (clues.gatheredAs && `/${supplied.file.name}`.endsWith(`/${clues.gatheredAs}`)) {
@@ -74,6 +84,7 @@ class Matcher {
     const known = matches.accepted.filter((accepted) => accepted !== skeleton);
     const reference = known.find(({ content }) => !content.isDebugFile) ?? known.at(0);
     if (reference) this.judgeAgainst(reference, fitting);
+    matches.shortened &&= known.every(({ unverified }) => unverified);
     return matches;
   }
 
@@ -91,19 +102,29 @@ class Matcher {
     return false;
   }
 
+  /** Files of one build and one size are copies of each other. */
+  private ofBuild(buildId: string | undefined): SuppliedElf[] {
+    return this.shortlists.of(this.catalog.withBuildId(buildId), this.path, ({ file }) => file.source.size);
+  }
+
+  private toCompare(namesakes: SuppliedElf[]): SuppliedElf[] {
+    const path = this.clues.gatheredAs ?? this.path;
+    const chosen = this.shortlists.of(namesakes, path, ({ content }) => content.isDebugFile);
+    this.matches.shortened ||= chosen.length < namesakes.length;
+    return chosen;
+  }
+
   private namedFiles(): SuppliedElf[] {
     const name = baseName(this.path);
     const names = this.object.kind === 'vdso' ? [...VDSO_NAMES] : [name];
     // A library is often copied by the name of its link: libz.so.1 for libz.so.1.2.13.
-    const files = [...names, ...linksTo(name)].flatMap((each) => this.catalog.named(each));
+    const files = [...names, ...linksTo(name)].flatMap((each) => this.toCompare(this.catalog.named(each)));
     // A path without an inode can be the link itself, as a process opened it.
-    if (this.object.inode === undefined) files.push(...this.catalog.linkedAs(name));
+    if (this.object.inode === undefined) files.push(...this.toCompare(this.catalog.linkedAs(name)));
     const foreignSkeletons = this.catalog.skeletonsOf(this.path).filter(({ file }) => file.origin === 'attached');
-    return [...new Set([...this.catalog.withBuildId(this.object.buildId), ...files, ...foreignSkeletons])].filter(
-      ({ content }) => {
-        return content.type !== ElfType.REL && !isKernelImage(content);
-      },
-    );
+    return [...new Set([...this.ofBuild(this.object.buildId), ...files, ...foreignSkeletons])].filter(({ content }) => {
+      return content.type !== ElfType.REL && !isKernelImage(content);
+    });
   }
 
   private judgeSkeletons(): AcceptedFile | undefined {
@@ -171,16 +192,17 @@ class Matcher {
   /** The other files stand or fall with one that is already accepted, and are no surer than it. */
   private judgeAgainst(reference: AcceptedFile, fitting: SuppliedElf[]): void {
     const { content: elf, unverified, file } = reference;
-    for (const supplied of this.catalog.withBuildId(elf.buildId)) this.accept(supplied, 'build-id', unverified);
+    for (const supplied of this.ofBuild(elf.buildId)) this.accept(supplied, 'build-id', unverified);
     const link = symbolDataOf(elf).debugLink();
-    for (const supplied of [...(link ? this.catalog.named(link.name) : []), ...fitting]) {
+    const fits = new Set(fitting);
+    for (const supplied of [...(link ? this.toCompare(this.catalog.named(link.name)) : []), ...fitting]) {
       if (this.decided.has(supplied)) continue;
       const { content } = supplied;
       if (elf.buildId && content.buildId && !sameBuildId(elf.buildId, content.buildId)) {
         this.refuse(supplied, otherBuildId(content, elf.buildId, file.name));
       } else if (link && symbolDataOf(content).checksum() === link.checksum) {
         this.accept(supplied, 'debuglink', unverified);
-      } else if (link && (content.isDebugFile || !fitting.includes(supplied))) {
+      } else if (link && (content.isDebugFile || !fits.has(supplied))) {
         this.refuse(supplied, `it is from another build: its checksum is not the one in the debuglink of ${file.name}`);
       } else if (sameCode(elf, content) && sameFunctions(elf, content) !== false) {
         this.accept(supplied, 'path', true);

@@ -1,3 +1,4 @@
+import { baseName } from '@/lib/base/format';
 import type { Mapping, Profile } from '@/lib/profile/profile';
 import type { Reason } from '@/lib/profile/reasons';
 import type { CodeObject } from '@/lib/profile/report';
@@ -10,6 +11,7 @@ import { HostFiles } from './host-files';
 import { addressAtOffset, loadBias, showsWholeFile, type Sighting } from './layout';
 import { hasOffset, identityOf, isVdso } from './mapping-index';
 import { matchFiles } from './match';
+import { Shortlists } from './shortlists';
 
 const PAGE_BYTES = 4096;
 
@@ -74,6 +76,7 @@ export class UserObjects {
   private readonly byMapping = new Map<FileIdentity, UserObject>();
   private readonly hostFiles: HostFiles;
   private readonly proofs: FileProofs;
+  private readonly shortlists: Shortlists;
   private wholeSightings: Map<string, Sighting> | undefined;
 
   constructor(
@@ -83,6 +86,7 @@ export class UserObjects {
   ) {
     this.hostFiles = new HostFiles(profile, evidence);
     this.proofs = new FileProofs(profile, evidence, catalog);
+    this.shortlists = new Shortlists(evidence);
   }
 
   mappedBy(mapping: Mapping, mappings: Mapping[], process: number): UserObject {
@@ -148,13 +152,23 @@ export class UserObjects {
       ...proof,
       isHostFile: () => this.isHostFile(description, process),
     };
-    const { accepted, refused, mismatched, ambiguous } = matchFiles(description, clues, this.catalog);
+    const { accepted, refused, mismatched, ambiguous, shortened } = matchFiles(
+      description,
+      clues,
+      this.catalog,
+      this.shortlists,
+    );
     const symbols = new CodeSymbols(accepted, this.catalog);
     description.candidates = [...symbols.candidates(), ...refused.map(({ candidate }) => candidate)];
     for (const { file } of [...accepted, ...refused.map(({ supplied }) => supplied)]) this.evidence.markTried(file);
     if (ambiguous) {
       this.evidence.warn(
         `Files of more than one build fit ${path}, and nothing says which ran. The last one supplied is used.`,
+      );
+    }
+    if (shortened) {
+      this.evidence.warn(
+        `Too many files are called ${baseName(path)} to compare each with every sampled file of that name. Build ids still find them, and so do folders that end like those on the host.`,
       );
     }
     return new UserObject(description, symbols, mismatched);
