@@ -15,6 +15,7 @@ export class Budget {
     inflationRatio: limit('inflationRatio'),
     members: limit('members'),
     nesting: limit('nesting'),
+    pathLength: limit('pathLength'),
   };
 
   enter(path: string, depth: number): void {
@@ -22,6 +23,7 @@ export class Budget {
   }
 
   addMember(path: string, holeBytes = 0): void {
+    if (path.length > this.limits.pathLength) throw limitExceeded('pathLength', `${path.slice(0, 200)}…`);
     if (++this.members > this.limits.members) throw limitExceeded('members', path);
     this.holeBytes += holeBytes;
     this.addInflated(path, 0);

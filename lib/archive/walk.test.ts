@@ -312,6 +312,7 @@ describe('limits', () => {
 
   test.each([
     ['TICKSCOPE_MAX_MEMBERS', '3', tarOf({ a: '', b: '', c: '', d: '' })],
+    ['TICKSCOPE_MAX_PATH_LENGTH', '20', tarOf({ 'ten-letters': tarOf({ 'ten-letters': 'x' }) })],
     ['TICKSCOPE_MAX_NESTING', '2', tarOf({ a: tarOf({ b: tarOf({ c: 'x' }) }) })],
     ['TICKSCOPE_MAX_NESTING', '1', gzipSync(gzipSync(gzipSync('x')))],
     ['TICKSCOPE_MAX_INFLATED_BYTES', '1M', gzipSync(tarOf({ a: Buffer.alloc(2 ** 21) }))],

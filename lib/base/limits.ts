@@ -7,6 +7,7 @@ const LIMITS = {
   inflationRatio: { variable: 'TICKSCOPE_MAX_INFLATION_RATIO', preset: 500, what: 'compression ratio' },
   nesting: { variable: 'TICKSCOPE_MAX_NESTING', preset: 8, what: 'archives within archives' },
   members: { variable: 'TICKSCOPE_MAX_MEMBERS', preset: 200_000, what: 'files in an upload' },
+  pathLength: { variable: 'TICKSCOPE_MAX_PATH_LENGTH', preset: 8192, what: 'characters in a file’s path' },
   lineBytes: { variable: 'TICKSCOPE_MAX_LINE_BYTES', preset: 4 * 2 ** 20, what: 'line length' },
   stackDepth: { variable: 'TICKSCOPE_MAX_STACK_DEPTH', preset: 16_384, what: 'stack depth' },
 } as const;
