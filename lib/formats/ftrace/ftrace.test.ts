@@ -145,6 +145,10 @@ describe('runki -f', () => {
       expect([wholeCallsOf(profile), profile.recording.losses]).toEqual([[], [{ cpu: 1, fromNs: 0, toNs: 9000 }]]);
     });
 
+    test('a host has at least the CPUs that were traced', async () => {
+      expect((await read([slept, slept, slept], { lscpu: 'CPU(s): 2\n' })).host.cpuCount).toBe(3);
+    });
+
     test('where a CPU’s file is cut', async () => {
       const profile = await read([slept, page([leave(0, 9, ASLEEP, 0), wake(5, 0, 9)]).subarray(0, -8)]);
       expect(wholeCallsOf(profile)).toEqual([]);

@@ -79,6 +79,8 @@ class FtraceReader {
         `Pages of the kernel’s buffer are missing in ${plural(this.gaps, 'place')}. Calls and requests that were under way there are not counted.`,
       );
     }
+    // A container's cpuinfo can list its own CPUs alone, while the trace is of the whole host.
+    host.cpuCount &&= Math.max(host.cpuCount, files.size);
     const missing = (host.cpuCount ?? 0) - files.size;
     if (missing > 0) {
       this.warnings.push(`The trace covers ${formatCount(files.size)} of the host’s ${plural(host.cpuCount!, 'CPU')}.`);
