@@ -312,6 +312,7 @@ describe('remedies', () => {
   test('a deleted file is copied out of /proc, and a runtime is told how to write its map', () => {
     expect(remedy('/opt/app (deleted)').commands).toEqual(['sudo cat /proc/10/exe > ./app']);
     expect(remedy('/opt/libz.so (deleted)').commands).toEqual(['sudo cat /proc/10/map_files/5000-6000 > ./libz.so']);
+    expect(remedy('/opt/zip.node (deleted)').commands).toEqual(['sudo cat /proc/10/map_files/5000-6000 > ./zip.node']);
     expect(remedy('', {}, 'java').commands[0]).toBe('jcmd 10 Compiler.perfmap');
     expect(remedy('', {}, 'node').summary).toContain('--perf-basic-prof');
   });

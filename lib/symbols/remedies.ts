@@ -1,5 +1,5 @@
 import { baseName, formatList } from '@/lib/base/format';
-import type { Process, Profile } from '@/lib/profile/profile';
+import type { Mapping, Process, Profile } from '@/lib/profile/profile';
 import type { Reason, Remedy } from '@/lib/profile/reasons';
 import type { CodeObject, Repairs } from '@/lib/profile/report';
 import { COPY_VDSO } from './gather-functions';
@@ -132,12 +132,28 @@ function fullerSymbols(situation: Situation, problem: string): Remedy {
   };
 }
 
+const codeMappings = new WeakMap<Profile, Map<string, Mapping>>();
+
+/** Where each process first had the code of each deleted file, by `PROCESS PATH`. */
+function codeMappingsOf(profile: Profile): Map<string, Mapping> {
+  if (codeMappings.has(profile)) return codeMappings.get(profile)!;
+  const found = new Map<string, Mapping>();
+  for (const { process, mappings } of profile.addressSpaces) {
+    for (const mapping of mappings?.filter(({ executable, deleted }) => executable && deleted) ?? []) {
+      const key = `${process} ${mapping.path}`;
+      if (!found.has(key)) found.set(key, mapping);
+    }
+  }
+  codeMappings.set(profile, found);
+  return found;
+}
+
 /** Finds the deleted file among the mappings that a process still holds open. */
 function recoverCommands({ profile, object, process }: Situation): string[] {
   if (!object?.path || process?.pid == null) return [];
-  const space = profile.addressSpaces.find((held) => profile.processes[held.process] === process && held.mappings);
-  const mapping = space?.mappings?.find(({ path, executable }) => executable && path === object.path);
-  const isProgram = !mapping || !/\.so(\.|$)/.test(object.path);
+  const mapping = codeMappingsOf(profile).get(`${object.processes[0]} ${object.path}`);
+  // A library can have any name, as Node's addons show. The range is right for a program too.
+  const isProgram = !mapping || baseName(object.path) === process.name;
   const link = isProgram ? 'exe' : `map_files/${mapping.start.toString(16)}-${mapping.end.toString(16)}`;
   return [`sudo cat /proc/${process.pid}/${link} > ${shellWord(`./${baseName(object.path)}`)}`];
 }
