@@ -6,6 +6,7 @@ import { InputError, messageOf, UsageError } from '@/lib/base/errors';
 import { formatList } from '@/lib/base/format';
 import { exportReport } from '@/lib/export/export';
 import type { ExportFormat } from '@/lib/export/formats';
+import { condensed } from '@/lib/export/warnings';
 import { warningsOf, type Report } from '@/lib/profile/report';
 import { FILTER_NAMES, parseFilter } from '@/lib/query/filter';
 import type { Input } from '@/lib/reading/read-upload';
@@ -73,7 +74,7 @@ export async function withReport<T>(
         `${warningPrefix}This is ${report.profile.name}. The input also holds ${others}; --capture picks one.`,
       );
     }
-    if (warns) for (const warning of warningsOf(report)) printNotice(`${warningPrefix}warning: ${warning}`);
+    if (warns) for (const warning of condensed(warningsOf(report))) printNotice(`${warningPrefix}warning: ${warning}`);
     return use(loaded);
   }).finally(() => showProgress(''));
 }

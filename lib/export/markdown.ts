@@ -14,6 +14,7 @@ import { gpuMarkdown } from './gpu';
 import { code, escapeMarkdown, markdownTable } from './markdown-text';
 import { factsOf, wholeOf } from './plain-text';
 import type { ExportQuery } from './query';
+import { condensed } from './warnings';
 
 const FUNCTION_ROWS = 15;
 const OTHER_ROWS = 5;
@@ -38,7 +39,12 @@ export function markdownSummary(selection: Selection, query: ExportQuery): strin
     ...gpuMarkdown(report, query),
     ...debuggerMarkdown(report, query),
     ...(selection.total > 0 && !about.has.debugger ? tables(selection, about.has.threads) : []),
-    section('Warnings', about.warnings.map((warning) => `- ${escapeMarkdown(warning)}`).join('\n')),
+    section(
+      'Warnings',
+      condensed(about.warnings)
+        .map((warning) => `- ${escapeMarkdown(warning)}`)
+        .join('\n'),
+    ),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }

@@ -19,6 +19,7 @@ import { eventsText, threadTimesText } from './events-text';
 import { gpuText } from './gpu';
 import { alignColumns, factsOf, printable, wrap, wholeOf } from './plain-text';
 import type { ExportQuery } from './query';
+import { condensed } from './warnings';
 
 const FUNCTION_ROWS = 50;
 const PROCESS_ROWS = 10;
@@ -48,7 +49,7 @@ export function textReport(selection: Selection, query: ExportQuery): string {
   if (about.warnings.length > 0) {
     sections.push([
       'WARNINGS',
-      ...about.warnings.flatMap((warning) =>
+      ...condensed(about.warnings).flatMap((warning) =>
         wrap(warning, '    ').map((line, at) => (at ? line : `  - ${line.trimStart()}`)),
       ),
     ]);
