@@ -156,7 +156,7 @@ export class Evidence {
   private ofThisBoot(maps: Supplied<'maps'>[]): Supplied<'maps'>[] {
     const own = maps.filter(({ file }) => file.origin === 'capture');
     return maps.filter(({ file, content }) => {
-      if (file.origin === 'capture' || !own.some((each) => each.content.contradicts(content))) return true;
+      if (file.origin === 'capture' || !own.some((each) => content.contradicts(each.content))) return true;
       this.warn(`${file.name} was refused: it is from another boot or host, where its processes had other addresses.`);
       return false;
     });

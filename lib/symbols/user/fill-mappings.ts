@@ -1,5 +1,6 @@
 import { NONE, type AddressSpace, type Mapping, type Profile } from '@/lib/profile/profile';
 import { HALF } from '@/lib/base/cursor';
+import { append } from '@/lib/base/lists';
 import type { Evidence, Supplied } from '../evidence';
 import { identityOf, isAnonymous, isVdso, MappingIndex } from './mapping-index';
 
@@ -11,6 +12,8 @@ export function fillMappings(profile: Profile, evidence: Evidence): AddressSpace
   const files = evidence.all('maps');
   if (files.length === 0) return profile.addressSpaces;
 
+  const filesOf = new Map<number | null, Supplied<'maps'>[]>();
+  for (const supplied of files) for (const pid of supplied.content.pids) append(filesOf, pid, supplied);
   const addresses = addressesBySpace(profile);
   const shareIn = (mappings: Mapping[], space: number): number => {
     const index = new MappingIndex(mappings);
@@ -24,8 +27,7 @@ export function fillMappings(profile: Profile, evidence: Evidence): AddressSpace
     return seen.size > known || code.some(({ path }) => isAnonymous(path) && !isVdso(path));
   };
   const take = ({ file, content }: Supplied<'maps'>, pid: number | null, space: number): Mapping[] | undefined => {
-    const mappings = content.codeOf(pid);
-    if (!mappings) return undefined;
+    const mappings = content.codeOf(pid)!;
     if (pid === null && shareIn(mappings, space) < 0.5) return undefined;
     evidence.markTried(file);
     if (file.origin === 'capture' || shareIn(mappings, space) > 0)
@@ -38,7 +40,7 @@ export function fillMappings(profile: Profile, evidence: Evidence): AddressSpace
     if (addressSpace.mappings || addressSpace.past || !addresses[space]) return addressSpace;
     const { pid } = profile.processes[addressSpace.process];
     for (const owner of pid === null ? [null] : [pid, null]) {
-      for (const supplied of files) {
+      for (const supplied of filesOf.get(owner) ?? []) {
         const mappings = take(supplied, owner, space);
         if (!mappings) continue;
         // A file that names no process is taken only because the addresses fall in it.
