@@ -1,9 +1,9 @@
-import { closeSync, openSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { descriptorSource, type ByteSource } from '@/lib/base/byte-source';
 import { InputError, messageOf } from '@/lib/base/errors';
 import { limit, limitExceeded } from '@/lib/base/limits';
+import { fileSource } from '@/lib/base/local-files';
 import type { Entry } from './entry';
 
 /** Large, because zlib has to wait for this thread between one read and the next. */
@@ -47,21 +47,6 @@ async function* fileChunks(name: string, path: string, size: number): AsyncGener
     await reading;
     await file.close();
   }
-}
-
-/** Opens the file for each read, so that a search path of any size holds no descriptors. */
-function fileSource(path: string, size: number): ByteSource {
-  return {
-    size,
-    read(offset, length, room) {
-      const descriptor = openSync(path, 'r');
-      try {
-        return descriptorSource(descriptor, size).read(offset, length, room);
-      } finally {
-        closeSync(descriptor);
-      }
-    },
-  };
 }
 
 /** The file at `path`, or all the files under it in name order. What cannot be read inside a folder is a warning. */

@@ -26,6 +26,21 @@ export async function withOpenFiles<T>(use: (files: OpenFiles) => T | Promise<T>
   }
 }
 
+/** Opens the file for each read, so that any number of such sources hold no descriptors. */
+export function fileSource(path: string, size: number): ByteSource {
+  return {
+    size,
+    read(offset, length, room) {
+      const descriptor = openSync(path, 'r');
+      try {
+        return descriptorSource(descriptor, size).read(offset, length, room);
+      } finally {
+        closeSync(descriptor);
+      }
+    },
+  };
+}
+
 export function writeParts(path: string, parts: Iterable<Uint8Array>): void {
   const descriptor = openSync(path, 'wx');
   try {

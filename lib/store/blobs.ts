@@ -1,5 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
+import pLimit from 'p-limit';
+
+/** A report can have thousands of symbol files, and each takes a descriptor or a connection while it is handled. */
+export const FILES_AT_ONCE = 32;
 
 /** A blob as a file on this machine, for workers to read by offset. Read it only until `release`. */
 export interface LocalBlob {
@@ -47,13 +51,15 @@ export async function withLocalBlobs<T>(
   use: (pathOf: (key: string) => Promise<string>) => Promise<T>,
 ): Promise<T> {
   const held: Promise<LocalBlob>[] = [];
+  const inTurn = pLimit({ concurrency: FILES_AT_ONCE, rejectOnClear: true });
   try {
     return await use(async (key) => {
-      const blob = blobs.checkOut(key);
+      const blob = inTurn(() => blobs.checkOut(key));
       held.push(blob);
       return (await blob).path;
     });
   } finally {
+    inTurn.clearQueue();
     for (const blob of held) blob.then((local) => local.release()).catch(() => {});
   }
 }

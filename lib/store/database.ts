@@ -13,6 +13,13 @@ export interface SqlConnection {
   close(): Promise<void>;
 }
 
+/** Keeps the lists in queries below every database's limit on parameters. */
+export function inBatches<T>(items: T[], size = 500): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, batch) =>
+    items.slice(batch * size, (batch + 1) * size),
+  );
+}
+
 const transactionOptions = { maxWait: 30_000, timeout: 60_000 };
 
 export async function openDatabase(location: DatabaseLocation): Promise<Database> {

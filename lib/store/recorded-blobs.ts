@@ -4,8 +4,8 @@ import { createReadStream } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { formatCount, plural } from '@/lib/base/format';
-import { checkedKey, MissingBlobError, StorageError, type BlobStore, type LocalBlob } from './blobs';
-import type { Database } from './database';
+import { checkedKey, FILES_AT_ONCE, MissingBlobError, StorageError, type BlobStore, type LocalBlob } from './blobs';
+import { inBatches, type Database } from './database';
 import { hasCode } from './files';
 
 export interface Contents {
@@ -29,7 +29,7 @@ async function versionOf(key: string, path: string): Promise<string> {
 /** Keeps a row for each blob, so as to hand out only what is as it was stored, and remove only what `owner` stored. */
 export class RecordedBlobs implements BlobStore {
   /** By version of the local file, so that a large report is not hashed for every query. */
-  private readonly checks = new LRUCache<string, Promise<void>>({ max: 10_000, ttl: 3_600_000 });
+  private readonly checks = new LRUCache<string, Promise<void>>({ max: 100_000, ttl: 3_600_000 });
 
   constructor(
     /** The folder or bucket itself, with neither guard. */
@@ -38,12 +38,27 @@ export class RecordedBlobs implements BlobStore {
     readonly owner: string,
   ) {}
 
-  async put(key: string, path: string, contents?: Contents): Promise<void> {
-    const data = { key: checkedKey(key), owner: this.owner, ...(contents ?? (await contentsOf(path))) };
-    // The row comes first, so that the sweep finds whatever a crash leaves.
-    await this.db.storedFile.create({ data });
-    await this.storage.put(key, path);
-    this.checks.set(await versionOf(key, path), Promise.resolve());
+  put(key: string, path: string, contents?: Contents): Promise<void> {
+    return this.putAll([{ key, path, contents }]);
+  }
+
+  async putAll(files: { key: string; path: string; contents?: Contents }[]): Promise<void> {
+    for (const batch of inBatches(files, FILES_AT_ONCE)) {
+      const rows = batch.map(async ({ key, path, contents }) => ({
+        key: checkedKey(key),
+        owner: this.owner,
+        ...(contents ?? (await contentsOf(path))),
+      }));
+      // The rows come first, so that the sweep finds whatever a crash leaves.
+      await this.db.storedFile.createMany({ data: await Promise.all(rows) });
+      const puts = batch.map(async ({ key, path }) => {
+        await this.storage.put(key, path);
+        this.checks.set(await versionOf(key, path), Promise.resolve());
+      });
+      // After a failure the caller removes them, which must not overtake those still under way.
+      await Promise.allSettled(puts);
+      await Promise.all(puts);
+    }
   }
 
   async read(key: string): Promise<Readable> {
@@ -77,12 +92,19 @@ export class RecordedBlobs implements BlobStore {
     else if (stored.sha256 !== found.sha256) throw damaged('its SHA-256 sum has changed');
   }
 
+  remove(key: string): Promise<void> {
+    return this.removeAll([key]);
+  }
+
   /** Another database's blob stays, and so does its row, in case it is adopted later. */
-  async remove(key: string): Promise<void> {
-    const where = { key, owner: this.owner };
-    if ((await this.db.storedFile.count({ where })) === 0) return;
-    await this.storage.remove(key);
-    await this.db.storedFile.deleteMany({ where });
+  async removeAll(keys: string[]): Promise<void> {
+    for (const batch of inBatches(keys, FILES_AT_ONCE)) {
+      const where = { key: { in: batch }, owner: this.owner };
+      const own = await this.db.storedFile.findMany({ where, select: { key: true } });
+      if (own.length === 0) continue;
+      await Promise.all(own.map(({ key }) => this.storage.remove(key)));
+      await this.db.storedFile.deleteMany({ where });
+    }
   }
 
   freeBytes(): Promise<number> {

@@ -15,6 +15,6 @@ export async function sweepStrayBlobs({ location, db, blobs }: Store, storedBefo
     .then((tables) => blobKeysOf(connection, tables))
     .finally(() => connection.close());
   const stray = old.filter(({ key }) => !named.has(key));
-  for (const { key } of stray) await blobs.remove(key);
+  await blobs.removeAll(stray.map(({ key }) => key));
   return stray.length;
 }

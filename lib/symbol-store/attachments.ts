@@ -3,15 +3,9 @@ import { join } from 'node:path';
 import { pipeline as pipe } from 'node:stream/promises';
 import { InputError } from '@/lib/base/errors';
 import type { Sought } from '@/lib/reading/read-symbols';
-import type { Transaction } from '@/lib/store/database';
+import { inBatches, type Transaction } from '@/lib/store/database';
 import { newId } from '@/lib/store/reports';
-import {
-  inBatches,
-  noteStoreChange,
-  noteSymbolChange,
-  removeUnusedSymbolFiles,
-  saveSymbolFiles,
-} from '@/lib/store/symbol-files';
+import { noteStoreChange, noteSymbolChange, removeUnusedSymbolFiles, saveSymbolFiles } from '@/lib/store/symbol-files';
 import { applyChanges, queueChangedReports } from './changes';
 import type { SymbolContext } from './context';
 import { BUILD_PREFIX, buildKey, storable } from './keys';
@@ -111,19 +105,48 @@ export async function attachFromStore(
   return id;
 }
 
-/** Reports in the trash count, since they can come back. */
-async function servesAnotherReport(db: Transaction, key: string, reportId: string): Promise<boolean> {
-  const need = { key, reportId: { not: reportId } };
-  if (key.startsWith(BUILD_PREFIX)) return (await db.symbolNeed.count({ where: need })) > 0;
-  // Every report of a host looks for its manifest, but gains from it only where a build's files are at hand.
+/** Every report of a host looks for its manifest, but gains from it only where a build's files are at hand. */
+async function manifestServesAnother(db: Transaction, key: string, reportId: string): Promise<boolean> {
   const builds = await db.symbolNeed.groupBy({
     by: ['key'],
-    where: { key: { startsWith: BUILD_PREFIX }, report: { symbolNeeds: { some: need } } },
+    where: {
+      key: { startsWith: BUILD_PREFIX },
+      report: { symbolNeeds: { some: { key, reportId: { not: reportId } } } },
+    },
   });
   for (const keys of inBatches(builds.map((build) => build.key))) {
     if ((await db.symbolFile.count({ where: { storeKey: { in: keys } } })) > 0) return true;
   }
   return false;
+}
+
+/** Those of some store keys that serve another report. Reports in the trash count, since they can come back. */
+async function keysInUse(db: Transaction, keys: string[], reportId: string): Promise<Set<string>> {
+  const where = { key: { in: keys }, reportId: { not: reportId } };
+  const inUse = new Set<string>();
+  for (const { key } of await db.symbolNeed.groupBy({ by: ['key'], where })) {
+    if (key.startsWith(BUILD_PREFIX) || (await manifestServesAnother(db, key, reportId))) inUse.add(key);
+  }
+  return inUse;
+}
+
+/** What reached the store only through a removed attachment, and serves no other report, leaves with it. */
+async function withdrawFromStore(db: Transaction, fileIds: string[], reportId: string): Promise<void> {
+  const files = await db.symbolFile.findMany({
+    where: { id: { in: fileIds }, source: 'attached', storeKey: { not: null }, uses: { none: {} } },
+    select: { id: true, storeKey: true },
+  });
+  const inUse = await keysInUse(
+    db,
+    files.map(({ storeKey }) => storeKey!),
+    reportId,
+  );
+  const leaving = files.filter(({ storeKey }) => !inUse.has(storeKey!));
+  await db.symbolFile.updateMany({ where: { id: { in: leaving.map(({ id }) => id) } }, data: { storeKey: null } });
+  await noteStoreChange(
+    db,
+    leaving.map(({ storeKey }) => storeKey),
+  );
 }
 
 /** Resolves to the attachment's name, or to null if the report has no such attachment. */
@@ -134,15 +157,8 @@ export async function removeAttachment(context: SymbolContext, reportId: string,
       if (!attachment) return null;
       await db.attachment.delete({ where: { id } });
       await noteSymbolChange(db, [reportId]);
-      // What reached the store only through this attachment, and serves no other report, leaves with it.
-      for (const ids of inBatches(attachment.files.map(({ fileId }) => fileId))) {
-        const where = { id: { in: ids }, source: 'attached', uses: { none: {} } };
-        for (const { id, storeKey } of await db.symbolFile.findMany({ where })) {
-          if (!storeKey || (await servesAnotherReport(db, storeKey, reportId))) continue;
-          await db.symbolFile.update({ where: { id }, data: { storeKey: null } });
-          await noteStoreChange(db, [storeKey]);
-        }
-      }
+      for (const ids of inBatches(attachment.files.map(({ fileId }) => fileId)))
+        await withdrawFromStore(db, ids, reportId);
       return attachment.name;
     },
     { timeout: 120_000 },

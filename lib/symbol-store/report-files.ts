@@ -1,8 +1,8 @@
 // Where attached symbols, the team store and debuginfod meet the naming of a stored report.
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
-import type { Transaction } from '@/lib/store/database';
+import { inBatches, type Transaction } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
-import { inBatches, type SymbolFileRow } from '@/lib/store/symbol-files';
+import type { SymbolFileRow } from '@/lib/store/symbol-files';
 import { queueChangedReports } from './changes';
 import { debuginfodSettings } from './debuginfod-settings';
 import type { NamingFacts, SymbolNeed } from './facts';

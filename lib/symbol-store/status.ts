@@ -1,5 +1,6 @@
+import { inBatches } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
-import { inBatches, type SymbolFileRow } from '@/lib/store/symbol-files';
+import type { SymbolFileRow } from '@/lib/store/symbol-files';
 import type { FileOutcome } from '@/lib/symbols/file-outcomes';
 import { debuginfodSettings } from './debuginfod-settings';
 import { attachedKey, BUILD_PREFIX } from './keys';

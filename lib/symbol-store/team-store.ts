@@ -1,6 +1,7 @@
+import { greatest, group } from 'd3-array';
+import { inBatches } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
 import {
-  inBatches,
   noteStoreChange,
   removeUnusedSymbolFiles,
   saveSymbolFiles,
@@ -46,6 +47,7 @@ export interface Offer {
 }
 
 const MOST_OFFERS = 200;
+const REPORT_USING = { id: true, title: true, createdAt: true, deletedAt: true };
 
 async function reportsUsing(db: Store['db'], fileId: string, key: string): Promise<number> {
   const byKey = await db.symbolNeed.count({ where: { key, report: { deletedAt: null } } });
@@ -138,38 +140,32 @@ export async function offersFor({ db }: Store, reportId: string): Promise<Offer[
     where: { reportId, isLacking: true, key: { startsWith: STEM_PREFIX } },
   });
   const pathOfStem = new Map(needs.map(({ key, path }) => [key.slice(STEM_PREFIX.length), path]));
-  const offers = new Map<string, Offer>();
+  const named: SymbolFileRow[] = [];
   for (const stems of inBatches([...pathOfStem.keys()])) {
-    const named = await db.symbolFile.findMany({
-      where: { stem: { in: stems }, storeKey: { startsWith: BUILD_PREFIX } },
-      orderBy: { createdAt: 'desc' },
-      take: MOST_OFFERS,
+    if (named.length === MOST_OFFERS) break;
+    const where = { stem: { in: stems }, storeKey: { startsWith: BUILD_PREFIX } };
+    const take = MOST_OFFERS - named.length;
+    named.push(...(await db.symbolFile.findMany({ where, orderBy: { createdAt: 'desc' }, take })));
+  }
+  const files = await db.symbolFile.findMany({
+    where: { storeKey: { in: named.map(({ storeKey }) => storeKey!) } },
+    orderBy: { createdAt: 'asc' },
+    include: { uses: { select: { attachment: { select: { report: { select: REPORT_USING } } } } } },
+  });
+  const filesOfBuild = group(files, ({ buildId }) => buildId);
+  const offers = new Map<string, Offer>();
+  for (const { stem, buildId } of named) {
+    const ofBuild = filesOfBuild.get(buildId) ?? [];
+    const reportsByFile = ofBuild.map(({ uses }) => uses.map(({ attachment }) => attachment.report));
+    if (reportsByFile.every((reports) => reports.some(({ id }) => id === reportId))) continue;
+    const others = reportsByFile.flat().filter(({ id, deletedAt }) => id !== reportId && deletedAt === null);
+    offers.set(buildId!, {
+      path: pathOfStem.get(stem)!,
+      buildId: buildId!,
+      files: ofBuild.map(({ name, contents }) => ({ name, contents })),
+      addedAt: ofBuild[0].createdAt.toISOString(),
+      attachedTo: greatest(others, ({ createdAt }) => createdAt)?.title ?? null,
     });
-    const files = await db.symbolFile.findMany({
-      where: { storeKey: { in: named.map(({ storeKey }) => storeKey!) } },
-      orderBy: { createdAt: 'asc' },
-      include: { uses: { where: { attachment: { reportId } }, take: 1 } },
-    });
-    for (const { stem, buildId } of named) {
-      const ofBuild = files.filter((file) => file.buildId === buildId);
-      if (ofBuild.every(({ uses }) => uses.length > 0)) continue;
-      const elsewhere = await db.report.findFirst({
-        where: {
-          id: { not: reportId },
-          deletedAt: null,
-          attachments: { some: { files: { some: { file: { buildId } } } } },
-        },
-        orderBy: { createdAt: 'desc' },
-        select: { title: true },
-      });
-      offers.set(buildId!, {
-        path: pathOfStem.get(stem)!,
-        buildId: buildId!,
-        files: ofBuild.map(({ name, contents }) => ({ name, contents })),
-        addedAt: ofBuild[0].createdAt.toISOString(),
-        attachedTo: elsewhere?.title ?? null,
-      });
-    }
   }
   return [...offers.values()];
 }

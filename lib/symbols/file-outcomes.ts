@@ -26,7 +26,16 @@ const BACKGROUND_USES: Partial<Record<SymbolFileKind, string>> = {
 };
 
 /** How the warnings go on that begin with the name of a file which was not taken. */
-const COMPLAINT = /^ was (left out|refused|not used)\b/;
+const COMPLAINT = / was (?:left out|refused|not used)\b/g;
+
+/** By each text that could be such a name, since a name may have those words too. */
+function complaintsByFile(warnings: string[]): Map<string, string> {
+  const complaints = new Map<string, string>();
+  for (const warning of warnings.toReversed()) {
+    for (const { index } of warning.matchAll(COMPLAINT)) complaints.set(warning.slice(0, index), warning.slice(index));
+  }
+  return complaints;
+}
 
 function trialsByFile({ profile, names }: Report): Map<string, Trial[]> {
   const trials = new Map<string, Trial[]>();
@@ -83,14 +92,13 @@ function outcomeOfTrials(trials: Trial[], serves: (file: string) => boolean): Fi
 /** `evidence` is what the report was named with. Files must differ in name. The answer is null for one that fits nothing. */
 export function fileOutcomes(report: Report, evidence: Evidence): (file: SymbolFile) => FileOutcome | null {
   const trials = trialsByFile(report);
+  const complaints = complaintsByFile(report.names.warnings);
   const usedFiles = new Set([...trials.values()].flat().flatMap(({ file, status }) => (status === 'used' ? file : [])));
   return (file) => {
     const tried = outcomeOfTrials(trials.get(file.name) ?? [], (name) => usedFiles.has(name));
     if (tried) return tried;
-    const complaint = report.names.warnings.find(
-      (warning) => warning.startsWith(file.name) && COMPLAINT.test(warning.slice(file.name.length)),
-    );
-    if (complaint) return { status: 'refused', detail: `It${complaint.slice(file.name.length)}` };
+    const complaint = complaints.get(file.name);
+    if (complaint) return { status: 'refused', detail: `It${complaint}` };
     if (evidence.isSupplement(file))
       return { status: 'used', detail: 'Kept for the binaries whose DWARF refers to it.' };
     if (evidence.isCrowded(file))
