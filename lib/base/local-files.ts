@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, statSync, writeFileSync } from 'node:fs';
 import { open, type FileHandle } from 'node:fs/promises';
 import { descriptorSource, type ByteSource } from './byte-source';
 
@@ -27,7 +27,7 @@ export async function withOpenFiles<T>(use: (files: OpenFiles) => T | Promise<T>
 }
 
 /** Opens the file for each read, so that any number of such sources hold no descriptors. */
-export function fileSource(path: string, size: number): ByteSource {
+export function fileSource(path: string, size = statSync(path).size): ByteSource {
   return {
     size,
     read(offset, length, room) {

@@ -20,7 +20,7 @@ export async function analyseAgain(store: Store, report: ReportRow): Promise<boo
     where: { id: report.id, NOT: UNFINISHED },
     data: { status: 'queued', stage: null, progress: 0, error: null },
   });
-  if (count > 0) await store.jobs.add('ingest', report.uploadId);
+  if (count > 0) await store.jobs.add('ingest', [report.uploadId]);
   return count > 0;
 }
 

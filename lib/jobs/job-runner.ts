@@ -1,4 +1,4 @@
-import { leaseSeconds, type Job } from '@/lib/store/job-queue';
+import { BACKLOG_JOB, leaseSeconds, type Job } from '@/lib/store/job-queue';
 import { numberSetting } from '@/lib/store/settings';
 import { applyChanges } from '@/lib/symbol-store/changes';
 import { fetchSymbols } from '@/lib/symbol-store/fetch-job';
@@ -10,6 +10,7 @@ const HANDLERS: Record<string, JobHandler> = {
   ingest,
   [OLDER_REPORTS_JOB]: analyseOlder,
   'name-again': applyChanges,
+  [BACKLOG_JOB]: applyChanges,
   'fetch-symbols': fetchSymbols,
 };
 

@@ -1,6 +1,13 @@
 // What runs inside a job worker. It knows only local files: never the database or the blob store.
 import { join } from 'node:path';
-import { joinedSource, withOpenFiles, writeParts, writePartsDuring, type OpenFiles } from '@/lib/base/local-files';
+import {
+  fileSource,
+  joinedSource,
+  withOpenFiles,
+  writeParts,
+  writePartsDuring,
+  type OpenFiles,
+} from '@/lib/base/local-files';
 import { decodeProfile, encodeCompanions, encodeProfile, encodeReport } from '@/lib/profile/encoding';
 import { defaultEvent, type Profile } from '@/lib/profile/profile';
 import type { Report } from '@/lib/profile/report';
@@ -87,11 +94,10 @@ export async function writeCaptures(
   }
 }
 
-function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): Promise<WrittenCapture[]> {
-  return withOpenFiles(async (files) => {
-    const source = joinedSource(partPaths.map((path) => files.source(path)));
-    return writeCaptures(await readUpload([{ name, source }], { onProgress, keepTexts: true }), folder);
-  });
+async function read({ name, partPaths, folder }: ReadInput, onProgress: OnProgress): Promise<WrittenCapture[]> {
+  // A client that sends small pieces leaves thousands of parts.
+  const source = joinedSource(partPaths.map((path) => fileSource(path)));
+  return writeCaptures(await readUpload([{ name, source }], { onProgress, keepTexts: true }), folder);
 }
 
 function firstViewsOf(report: Report): FirstViews {

@@ -13,7 +13,10 @@ const RESUMABLE_MS = 72 * HOUR;
 /** A process may have died between storing a report and queueing its job. */
 async function queueWaitingReports({ store }: Pipeline): Promise<void> {
   const waiting = await store.db.report.findMany({ where: { status: 'queued' }, select: { uploadId: true } });
-  for (const { uploadId } of waiting) await store.jobs.add('ingest', uploadId);
+  await store.jobs.add(
+    'ingest',
+    waiting.map(({ uploadId }) => uploadId),
+  );
   await queueChangedReports(store);
   await queueOlderReport(store);
 }

@@ -16,7 +16,7 @@ export async function queueOlderReport({ db, jobs }: Store, running = 0): Promis
     where: OLDER,
     orderBy: [{ openedAt: { sort: 'desc', nulls: 'last' } }, { createdAt: 'desc' }],
   });
-  if (next) await jobs.add(OLDER_REPORTS_JOB, next.uploadId);
+  if (next) await jobs.add(OLDER_REPORTS_JOB, [next.uploadId]);
 }
 
 export const analyseOlder: JobHandler = async (pipeline, uploadId, stopping) => {

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import PgBoss from 'pg-boss';
 import { connect } from './database';
-import { leaseSeconds, type Job, type JobQueue } from './job-queue';
+import { BACKLOG_JOB, leaseSeconds, type Job, type JobQueue } from './job-queue';
 
 /** Both pg-boss's queue and the channel on which its new jobs are announced. */
 const NAME = 'tickscope';
@@ -34,9 +34,17 @@ export class BossQueue implements JobQueue {
     return new BossQueue(url, boss);
   }
 
-  async add(kind: string, subject: string): Promise<void> {
-    const options = { singletonKey: `${kind} ${subject}`, expireInSeconds: leaseSeconds(), retryLimit: 1000 };
-    await this.boss.send(NAME, { kind, subject }, options);
+  async add(kind: string, subjects: string[]): Promise<void> {
+    if (subjects.length === 0) return;
+    const options = {
+      name: NAME,
+      priority: kind === BACKLOG_JOB ? -1 : 0,
+      expireInSeconds: leaseSeconds(),
+      retryLimit: 1000,
+    };
+    await this.boss.insert(
+      subjects.map((subject) => ({ ...options, data: { kind, subject }, singletonKey: `${kind} ${subject}` })),
+    );
     await this.sql(`NOTIFY ${NAME}`);
   }
 

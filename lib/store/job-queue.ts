@@ -10,11 +10,17 @@ export interface Job {
   subject: string;
 }
 
+/**
+ * Names a report again for a change that nobody is waiting for there. One file can bear on thousands of reports, so
+ * every other kind of job goes first.
+ */
+export const BACKLOG_JOB = 'name-backlog';
+
 /** Every job runs at least once, so running one twice must do no harm. */
 export interface JobQueue {
-  /** Does nothing if the same job is already waiting. */
-  add(kind: string, subject: string): Promise<void>;
-  /** Leases the job that has waited longest. */
+  /** Adds a job for each subject, unless the same one is already waiting. */
+  add(kind: string, subjects: string[]): Promise<void>;
+  /** Leases the job that has waited longest, or else one of the backlog. */
   take(): Promise<Job | null>;
   renew(job: Job): Promise<void>;
   finish(job: Job): Promise<void>;

@@ -12,6 +12,7 @@ import { BACKENDS, type Backend } from '@/tests/support/backends';
 import { temporaryFolder, until } from '@/tests/support/server';
 import { MissingBlobError, type BlobStore } from './blobs';
 import { connect } from './database';
+import { BACKLOG_JOB } from './job-queue';
 import { migrate, MIGRATIONS_TABLE } from './migrate';
 import { purgeReport } from './reports';
 import { openStore, type Store } from './store';
@@ -157,7 +158,11 @@ for (const { name, start, isMissing } of BACKENDS) {
       const announced = vi.fn();
       store.jobs.onAdded(announced);
       expect(await store.jobs.take()).toBeNull();
-      for (const subject of ['a', 'a', 'b']) await store.jobs.add('ingest', subject).then(() => sleep(2));
+      for (const subjects of [
+        ['a', 'a'],
+        ['a', 'b'],
+      ])
+        await store.jobs.add('ingest', subjects).then(() => sleep(2));
       await until(() => announced.mock.calls.length > 0);
       expect(await other.jobs.count()).toEqual({ waiting: 2, running: 0 });
 
@@ -170,8 +175,17 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(await store.jobs.take()).toEqual(second);
     });
 
+    it('takes a new job before a backlog that has waited longer', async () => {
+      const backlog = Array.from({ length: 1500 }, (_, at) => `report${at}`);
+      for (const taker of [store, other]) await taker.jobs.add(BACKLOG_JOB, backlog);
+      expect(await store.jobs.take()).toMatchObject({ kind: BACKLOG_JOB });
+      await store.jobs.add('ingest', ['new']);
+      expect(await other.jobs.take()).toMatchObject({ kind: 'ingest', subject: 'new' });
+      expect(await store.jobs.count()).toEqual({ waiting: 1499, running: 2 });
+    });
+
     it('keeps a job from others while its lease is renewed, and offers it again after', async () => {
-      await store.jobs.add('ingest', 'a');
+      await store.jobs.add('ingest', ['a']);
       const job = await store.jobs.take();
       for (const end = Date.now() + 4000; Date.now() < end; await sleep(200)) {
         await store.jobs.renew(job!);

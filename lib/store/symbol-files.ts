@@ -15,25 +15,22 @@ export type IncomingSymbolFile = Pick<
   path: string;
 };
 
-/** Marks reports as having to be named again. */
-export async function noteSymbolChange(db: Transaction, reportIds: string[]): Promise<void> {
-  for (const reportId of new Set(reportIds)) {
-    await db.reportSymbols.upsert({
-      where: { reportId },
-      create: { reportId, changes: 1 },
-      update: { changes: { increment: 1 } },
-    });
-  }
+/** Marks a report as having to be named again. */
+export async function noteSymbolChange(db: Transaction, reportId: string): Promise<void> {
+  await db.reportSymbols.upsert({
+    where: { reportId },
+    create: { reportId, changes: 1 },
+    update: { changes: { increment: 1 } },
+  });
 }
 
-/** Marks the reports that look for any of these store keys. */
+/** Marks the reports that look for any of these store keys. Each has had its row since it was first named. */
 export async function noteStoreChange(db: Transaction, storeKeys: (string | null)[]): Promise<void> {
   for (const keys of inBatches([...new Set(storeKeys.filter((key) => key !== null))])) {
-    const needs = await db.symbolNeed.findMany({ where: { key: { in: keys } }, select: { reportId: true } });
-    await noteSymbolChange(
-      db,
-      needs.map(({ reportId }) => reportId),
-    );
+    await db.reportSymbols.updateMany({
+      where: { report: { symbolNeeds: { some: { key: { in: keys } } } } },
+      data: { changes: { increment: 1 } },
+    });
   }
 }
 

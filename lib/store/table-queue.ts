@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from './database';
 import { isProcessAlive } from './files';
-import { leaseSeconds, type Job, type JobQueue } from './job-queue';
+import type { Job as JobRow } from './generated/sqlite/client';
+import { BACKLOG_JOB, leaseSeconds, type Job, type JobQueue } from './job-queue';
 
 const leaseEnd = (): Date => new Date(Date.now() + leaseSeconds() * 1000);
 
@@ -11,25 +12,29 @@ export class TableQueue implements JobQueue {
 
   constructor(private readonly db: Database) {}
 
-  async add(kind: string, subject: string): Promise<void> {
+  async add(kind: string, subjects: string[]): Promise<void> {
+    if (subjects.length === 0) return;
     await this.db.$transaction(async (db) => {
-      if (await db.job.findFirst({ where: { kind, subject, holderPid: null } })) return;
-      await db.job.create({ data: { id: randomUUID(), kind, subject } });
+      const missing = new Set(subjects);
+      const waiting = await db.job.findMany({ where: { kind, holderPid: null }, select: { subject: true } });
+      for (const { subject } of waiting) missing.delete(subject);
+      await db.job.createMany({ data: [...missing].map((subject) => ({ id: randomUUID(), kind, subject })) });
     });
     for (const listener of this.listeners) listener();
   }
 
   async take(): Promise<Job | null> {
-    for (const job of await this.db.job.findMany({ orderBy: { createdAt: 'asc' } })) {
+    for (;;) {
+      const job = (await this.oldestFree({ not: BACKLOG_JOB })) ?? (await this.oldestFree(BACKLOG_JOB));
+      if (!job) return null;
       const { id, kind, subject, holderPid, leaseUntil } = job;
-      if (holderPid && leaseUntil && leaseUntil > new Date() && isProcessAlive(holderPid)) continue;
       const { count } = await this.db.job.updateMany({
         where: { id, holderPid, leaseUntil },
         data: { holderPid: process.pid, leaseUntil: leaseEnd() },
       });
+      // Otherwise another process took it first.
       if (count === 1) return { id, kind, subject };
     }
-    return null;
   }
 
   async renew({ id }: Job): Promise<void> {
@@ -54,4 +59,14 @@ export class TableQueue implements JobQueue {
   }
 
   async close(): Promise<void> {}
+
+  private async oldestFree(kind: string | { not: string }): Promise<JobRow | null> {
+    const leased = await this.db.job.findMany({
+      where: { kind, leaseUntil: { gt: new Date() } },
+      distinct: 'holderPid',
+    });
+    const deadPids = leased.map(({ holderPid }) => holderPid!).filter((pid) => !isProcessAlive(pid));
+    const free = [{ leaseUntil: null }, { leaseUntil: { lte: new Date() } }, { holderPid: { in: deadPids } }];
+    return this.db.job.findFirst({ where: { kind, OR: free }, orderBy: { createdAt: 'asc' } });
+  }
 }

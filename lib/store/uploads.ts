@@ -21,6 +21,6 @@ export async function* uploadChunks(store: Store, uploadId: string): AsyncGenera
 export async function removeUpload(store: Store, id: string): Promise<boolean> {
   const parts = await partsOf(store, id);
   const { count } = await store.db.upload.deleteMany({ where: { id, reports: { none: {} } } });
-  if (count > 0) await Promise.allSettled(parts.map((part) => store.blobs.remove(part.contentBlob)));
+  if (count > 0) await store.blobs.removeAll(parts.map((part) => part.contentBlob)).catch(() => {});
   return count > 0;
 }

@@ -47,7 +47,7 @@ async function createAttachment(
   reportId: string,
   { id, name, files, warnings }: NewAttachment,
 ): Promise<void> {
-  await noteSymbolChange(db, [reportId]);
+  await noteSymbolChange(db, reportId);
   const { namedSamples: namedBefore } = await db.reportSymbols.findUniqueOrThrow({ where: { reportId } });
   await db.attachment.create({
     data: { id, reportId, name, namedBefore, warnings: warnings.map(storable).join('\n') },
@@ -92,7 +92,7 @@ export async function attachFromStore(
     if (files.length === 0) return null;
     // An offer that is accepted twice, as by two people at once, is attached once. Writing to the report's row
     // first makes the second wait until it can see the first's attachment.
-    await noteSymbolChange(db, [reportId]);
+    await noteSymbolChange(db, reportId);
     const holdsAll = files.map(({ id: fileId }) => ({ files: { some: { fileId } } }));
     const earlier = await db.attachment.findFirst({ where: { reportId, AND: holdsAll } });
     if (earlier) return earlier.id;
@@ -156,7 +156,7 @@ export async function removeAttachment(context: SymbolContext, reportId: string,
       const attachment = await db.attachment.findFirst({ where: { id, reportId }, include: { files: true } });
       if (!attachment) return null;
       await db.attachment.delete({ where: { id } });
-      await noteSymbolChange(db, [reportId]);
+      await noteSymbolChange(db, reportId);
       for (const ids of inBatches(attachment.files.map(({ fileId }) => fileId)))
         await withdrawFromStore(db, ids, reportId);
       return attachment.name;

@@ -1,4 +1,5 @@
 import { InputError } from '@/lib/base/errors';
+import { BACKLOG_JOB } from '@/lib/store/job-queue';
 import type { Store } from '@/lib/store/store';
 import { WorkerError } from '@/lib/workers/worker-process';
 import type { SymbolContext } from './context';
@@ -44,11 +45,14 @@ export function applyChanges(context: SymbolContext, reportId: string): Promise<
   return turn;
 }
 
-/** Queues a job for each report whose names are behind its files, or only for the one given. */
+/** Queues a job for each report whose names are behind its files, or for the one given ahead of those. */
 export async function queueChangedReports({ db, jobs }: Store, reportId?: string): Promise<void> {
   const behind = await db.reportSymbols.findMany({
     where: { reportId, changes: { gt: db.reportSymbols.fields.applied }, report: { revision: { gt: 0 } } },
     select: { reportId: true },
   });
-  for (const state of behind) await jobs.add('name-again', state.reportId);
+  await jobs.add(
+    reportId ? 'name-again' : BACKLOG_JOB,
+    behind.map((state) => state.reportId),
+  );
 }

@@ -69,5 +69,6 @@ export async function fetchSymbols(context: SymbolContext, reportId: string, sto
         update: { cause, retryAt },
       });
   }
+  await queueChangedReports(context.store, reportId);
   await queueChangedReports(context.store);
 }

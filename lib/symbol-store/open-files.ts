@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { fileSource, type OpenFiles } from '@/lib/base/local-files';
 import { decodeCompanions } from '@/lib/profile/encoding';
 import type { SymbolFile } from '@/lib/profile/symbol-file';
@@ -20,7 +19,7 @@ export function openSymbolFiles(
   const taken = new Set(own.map(({ name }) => name));
   const extra = extraFiles.flatMap(({ path, ...file }) => {
     // There may be more of them than a process can hold open.
-    const source = fileSource(path, statSync(path).size);
+    const source = fileSource(path);
     if (file.kind === 'source') return unpackSources(source).map((packed) => ({ ...file, ...packed }));
     // A report tells of files by name, and a second try often has the first one's. Matching goes by a name's end.
     let { name } = file;

@@ -63,7 +63,7 @@ export async function recordNaming(
 
 /** Runs once that has been committed. */
 export async function afterNaming(store: Store, reportId: string): Promise<void> {
-  if (debuginfodSettings()) await store.jobs.add('fetch-symbols', reportId);
+  if (debuginfodSettings()) await store.jobs.add('fetch-symbols', [reportId]);
   // Symbols may have been attached while the upload was still being read.
   await queueChangedReports(store, reportId);
 }

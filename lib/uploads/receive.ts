@@ -143,7 +143,7 @@ export async function receiveUpload(
       }
       const isComplete = upload.bytes === null ? breaks.length === 0 : parts.end === upload.bytes;
       await parts.finish(isComplete ? (db) => complete(db, upload, parts.end, receipt) : undefined);
-      if (isComplete) await store.jobs.add('ingest', upload.id);
+      if (isComplete) await store.jobs.add('ingest', [upload.id]);
       else if (breaks.length > 0) throw breaks[0];
       return parts.end;
     } finally {
