@@ -1,44 +1,93 @@
 import { pathToFileURL } from 'node:url';
 import { PrismaLibSql } from '@prisma/adapter-libsql';
-import type { SqlDriverAdapter, SqlDriverAdapterFactory } from '@prisma/driver-adapter-utils';
+import type { SqlDriverAdapter, SqlDriverAdapterFactory, SqlQuery, Transaction } from '@prisma/driver-adapter-utils';
 import Sqlite from 'libsql';
+import pLimit from 'p-limit';
 
 const BUSY_TIMEOUT_MS = 30_000;
-/** It changes nothing, and takes the lock for writing. */
-const EMPTY_WRITE = { sql: 'DELETE FROM "Job" WHERE 0', args: [], argTypes: [] };
+
+const statement = (sql: string): SqlQuery => ({ sql, args: [], argTypes: [] });
 
 export function openSqlite(path: string): Sqlite.Database {
   return new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
 }
 
 /**
- * The library begins each transaction as a reader, and SQLite fails one that turns to writing after another process has
- * written. So each takes the lock first, which it may wait for.
+ * One connection of libsql's, which queries and transactions take in turn. Its own transactions will not do: each leaves
+ * a connection open until that is collected, and begins as a reader, which SQLite fails if another process writes meanwhile.
  */
-export function sqliteAdapter(path: string): SqlDriverAdapterFactory {
-  const factory = new PrismaLibSql({ url: pathToFileURL(path).href, timeout: BUSY_TIMEOUT_MS });
-  async function connect(): Promise<SqlDriverAdapter> {
-    const adapter = await factory.connect();
+class TurnTakingAdapter implements SqlDriverAdapter {
+  readonly provider = 'sqlite';
+  readonly adapterName: string;
+  private readonly inTurn = pLimit(1);
+  private connection: SqlDriverAdapter | undefined;
+
+  constructor(private readonly library: SqlDriverAdapterFactory) {
+    this.adapterName = library.adapterName;
+  }
+
+  queryRaw: SqlDriverAdapter['queryRaw'] = (query) => this.inTurn(() => this.run((open) => open.queryRaw(query)));
+  executeRaw: SqlDriverAdapter['executeRaw'] = (query) => this.inTurn(() => this.run((open) => open.executeRaw(query)));
+  executeScript = (script: string): Promise<void> => this.inTurn(() => this.run((open) => open.executeScript(script)));
+
+  startTransaction(): Promise<Transaction> {
+    return new Promise((onBegun, onFailed) => {
+      const holdTurn = async (): Promise<void> => {
+        await this.run((open) => open.executeRaw(statement('BEGIN IMMEDIATE')));
+        await new Promise<void>((endTurn) => onBegun(this.transaction(endTurn)));
+      };
+      this.inTurn(holdTurn).catch(onFailed);
+    });
+  }
+
+  async dispose(): Promise<void> {
+    // The file is closed only when its statements have been collected, so fold the log into it now.
+    await this.executeScript('PRAGMA wal_checkpoint(PASSIVE)');
+    await this.connection?.dispose();
+  }
+
+  private transaction(endTurn: () => void): Transaction {
+    const begunOn = this.connection;
+    let hasEnded = false;
+    const isUnderWay = (): boolean => !hasEnded && this.connection === begunOn;
+    const inside = <T>(use: (open: SqlDriverAdapter) => Promise<T>): Promise<T> =>
+      isUnderWay() ? this.run(use) : Promise.reject(new Error('The transaction has ended, or has failed.'));
+    const end = async (sql: string): Promise<void> => {
+      const ending = inside((open) => open.executeRaw(statement(sql)));
+      hasEnded = true;
+      await ending.finally(endTurn);
+    };
     return {
-      provider: adapter.provider,
-      adapterName: adapter.adapterName,
-      queryRaw: (query) => adapter.queryRaw(query),
-      executeRaw: (query) => adapter.executeRaw(query),
-      executeScript: (script) => adapter.executeScript(script),
-      async startTransaction(isolation) {
-        const transaction = await adapter.startTransaction(isolation);
-        await transaction.executeRaw(EMPTY_WRITE).catch(async (error: unknown) => {
-          await transaction.rollback();
-          throw error;
-        });
-        return transaction;
-      },
-      async dispose() {
-        // The file is closed only when its statements have been collected, so fold the log into it now.
-        await adapter.executeScript('PRAGMA wal_checkpoint(PASSIVE)');
-        await adapter.dispose();
-      },
+      provider: this.provider,
+      adapterName: this.adapterName,
+      // This tells Prisma to leave COMMIT and ROLLBACK to us.
+      options: { usePhantomQuery: true },
+      queryRaw: (query) => inside((open) => open.queryRaw(query)),
+      executeRaw: (query) => inside((open) => open.executeRaw(query)),
+      commit: () => end('COMMIT'),
+      rollback: () => end('ROLLBACK').catch(() => {}),
     };
   }
-  return { provider: factory.provider, adapterName: factory.adapterName, connect };
+
+  /**
+   * Any failure rolls back and gives up the connection. libsql leaves a statement that found the database locked
+   * unfinished, and later writes on that connection would seem to succeed and then be lost.
+   */
+  private async run<T>(use: (open: SqlDriverAdapter) => Promise<T>): Promise<T> {
+    const open = (this.connection ??= await this.library.connect());
+    try {
+      return await use(open);
+    } catch (error) {
+      if (this.connection === open) this.connection = undefined;
+      await open.executeRaw(statement('ROLLBACK')).catch(() => {});
+      await open.dispose();
+      throw error;
+    }
+  }
+}
+
+export function sqliteAdapter(path: string, busyTimeoutMs = BUSY_TIMEOUT_MS): SqlDriverAdapterFactory {
+  const library = new PrismaLibSql({ url: pathToFileURL(path).href, timeout: busyTimeoutMs });
+  const { provider, adapterName } = library;
+  return { provider, adapterName, connect: async () => new TurnTakingAdapter(library) };
 }

@@ -5,10 +5,12 @@ import { BACKENDS, type Backend } from '../support/backends';
 import { tarOf } from '../support/linuxki';
 import { mixedArchive } from '../support/reports';
 import { LAUNCHER, startServer, temporaryFolder, type ServerOptions, type TestServer } from '../support/server';
+import { samplesOf, smallArchive, tus } from '../support/uploads';
 
 /** More than one batch of rows, and more than the server may hold open. */
 const FILES = 600;
-const WITH_FEW_DESCRIPTORS = ['sh', '-c', 'ulimit -n 300; exec "$@"', 'sh', ...LAUNCHER];
+const MOST_DESCRIPTORS = 300;
+const WITH_FEW_DESCRIPTORS = ['sh', '-c', `ulimit -n ${MOST_DESCRIPTORS}; exec "$@"`, 'sh', ...LAUNCHER];
 
 /** As a debug package: the file that the report lacks, and many of other builds that it has no use for. */
 function debugPackage() {
@@ -22,7 +24,7 @@ function debugPackage() {
 }
 
 for (const { name, start, isMissing } of BACKENDS) {
-  describe.skipIf(isMissing)(`hundreds of symbol files on ${name}`, () => {
+  describe.skipIf(isMissing)(`hundreds of files on ${name}`, () => {
     const data = temporaryFolder();
     let backend: Backend;
     let options: ServerOptions;
@@ -39,7 +41,7 @@ for (const { name, start, isMissing } of BACKENDS) {
       rmSync(data, { recursive: true, force: true, maxRetries: 5 });
     });
 
-    it('are attached to two reports at once, stored once, read after a restart and removed', async () => {
+    it('symbol files are attached to two reports at once, stored once, read after a restart and removed', async () => {
       const ids = await Promise.all([server.upload(mixedArchive), server.upload(mixedArchive)]);
       const [first, second] = ids.map((id) => `/api/v1/reports/${id}/symbols`);
       const body = debugPackage() as BodyInit;
@@ -58,6 +60,19 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(await storeSize()).toBe(FILES);
       await server.json(`${second}/${answers[1].attachment.id}`, { method: 'DELETE' });
       expect(await storeSize()).toBe(0);
+    });
+
+    it('an upload in small pieces is read again from all of them', async () => {
+      const bytes = smallArchive(2000);
+      const id = await tus(server).create(bytes.length);
+      const step = Math.floor(bytes.length / MOST_DESCRIPTORS);
+      for (let at = 0; at < bytes.length; at += step) {
+        expect((await tus(server).patch(id, at, bytes.subarray(at, at + step))).status).toBe(204);
+      }
+      const { revision } = await server.settled(id);
+      await server.json(`/api/v1/reports/${id}/analyse`, { method: 'POST' });
+      expect(await server.settled(id)).toMatchObject({ error: null, revision: revision + 1 });
+      expect(await samplesOf(server, id)).toBe(2000);
     });
   });
 }
