@@ -1,7 +1,7 @@
 import { BACKLOG_JOB, leaseSeconds, type Job } from '@/lib/store/job-queue';
 import { numberSetting } from '@/lib/store/settings';
 import { applyChanges } from '@/lib/symbol-store/changes';
-import { fetchSymbols } from '@/lib/symbol-store/fetch-job';
+import { FETCH_JOB, fetchSymbols } from '@/lib/symbol-store/fetch-job';
 import { ingest } from './ingest';
 import { analyseOlder, OLDER_REPORTS_JOB } from './older-reports';
 import type { JobHandler, Pipeline } from './pipeline';
@@ -11,11 +11,22 @@ const HANDLERS: Record<string, JobHandler> = {
   [OLDER_REPORTS_JOB]: analyseOlder,
   'name-again': applyChanges,
   [BACKLOG_JOB]: applyChanges,
-  'fetch-symbols': fetchSymbols,
+  [FETCH_JOB]: fetchSymbols,
 };
 
 /** New jobs are announced; this finds those whose process died. */
 const POLL_MS = 2000;
+
+/** Downloads take minutes and little CPU. So many of them wait in hand without keeping an upload from its slot. */
+const SLOTLESS_FETCHES = 50;
+
+/** Jobs with one key take turns. */
+function turnKeyOf({ kind, subject }: Job): string {
+  // Reports tend to lack the same builds, which are then fetched once.
+  if (kind === FETCH_JOB) return kind;
+  // Two analyses of one upload take turns, whoever asked for them.
+  return `${kind === OLDER_REPORTS_JOB ? 'ingest' : kind} ${subject}`;
+}
 
 export type JobObserver = (kind: string, outcome: 'finished' | 'interrupted', seconds: number) => void;
 
@@ -23,7 +34,7 @@ export type JobObserver = (kind: string, outcome: 'finished' | 'interrupted', se
 export class JobRunner {
   private readonly slots = numberSetting('jobWorkers').value;
   private readonly running = new Map<Promise<void>, Job>();
-  /** The latest run of each kind and subject. A repeat waits for it, and then usually finds nothing left to do. */
+  /** The latest run of each key. A repeat waits for it, and then usually finds nothing left to do. */
   private readonly latest = new Map<string, Promise<void>>();
   private readonly stopping = new AbortController();
   private readonly poll = setInterval(() => this.wake(), POLL_MS);
@@ -58,7 +69,8 @@ export class JobRunner {
 
   /** Work on older reports takes none, so that no upload waits for it. */
   private get busySlots(): number {
-    return [...this.running.values()].filter(({ kind }) => kind !== OLDER_REPORTS_JOB).length;
+    const jobs = [...this.running.values()].filter(({ kind }) => kind !== OLDER_REPORTS_JOB);
+    return jobs.length - Math.min(SLOTLESS_FETCHES, jobs.filter(({ kind }) => kind === FETCH_JOB).length);
   }
 
   private wake(): void {
@@ -74,8 +86,7 @@ export class JobRunner {
     while (!this.isDraining && this.busySlots < this.slots) {
       const job = await this.pipeline.store.jobs.take();
       if (!job) return;
-      // Two analyses of one upload take turns, whoever asked for them.
-      const key = `${job.kind === OLDER_REPORTS_JOB ? 'ingest' : job.kind} ${job.subject}`;
+      const key = turnKeyOf(job);
       const run: Promise<void> = this.run(job, this.latest.get(key)).finally(() => {
         if (this.latest.get(key) === run) this.latest.delete(key);
         this.running.delete(run);
@@ -95,6 +106,7 @@ export class JobRunner {
     log.info('job started');
     try {
       await earlier;
+      this.stopping.signal.throwIfAborted();
       await HANDLERS[job.kind](this.pipeline, job.subject, this.stopping.signal);
       await jobs.finish(job);
       log.info({ seconds: seconds() }, 'job finished');

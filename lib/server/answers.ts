@@ -40,6 +40,7 @@ export async function findReport(c: AppContext, id: string): Promise<ReportRow> 
 
 /** A report that is purged in the middle of a request fails it in many ways. They all mean that it is not found. */
 export async function problemOf(c: AppContext, error: unknown): Promise<HttpError> {
+  if (error === c.env.incoming.errored) return new HttpError(CLIENT_GONE, 'The request broke off.');
   const problem = asHttpError(error);
   const isRefused = problem.status <= 404 || problem.status === CLIENT_GONE;
   if (isRefused || !routePath(c).startsWith('/api/v1/reports/:id')) return problem;

@@ -8,6 +8,8 @@ import { ARTIFACTS, DebuginfodClient, DebuginfodMiss } from './debuginfod';
 import { debuginfodSettings } from './debuginfod-settings';
 import { BUILD_PREFIX } from './keys';
 
+export const FETCH_JOB = 'fetch-symbols';
+
 const MINUTE_MS = 60_000;
 const RETRY_AFTER_MS = { miss: 360 * MINUTE_MS, failure: 10 * MINUTE_MS };
 

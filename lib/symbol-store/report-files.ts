@@ -6,6 +6,7 @@ import type { SymbolFileRow } from '@/lib/store/symbol-files';
 import { queueChangedReports } from './changes';
 import { debuginfodSettings } from './debuginfod-settings';
 import type { NamingFacts, SymbolNeed } from './facts';
+import { FETCH_JOB } from './fetch-job';
 import { attachedKey } from './keys';
 import type { AttachedOutcomes, MaybeAttached } from './outcomes';
 
@@ -63,7 +64,7 @@ export async function recordNaming(
 
 /** Runs once that has been committed. */
 export async function afterNaming(store: Store, reportId: string): Promise<void> {
-  if (debuginfodSettings()) await store.jobs.add('fetch-symbols', [reportId]);
+  if (debuginfodSettings()) await store.jobs.add(FETCH_JOB, [reportId]);
   // Symbols may have been attached while the upload was still being read.
   await queueChangedReports(store, reportId);
 }

@@ -181,6 +181,23 @@ it('without a time-out, a slow server is waited for', async () => {
   expect(await printed(env)).toContain('compute_tax');
 });
 
+it('no upload waits for a download, and reports that lack one build ask for it once', async () => {
+  let release!: () => void;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  const { url, asked } = await listen((_, response) => void released.then(() => response.end(acme('billing.debug'))));
+  const env = { TICKSCOPE_DEBUGINFOD_URLS: url, DEBUGINFOD_TIMEOUT: '0', TICKSCOPE_JOB_WORKERS: '1' };
+  const server = await startServer({ env });
+  onTestFinished(() => server.stop());
+  await server.json('/api/v1/symbols?name=manifest', { body: billingManifest() });
+  const ids = [await server.upload(mixedArchive)];
+  await until(() => asked.length > 0);
+  ids.push(await server.upload(mixedArchive), await server.upload(mixedArchive));
+  release();
+  for (const id of ids)
+    await until(async () => (await server.json(`/api/v1/reports/${id}/symbols`)).namedSamples === 1888);
+  expect(asked).toHaveLength(2);
+});
+
 it.each<[string, RequestListener, string]>([
   ['stays silent', () => {}, 'did not answer for 1 s'],
   ['stalls halfway', (_, response) => response.write('\x7fELF'), 'timed out'],

@@ -1,7 +1,9 @@
 import Sqlite from 'libsql';
 import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { cpSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
@@ -230,6 +232,22 @@ describe('a job past a cap', () => {
     expect(await server.settled(stuck)).toMatchObject({ status: 'failed', error });
     expect(await retry(stuck)).toMatchObject({ status: 'ready', error: null });
   });
+});
+
+it('a request that breaks off in its JSON is not logged as the server’s fault', async () => {
+  await start();
+  const headers = {
+    Authorization: `Bearer ${server.token}`,
+    'Content-Type': 'application/json',
+    Expect: '100-continue',
+  };
+  const sending = request(new URL('/api/v1/upload-links', server.url), { method: 'POST', headers });
+  await once(
+    sending.on('error', () => {}),
+    'continue',
+  );
+  sending.write('{"label":', () => sending.destroy());
+  expect((await server.process.said(/upload-links","status":(\d+)/))[1]).toBe('499');
 });
 
 it.skipIf(!isLinux)('a query is dropped when its client goes, and one past its time costs only itself', async () => {
