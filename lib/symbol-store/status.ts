@@ -1,3 +1,4 @@
+import { sort } from 'd3-array';
 import { inBatches } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
 import type { SymbolFileRow } from '@/lib/store/symbol-files';
@@ -21,7 +22,7 @@ export interface AttachmentInfo {
   name: string;
   createdAt: string;
   fileCount: number;
-  /** The first few: those that were refused, then those that were used, then the rest. */
+  /** The first few: those that were refused, then those that were used, then the rest. If any was used, one is here. */
   files: AttachedFileInfo[];
   /** Of reading it. */
   warnings: string[];
@@ -58,7 +59,12 @@ function listFiles(
     return { name, kind, bytes, buildId, outcome };
   });
   const rank = ({ outcome }: AttachedFileInfo): number => ['refused', 'used', 'unused'].indexOf(outcome?.status ?? '');
-  return listed.sort((a, b) => rank(a) - rank(b)).slice(0, FILES_LISTED);
+  const used = listed.filter(({ outcome }) => outcome?.status === 'used').slice(0, FILES_LISTED / 2);
+  const others = sort(
+    listed.filter((file) => !used.includes(file)),
+    rank,
+  );
+  return sort([...used, ...others.slice(0, FILES_LISTED - used.length)], rank);
 }
 
 async function debuginfodState(

@@ -47,6 +47,11 @@ test('files of another boot, host, process or machine are refused, each with its
   );
 });
 
+test('a file that is cut too short to fit anything is said to be damaged', async () => {
+  const outcomes = await outcomesOf(mixedArchive, { 'download.debug': acme('billing.debug').subarray(0, 100) });
+  expect(outcomes).toEqual(like(/^refused: It is damaged.*cut short/));
+});
+
 test('a file that is used says for what, and whose names it replaces', async () => {
   const outcomes = await outcomesOf(mixedArchive, {
     'old/billing.debug': acme('billing.debug'),

@@ -26,7 +26,7 @@ const BACKGROUND_USES: Partial<Record<SymbolFileKind, string>> = {
 };
 
 /** How the warnings go on that begin with the name of a file which was not taken. */
-const COMPLAINT = / was (?:left out|refused|not used)\b/g;
+const COMPLAINT = / (?:was left out|was refused|was not used|is damaged, and was read in part)\b/g;
 
 /** By each text that could be such a name, since a name may have those words too. */
 function complaintsByFile(warnings: string[]): Map<string, string> {
@@ -97,10 +97,10 @@ export function fileOutcomes(report: Report, evidence: Evidence): (file: SymbolF
   return (file) => {
     const tried = outcomeOfTrials(trials.get(file.name) ?? [], (name) => usedFiles.has(name));
     if (tried) return tried;
-    const complaint = complaints.get(file.name);
-    if (complaint) return { status: 'refused', detail: `It${complaint}` };
     if (evidence.isSupplement(file))
       return { status: 'used', detail: 'Kept for the binaries whose DWARF refers to it.' };
+    const complaint = complaints.get(file.name);
+    if (complaint) return { status: 'refused', detail: `It${complaint}` };
     if (evidence.isCrowded(file))
       return { status: 'unused', detail: 'It is one of many files of its name or build, and others were tried first.' };
     if (evidence.wasTried(file) && file.kind === 'maps')

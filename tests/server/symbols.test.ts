@@ -119,6 +119,16 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(offers[0]).toMatchObject({ addedAt: expect.any(String), attachedTo: expect.stringContaining('shop1') });
     });
 
+    it('lists the one file that was used among a hundred that were not', async () => {
+      const stale = Array.from({ length: 100 }, (_, at) => [`perf-${9000 + at}.map`, `1000 10 old${at}\n`]);
+      const maps = tarOf({ ...Object.fromEntries(stale), 'perf-150.map': acme('perf-150.map') });
+      const { attachment } = await attach(first, 'tmp.tar', maps);
+      expect(attachment.files.map(({ outcome }: any) => outcome.status)).toEqual([
+        ...Array(49).fill('refused'),
+        'used',
+      ]);
+    });
+
     it('offers a stored file to a report without build ids, and never applies it unasked', async () => {
       const added = await server.json('/api/v1/symbols?name=all.tar', {
         body: tarOf({ 'billing.debug': acme('billing.debug'), 'perf-150.map': acme('perf-150.map') }),
