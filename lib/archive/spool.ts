@@ -2,6 +2,7 @@ import { closeSync, ftruncateSync, openSync, unlinkSync, writeSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { asBuffer, descriptorSource, memorySource, sliceSource, type ByteSource } from '@/lib/base/byte-source';
+import { TemporaryFileError } from '@/lib/base/errors';
 
 /** Shared by every hole of a sparse file. Never written to. */
 export const ZEROS = Buffer.alloc(4 * 2 ** 20);
@@ -30,7 +31,7 @@ export class Spool {
       this.memoryLeft -= size;
       return memorySource(held.length === 1 ? held[0] : Buffer.concat(held));
     }
-    ftruncateSync(this.file(), this.fileBytes);
+    this.onFile((file) => ftruncateSync(file, this.fileBytes));
     return sliceSource(descriptorSource(this.file(), this.fileBytes), start, size);
   }
 
@@ -43,9 +44,17 @@ export class Spool {
     for (let at = 0; at < bytes.length && bytes.buffer !== ZEROS.buffer;) {
       const piece = bytes.subarray(at, at + WRITE_BYTES);
       const isHole = piece.equals(ZEROS.subarray(0, piece.length));
-      at += isHole ? piece.length : writeSync(this.file(), piece, 0, piece.length, this.fileBytes + at);
+      at += isHole ? piece.length : this.onFile((file) => writeSync(file, piece, 0, piece.length, this.fileBytes + at));
     }
     this.fileBytes += bytes.length;
+  }
+
+  private onFile<T>(use: (descriptor: number) => T): T {
+    try {
+      return use(this.file());
+    } catch (error) {
+      throw new TemporaryFileError(tmpdir(), error);
+    }
   }
 
   private file(): number {

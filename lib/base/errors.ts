@@ -13,6 +13,17 @@ export class UsageError extends Error {
   override name = 'UsageError';
 }
 
+/** No fault of the input. It keeps the system's `code`, by which a full disk is told. */
+export class TemporaryFileError extends Error {
+  override name = 'TemporaryFileError';
+  readonly code: string | undefined;
+
+  constructor(folder: string, cause: unknown) {
+    super(`A temporary file in ${folder} could not be written (${messageOf(cause)}).`);
+    this.code = (cause as { code?: string }).code;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

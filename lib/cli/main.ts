@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { InputError, isAllocationFailure, UsageError } from '@/lib/base/errors';
+import { InputError, isAllocationFailure, TemporaryFileError, UsageError } from '@/lib/base/errors';
 import { VERSION } from '@/lib/store/package-root';
 import { addAccountCommands } from './account-commands';
 import { addAnnotateCommand } from './annotate-command';
@@ -22,8 +22,9 @@ addCollectorCommand(program);
 
 // A reader such as `head` may close the pipe early; that is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
+  if (error.code === 'EPIPE') process.exit();
+  printNotice(`The output could not be written (${error.message}).`);
+  process.exit(1);
 });
 
 try {
@@ -34,6 +35,9 @@ try {
   } else if (error instanceof InputError || error instanceof UsageError) {
     printNotice(error.message);
     process.exitCode = error instanceof UsageError ? 2 : 1;
+  } else if (error instanceof TemporaryFileError) {
+    printNotice(`${error.message} TMPDIR chooses the folder.`);
+    process.exitCode = 1;
   } else if (isAllocationFailure(error)) {
     printNotice(
       'The system refused more memory. Raise its limit, such as `ulimit -v` or `ulimit -d`, or record for less time.',

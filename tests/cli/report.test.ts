@@ -113,6 +113,24 @@ describe('report', () => {
     expect([status, stdout, stderr]).toEqual([code, '', expect.stringContaining(message)]);
     expect(stderr.trim().split('\n').length).toBeLessThanOrEqual(2);
   });
+
+  const inShell = (script: string) =>
+    spawnSync('sh', ['-c', script, 'sh', ...LAUNCHER], { cwd: folder, encoding: 'utf8' });
+
+  test.skipIf(process.platform !== 'linux')('says so when its output finds the disk full', () => {
+    const { status, stderr } = inShell('"$@" report web1 > /dev/full');
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/The output could not be written \(ENOSPC.*\n$/)]);
+  });
+
+  test('says so when it needs a temporary file and can have none', () => {
+    const tooLargeForMemory = Buffer.concat([readFileSync(fixture('acme/billing')), Buffer.alloc(2 ** 25, 1)]);
+    writeFileSync(join(folder, 'large.tar'), tarOf({ billing: tooLargeForMemory }));
+    const { status, stderr } = inShell('TMPDIR=nowhere "$@" report web1 --symbols large.tar');
+    expect([status, stderr]).toEqual([
+      1,
+      expect.stringMatching(/^tickscope: A temporary file in nowhere .*TMPDIR.*\n$/),
+    ]);
+  });
 });
 
 describe('why', () => {
