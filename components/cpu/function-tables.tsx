@@ -2,7 +2,7 @@
 
 import type { ReactNode } from 'react';
 import { Card, DataTable, type Column } from '@/components/ui';
-import { formatPercent } from '@/lib/base/format';
+import { formatCut, formatPercent } from '@/lib/base/format';
 import type { Measure } from '@/lib/query/selection';
 import type { FunctionDetail } from '@/lib/views/cpu/function-detail';
 import { FilterLink } from './group-columns';
@@ -20,7 +20,7 @@ function shareColumns(measure: Measure): Column<{ self: number; total: number }>
   }));
 }
 
-export function FunctionThreads({ detail: { threads, measure } }: { detail: FunctionDetail }): ReactNode {
+export function FunctionThreads({ detail: { threads, threadCount, measure } }: { detail: FunctionDetail }): ReactNode {
   if (!threads) {
     return (
       <Card title="Threads">
@@ -29,7 +29,7 @@ export function FunctionThreads({ detail: { threads, measure } }: { detail: Func
     );
   }
   return (
-    <Card flush title="Threads">
+    <Card flush title="Threads" description={formatCut(threads.length, threadCount)}>
       <DataTable<(typeof threads)[number]>
         label="Threads of the function"
         rows={threads}

@@ -9,7 +9,7 @@ import { EventTable } from '@/components/events/event-table';
 import { LatencyCharts } from '@/components/events/latency-charts';
 import { isUnavailable } from '@/components/report/about';
 import { Card, DataTable, Loaded, type Column } from '@/components/ui';
-import { formatBytes, formatCount, formatList } from '@/lib/base/format';
+import { formatBytes, formatCount, formatCut, formatList } from '@/lib/base/format';
 import type { DiskDetail, DiskRow } from '@/lib/views/io/disks';
 import { InFlightChart } from './in-flight-chart';
 
@@ -66,7 +66,10 @@ function Detail({ disk: { id, label, operation } }: { disk: DiskRow }): ReactNod
             <Card
               flush
               title="Who issued them"
-              description="a kernel worker often issues what other threads wrote or flushed"
+              description={
+                formatCut(detail.issuers.length, detail.issuerCount) ??
+                'a kernel worker often issues what other threads wrote or flushed'
+              }
             >
               <DataTable
                 label="Who issued them"

@@ -70,7 +70,7 @@ export function KernelRanges({
 }): ReactNode {
   const columns = useMemo(() => columnsFor(total, unit), [total, unit]);
   return (
-    <Card flush title="Unknown kernel addresses" description="Neighbouring addresses are grouped">
+    <Card flush title="Unknown kernel addresses" description="The largest groups of neighbouring addresses">
       <DataTable
         label="Ranges of unknown kernel addresses"
         rows={ranges}

@@ -15,7 +15,7 @@ import {
   type Column,
   type Tone,
 } from '@/components/ui';
-import { baseName, formatCount, formatPercent } from '@/lib/base/format';
+import { baseName, formatCount, formatCut, formatPercent } from '@/lib/base/format';
 import type { Candidate } from '@/lib/profile/report';
 import type { Resolution, ResolvedObject } from '@/lib/views/resolution/resolution';
 import { MATCH_NAMES, objectName } from './outcomes';
@@ -174,7 +174,8 @@ function ObjectDetail({ object, unit }: { object: ResolvedObject; unit: string }
 export function Objects({ resolution }: { resolution: Resolution }): ReactNode {
   const [search, setSearch] = useParam('object');
   const [open, setOpen] = useState<number | null>(null);
-  const { objects, leaves } = resolution;
+  const { objects, objectCount, leaves } = resolution;
+  const cut = formatCut(objects.length, objectCount);
   const rows = useMemo(() => {
     const text = search.toLowerCase();
     return objects.filter((row) => objectName(row).toLowerCase().includes(text) || row.buildId?.startsWith(text));
@@ -187,7 +188,7 @@ export function Objects({ resolution }: { resolution: Resolution }): ReactNode {
     <Card
       flush
       title="Objects"
-      description="Ordered by the samples that attaching each would name"
+      description={`Ordered by the samples that attaching each would name${cut ? `: ${cut}` : ''}`}
       actions={
         <SearchField label="Search objects" value={search} onChange={(text) => setSearch(text, { replace: true })} />
       }

@@ -75,7 +75,7 @@ function ReasonItem({
           ))}
           {row.caseCount > row.cases.length && (
             <li className="muted">
-              And {plural(row.caseCount - row.cases.length, 'more object')}, in the table below.
+              And {plural(row.caseCount - row.cases.length, 'more object')}. The table below goes on.
             </li>
           )}
         </ul>

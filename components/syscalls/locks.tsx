@@ -9,7 +9,7 @@ import styles from '@/components/events/events.module.css';
 import { StackList } from '@/components/events/stack-list';
 import { isUnavailable } from '@/components/report/about';
 import { Badge, Card, DataTable, Loaded, MarkBadges, MiddleText, type Column, type Tone } from '@/components/ui';
-import { plural } from '@/lib/base/format';
+import { formatCut, plural } from '@/lib/base/format';
 import type { LockDetail, LockRow, LockUse } from '@/lib/views/syscalls/locks';
 
 const USES: Record<LockUse, { tone: Tone; meaning: string }> = {
@@ -27,9 +27,9 @@ const STACKS_SHOWN = 3;
 
 const lockLabel = ({ name, address }: LockRow): string => name ?? address ?? 'a lock';
 
-function Threads({ title, rows }: { title: string; rows: LockDetail['waiters'] }): ReactNode {
+function Threads({ title, rows, count }: { title: string; rows: LockDetail['waiters']; count: number }): ReactNode {
   return (
-    <Card flush title={title}>
+    <Card flush title={title} description={formatCut(rows.length, count)}>
       <DataTable
         label={title}
         rows={rows}
@@ -53,8 +53,10 @@ function Detail({ lock }: { lock: LockRow }): ReactNode {
         !isUnavailable(detail) && (
           <div className={styles.columns}>
             <div className="stack">
-              <Threads title={`Waiters for ${lockLabel(lock)}`} rows={detail.waiters} />
-              {detail.wakers.length > 0 && <Threads title="Who ended the waits" rows={detail.wakers} />}
+              <Threads title={`Waiters for ${lockLabel(lock)}`} rows={detail.waiters} count={detail.waiterCount} />
+              {detail.wakers.length > 0 && (
+                <Threads title="Who ended the waits" rows={detail.wakers} count={detail.wakerCount} />
+              )}
             </div>
             {detail.stacks.length > 0 && (
               <Card title="Where they waited" description="the stacks that waited longest">

@@ -47,6 +47,11 @@ export function formatList(items: readonly string[], most = 5): string {
   return parts.length > 1 ? `${parts.slice(0, -1).join(', ')} and ${parts.at(-1)}` : (parts[0] ?? '');
 }
 
+/** "the top 20 of 3,000", for a table that leaves rows out. */
+export function formatCut(shown: number, all: number): string | undefined {
+  return shown < all ? `the top ${formatCount(shown)} of ${formatCount(all)}` : undefined;
+}
+
 /** [0, 1, 2, 8] → "0-2,8", as `cpu` takes it. */
 export function formatCpuList(cpus: readonly number[]): string {
   const ranges: [number, number][] = [];

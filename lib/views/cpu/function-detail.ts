@@ -37,6 +37,7 @@ export interface FunctionDetail {
   callees: FlameGraph;
   /** The 100 with the largest total; null where the format has no threads. */
   threads: { pid: number | null; tid: number | null; name: string; self: number; total: number }[] | null;
+  threadCount: number;
   /** Of the samples that hold the function; null where the format has no times. */
   timeline: Timeline | null;
   /** Those with samples, the hottest first; empty without line information. */
@@ -114,6 +115,7 @@ function functionDetail(report: IndexedReport, query: FunctionQuery): FunctionDe
     states: { USER: rootIn('USER'), SYS: rootIn('SYS'), INTR: rootIn('INTR'), IDLE: rootIn('IDLE') },
     ...sandwich,
     threads: has.threads ? largest(threads, MOST_ROWS, ({ total }) => total) : null,
+    threadCount: threads.filter(({ total }) => total > 0).length,
     timeline: has.times ? timelineFor(timelineBuckets(profile, query.buckets)) : null,
     lines: has.lines ? linesOf(selection, occurrences).slice(0, MOST_LINES) : [],
   };

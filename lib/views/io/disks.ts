@@ -44,6 +44,8 @@ export interface DiskDetail {
   inFlight: number[];
   queued: number[];
   issuers: (Task & { requests: number; bytes: number; seconds: number })[];
+  /** Only those with the most requests are listed. */
+  issuerCount: number;
 }
 
 export const DISK_TABLE: SortedTable<DiskRow> = {
@@ -204,6 +206,7 @@ export function diskDetail(
     inFlight: over((row) => [timeNs[row], timeNs[row] + durationNs[row]]),
     queued: over((row) => [timeNs[row] - queueNs[row], timeNs[row]]),
     issuers: largest(issuers, MOST_ISSUERS, ({ requests }) => requests),
+    issuerCount: issuers.filter(({ requests }) => requests > 0).length,
   };
 }
 

@@ -36,8 +36,8 @@ describe('disks', () => {
       },
       { operation: 'flush', requests: 1, bytes: 0 },
     ]);
-    const { issuers, inFlight, service } = answer('disk', report, 'disk=0&operation=write');
-    expect(issuers).toMatchObject([{ pid: 7, requests: 1 }]);
+    const { issuers, issuerCount, inFlight, service } = answer('disk', report, 'disk=0&operation=write');
+    expect({ issuers, issuerCount }).toMatchObject({ issuers: [{ pid: 7, requests: 1 }], issuerCount: 1 });
     expect(inFlight.reduce((sum, mean) => sum + mean * service.columnSeconds, 0)).toEqual(near(0.01));
   });
 

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import type { Report } from '@/lib/profile/report';
 import { KERNEL, runkiArchive, traceFile, USER } from '@/tests/support/linuxki';
+import { mapsFile, named } from '@/tests/support/naming';
 import { loadReport, mixedArchive } from '@/tests/support/reports';
 import { resolutionView } from './resolution';
 
@@ -87,4 +88,18 @@ test('a sample counts once for a reason however many of its frames have it, and 
     },
     { first: '0xffffffffc0900000', self: 1, callers: [] },
   ]);
+});
+
+test('a table that is cut short has the count of all objects', () => {
+  const pids = Array.from({ length: 2100 }, (_, at) => 10 + at);
+  const maps = mapsFile(
+    Object.fromEntries(pids.map((pid) => [pid, `5000-6000 r-xp 00000000 fe:00 7 /opt/app${pid}\n`])),
+  );
+  const { objects, objectCount } = view(
+    named(
+      pids.map((pid) => ({ pid, user: [0x5010] })),
+      [maps],
+    ),
+  );
+  expect([objects.length, objectCount]).toEqual([2000, 2100]);
 });

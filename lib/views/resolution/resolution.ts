@@ -62,6 +62,7 @@ export interface Resolution {
   reasons: ReasonRow[];
   /** Ordered by what attaching each would name. */
   objects: ResolvedObject[];
+  objectCount: number;
   kernelRanges: KernelRange[];
   warnings: string[];
 }
@@ -195,6 +196,7 @@ function resolutionOf(selection: Selection): Resolution {
     flows: flowsOf(functions, byLeaf),
     reasons: reasonRows(report, selfOf, stacks),
     objects: objectRows(report, selfOf, stacks),
+    objectCount: report.names.objects.length,
     kernelRanges: kernelRanges(report, stacks),
     warnings,
   };

@@ -42,6 +42,9 @@ export interface LockDetail {
   waiters: (Task & { waits: number; seconds: number })[];
   /** A waker without ids is an interrupt, such as the timer's. */
   wakers: (Task & { waits: number; seconds: number })[];
+  /** Only those with the most time are listed. */
+  waiterCount: number;
+  wakerCount: number;
   stacks: { stack: FunctionInfo[]; waits: number; seconds: number }[];
 }
 
@@ -175,6 +178,8 @@ export function lockDetail(report: IndexedReport, filter: Filter, id: number | n
   return {
     waiters: tasks(waiters),
     wakers: tasks(wakers),
+    waiterCount: waiters.size,
+    wakerCount: wakers.size,
     stacks: top(stacks).map(([stack, sum]) => ({ stack: functionsOfStack(report, stack), ...sum })),
   };
 }

@@ -196,6 +196,7 @@ test('a contended lock, an idle pool and a handshake are told apart', () => {
   ]);
   expect(answer('lock', report, `lock=${rows[0].id}&tid=1`)).toMatchObject({
     waiters: [{ tid: 1, waits: 1 }],
+    waiterCount: 1,
     wakers: [{ tid: 2 }],
     stacks: [{ stack: [{ name: 'futex_wait' }, { name: 'save' }, { name: 'main' }] }],
   });
