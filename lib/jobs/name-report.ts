@@ -2,7 +2,13 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
 import { discardBlobs, type ReportRow } from '@/lib/store/reports';
-import { afterNaming, extraSymbolFiles, recordNaming } from '@/lib/symbol-store/report-files';
+import {
+  afterNaming,
+  extraSymbolFiles,
+  holdsAll,
+  recordNaming,
+  type StoredSymbolFile,
+} from '@/lib/symbol-store/report-files';
 import type { EarlyReading } from './early-readings';
 import type { CaptureFiles, NameInput, Naming } from './job-tasks';
 import type { Pipeline } from './pipeline';
@@ -33,7 +39,7 @@ async function nameIntoBlobs(
   report: ReportRow,
   keys: { named: string; firstViews: string },
   fresh?: FreshCapture,
-): Promise<Naming> {
+): Promise<{ naming: Naming; lastSeen: StoredSymbolFile[] }> {
   return store.withScratch((folder) =>
     withLocalBlobs(store.blobs, async (pathOf) => {
       const rawPath = fresh?.rawPath ?? (await pathOf(report.rawBlob!));
@@ -41,18 +47,28 @@ async function nameIntoBlobs(
       const companionsAt = (fresh ?? report).companionsAt ?? 0;
       let stored = await extraSymbolFiles(store, report.id);
       // A round ends with the findings and the first views, which would be wasted if the store has files to add.
-      if (stored.length === 0 && fresh?.needs) stored = await extraSymbolFiles(store, report.id, fresh.needs);
+      let needs = stored.length === 0 ? fresh?.needs : undefined;
+      if (needs) stored = await extraSymbolFiles(store, report.id, needs);
       for (let round = 1; ; round++) {
         const paths = { namedPath: join(folder, `${round}.named`), firstViewsPath: join(folder, `${round}.views`) };
-        const extraFiles = await Promise.all(stored.map(async (file) => ({ ...file, path: await pathOf(file.blob) })));
-        const naming = await runNaming(workers, { rawPath, companionsPath, companionsAt, extraFiles, ...paths }, fresh);
-        const used = new Set(stored.map((file) => file.blob));
-        stored = await extraSymbolFiles(store, report.id, naming.facts.needs);
-        if (round < MOST_ROUNDS && stored.some((file) => !used.has(file.blob))) continue;
+        const used = stored;
+        let naming: Naming;
+        try {
+          const extraFiles = await Promise.all(used.map(async (file) => ({ ...file, path: await pathOf(file.blob) })));
+          naming = await runNaming(workers, { rawPath, companionsPath, companionsAt, extraFiles, ...paths }, fresh);
+        } catch (error) {
+          // Someone may have removed one of the files meanwhile.
+          stored = await extraSymbolFiles(store, report.id, needs);
+          if (holdsAll(stored, used)) throw error;
+          continue;
+        }
+        needs = naming.facts.needs;
+        stored = await extraSymbolFiles(store, report.id, needs);
+        if (round < MOST_ROUNDS && !holdsAll(used, stored)) continue;
         await fresh?.admit(naming.hasFirstViews ? Object.values(paths) : [paths.namedPath]);
         await store.blobs.put(keys.named, paths.namedPath);
         if (naming.hasFirstViews) await store.blobs.put(keys.firstViews, paths.firstViewsPath);
-        return naming;
+        return { naming, lastSeen: stored };
       }
     }),
   );
@@ -71,8 +87,9 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
     const unchanged = { id, revision: report.revision };
     const keys = { named: newBlobKey('reports'), firstViews: newBlobKey('reports') };
     let naming: Naming;
+    let lastSeen: StoredSymbolFile[];
     try {
-      naming = await nameIntoBlobs(pipeline, report, keys, fresh);
+      ({ naming, lastSeen } = await nameIntoBlobs(pipeline, report, keys, fresh));
     } catch (error) {
       // Whoever got there first may have removed the blobs that this was about to read.
       if (await store.db.report.count({ where: unchanged })) throw error;
@@ -91,7 +108,7 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
     if (isSwapped) {
       if (naming.hasFirstViews) hooks.onLargeReport?.({ blob: keys.named, eventsBlob });
       await discardBlobs(store, [report.namedBlob, report.firstViewsBlob, fresh && report.rawBlob]);
-      await afterNaming(store, id);
+      await afterNaming(store, id, lastSeen);
       return naming;
     }
     await discardBlobs(store, Object.values(blobs));

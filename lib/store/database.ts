@@ -20,6 +20,14 @@ export function inBatches<T>(items: T[], size = 500): T[][] {
   );
 }
 
+/**
+ * Prisma reads an included relation with a second query. Outside a transaction, a row that was deleted in between has null
+ * there, whatever its type says.
+ */
+export function stillThere<Row>(rows: Row[], relation: keyof Row): Row[] {
+  return rows.filter((row) => row[relation] !== null);
+}
+
 const transactionOptions = { maxWait: 30_000, timeout: 60_000 };
 
 export async function openDatabase(location: DatabaseLocation): Promise<Database> {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Report } from './generated/sqlite/client';
 import type { Store } from './store';
-import { removeUnusedSymbolFiles } from './symbol-files';
+import { changeSymbols, removeUnusedSymbolFiles } from './symbol-files';
 import { removeUpload } from './uploads';
 
 export type ReportRow = Report;
@@ -37,7 +37,8 @@ export async function discardUnusedPacks(store: Store, uploadId: string, keys: (
 export async function purgeReport(store: Store, id: string): Promise<void> {
   const report = await store.db.report.findUnique({ where: { id } });
   if (!report) return;
-  await store.db.report.deleteMany({ where: { id } });
+  // Its attachments and needs go with it.
+  await changeSymbols(store, (db) => db.report.deleteMany({ where: { id } }));
   await discardBlobs(store, [report.rawBlob, report.namedBlob, report.firstViewsBlob]);
   await discardUnusedPacks(store, report.uploadId, [report.companionsBlob]);
   if ((await store.db.report.count({ where: { uploadId: report.uploadId } })) === 0) {

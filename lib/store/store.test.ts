@@ -6,6 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
+import { afterNaming, extraSymbolFiles, recordNaming } from '@/lib/symbol-store/report-files';
 import { NO_FILTERS, startEngine } from '@/scripts/schema-engine';
 import { schemaFor } from '@/scripts/schema.js';
 import { BACKENDS, type Backend } from '@/tests/support/backends';
@@ -118,6 +119,19 @@ for (const { name, start, isMissing } of BACKENDS) {
       await purgeReport(store, 'b');
       expect(await keys()).toEqual([]);
       expect([await store.db.upload.count(), await store.db.uploadPart.count()]).toEqual([0, 0]);
+    });
+
+    it('marks a report for a file that entered the store just before its needs were recorded', async () => {
+      await store.db.upload.create({ data: { id: 'u', name: 'u', reports: { create: { id: 'a', title: 'a' } } } });
+      const file = { kind: 'elf', name: 'app', stem: 'app', bytes: 1, source: 'uploaded', storeKey: 'build:ab' };
+      await store.db.symbolFile.create({ data: { ...file, id: 'late', contentBlob: 'symbols/late' } });
+      const coverage = { busySamples: 1, namedSamples: 0, unverifiedSamples: 0 };
+      await recordNaming(store.db, 'a', { needs: [{ key: 'build:ab', path: '/app', isLacking: true }], coverage }, {});
+      const changes = async () => (await store.db.reportSymbols.findFirstOrThrow()).changes;
+      await afterNaming(store, 'a', await extraSymbolFiles(store, 'a'));
+      expect(await changes()).toBe(0);
+      await afterNaming(store, 'a', []);
+      expect(await changes()).toBe(1);
     });
 
     it('sweeps only old blobs that it stored and that no row names', async () => {

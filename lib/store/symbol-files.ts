@@ -1,4 +1,3 @@
-import { sort } from 'd3-array';
 import { newBlobKey } from './blobs';
 import { inBatches, type Transaction } from './database';
 import type { SymbolFile } from './generated/sqlite/client';
@@ -14,6 +13,19 @@ export type IncomingSymbolFile = Pick<
 > & {
   path: string;
 };
+
+/**
+ * A transaction that changes symbol files, or who uses them. These take turns, as SQLite's do anyway: one touches many
+ * files and reports, and two would lock them in different orders.
+ */
+export function changeSymbols<T>({ db, location }: Store, change: (db: Transaction) => Promise<T>): Promise<T> {
+  const inTurn = async (tx: Transaction): Promise<T> => {
+    if (location.provider === 'postgresql')
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('tickscope symbols'))`;
+    return change(tx);
+  };
+  return db.$transaction(inTurn, { timeout: 120_000 });
+}
 
 /** Marks a report as having to be named again. */
 export async function noteSymbolChange(db: Transaction, reportId: string): Promise<void> {
@@ -36,37 +48,29 @@ export async function noteStoreChange(db: Transaction, storeKeys: (string | null
 
 type NewRow = Omit<SymbolFileRow, 'createdAt'>;
 
-/** Makes the rows that are missing, and keeps the others from being removed. Resolves to all of them, by id. */
-async function holdRows(db: Transaction, rows: NewRow[], isPostgres: boolean): Promise<Map<string, SymbolFileRow>> {
-  const where = { id: { in: rows.map(({ id }) => id) } };
-  // This changes nothing, and locks them.
-  await db.symbolFile.updateMany({ where, data: { bytes: { increment: 0 } } });
-  const known = new Set((await db.symbolFile.findMany({ where, select: { id: true } })).map(({ id }) => id));
-  // Someone else may be adding the same files. SQLite has one writer, and neither this option nor a type for it.
-  const skipDuplicates = (isPostgres || undefined) as never;
-  await db.symbolFile.createMany({ data: rows.filter(({ id }) => !known.has(id)), skipDuplicates });
-  return new Map((await db.symbolFile.findMany({ where })).map((row) => [row.id, row]));
-}
+/** Resolves to the blobs of `rows` that were taken, and the keys of the files that are new to the team store. */
+async function saveRows(db: Transaction, rows: NewRow[]): Promise<{ taken: string[]; newKeys: string[] }> {
+  const known = await db.symbolFile.findMany({ where: { id: { in: rows.map(({ id }) => id) } } });
+  const before = new Map(known.map((row) => [row.id, row]));
+  const missing = rows.filter(({ id }) => !before.has(id));
+  await db.symbolFile.createMany({ data: missing });
 
-/** Gives rows that exist their place in the team store. Resolves to the keys of the files that are new to it. */
-async function enterStore(
-  db: Transaction,
-  rows: NewRow[],
-  held: Map<string, SymbolFileRow>,
-  source: SymbolFileSource,
-): Promise<string[]> {
-  const isNewToStore = ({ id, storeKey, contentBlob }: NewRow): boolean =>
-    storeKey !== null && (held.get(id)!.contentBlob === contentBlob || held.get(id)!.storeKey === null);
+  const isNewToStore = ({ id, storeKey }: NewRow): boolean => storeKey !== null && !before.get(id)?.storeKey;
   // A file given to the store itself stays there when an attachment that also holds it is removed. It also takes the name
   // that it is given there, which is how a wrong one is put right.
-  const entering = rows.filter((row) => source === 'uploaded' || isNewToStore(row));
-  await db.symbolFile.updateMany({ where: { id: { in: entering.map(({ id }) => id) } }, data: { source } });
+  const entering = rows.filter((row) => before.has(row.id) && (row.source === 'uploaded' || isNewToStore(row)));
+  await db.symbolFile.updateMany({
+    where: { id: { in: entering.map(({ id }) => id) } },
+    data: { source: rows[0].source },
+  });
   for (const { id, storeKey, name, stem } of entering) {
-    const before = held.get(id)!;
-    if (before.storeKey === storeKey && before.name === name) continue;
+    if (before.get(id)!.storeKey === storeKey && before.get(id)!.name === name) continue;
     await db.symbolFile.update({ where: { id }, data: { storeKey, name, stem } });
   }
-  return rows.filter(isNewToStore).map(({ storeKey }) => storeKey!);
+  return {
+    taken: missing.map((row) => row.contentBlob),
+    newKeys: rows.filter(isNewToStore).map((row) => row.storeKey!),
+  };
 }
 
 /**
@@ -74,13 +78,12 @@ async function enterStore(
  * seen unused. Those with a store key enter the team store. Returns how many were new to it.
  */
 export async function saveSymbolFiles(
-  { db, blobs, location }: Store,
+  store: Store,
   files: IncomingSymbolFile[],
   source: SymbolFileSource,
   link?: (db: Transaction) => Promise<unknown>,
 ): Promise<number> {
-  // In the order of their ids, so that two transactions lock them alike.
-  const distinct = sort(new Map(files.toReversed().map((file) => [file.id, file])).values(), ({ id }) => id);
+  const distinct = [...new Map(files.toReversed().map((file) => [file.id, file])).values()];
   // Every file gets a blob first: a row that exists now could be gone by the time of the transaction.
   const incoming = distinct.map(({ path, ...file }) => {
     const blob = { key: newBlobKey('symbols'), path, contents: { bytes: file.bytes, sha256: file.id } };
@@ -88,39 +91,32 @@ export async function saveSymbolFiles(
   });
   const spare = new Set(incoming.map(({ blob }) => blob.key));
   try {
-    await blobs.putAll(incoming.map(({ blob }) => blob));
-    const { kept, newKeys } = await db.$transaction(
-      async (tx) => {
-        const result = { kept: [] as string[], newKeys: [] as string[] };
-        // A debug package has thousands of files, and with SQLite every other request waits meanwhile.
-        for (const rows of inBatches(incoming.map(({ row }) => row))) {
-          const held = await holdRows(tx, rows, location.provider === 'postgresql');
-          for (const { contentBlob } of held.values()) result.kept.push(contentBlob);
-          result.newKeys.push(...(await enterStore(tx, rows, held, source)));
-        }
-        await noteStoreChange(tx, result.newKeys);
-        await link?.(tx);
-        return result;
-      },
-      { timeout: 120_000 },
-    );
-    for (const key of kept) spare.delete(key);
-    return newKeys.length;
+    await store.blobs.putAll(incoming.map(({ blob }) => blob));
+    const saved = await changeSymbols(store, async (db) => {
+      const batches = [];
+      // A debug package has thousands of files, and with SQLite every other request waits meanwhile.
+      for (const rows of inBatches(incoming.map(({ row }) => row))) batches.push(await saveRows(db, rows));
+      const newKeys = batches.flatMap((batch) => batch.newKeys);
+      await noteStoreChange(db, newKeys);
+      await link?.(db);
+      return { taken: batches.flatMap((batch) => batch.taken), newKeys };
+    });
+    for (const key of saved.taken) spare.delete(key);
+    return saved.newKeys.length;
   } finally {
-    await blobs.removeAll([...spare]).catch(() => {});
+    await store.blobs.removeAll([...spare]).catch(() => {});
   }
 }
 
 /** Removes the files that are neither attached to a report nor in the team store. */
-export async function removeUnusedSymbolFiles({ db, blobs }: Store): Promise<void> {
-  const unused = { storeKey: null, uses: { none: {} } };
-  const select = { id: true, contentBlob: true };
-  for (const files of inBatches(await db.symbolFile.findMany({ where: unused, select }))) {
-    const id = { in: files.map((file) => file.id) };
-    await db.symbolFile.deleteMany({ where: { id, ...unused } });
-    // Some may have come into use meanwhile.
-    const kept = new Set((await db.symbolFile.findMany({ where: { id }, select })).map((file) => file.contentBlob));
-    // Those that cannot be removed now are left to the sweep.
-    await blobs.removeAll(files.map((file) => file.contentBlob).filter((key) => !kept.has(key))).catch(() => {});
-  }
+export async function removeUnusedSymbolFiles(store: Store): Promise<void> {
+  const where = { storeKey: null, uses: { none: {} } };
+  const removed = await changeSymbols(store, async (db) => {
+    const unused = await db.symbolFile.findMany({ where, select: { id: true, contentBlob: true } });
+    for (const ids of inBatches(unused.map(({ id }) => id)))
+      await db.symbolFile.deleteMany({ where: { id: { in: ids } } });
+    return unused;
+  });
+  // Those that cannot be removed now are left to the sweep.
+  await store.blobs.removeAll(removed.map(({ contentBlob }) => contentBlob)).catch(() => {});
 }

@@ -5,7 +5,13 @@ import { InputError } from '@/lib/base/errors';
 import type { Sought } from '@/lib/reading/read-symbols';
 import { inBatches, type Transaction } from '@/lib/store/database';
 import { newId } from '@/lib/store/reports';
-import { noteStoreChange, noteSymbolChange, removeUnusedSymbolFiles, saveSymbolFiles } from '@/lib/store/symbol-files';
+import {
+  changeSymbols,
+  noteStoreChange,
+  noteSymbolChange,
+  removeUnusedSymbolFiles,
+  saveSymbolFiles,
+} from '@/lib/store/symbol-files';
 import { applyChanges, queueChangedReports } from './changes';
 import type { SymbolContext } from './context';
 import { BUILD_PREFIX, buildKey, storable } from './keys';
@@ -84,15 +90,13 @@ export async function attachFromStore(
   reportId: string,
   buildId: string,
 ): Promise<string | null> {
-  const id = await context.store.db.$transaction(async (db) => {
+  const id = await changeSymbols(context.store, async (db) => {
     const files = await db.symbolFile.findMany({
       where: { storeKey: buildKey(buildId) },
       orderBy: { createdAt: 'asc' },
     });
     if (files.length === 0) return null;
-    // An offer that is accepted twice, as by two people at once, is attached once. Writing to the report's row
-    // first makes the second wait until it can see the first's attachment.
-    await noteSymbolChange(db, reportId);
+    // An offer that is accepted twice, as by two people at once, is attached once.
     const holdsAll = files.map(({ id: fileId }) => ({ files: { some: { fileId } } }));
     const earlier = await db.attachment.findFirst({ where: { reportId, AND: holdsAll } });
     if (earlier) return earlier.id;
@@ -151,18 +155,15 @@ async function withdrawFromStore(db: Transaction, fileIds: string[], reportId: s
 
 /** Resolves to the attachment's name, or to null if the report has no such attachment. */
 export async function removeAttachment(context: SymbolContext, reportId: string, id: string): Promise<string | null> {
-  const name = await context.store.db.$transaction(
-    async (db) => {
-      const attachment = await db.attachment.findFirst({ where: { id, reportId }, include: { files: true } });
-      if (!attachment) return null;
-      await db.attachment.delete({ where: { id } });
-      await noteSymbolChange(db, reportId);
-      for (const ids of inBatches(attachment.files.map(({ fileId }) => fileId)))
-        await withdrawFromStore(db, ids, reportId);
-      return attachment.name;
-    },
-    { timeout: 120_000 },
-  );
+  const name = await changeSymbols(context.store, async (db) => {
+    const attachment = await db.attachment.findFirst({ where: { id, reportId }, include: { files: true } });
+    if (!attachment) return null;
+    await db.attachment.delete({ where: { id } });
+    await noteSymbolChange(db, reportId);
+    for (const ids of inBatches(attachment.files.map(({ fileId }) => fileId)))
+      await withdrawFromStore(db, ids, reportId);
+    return attachment.name;
+  });
   if (name === null) return null;
   await settle(context, reportId);
   await removeUnusedSymbolFiles(context.store);

@@ -1,8 +1,8 @@
 // Where attached symbols, the team store and debuginfod meet the naming of a stored report.
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
-import { inBatches, type Transaction } from '@/lib/store/database';
+import { inBatches, stillThere, type Transaction } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
-import type { SymbolFileRow } from '@/lib/store/symbol-files';
+import { changeSymbols, type SymbolFileRow } from '@/lib/store/symbol-files';
 import { queueChangedReports } from './changes';
 import { debuginfodSettings } from './debuginfod-settings';
 import type { NamingFacts, SymbolNeed } from './facts';
@@ -18,7 +18,7 @@ function stored(file: SymbolFileRow, name: string, origin: SymbolFile['origin'])
 
 /** The files to name a report with, beyond its capture's own. Without `needs`, by what its last naming needed. */
 export async function extraSymbolFiles(
-  { db }: Store,
+  { db }: { db: Transaction },
   reportId: string,
   needs?: SymbolNeed[],
 ): Promise<StoredSymbolFile[]> {
@@ -27,7 +27,7 @@ export async function extraSymbolFiles(
     orderBy: [{ attachment: { createdAt: 'asc' } }, { position: 'asc' }],
     include: { file: true },
   });
-  const files = attached.map(({ file, name, attachmentId, position }): StoredSymbolFile => ({
+  const files = stillThere(attached, 'file').map(({ file, name, attachmentId, position }): StoredSymbolFile => ({
     ...stored(file, name, 'attached'),
     attachedAs: attachedKey(attachmentId, position),
   }));
@@ -62,8 +62,18 @@ export async function recordNaming(
   });
 }
 
-/** Runs once that has been committed. */
-export async function afterNaming(store: Store, reportId: string): Promise<void> {
+export function holdsAll(files: StoredSymbolFile[], wanted: StoredSymbolFile[]): boolean {
+  const blobs = new Set(files.map(({ blob }) => blob));
+  return wanted.every(({ blob }) => blobs.has(blob));
+}
+
+/** Runs once that has been committed. `lastSeen` are the files that there were for its needs when it ended. */
+export async function afterNaming(store: Store, reportId: string, lastSeen: StoredSymbolFile[]): Promise<void> {
+  // Until its needs were recorded, a file could enter the store without marking this report.
+  await changeSymbols(store, async (db) => {
+    if (holdsAll(lastSeen, await extraSymbolFiles({ db }, reportId))) return;
+    await db.reportSymbols.updateMany({ where: { reportId }, data: { changes: { increment: 1 } } });
+  });
   if (debuginfodSettings()) await store.jobs.add(FETCH_JOB, [reportId]);
   // Symbols may have been attached while the upload was still being read.
   await queueChangedReports(store, reportId);

@@ -1,5 +1,5 @@
 import { sort } from 'd3-array';
-import { inBatches } from '@/lib/store/database';
+import { inBatches, stillThere } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
 import type { SymbolFileRow } from '@/lib/store/symbol-files';
 import type { FileOutcome } from '@/lib/symbols/file-outcomes';
@@ -108,7 +108,7 @@ export async function symbolStatus(store: Store, reportId: string): Promise<Symb
       name,
       createdAt: createdAt.toISOString(),
       fileCount: files.length,
-      files: listFiles(files, namedAfter === null ? null : outcomes),
+      files: listFiles(stillThere(files, 'file'), namedAfter === null ? null : outcomes),
       warnings: warnings.split('\n').filter(Boolean),
       namedBefore,
       namedAfter,

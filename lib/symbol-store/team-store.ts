@@ -1,7 +1,8 @@
 import { greatest, group } from 'd3-array';
-import { inBatches } from '@/lib/store/database';
+import { inBatches, stillThere } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
 import {
+  changeSymbols,
   noteStoreChange,
   removeUnusedSymbolFiles,
   saveSymbolFiles,
@@ -51,11 +52,11 @@ const REPORT_USING = { id: true, title: true, createdAt: true, deletedAt: true }
 
 async function reportsUsing(db: Store['db'], fileId: string, key: string): Promise<number> {
   const byKey = await db.symbolNeed.count({ where: { key, report: { deletedAt: null } } });
-  const onlyAttached = await db.attachedFile.findMany({
-    where: { fileId, attachment: { report: { deletedAt: null, symbolNeeds: { none: { key } } } } },
-    select: { attachment: { select: { reportId: true } } },
+  const onlyAttached = await db.attachment.groupBy({
+    by: ['reportId'],
+    where: { files: { some: { fileId } }, report: { deletedAt: null, symbolNeeds: { none: { key } } } },
   });
-  return byKey + new Set(onlyAttached.map(({ attachment }) => attachment.reportId)).size;
+  return byKey + onlyAttached.length;
 }
 
 type Paging = { offset: number; limit: number };
@@ -123,7 +124,7 @@ export async function addToStore(context: SymbolContext, sent: Sent): Promise<St
 
 /** Reports that the file is attached to keep it. Resolves to false if it was not in the store. */
 export async function removeFromStore(store: Store, id: string): Promise<boolean> {
-  const wasStored = await store.db.$transaction(async (db) => {
+  const wasStored = await changeSymbols(store, async (db) => {
     const { storeKey = null } = (await db.symbolFile.findUnique({ where: { id } })) ?? {};
     await db.symbolFile.updateMany({ where: { id }, data: { storeKey: null } });
     await noteStoreChange(db, [storeKey]);
@@ -156,7 +157,10 @@ export async function offersFor({ db }: Store, reportId: string): Promise<Offer[
   const offers = new Map<string, Offer>();
   for (const { stem, buildId } of named) {
     const ofBuild = filesOfBuild.get(buildId) ?? [];
-    const reportsByFile = ofBuild.map(({ uses }) => uses.map(({ attachment }) => attachment.report));
+    const reportsByFile = ofBuild.map(({ uses }) => {
+      const attachments = stillThere(uses, 'attachment').map(({ attachment }) => attachment);
+      return stillThere(attachments, 'report').map(({ report }) => report);
+    });
     if (reportsByFile.every((reports) => reports.some(({ id }) => id === reportId))) continue;
     const others = reportsByFile.flat().filter(({ id, deletedAt }) => id !== reportId && deletedAt === null);
     offers.set(buildId!, {

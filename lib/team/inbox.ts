@@ -1,5 +1,5 @@
 import type { StateName } from '@/lib/profile/profile';
-import type { Database } from '@/lib/store/database';
+import { stillThere, type Database } from '@/lib/store/database';
 import type { Prisma } from '@/lib/store/generated/sqlite/client';
 import { Refusal } from './refusal';
 import type { InboxSort, TriageStatus } from './rules';
@@ -129,7 +129,9 @@ export async function listInbox(db: Database, query: InboxQuery): Promise<InboxP
 /** In the order of `ids`. */
 export async function inboxRows(db: Database, ids: string[]): Promise<InboxRow[]> {
   const reports = await db.report.findMany({ where: { id: { in: ids } }, include: RELATIONS });
-  return reports.map(toRow).sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+  return stillThere(reports, 'upload')
+    .map(toRow)
+    .sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
 }
 
 export async function inboxRow(db: Database, id: string): Promise<InboxRow> {

@@ -1,4 +1,4 @@
-import type { Database, Transaction } from '@/lib/store/database';
+import { stillThere, type Database, type Transaction } from '@/lib/store/database';
 
 export type NotificationKind = 'mention' | 'assignment' | 'upload';
 
@@ -40,7 +40,7 @@ export async function listNotifications(db: Database, userId: string): Promise<N
     omit: { userId: true, reportId: true },
     include: { report: { select: { id: true, title: true } } },
   });
-  return rows as NotificationRow[];
+  return stillThere(rows, 'report') as NotificationRow[];
 }
 
 /** All of them, unless some are named. */

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Database } from '@/lib/store/database';
+import { stillThere, type Database } from '@/lib/store/database';
 import { hasCode } from '@/lib/store/files';
 import type { Prisma, ShareLink } from '@/lib/store/generated/sqlite/client';
 import type { ShareGrant, TeamUser } from './access';
@@ -129,7 +129,7 @@ export async function listShareLinks(db: Database, reportId?: string): Promise<S
     orderBy: { createdAt: 'desc' },
     include: RELATIONS,
   });
-  return links.map(toRow);
+  return stillThere(links, 'report').map(toRow);
 }
 
 export async function revokeShareLink(db: Database, actor: TeamUser, id: string): Promise<void> {
@@ -152,7 +152,7 @@ export async function openShareLink(
     where: { token },
     include: { report: trashed, baseline: trashed, creator: true },
   });
-  if (!link || (link.isPreview && (await signedIn())?.id !== link.creatorId)) {
+  if (!link?.report || (link.isPreview && (await signedIn())?.id !== link.creatorId)) {
     throw new Refusal(404, 'There is no such link. Check that all of it was copied.');
   }
   if (link.revokedAt) throw new Refusal(410, 'This link has been revoked.');
