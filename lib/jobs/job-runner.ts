@@ -17,7 +17,7 @@ const HANDLERS: Record<string, JobHandler> = {
 /** New jobs are announced; this finds those whose process died. */
 const POLL_MS = 2000;
 
-/** Downloads take minutes and little CPU. So many of them wait in hand without keeping an upload from its slot. */
+/** Downloads take minutes and little CPU. Up to this many wait in hand without keeping an upload from its slot. */
 const SLOTLESS_FETCHES = 50;
 
 /** Jobs with one key take turns. */

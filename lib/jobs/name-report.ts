@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
 import { discardBlobs, type ReportRow } from '@/lib/store/reports';
+import { queueFetch } from '@/lib/symbol-store/fetch-job';
 import {
   afterNaming,
   extraSymbolFiles,
@@ -109,6 +110,7 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
       if (naming.hasFirstViews) hooks.onLargeReport?.({ blob: keys.named, eventsBlob });
       await discardBlobs(store, [report.namedBlob, report.firstViewsBlob, fresh && report.rawBlob]);
       await afterNaming(store, id, lastSeen);
+      await queueFetch(store, id, fresh !== undefined);
       return naming;
     }
     await discardBlobs(store, Object.values(blobs));

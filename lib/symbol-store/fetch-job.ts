@@ -1,4 +1,5 @@
 import { InputError } from '@/lib/base/errors';
+import type { Store } from '@/lib/store/store';
 import { saveSymbolFiles } from '@/lib/store/symbol-files';
 import { WorkerError } from '@/lib/workers/worker-process';
 import { withUnpackedSymbols } from './attachments';
@@ -6,6 +7,7 @@ import { queueChangedReports } from './changes';
 import type { SymbolContext } from './context';
 import { ARTIFACTS, DebuginfodClient, DebuginfodMiss } from './debuginfod';
 import { debuginfodSettings } from './debuginfod-settings';
+import { debuginfodState } from './debuginfod-state';
 import { BUILD_PREFIX } from './keys';
 
 export const FETCH_JOB = 'fetch-symbols';
@@ -42,6 +44,12 @@ async function fetchBuild(
   }
   // After a failure it is not known what the server has, whatever it said of the other file.
   return misses.find(({ isFailure }) => isFailure) ?? (misses.length === ARTIFACTS.length ? misses[0] : null);
+}
+
+/** Only a new analysis asks again after a miss. One change to the store can have thousands of reports named again. */
+export async function queueFetch(store: Store, reportId: string, isNewAnalysis: boolean): Promise<void> {
+  const { misses, unasked } = await debuginfodState(store, reportId);
+  if (unasked > 0 || (isNewAnalysis && misses?.length)) await store.jobs.add(FETCH_JOB, [reportId]);
 }
 
 /** Asks debuginfod for each of a report's builds that lack names, unless it has been asked before. */

@@ -4,9 +4,7 @@ import { inBatches, stillThere, type Transaction } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
 import { changeSymbols, type SymbolFileRow } from '@/lib/store/symbol-files';
 import { queueChangedReports } from './changes';
-import { debuginfodSettings } from './debuginfod-settings';
 import type { NamingFacts, SymbolNeed } from './facts';
-import { FETCH_JOB } from './fetch-job';
 import { attachedKey } from './keys';
 import type { AttachedOutcomes, MaybeAttached } from './outcomes';
 
@@ -74,7 +72,6 @@ export async function afterNaming(store: Store, reportId: string, lastSeen: Stor
     if (holdsAll(lastSeen, await extraSymbolFiles({ db }, reportId))) return;
     await db.reportSymbols.updateMany({ where: { reportId }, data: { changes: { increment: 1 } } });
   });
-  if (debuginfodSettings()) await store.jobs.add(FETCH_JOB, [reportId]);
   // Symbols may have been attached while the upload was still being read.
   await queueChangedReports(store, reportId);
 }

@@ -1,10 +1,10 @@
 import { sort } from 'd3-array';
-import { inBatches, stillThere } from '@/lib/store/database';
+import { stillThere } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
 import type { SymbolFileRow } from '@/lib/store/symbol-files';
 import type { FileOutcome } from '@/lib/symbols/file-outcomes';
-import { debuginfodSettings } from './debuginfod-settings';
-import { attachedKey, BUILD_PREFIX } from './keys';
+import { debuginfodState, type MissedBuild } from './debuginfod-state';
+import { attachedKey } from './keys';
 import type { AttachedOutcomes } from './outcomes';
 import { offersFor, type Offer } from './team-store';
 
@@ -43,7 +43,7 @@ export interface SymbolStatus {
   attachments: AttachmentInfo[];
   offers: Offer[];
   /** Null while debuginfod is off. */
-  debuginfodMisses: { path: string; buildId: string; cause: string }[] | null;
+  debuginfodMisses: MissedBuild[] | null;
 }
 
 const FILES_LISTED = 50;
@@ -65,25 +65,6 @@ function listFiles(
     rank,
   );
   return sort([...used, ...others.slice(0, FILES_LISTED - used.length)], rank);
-}
-
-async function debuginfodState(
-  { db }: Store,
-  reportId: string,
-): Promise<{ misses: SymbolStatus['debuginfodMisses']; unasked: number }> {
-  if (!debuginfodSettings()) return { misses: null, unasked: 0 };
-  const needs = await db.symbolNeed.findMany({
-    where: { reportId, isLacking: true, key: { startsWith: BUILD_PREFIX } },
-  });
-  const unasked = new Map(needs.map(({ key, path }) => [key.slice(BUILD_PREFIX.length), path]));
-  const misses: SymbolStatus['debuginfodMisses'] = [];
-  for (const ids of inBatches([...unasked.keys()])) {
-    const missed = await db.debuginfodMiss.findMany({ where: { buildId: { in: ids } } });
-    const fetched = await db.symbolFile.findMany({ where: { buildId: { in: ids }, source: 'debuginfod' } });
-    misses.push(...missed.map(({ buildId, cause }) => ({ path: unasked.get(buildId)!, buildId, cause })));
-    for (const { buildId } of [...missed, ...fetched]) unasked.delete(buildId!);
-  }
-  return { misses, unasked: unasked.size };
 }
 
 export async function symbolStatus(store: Store, reportId: string): Promise<SymbolStatus> {
