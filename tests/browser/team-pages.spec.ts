@@ -1,8 +1,15 @@
+import type { Page } from '@playwright/test';
 import { addUser, PASSWORD, signIn, tablesOf } from '../support/accounts';
 import { mixedArchive } from '../support/reports';
 import { expect, expectAccessible, hold, test } from './support/test';
 
 const STACKS = Buffer.from('main;triage_me 7\n');
+
+/** A page that is still open would get a 401, and its own move to the sign-in page would abort the next `goto`. */
+async function dropSession(page: Page) {
+  await page.goto('about:blank');
+  await page.context().clearCookies();
+}
 
 test('the inbox searches and sorts through its address, renames, deletes and restores', async ({ page, server }) => {
   for (const name of ['inbox b', 'inbox a', 'inbox <c>']) await server.upload(STACKS, name);
@@ -190,7 +197,7 @@ test('an earlier report is found by function, shows its resolution, and is compa
   await page.getByRole('button', { name: 'Create link' }).click();
   const link = await page.getByRole('textbox', { name: 'Share link' }).inputValue();
   await expectAccessible(page);
-  await page.context().clearCookies();
+  await dropSession(page);
   await page.goto(link);
   await expect(page.getByRole('row').filter({ hasText: 'cured' })).toBeVisible();
 });
@@ -209,7 +216,7 @@ test('signing in leads back to the page that was asked for, but never to another
     ['/search?q=lock', '/search?q=lock'],
     ['/sign-in?next=//localhost:1/', '/'],
   ]) {
-    await page.context().clearCookies();
+    await dropSession(page);
     await page.goto(asked);
     await page.getByLabel('Email').fill(email);
     await page.getByLabel('Password').fill('not the password');
