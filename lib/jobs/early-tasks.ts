@@ -2,7 +2,7 @@
 import { createReadStream, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import { OpenFiles, withOpenFiles } from '@/lib/base/local-files';
+import { fileSource, OpenFiles, withOpenFiles } from '@/lib/base/local-files';
 import { needsSeeking, readUpload, type Upload } from '@/lib/reading/read-upload';
 import { symbolNeeds } from '@/lib/symbol-store/facts';
 import {
@@ -33,7 +33,7 @@ async function* partChunks(): AsyncGenerator<Uint8Array> {
 }
 
 async function readPart({ name, path }: { name: string; path: string }): Promise<void> {
-  if (!reading && (await withOpenFiles((files) => needsSeeking(files.source(path))))) {
+  if (!reading && needsSeeking(fileSource(path))) {
     throw new Error('The format cannot be read before its end has come.');
   }
   reading ??= readUpload([{ name, chunks: partChunks() }], { keepTexts: true });

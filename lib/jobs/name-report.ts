@@ -1,7 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { newBlobKey, withLocalBlobs } from '@/lib/store/blobs';
-import { discardBlobs, type ReportRow } from '@/lib/store/reports';
+import type { ReportRow } from '@/lib/store/reports';
+import { discardBlobs } from '@/lib/store/sweep';
 import { queueFetch } from '@/lib/symbol-store/fetch-job';
 import {
   afterNaming,

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Report } from './generated/sqlite/client';
 import type { Store } from './store';
+import { discardBlobs } from './sweep';
 import { changeSymbols, removeUnusedSymbolFiles } from './symbol-files';
 import { removeUpload } from './uploads';
 
@@ -12,11 +13,6 @@ const ID_LETTERS = '0123456789abcdefghjkmnpqrstvwxyz';
 /** 80 random bits, in letters that survive being read aloud or double-clicked. */
 export function newId(): string {
   return [...randomBytes(16)].map((byte) => ID_LETTERS[byte % ID_LETTERS.length]).join('');
-}
-
-/** For blobs that no row names any more. One that cannot be removed now is left to the sweep. */
-export async function discardBlobs(store: Store, keys: (string | null | undefined)[]): Promise<void> {
-  await Promise.allSettled(keys.map((key) => key && store.blobs.remove(key)));
 }
 
 /** An upload's reports share their packs. One that is being analysed may yet come to name any of them. */

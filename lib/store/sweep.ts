@@ -2,6 +2,11 @@ import { connect } from './database';
 import type { Store } from './store';
 import { blobKeysOf, tablesOf } from './tables';
 
+/** For blobs that no row names any more. Those that cannot be removed now are left to the sweep. */
+export async function discardBlobs({ blobs }: Store, keys: (string | null | undefined)[]): Promise<void> {
+  await blobs.removeAll(keys.flatMap((key) => key || [])).catch(() => {});
+}
+
 /**
  * Blobs are stored before the rows that name them, so a crash can leave some that nothing names.
  * Removes those that this database stored before `storedBefore`, and says how many.

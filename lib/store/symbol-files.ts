@@ -2,6 +2,7 @@ import { newBlobKey } from './blobs';
 import { inBatches, type Transaction } from './database';
 import type { SymbolFile } from './generated/sqlite/client';
 import type { Store } from './store';
+import { discardBlobs } from './sweep';
 
 export type SymbolFileRow = SymbolFile;
 export type SymbolFileSource = 'attached' | 'uploaded' | 'debuginfod';
@@ -104,7 +105,7 @@ export async function saveSymbolFiles(
     for (const key of saved.taken) spare.delete(key);
     return saved.newKeys.length;
   } finally {
-    await store.blobs.removeAll([...spare]).catch(() => {});
+    await discardBlobs(store, [...spare]);
   }
 }
 
@@ -117,6 +118,8 @@ export async function removeUnusedSymbolFiles(store: Store): Promise<void> {
       await db.symbolFile.deleteMany({ where: { id: { in: ids } } });
     return unused;
   });
-  // Those that cannot be removed now are left to the sweep.
-  await store.blobs.removeAll(removed.map(({ contentBlob }) => contentBlob)).catch(() => {});
+  await discardBlobs(
+    store,
+    removed.map(({ contentBlob }) => contentBlob),
+  );
 }

@@ -1,5 +1,6 @@
 import type { Upload, UploadPart } from './generated/sqlite/client';
 import type { Store } from './store';
+import { discardBlobs } from './sweep';
 
 export type UploadRow = Upload;
 
@@ -21,6 +22,10 @@ export async function* uploadChunks(store: Store, uploadId: string): AsyncGenera
 export async function removeUpload(store: Store, id: string): Promise<boolean> {
   const parts = await partsOf(store, id);
   const { count } = await store.db.upload.deleteMany({ where: { id, reports: { none: {} } } });
-  if (count > 0) await store.blobs.removeAll(parts.map((part) => part.contentBlob)).catch(() => {});
+  if (count > 0)
+    await discardBlobs(
+      store,
+      parts.map((part) => part.contentBlob),
+    );
   return count > 0;
 }

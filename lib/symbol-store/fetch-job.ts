@@ -7,8 +7,8 @@ import { queueChangedReports } from './changes';
 import type { SymbolContext } from './context';
 import { ARTIFACTS, DebuginfodClient, DebuginfodMiss } from './debuginfod';
 import { debuginfodSettings } from './debuginfod-settings';
-import { debuginfodState } from './debuginfod-state';
-import { BUILD_PREFIX } from './keys';
+import { debuginfodState, lackingBuilds } from './debuginfod-state';
+import { buildKey } from './keys';
 
 export const FETCH_JOB = 'fetch-symbols';
 
@@ -58,13 +58,9 @@ export async function fetchSymbols(context: SymbolContext, reportId: string, sto
   if (!settings) return;
   const { db } = context.store;
   const client = new DebuginfodClient(settings, stopping);
-  const needs = await db.symbolNeed.findMany({
-    where: { reportId, isLacking: true, key: { startsWith: BUILD_PREFIX } },
-  });
-  for (const { key, path } of needs) {
-    const buildId = key.slice(BUILD_PREFIX.length);
+  for (const [buildId, path] of await lackingBuilds(db, reportId)) {
     const isFetched = async (): Promise<boolean> =>
-      (await db.symbolFile.count({ where: { storeKey: key, source: 'debuginfod' } })) > 0;
+      (await db.symbolFile.count({ where: { storeKey: buildKey(buildId), source: 'debuginfod' } })) > 0;
     const earlierMiss = await db.debuginfodMiss.findUnique({ where: { buildId } });
     if (earlierMiss ? earlierMiss.retryAt > new Date() : await isFetched()) continue;
 

@@ -2,7 +2,7 @@
 import type { SymbolFile, SymbolFileKind } from '@/lib/profile/symbol-file';
 import { inBatches, stillThere, type Transaction } from '@/lib/store/database';
 import type { Store } from '@/lib/store/store';
-import { changeSymbols, type SymbolFileRow } from '@/lib/store/symbol-files';
+import { changeSymbols, noteSymbolChange, type SymbolFileRow } from '@/lib/store/symbol-files';
 import { queueChangedReports } from './changes';
 import type { NamingFacts, SymbolNeed } from './facts';
 import { attachedKey } from './keys';
@@ -69,8 +69,7 @@ export function holdsAll(files: StoredSymbolFile[], wanted: StoredSymbolFile[]):
 export async function afterNaming(store: Store, reportId: string, lastSeen: StoredSymbolFile[]): Promise<void> {
   // Until its needs were recorded, a file could enter the store without marking this report.
   await changeSymbols(store, async (db) => {
-    if (holdsAll(lastSeen, await extraSymbolFiles({ db }, reportId))) return;
-    await db.reportSymbols.updateMany({ where: { reportId }, data: { changes: { increment: 1 } } });
+    if (!holdsAll(lastSeen, await extraSymbolFiles({ db }, reportId))) await noteSymbolChange(db, reportId);
   });
   // Symbols may have been attached while the upload was still being read.
   await queueChangedReports(store, reportId);

@@ -63,10 +63,10 @@ function earlierJitMaps({ file, detail, object }: Trial): string[] {
   return detail === JIT_MAP ? maps.slice(maps.indexOf(file) + 1) : [];
 }
 
-/** `serves` tells whether a file is used for anything. One that names another program of the same name is no rival. */
-function describeUse(used: Trial[], serves: (file: string) => boolean): string {
+/** A file that is among `usedFiles`, for another program of the same name, is no rival. */
+function describeUse(used: Trial[], usedFiles: Set<string>): string {
   const subjects = formatList([...new Set(used.map(({ subject }) => subject))], 3);
-  const rivals = [...new Set(used.flatMap(rivalsOf))].filter((rival) => !serves(rival));
+  const rivals = [...new Set(used.flatMap(rivalsOf))].filter((rival) => !usedFiles.has(rival));
   const outranked = used.flatMap(earlierJitMaps);
   return [
     `For ${subjects} (${used[0].detail}).`,
@@ -79,9 +79,9 @@ function describeUse(used: Trial[], serves: (file: string) => boolean): string {
     .join(' ');
 }
 
-function outcomeOfTrials(trials: Trial[], serves: (file: string) => boolean): FileOutcome | undefined {
+function outcomeOfTrials(trials: Trial[], usedFiles: Set<string>): FileOutcome | undefined {
   const used = trials.filter(({ status }) => status === 'used');
-  if (used.length > 0) return { status: 'used', detail: describeUse(used, serves) };
+  if (used.length > 0) return { status: 'used', detail: describeUse(used, usedFiles) };
   const spare = trials.find(({ status }) => status === 'superseded');
   if (spare) return { status: 'unused', detail: `It fits ${spare.subject}, but adds nothing to the other files.` };
   return trials.length > 0
@@ -95,7 +95,7 @@ export function fileOutcomes(report: Report, evidence: Evidence): (file: SymbolF
   const complaints = complaintsByFile(report.names.warnings);
   const usedFiles = new Set([...trials.values()].flat().flatMap(({ file, status }) => (status === 'used' ? file : [])));
   return (file) => {
-    const tried = outcomeOfTrials(trials.get(file.name) ?? [], (name) => usedFiles.has(name));
+    const tried = outcomeOfTrials(trials.get(file.name) ?? [], usedFiles);
     if (tried) return tried;
     if (evidence.isSupplement(file))
       return { status: 'used', detail: 'Kept for the binaries whose DWARF refers to it.' };

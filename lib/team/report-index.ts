@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Finding } from '@/lib/profile/finding';
 import type { NameMarks } from '@/lib/profile/marks';
 import type { StateName } from '@/lib/profile/profile';
-import type { Transaction } from '@/lib/store/database';
+import { inBatches, type Transaction } from '@/lib/store/database';
 import { refreshSearchText, searchable } from './search-text';
 
 export const TERM_KINDS = ['function', 'module', 'finding'] as const;
@@ -66,8 +66,7 @@ function termsOf({ functions, objects, findings }: IndexedSummary): Map<string, 
 
 /** Prisma's createMany cannot skip duplicates on SQLite, and holds the web thread more than twice as long. */
 async function insertRows(tx: Transaction, table: string, rows: (string | number | boolean)[][]): Promise<void> {
-  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
-    const batch = rows.slice(start, start + ROWS_AT_ONCE);
+  for (const batch of inBatches(rows, ROWS_AT_ONCE)) {
     const places = batch.map((row, at) => `(${row.map((_, column) => `$${at * row.length + column + 1}`).join()})`);
     await tx.$executeRawUnsafe(`INSERT INTO ${table} VALUES ${places.join()} ON CONFLICT DO NOTHING`, ...batch.flat());
   }

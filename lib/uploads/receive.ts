@@ -4,9 +4,10 @@ import { limit, limitExceeded } from '@/lib/base/limits';
 import { newBlobKey } from '@/lib/store/blobs';
 import type { Transaction } from '@/lib/store/database';
 import { hasCode } from '@/lib/store/files';
-import { discardBlobs, newId } from '@/lib/store/reports';
+import { newId } from '@/lib/store/reports';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
+import { discardBlobs } from '@/lib/store/sweep';
 import type { UploadRow } from '@/lib/store/uploads';
 
 /** Two requests wrote to an upload at the same offset, and this one came second. */

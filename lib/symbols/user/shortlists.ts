@@ -1,5 +1,6 @@
 // A build farm runs thousands of programs that are all called a.out. To compare each with every file of that name
 // would take time and memory that grow with the square of their number.
+import { groups } from 'd3-array';
 import { append } from '@/lib/base/lists';
 import type { SuppliedElf } from '../elf-catalog';
 import type { Evidence } from '../evidence';
@@ -48,15 +49,9 @@ export class Shortlists {
     this.comparisonsLeft -= files.length;
     if (this.comparisonsLeft >= 0) return files;
     if (!this.indexes.has(files)) {
-      const kinds = new Map<unknown, SuppliedElf[]>();
-      for (const supplied of files) {
-        append(kinds, kindOf(supplied), supplied);
-        this.evidence.markCrowded(supplied.file);
-      }
-      this.indexes.set(
-        files,
-        [...kinds.values()].map((alike) => new FolderIndex(alike)),
-      );
+      for (const { file } of files) this.evidence.markCrowded(file);
+      const indexes = groups(files, kindOf).map(([, alike]) => new FolderIndex(alike));
+      this.indexes.set(files, indexes);
     }
     return this.indexes.get(files)!.flatMap((index) => index.nearest(path));
   }
