@@ -1,5 +1,5 @@
 import { isBundleName } from '@/lib/base/bundle-name';
-import { newId, type ReportRow } from '@/lib/store/reports';
+import { newId, type NewReport, type ReportRow } from '@/lib/store/reports';
 import type { Store } from '@/lib/store/store';
 import type { UploadRow } from '@/lib/store/uploads';
 import { admitFiles } from '@/lib/uploads/link-allowance';
@@ -33,15 +33,13 @@ async function addSiblings({ store, hooks }: Pipeline, upload: UploadRow, captur
     // The name of several files says nothing of which one is the trace.
     if (others.length > 0 || isBundleName(upload.name))
       await db.report.updateMany({ where: { uploadId: upload.id, title: upload.name }, data: { title } });
-    const siblings = others.map(({ name }, index) => ({
+    const siblings = others.map(({ name }, index): NewReport => ({
       id: newId(),
       title: name,
-      uploadId: upload.id,
       captureIndex: index + 1,
       status: 'running',
     }));
-    await db.report.createMany({ data: siblings });
-    for (const { id } of siblings) await hooks.announceUpload(db, id);
+    await hooks.createReports(db, upload, siblings);
   });
 }
 

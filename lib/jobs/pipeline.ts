@@ -1,5 +1,7 @@
 import type { Logger } from 'pino';
 import type { Database, Transaction } from '@/lib/store/database';
+import type { NewReport } from '@/lib/store/reports';
+import type { UploadRow } from '@/lib/store/uploads';
 import type { SymbolContext } from '@/lib/symbol-store/context';
 import { WorkerPool } from '@/lib/workers/worker-pool';
 import type { EarlyReadings } from './early-readings';
@@ -10,8 +12,8 @@ export interface PipelineHooks {
   indexReport(db: Transaction, reportId: string, summary: Naming['summary']): Promise<void>;
   /** Runs once that has been committed, for a report that is slow to load. */
   onLargeReport?(stored: { blob: string; eventsBlob?: string | null }): void;
-  /** Runs in the transaction that makes a report for one of an upload's further captures. */
-  announceUpload(db: Transaction, reportId: string): Promise<void>;
+  /** Makes the reports of an upload's further captures. */
+  createReports(db: Transaction, upload: UploadRow, reports: NewReport[]): Promise<void>;
   /** Gives an abandoned upload's bytes back to its upload link's quota. */
   releaseUpload(db: Database, uploadLinkId: string, bytes: number): Promise<void>;
 }

@@ -8,7 +8,7 @@ import type { Pipeline, PipelineHooks } from '@/lib/jobs/pipeline';
 import { claimEarlierBlobs, countOthersBlobs } from '@/lib/store/ownership';
 import { checkSettings, numberSetting } from '@/lib/store/settings';
 import { openStore, type Store } from '@/lib/store/store';
-import { announceUpload } from '@/lib/team/activity';
+import { createReports } from '@/lib/team/new-reports';
 import { indexReport } from '@/lib/team/report-index';
 import { releaseUpload } from '@/lib/team/upload-links';
 import { createLog } from './log';
@@ -47,7 +47,7 @@ export async function openBackground(
   await claimEarlierBlobs(store);
   const files = await countOthersBlobs(store);
   if (files > 0) log.warn({ files }, OTHERS_BLOBS);
-  const pipeline = createPipeline(store, { indexReport, announceUpload, releaseUpload, onLargeReport }, log);
+  const pipeline = createPipeline(store, { indexReport, createReports, releaseUpload, onLargeReport }, log);
   const metrics = createMetrics(store);
   return {
     store,

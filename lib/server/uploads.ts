@@ -3,7 +3,7 @@ import { DISK_FULL } from '@/lib/store/files';
 import { newId } from '@/lib/store/reports';
 import { removeUpload, type UploadRow } from '@/lib/store/uploads';
 import type { Caller } from '@/lib/team/access';
-import { announceUpload } from '@/lib/team/activity';
+import { createReports } from '@/lib/team/new-reports';
 import { reserveUpload } from '@/lib/team/upload-links';
 import { receiveUpload } from '@/lib/uploads/receive';
 import { HttpError } from './problem';
@@ -42,7 +42,7 @@ export function continueUpload(
   return receiveUpload(store, upload, offset, chunks, {
     expectedBytes: upload.bytes ?? (Number(c.req.header('content-length')) || null),
     onPart: () => pipeline.earlyReadings.onPart(upload),
-    onReport: announceUpload,
+    createReports,
   });
 }
 

@@ -7,6 +7,7 @@ import { removeUpload } from './uploads';
 
 export type ReportRow = Report;
 export type ReportStatus = 'queued' | 'running' | 'ready' | 'failed';
+export type NewReport = Pick<ReportRow, 'id' | 'title' | 'captureIndex'> & { status: ReportStatus };
 
 const ID_LETTERS = '0123456789abcdefghjkmnpqrstvwxyz';
 

@@ -1,4 +1,5 @@
 import type { Transaction } from '@/lib/store/database';
+import type { UploadRow } from '@/lib/store/uploads';
 
 const STAND_INS: Record<string, string> = { '%': '\u0001', _: '\u0002', '\\': '\u0003', '\0': ' ' };
 
@@ -14,13 +15,29 @@ export function searchWords(query: string): string[] {
   return searchable(query).split(/\s+/).filter(Boolean).slice(0, 8);
 }
 
+interface SearchedReport {
+  title: string;
+  host?: string | null;
+  findingTitle?: string | null;
+  resolution?: string | null;
+  labels?: { name: string }[];
+}
+
 /** The title comes first, so the column also sorts by title without regard to case. */
+export function searchTextOf(
+  { title, host, findingTitle, resolution, labels = [] }: SearchedReport,
+  upload: UploadRow,
+  link: { label: string } | null,
+): string {
+  const ofUpload = [upload.name, upload.note, link?.label];
+  const texts = [title, host, findingTitle, resolution, ...ofUpload, ...labels.map(({ name }) => name)];
+  return searchable(texts.filter(Boolean).join('\n'));
+}
+
 export async function refreshSearchText(db: Transaction, id: string): Promise<void> {
   const report = await db.report.findUnique({ where: { id }, include: { upload: true, labels: true } });
   if (!report) return;
-  const { title, host, findingTitle, resolution, upload, labels } = report;
+  const { upload } = report;
   const link = upload.uploadLinkId ? await db.uploadLink.findUnique({ where: { id: upload.uploadLinkId } }) : null;
-  const ofUpload = [upload.name, upload.note, link?.label];
-  const texts = [title, host, findingTitle, resolution, ...ofUpload, ...labels.map(({ name }) => name)];
-  await db.report.updateMany({ where: { id }, data: { searchText: searchable(texts.filter(Boolean).join('\n')) } });
+  await db.report.updateMany({ where: { id }, data: { searchText: searchTextOf(report, upload, link) } });
 }

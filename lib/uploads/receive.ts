@@ -4,7 +4,7 @@ import { limit, limitExceeded } from '@/lib/base/limits';
 import { newBlobKey } from '@/lib/store/blobs';
 import type { Transaction } from '@/lib/store/database';
 import { hasCode } from '@/lib/store/files';
-import { newId } from '@/lib/store/reports';
+import { newId, type NewReport } from '@/lib/store/reports';
 import { numberSetting } from '@/lib/store/settings';
 import type { Store } from '@/lib/store/store';
 import { discardBlobs } from '@/lib/store/sweep';
@@ -20,8 +20,8 @@ export interface Receipt {
   expectedBytes: number | null;
   /** A part has been stored, and more are to come. */
   onPart(): void;
-  /** Runs in the transaction that makes the upload's first report. */
-  onReport(db: Transaction, reportId: string): Promise<void>;
+  /** Makes the upload's first report. */
+  createReports(db: Transaction, upload: UploadRow, reports: NewReport[]): Promise<void>;
 }
 
 const WRITE_BYTES = 2 ** 20;
@@ -161,10 +161,9 @@ async function* untilBroken<T>(items: AsyncIterable<T> | Iterable<T>, breaks: un
   }
 }
 
-async function complete(db: Transaction, upload: UploadRow, bytes: number, { onReport }: Receipt): Promise<void> {
+async function complete(db: Transaction, upload: UploadRow, bytes: number, receipt: Receipt): Promise<void> {
   // Whoever holds an upload link knows the upload's id, and must not learn the report's.
   const id = upload.uploadLinkId ? newId() : upload.id;
   await db.upload.update({ where: { id: upload.id }, data: { bytes, completedAt: new Date() } });
-  await db.report.create({ data: { id, title: upload.name, uploadId: upload.id } });
-  await onReport(db, id);
+  await receipt.createReports(db, upload, [{ id, title: upload.name, captureIndex: 0, status: 'queued' }]);
 }
