@@ -29,6 +29,7 @@ import { markMeanings } from '@/lib/profile/marks';
 import { REASON_MEANINGS } from '@/lib/profile/reasons';
 import { placeOfCode } from '@/lib/profile/report';
 import { isOneFunction } from '@/lib/query/keys';
+import { whenMissing } from '@/lib/views/capabilities';
 import type { FunctionDetail } from '@/lib/views/cpu/function-detail';
 import type { Unavailable } from '@/lib/views/view';
 import { FunctionThreads } from './function-tables';
@@ -160,7 +161,7 @@ function Detail({ detail }: { detail: FunctionDetail }): ReactNode {
                 onSelect={({ from, to }) => setParams({ from: from || null, to })}
               />
             ) : (
-              <p className="muted">This recording has no times.</p>
+              <p className="muted">{whenMissing('times')}</p>
             )}
           </Card>
           <FunctionThreads detail={detail} />

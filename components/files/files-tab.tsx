@@ -5,10 +5,13 @@ import type { ReactNode } from 'react';
 import { setParams, useParams, useReportQuery, useReportSource, useTabHref, ViewLink } from '@/components/api';
 import { isWorking, useAnalyseAgain, useReportState } from '@/components/report/report-state';
 import { Button, ButtonLink, Card, Empty, Loaded, MiddleText, Notice, SearchField, Toolbar } from '@/components/ui';
-import { baseName, formatBytes, plural } from '@/lib/base/format';
+import { baseName, formatBytes, formatCount, plural } from '@/lib/base/format';
 import type { FileList, FileMatches } from '@/lib/server/queries/text-files';
 import { FileViewer, Marked } from './file-viewer';
 import styles from './files.module.css';
+
+/** A browser takes seconds to draw tens of thousands of links. */
+const MOST_LISTED = 1000;
 
 /** Where the members share folders, those tell nothing apart. */
 function commonFolder(paths: string[]): string {
@@ -71,7 +74,7 @@ function Browser({ files }: FileList): ReactNode {
           />
         </Toolbar>
         <nav aria-label="Files" className={styles.list}>
-          {named.map((file) => (
+          {named.slice(0, MOST_LISTED).map((file) => (
             <ViewLink
               key={file.path}
               aria-current={file.path === path && !params.has('line')}
@@ -81,6 +84,11 @@ function Browser({ files }: FileList): ReactNode {
               <span className={styles.size}>{formatBytes(file.bytes)}</span>
             </ViewLink>
           ))}
+          {named.length > MOST_LISTED && (
+            <p className={styles.count}>
+              The first {formatCount(MOST_LISTED)} of {plural(named.length, 'file')}. A search finds the others by name.
+            </p>
+          )}
           {wanted && <Loaded query={found}>{matches}</Loaded>}
         </nav>
       </div>

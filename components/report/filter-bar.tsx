@@ -114,7 +114,7 @@ function useNameOf(view: 'processes' | 'threads', parameter: 'pid' | 'tid', ids:
 
 /** The timeline and the filter, above every view. */
 export function FilterBar(): ReactNode {
-  const { has, events, event } = useAbout();
+  const { has, recording, events, event } = useAbout();
   const params = useParams();
   const filter = useFilter();
   const [editing, setEditing] = useState(false);
@@ -134,7 +134,11 @@ export function FilterBar(): ReactNode {
           </Button>
         )}
         <span className="spacer" />
-        {!hasTimeline(has) && <span className="muted">No timeline: this recording has no times.</span>}
+        {!hasTimeline(has) && (
+          <span className="muted">
+            No timeline: this recording {recording.durationNs === 0 ? 'is of one instant' : 'has no times'}.
+          </span>
+        )}
         {events.length > 1 && (
           <Select
             aria-label="Event"

@@ -9,7 +9,7 @@ export type Need = keyof typeof WHEN_MISSING | EventKindName;
 
 const WHEN_MISSING = {
   samples: 'This report has no samples.',
-  times: 'This input does not say when its samples were taken.',
+  times: 'This input does not say when its samples were taken, or has them all at one instant.',
   cpus: 'This input does not say which CPU each sample was taken on.',
   threads: 'This input does not say which process or thread each sample belongs to.',
   containers: 'No process in this input is known to run in a container.',

@@ -244,6 +244,24 @@ test('files can be read and searched; the report renamed, downloaded and analyse
   await expect(page).toHaveTitle('Slow checkout · Tickscope');
 });
 
+test('of very many files the first are listed, and a search finds the others', async ({ page, server }) => {
+  const logs = Array.from({ length: 1200 }, (_, at) => [`log${1000 + at}`, `entry ${at}\n`]);
+  const { name, bytes } = runkiArchive({ 'ki.bin.000': traceOn(1), ...Object.fromEntries(logs) });
+  await page.goto(`/reports/${await server.upload(bytes, name)}/files`);
+  const list = page.getByRole('navigation', { name: 'Files' });
+  await expect(list).toContainText('The first 1,000 of 1,200 files.');
+  await page.getByLabel('Search all files').fill('log2199');
+  await list.getByRole('link', { name: /log2199/ }).click();
+  await expect(page.getByRole('group', { name: /Text of/ })).toHaveText('entry 1199');
+  await expect(list).not.toContainText('The first');
+});
+
+test('a recording with a single timed sample is not said to have no times', async ({ page, server }) => {
+  const sample = 'app 7 [000] 12.500000: 1 cpu-clock:\n\t401000 main+0x0 (/bin/app)\n\n';
+  await page.goto(`/reports/${await server.upload(Buffer.from(sample), 'one.txt')}`);
+  await expect(region(page, 'Filter')).toContainText('is of one instant');
+});
+
 test('a queued report says so, and opens by itself once a worker has read it', async ({ page }) => {
   const server = await startServer({ env: { TICKSCOPE_JOB_WORKERS: '0' } });
   let worker: TickscopeProcess | undefined;
