@@ -1,4 +1,4 @@
-import { BACKLOG_JOB, leaseSeconds, type Job } from '@/lib/store/job-queue';
+import { BACKLOG_JOB, leaseSeconds, NAMING_JOB, type Job } from '@/lib/store/job-queue';
 import { numberSetting } from '@/lib/store/settings';
 import { applyChanges } from '@/lib/symbol-store/changes';
 import { FETCH_JOB, fetchSymbols } from '@/lib/symbol-store/fetch-job';
@@ -9,7 +9,7 @@ import type { JobHandler, Pipeline } from './pipeline';
 const HANDLERS: Record<string, JobHandler> = {
   ingest,
   [OLDER_REPORTS_JOB]: analyseOlder,
-  'name-again': applyChanges,
+  [NAMING_JOB]: applyChanges,
   [BACKLOG_JOB]: applyChanges,
   [FETCH_JOB]: fetchSymbols,
 };

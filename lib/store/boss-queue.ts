@@ -6,6 +6,8 @@ import { BACKLOG_JOB, leaseSeconds, type Job, type JobQueue } from './job-queue'
 /** Both pg-boss's queue and the channel on which its new jobs are announced. */
 const NAME = 'tickscope';
 
+const keyOf = (kind: string, subject: string): string => `${kind} ${subject}`;
+
 /** The queue that servers and workers on any number of machines share. */
 export class BossQueue implements JobQueue {
   private readonly listeners: (() => void)[] = [];
@@ -43,7 +45,7 @@ export class BossQueue implements JobQueue {
       retryLimit: 1000,
     };
     await this.boss.insert(
-      subjects.map((subject) => ({ ...options, data: { kind, subject }, singletonKey: `${kind} ${subject}` })),
+      subjects.map((subject) => ({ ...options, data: { kind, subject }, singletonKey: keyOf(kind, subject) })),
     );
     await this.sql(`NOTIFY ${NAME}`);
   }
@@ -52,6 +54,14 @@ export class BossQueue implements JobQueue {
     await this.listen();
     const [job] = await this.boss.fetch<Omit<Job, 'id'>>(NAME, { ignoreStartAfter: true });
     return job ? { id: job.id, ...job.data } : null;
+  }
+
+  async hurry(subject: string): Promise<void> {
+    await this.sql(
+      "UPDATE pgboss.job SET priority = 0 WHERE name = $1 AND singleton_key = $2 AND state < 'active'",
+      NAME,
+      keyOf(BACKLOG_JOB, subject),
+    );
   }
 
   /** pg-boss 10 has no heartbeat. It expires a job by its start time, so moving that renews the lease. */

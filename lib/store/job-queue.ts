@@ -15,6 +15,8 @@ export interface Job {
  * every other kind of job goes first.
  */
 export const BACKLOG_JOB = 'name-backlog';
+/** The same work, for someone who is waiting. */
+export const NAMING_JOB = 'name-again';
 
 /** Every job runs at least once, so running one twice must do no harm. */
 export interface JobQueue {
@@ -22,6 +24,8 @@ export interface JobQueue {
   add(kind: string, subjects: string[]): Promise<void>;
   /** Leases the job that has waited longest, or else one of the backlog. */
   take(): Promise<Job | null>;
+  /** Takes the subject's job out of the backlog, if it is waiting there, and puts it among the others. */
+  hurry(subject: string): Promise<void>;
   renew(job: Job): Promise<void>;
   finish(job: Job): Promise<void>;
   /** Hands back an unfinished job. */

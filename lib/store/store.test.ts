@@ -198,6 +198,15 @@ for (const { name, start, isMissing } of BACKENDS) {
       expect(await store.jobs.count()).toEqual({ waiting: 1499, running: 2 });
     });
 
+    it('takes a hurried job before the rest of the backlog, and only once', async () => {
+      await store.jobs.add(BACKLOG_JOB, ['a', 'b']);
+      await store.jobs.add(BACKLOG_JOB, ['open']);
+      for (const subject of ['open', 'open', 'absent']) await other.jobs.hurry(subject);
+      expect(await store.jobs.take()).toMatchObject({ subject: 'open' });
+      await other.jobs.hurry('open');
+      expect(await store.jobs.count()).toEqual({ waiting: 2, running: 1 });
+    });
+
     it('keeps a job from others while its lease is renewed, and offers it again after', async () => {
       await store.jobs.add('ingest', ['a']);
       const job = await store.jobs.take();

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Database } from './database';
 import { isProcessAlive } from './files';
 import type { Job as JobRow } from './generated/sqlite/client';
-import { BACKLOG_JOB, leaseSeconds, type Job, type JobQueue } from './job-queue';
+import { BACKLOG_JOB, leaseSeconds, NAMING_JOB, type Job, type JobQueue } from './job-queue';
 
 const leaseEnd = (): Date => new Date(Date.now() + leaseSeconds() * 1000);
 
@@ -35,6 +35,13 @@ export class TableQueue implements JobQueue {
       // Otherwise another process took it first.
       if (count === 1) return { id, kind, subject };
     }
+  }
+
+  async hurry(subject: string): Promise<void> {
+    await this.db.job.updateMany({
+      where: { kind: BACKLOG_JOB, subject, holderPid: null },
+      data: { kind: NAMING_JOB },
+    });
   }
 
   async renew({ id }: Job): Promise<void> {

@@ -1,5 +1,5 @@
 import { InputError } from '@/lib/base/errors';
-import { BACKLOG_JOB } from '@/lib/store/job-queue';
+import { BACKLOG_JOB, NAMING_JOB } from '@/lib/store/job-queue';
 import type { Store } from '@/lib/store/store';
 import { WorkerError } from '@/lib/workers/worker-process';
 import type { SymbolContext } from './context';
@@ -45,14 +45,21 @@ export function applyChanges(context: SymbolContext, reportId: string): Promise<
   return turn;
 }
 
-/** Queues a job for each report whose names are behind its files, or for the one given ahead of those. */
-export async function queueChangedReports({ db, jobs }: Store, reportId?: string): Promise<void> {
+/** The reports whose names are behind their files: of all, or of the one given. */
+async function reportsBehind({ db }: Store, reportId?: string): Promise<string[]> {
   const behind = await db.reportSymbols.findMany({
     where: { reportId, changes: { gt: db.reportSymbols.fields.applied }, report: { revision: { gt: 0 } } },
     select: { reportId: true },
   });
-  await jobs.add(
-    reportId ? 'name-again' : BACKLOG_JOB,
-    behind.map((state) => state.reportId),
-  );
+  return behind.map((state) => state.reportId);
+}
+
+/** Queues a job for each report whose names are behind its files, or for the one given ahead of those. */
+export async function queueChangedReports(store: Store, reportId?: string): Promise<void> {
+  await store.jobs.add(reportId ? NAMING_JOB : BACKLOG_JOB, await reportsBehind(store, reportId));
+}
+
+/** For a report that someone is looking at, which should not wait for thousands of others to get its new names. */
+export async function hurryChanges(store: Store, reportId: string): Promise<void> {
+  for (const id of await reportsBehind(store, reportId)) await store.jobs.hurry(id);
 }

@@ -7,6 +7,7 @@ import { analyseAgain } from '@/lib/jobs/ingest';
 import { packageRoot } from '@/lib/store/package-root';
 import type { ReportRow, ReportStatus } from '@/lib/store/reports';
 import { uploadChunks } from '@/lib/store/uploads';
+import { hurryChanges } from '@/lib/symbol-store/changes';
 import { recordActivity } from '@/lib/team/activity';
 import { answerAboutFiles, answerComparison, answerExport, answerView, findReport } from '../answers';
 import { attachment } from '../download';
@@ -141,7 +142,12 @@ export const reportRoutes: Route[] = [
     method: 'GET',
     path: REPORT,
     access: 'viewer',
-    handle: async (c) => c.json(await stateOf(c, await findReport(c, idOf(c)))),
+    async handle(c) {
+      const report = await findReport(c, idOf(c));
+      // Every open page of a report keeps asking this. Reading must go on when the disk is too full to move a job.
+      await hurryChanges(c.var.services.store, report.id).catch(() => {});
+      return c.json(await stateOf(c, report));
+    },
   },
   {
     method: 'POST',
