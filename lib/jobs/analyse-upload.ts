@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import { InputError, LimitError, messageOf } from '@/lib/base/errors';
 import { newBlobKey, StorageError, withLocalBlobs } from '@/lib/store/blobs';
 import { DISK_FULL, isDiskFull } from '@/lib/store/files';
@@ -30,8 +31,8 @@ export interface Analysis {
 }
 
 /** By name where that is unambiguous: a later release may find captures in the upload that an earlier one did not. */
-function captureOf(report: ReportRow, captures: ReadCapture[]): ReadCapture {
-  const namesakes = captures.filter((capture) => capture.name === report.captureName);
+function captureOf(report: ReportRow, captures: ReadCapture[], byName: Map<string, ReadCapture[]>): ReadCapture {
+  const namesakes = byName.get(report.captureName) ?? [];
   const capture = namesakes.length === 1 ? namesakes[0] : captures[report.captureIndex];
   if (!capture) throw new InputError(`The upload no longer gives the capture ${report.captureName}.`);
   return capture;
@@ -126,9 +127,10 @@ export async function analyseUpload(
     await analysis.onRead?.(captures);
     const pack = storePack(store, captures[0].companionsPath, packs);
     const packSettled = pack.then((key) => packs.push(key)).catch(() => {});
+    const byName = group(captures, ({ name }) => name);
     for (const report of await analysis.reports()) {
       try {
-        await storeCapture(pipeline, report.id, captureOf(report, captures), pack, analysis.admit);
+        await storeCapture(pipeline, report.id, captureOf(report, captures, byName), pack, analysis.admit);
       } catch (error) {
         failures.push([[report.id], error]);
       }

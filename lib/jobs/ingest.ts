@@ -1,4 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import { isBundleName } from '@/lib/base/bundle-name';
+import { inBatches } from '@/lib/store/database';
 import { newId, type NewReport, type ReportRow } from '@/lib/store/reports';
 import type { Store } from '@/lib/store/store';
 import type { UploadRow } from '@/lib/store/uploads';
@@ -11,6 +13,8 @@ import type { JobHandler, Pipeline } from './pipeline';
 /** How much of the progress bar is reading; the rest is resolving. */
 const READING_SHARE = 0.85;
 const PROGRESS_INTERVAL_MS = 300;
+/** Each takes over half a millisecond to make, in which the server answers nobody. */
+const SIBLINGS_AT_ONCE = 100;
 const UNFINISHED = { status: { in: ['queued', 'running'] } };
 
 /** Reads a report's upload again. Does nothing, and says so, if that is already under way. */
@@ -24,22 +28,45 @@ export async function analyseAgain(store: Store, report: ReportRow): Promise<boo
   return count > 0;
 }
 
+/** False if the upload has had all its reports already. Those that an interrupted job made are not made again. */
+async function addMissingReports(
+  { store, hooks }: Pipeline,
+  upload: UploadRow,
+  reports: NewReport[],
+): Promise<boolean> {
+  return store.db.$transaction(async (db) => {
+    // It is a write so that two jobs take turns.
+    const unread = await db.upload.updateMany({ where: { id: upload.id, readAt: null }, data: { readAt: null } });
+    if (unread.count === 0) return false;
+    const made = await db.report.findMany({
+      where: { uploadId: upload.id, captureIndex: { in: reports.map(({ captureIndex }) => captureIndex) } },
+      select: { captureIndex: true },
+    });
+    const missing = reports.filter((report) => !made.some(({ captureIndex }) => captureIndex === report.captureIndex));
+    await hooks.createReports(db, upload, missing);
+    return true;
+  });
+}
+
 /** The first reading gives each further capture of the upload a report of its own. */
-async function addSiblings({ store, hooks }: Pipeline, upload: UploadRow, captures: WrittenCapture[]): Promise<void> {
-  await store.db.$transaction(async (db) => {
+async function addSiblings(pipeline: Pipeline, upload: UploadRow, captures: WrittenCapture[]): Promise<void> {
+  const [{ name: title }, ...others] = captures;
+  const siblings = others.map(({ name }, index): NewReport => {
+    return { id: newId(), title: name, captureIndex: index + 1, status: 'running' };
+  });
+  for (const batch of inBatches(siblings, SIBLINGS_AT_ONCE)) {
+    if (!(await addMissingReports(pipeline, upload, batch))) return;
+    // SQLite answers on this thread, so nothing else would let other requests in.
+    await setImmediate();
+  }
+  await pipeline.store.db.$transaction(async (db) => {
     const first = await db.upload.updateMany({ where: { id: upload.id, readAt: null }, data: { readAt: new Date() } });
-    if (first.count === 0) return;
-    const [{ name: title }, ...others] = captures;
     // The name of several files says nothing of which one is the trace.
-    if (others.length > 0 || isBundleName(upload.name))
-      await db.report.updateMany({ where: { uploadId: upload.id, title: upload.name }, data: { title } });
-    const siblings = others.map(({ name }, index): NewReport => ({
-      id: newId(),
-      title: name,
-      captureIndex: index + 1,
-      status: 'running',
-    }));
-    await hooks.createReports(db, upload, siblings);
+    if (first.count === 0 || (others.length === 0 && !isBundleName(upload.name))) return;
+    await db.report.updateMany({
+      where: { uploadId: upload.id, captureIndex: 0, title: upload.name },
+      data: { title },
+    });
   });
 }
 

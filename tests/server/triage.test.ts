@@ -101,6 +101,26 @@ for (const { name, start, isMissing } of BACKENDS) {
       }
     });
 
+    test('a reading that was interrupted while it made its reports makes the rest, and none twice', async () => {
+      const stacks = Array.from({ length: 105 }, (_, at) => [`part${at}.folded`, 'main;work 1\n']);
+      const id = await server.upload(tarOf(Object.fromEntries(stacks)), 'parts.tar');
+      const allReady = () =>
+        until(async () => {
+          const { captures } = await server.json(`/api/v1/reports/${id}`);
+          return captures.every(({ status }: any) => status === 'ready') && captures;
+        });
+      const before = await allReady();
+      expect(before).toHaveLength(105);
+      await db.report.deleteMany({ where: { uploadId: id, captureIndex: { gt: 100 } } });
+      await db.upload.update({ where: { id }, data: { readAt: null } });
+      await server.json(`/api/v1/reports/${id}/analyse`, { method: 'POST' });
+      const after = await allReady();
+      expect(after.map(({ title }: any) => title)).toEqual(before.map(({ title }: any) => title));
+      expect(after.slice(0, 101)).toEqual(before.slice(0, 101));
+      expect(await db.activity.count({ where: { report: { uploadId: id }, kind: 'uploaded' } })).toBe(105);
+      await db.report.deleteMany({ where: { uploadId: id } });
+    });
+
     test('the admins hear of arrivals through a disabled member’s link, whose reports can still be filtered for', async () => {
       const [leaver, idler] = [await addUser(server, 'member', 'leaver'), await addUser(server, 'member', 'idler')];
       const link = await linkOf(leaver, 'Orphaned ticket');
