@@ -6,8 +6,8 @@ import { useReportSource } from '@/components/api';
 import { formatMoment, formatSeconds } from '@/components/charts/format';
 import { CompareButton } from '@/components/compare/compare-button';
 import { EditDialog } from '@/components/team/triage/edit-dialog';
-import { Button, Menu, MenuItem } from '@/components/ui';
-import { plural } from '@/lib/base/format';
+import { Button, Menu, MenuItem, MenuSeparator } from '@/components/ui';
+import { formatCount, plural } from '@/lib/base/format';
 import { isProfile } from '@/lib/views/capabilities';
 import type { About } from '@/lib/views/overview/about';
 import { ExportMenu } from './export-menu';
@@ -15,12 +15,25 @@ import { PageHead } from './page-head';
 import type { ShownState } from './report-state';
 import { ShortcutSheet } from './shortcuts';
 
-function CaptureMenu({ state: { id, captures = [] } }: { state: ShownState }): ReactNode {
+/** A menu of thousands takes seconds to open, so it has those around the one that is shown. */
+const MOST_LISTED_CAPTURES = 100;
+
+function CaptureMenu({ state: { id, captures = [], upload } }: { state: ShownState }): ReactNode {
   if (captures.length < 2) return null;
   const position = captures.findIndex((capture) => capture.id === id) + 1;
+  const end = Math.min(captures.length, Math.max(MOST_LISTED_CAPTURES, position + MOST_LISTED_CAPTURES / 2));
+  const listed = captures.slice(0, end).slice(-MOST_LISTED_CAPTURES);
   return (
-    <Menu size="small" icon={<Layers />} text={`Capture ${position} of ${captures.length}`}>
-      {captures.map((capture) => (
+    <Menu size="small" icon={<Layers />} text={`Capture ${formatCount(position)} of ${formatCount(captures.length)}`}>
+      {upload && listed.length < captures.length && (
+        <>
+          <MenuItem href={`/?${new URLSearchParams({ q: upload.name })}`}>
+            Find the other {formatCount(captures.length - listed.length)} in the inbox
+          </MenuItem>
+          <MenuSeparator />
+        </>
+      )}
+      {listed.map((capture) => (
         <MenuItem
           key={capture.id}
           href={`/reports/${capture.id}`}

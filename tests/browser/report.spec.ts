@@ -324,6 +324,18 @@ test('an upload’s captures lead to each other, and 576 CPUs fit one card', asy
   expect(await paramsOf(page)).toEqual({ cpu: '33-34' });
 });
 
+test('the menu of very many captures has the near ones, and leads to the rest', async ({ page, server }) => {
+  const stacks = Array.from({ length: 103 }, (_, at) => [`part${100 + at}.folded`, 'main;work 1\n']);
+  const { siblings } = await server.settled(await server.upload(tarOf(Object.fromEntries(stacks)), 'parts.tar'));
+  await server.settled(siblings.at(-1));
+  await page.goto(`/reports/${siblings.at(-1)}`);
+  await page.getByRole('button', { name: 'Capture 103 of 103' }).click();
+  const listed = page.getByRole('menuitem', { name: /folded/ });
+  await expect(listed).toHaveText(stacks.slice(3).map(([name]) => name));
+  await page.getByRole('menuitem', { name: 'Find the other 3 in the inbox' }).click();
+  await expect(page.getByText(/of 103/)).toBeVisible();
+});
+
 test('a view that the format cannot feed says so', async ({ page, server }) => {
   await page.goto(`/reports/${await server.upload(Buffer.from('main;work 7\n'), 'plain.folded')}`);
   await expect(region(page, 'Filter')).toContainText('no times');
