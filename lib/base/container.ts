@@ -122,8 +122,12 @@ export function defineLazy(holder: object, key: string, make: () => unknown): vo
   Object.defineProperty(holder, key, { get: () => settle(make()), set: settle, enumerable: true, configurable: true });
 }
 
-/** `source` must stay readable for as long as the value is in use. */
-export function readContainer(source: ByteSource, latestVersion: number): { version: number; value: unknown } {
+/** `source` must stay readable for as long as the value is in use. Of a stored list, `item` picks one to be the value. */
+export function readContainer(
+  source: ByteSource,
+  latestVersion: number,
+  item?: number,
+): { version: number; value: unknown } {
   const preamble = readExactly(source, 0, PREAMBLE_BYTES);
   if (preamble.toString('latin1', 0, MAGIC.length) !== MAGIC) {
     throw new InputError('The stored report is damaged. Analyse the upload again.');
@@ -136,5 +140,6 @@ export function readContainer(source: ByteSource, latestVersion: number): { vers
   }
   const header = readExactly(source, PREAMBLE_BYTES, preamble.readUInt32LE(12));
   const body = sliceSource(source, PREAMBLE_BYTES + header.length, source.size);
-  return { version, value: revive(JSON.parse(header.toString()), body) };
+  const stored = JSON.parse(header.toString());
+  return { version, value: revive(item === undefined ? stored : stored[item], body) };
 }

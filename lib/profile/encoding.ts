@@ -103,5 +103,5 @@ export function encodeCompanions(captures: Companions[]): Iterable<Uint8Array> {
 }
 
 export function decodeCompanions(source: ByteSource, capture: number): Companions {
-  return companionsOfVersion1(source) ?? (readContainer(source, FORMAT_VERSION).value as Companions[])[capture];
+  return companionsOfVersion1(source) ?? (readContainer(source, FORMAT_VERSION, capture).value as Companions);
 }
