@@ -18,16 +18,13 @@ export function newId(): string {
 
 /** An upload's reports share their packs. One that is being analysed may yet come to name any of them. */
 export async function discardUnusedPacks(store: Store, uploadId: string, keys: (string | null)[]): Promise<void> {
-  const reports = await store.db.report.findMany({
-    where: { uploadId },
-    select: { status: true, companionsBlob: true },
-  });
-  if (reports.some(({ status }) => status === 'running')) return;
-  const used = new Set(reports.map(({ companionsBlob }) => companionsBlob));
-  await discardBlobs(
-    store,
-    [...new Set(keys)].filter((key) => !used.has(key)),
-  );
+  for (const key of new Set(keys)) {
+    const user = await store.db.report.findFirst({
+      where: { uploadId, OR: [{ companionsBlob: key }, { status: 'running' }] },
+      select: { id: true },
+    });
+    if (!user) await discardBlobs(store, [key]);
+  }
 }
 
 /** Removes a report for good, with its blobs; and its upload, if no other report was made from that. */
