@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { isBundleName } from '@/lib/base/bundle-name';
 import { inBatches } from '@/lib/store/database';
 import { newId, type NewReport, type ReportRow } from '@/lib/store/reports';
@@ -56,8 +55,6 @@ async function addSiblings(pipeline: Pipeline, upload: UploadRow, captures: Writ
   });
   for (const batch of inBatches(siblings, SIBLINGS_AT_ONCE)) {
     if (!(await addMissingReports(pipeline, upload, batch))) return;
-    // SQLite answers on this thread, so nothing else would let other requests in.
-    await setImmediate();
   }
   await pipeline.store.db.$transaction(async (db) => {
     const first = await db.upload.updateMany({ where: { id: upload.id, readAt: null }, data: { readAt: new Date() } });

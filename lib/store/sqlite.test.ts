@@ -44,6 +44,17 @@ it('takes the lock for writing as a transaction begins', async () => {
   await db.$transaction(async () => expect(() => other.exec('BEGIN IMMEDIATE')).toThrow('locked'));
 });
 
+it.each([
+  ['queries', (key: string) => write(db, key)],
+  ['transactions', (key: string) => db.$transaction((tx) => write(tx, key))],
+])('lets the process do other work during a long loop of %s', async (_, step) => {
+  await step('first');
+  let hasRun = false;
+  setImmediate(() => (hasRun = true));
+  for (const key of ['a', 'b', 'c']) await step(key);
+  expect(hasRun).toBe(true);
+});
+
 it('keeps a query from outside out of a transaction that is rolled back', async () => {
   let outside: Promise<unknown> | undefined;
   const failing = db.$transaction(async (tx) => {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { PrismaLibSql } from '@prisma/adapter-libsql';
 import type { SqlDriverAdapter, SqlDriverAdapterFactory, SqlQuery, Transaction } from '@prisma/driver-adapter-utils';
@@ -19,7 +20,7 @@ export function openSqlite(path: string): Sqlite.Database {
 class TurnTakingAdapter implements SqlDriverAdapter {
   readonly provider = 'sqlite';
   readonly adapterName: string;
-  private readonly inTurn = pLimit(1);
+  private readonly turns = pLimit(1);
   private connection: SqlDriverAdapter | undefined;
 
   constructor(private readonly library: SqlDriverAdapterFactory) {
@@ -44,6 +45,12 @@ class TurnTakingAdapter implements SqlDriverAdapter {
     // The file is closed only when its statements have been collected, so fold the log into it now.
     await this.executeScript('PRAGMA wal_checkpoint(PASSIVE)');
     await this.connection?.dispose();
+  }
+
+  /** libsql answers on this thread. Without the pause, a long loop of queries would keep every other request out. */
+  private async inTurn<T>(work: () => Promise<T>): Promise<T> {
+    await setImmediate();
+    return this.turns(work);
   }
 
   private transaction(endTurn: () => void): Transaction {
