@@ -134,9 +134,12 @@ export async function listShareLinks(db: Database, reportId?: string): Promise<S
 
 export async function revokeShareLink(db: Database, actor: TeamUser, id: string): Promise<void> {
   await db.$transaction(async (tx) => {
-    const link = await tx.shareLink.findFirst({ where: { id, revokedAt: null } });
+    const revoked = await tx.shareLink.updateManyAndReturn({
+      where: { id, revokedAt: null },
+      data: { revokedAt: new Date() },
+    });
+    const link = revoked.at(0);
     if (!link) throw new Refusal(404, 'There is no such link, or it is revoked already.');
-    await tx.shareLink.update({ where: { id }, data: { revokedAt: new Date() } });
     for (const reportId of reportsOf(link)) await logActivity(tx, reportId, actor.id, 'share-revoked', link.label);
   });
 }
