@@ -73,7 +73,7 @@ async function fill(db: Database, count: number): Promise<void> {
             },
           });
           const summary = summaryOf(report);
-          await indexReport(tx, id, report < ORIGINALS ? summary : { ...summary, functions: [] });
+          await indexReport(store, tx, id, report < ORIGINALS ? summary : { ...summary, functions: [] });
           await tx.$executeRaw`
             INSERT INTO "ReportTerm" ("reportId", "termId", "share", "self")
             SELECT ${id}, "termId", "share", "self" FROM "ReportTerm" WHERE "reportId" = ${idOf(report % ORIGINALS)}

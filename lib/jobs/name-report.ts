@@ -104,7 +104,7 @@ export async function nameStoredReport(pipeline: Pipeline, id: string, fresh?: F
     const isSwapped = await store.db.$transaction(async (db) => {
       if ((await db.report.updateMany({ where: unchanged, data })).count === 0) return false;
       await recordNaming(db, id, naming.facts, naming.outcomes);
-      await hooks.indexReport(db, id, naming.summary);
+      await hooks.indexReport(store, db, id, naming.summary);
       return true;
     });
     if (isSwapped) {

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Database, Transaction } from '@/lib/store/database';
 import type { NewReport } from '@/lib/store/reports';
+import type { Store } from '@/lib/store/store';
 import type { UploadRow } from '@/lib/store/uploads';
 import type { SymbolContext } from '@/lib/symbol-store/context';
 import { WorkerPool } from '@/lib/workers/worker-pool';
@@ -9,7 +10,7 @@ import type { JobTasks, Naming } from './job-tasks';
 
 export interface PipelineHooks {
   /** Runs in the transaction that gives a report its new names. */
-  indexReport(db: Transaction, reportId: string, summary: Naming['summary']): Promise<void>;
+  indexReport(store: Store, db: Transaction, reportId: string, summary: Naming['summary']): Promise<void>;
   /** Runs once that has been committed, for a report that is slow to load. */
   onLargeReport?(stored: { blob: string; eventsBlob?: string | null }): void;
   /** Makes the reports of an upload's further captures. */

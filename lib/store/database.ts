@@ -28,6 +28,19 @@ export function stillThere<Row>(rows: Row[], relation: keyof Row): Row[] {
   return rows.filter((row) => row[relation] !== null);
 }
 
+/** Waits for a lock, and holds it until the transaction ends. SQLite's transactions take turns anyway. */
+export async function holdLock(
+  tx: Transaction,
+  { provider }: DatabaseLocation,
+  name: 'symbols' | 'terms',
+  mode: 'shared' | 'exclusive',
+): Promise<void> {
+  if (provider === 'sqlite') return;
+  const key = `tickscope ${name}`;
+  if (mode === 'shared') await tx.$executeRaw`SELECT pg_advisory_xact_lock_shared(hashtext(${key}))`;
+  else await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${key}))`;
+}
+
 const transactionOptions = { maxWait: 30_000, timeout: 60_000 };
 
 export async function openDatabase(location: DatabaseLocation): Promise<Database> {

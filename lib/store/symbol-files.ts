@@ -1,5 +1,5 @@
 import { newBlobKey } from './blobs';
-import { inBatches, type Transaction } from './database';
+import { holdLock, inBatches, type Transaction } from './database';
 import type { SymbolFile } from './generated/sqlite/client';
 import type { Store } from './store';
 import { discardBlobs } from './sweep';
@@ -16,13 +16,12 @@ export type IncomingSymbolFile = Pick<
 };
 
 /**
- * A transaction that changes symbol files, or who uses them. These take turns, as SQLite's do anyway: one touches many
- * files and reports, and two would lock them in different orders.
+ * A transaction that changes symbol files, or who uses them. These take turns: one touches many files and reports,
+ * and two would lock them in different orders.
  */
 export function changeSymbols<T>({ db, location }: Store, change: (db: Transaction) => Promise<T>): Promise<T> {
   const inTurn = async (tx: Transaction): Promise<T> => {
-    if (location.provider === 'postgresql')
-      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('tickscope symbols'))`;
+    await holdLock(tx, location, 'symbols', 'exclusive');
     return change(tx);
   };
   return db.$transaction(inTurn, { timeout: 120_000 });

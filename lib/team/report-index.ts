@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import type { Finding } from '@/lib/profile/finding';
 import type { NameMarks } from '@/lib/profile/marks';
 import type { StateName } from '@/lib/profile/profile';
-import { inBatches, type Transaction } from '@/lib/store/database';
+import { holdLock, inBatches, type Transaction } from '@/lib/store/database';
+import type { Store } from '@/lib/store/store';
 import { refreshSearchText, searchable } from './search-text';
 
 export const TERM_KINDS = ['function', 'module', 'finding'] as const;
@@ -73,7 +74,12 @@ async function insertRows(tx: Transaction, table: string, rows: (string | number
 }
 
 /** Replaces what the inbox and "seen before" know of a report. */
-export async function indexReport(tx: Transaction, reportId: string, summary: IndexedSummary): Promise<void> {
+export async function indexReport(
+  { location }: Store,
+  tx: Transaction,
+  reportId: string,
+  summary: IndexedSummary,
+): Promise<void> {
   const { samples, states, namedShare, findings } = summary;
   const allStates = states.USER + states.SYS + states.INTR + states.IDLE;
   const shareOf = (state: StateName): number => (allStates > 0 ? states[state] / allStates : 0);
@@ -98,9 +104,18 @@ export async function indexReport(tx: Transaction, reportId: string, summary: In
   if (count === 0) return;
   await refreshSearchText(tx, reportId);
 
+  await holdLock(tx, location, 'terms', 'shared');
   const entries = terms.map(([id, term]) => [id, term.kind, term.name, term.object, term.searchText]);
   await insertRows(tx, '"Term" ("id", "kind", "name", "object", "searchText")', entries);
   await tx.reportTerm.deleteMany({ where: { reportId } });
   const uses = terms.map(([id, term]) => [reportId, id, term.share, term.self, term.unverified, term.folded]);
   await insertRows(tx, '"ReportTerm" ("reportId", "termId", "share", "self", "unverified", "folded")', uses);
+}
+
+/** Waits for the reports that are being indexed: a term that one of them is about to use would look unused. */
+export async function removeUnusedTerms({ db, location }: Store): Promise<void> {
+  await db.$transaction(async (tx) => {
+    await holdLock(tx, location, 'terms', 'exclusive');
+    await tx.term.deleteMany({ where: { reports: { none: {} } } });
+  });
 }

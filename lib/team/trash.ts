@@ -3,6 +3,7 @@ import type { Prisma } from '@/lib/store/generated/sqlite/client';
 import { purgeReport, type ReportRow } from '@/lib/store/reports';
 import type { Store } from '@/lib/store/store';
 import { logActivity } from './activity';
+import { removeUnusedTerms } from './report-index';
 import { daysFromNow, isStale, noteUse } from './time';
 
 /** Null keeps reports for ever. */
@@ -62,7 +63,7 @@ export async function purgeReports(store: Store, ids?: string[], deletedBy = new
     purged.push(id);
   }
   // The names of a purged report's functions go with it.
-  if (purged.length > 0) await db.term.deleteMany({ where: { reports: { none: {} } } });
+  if (purged.length > 0) await removeUnusedTerms(store);
   return purged;
 }
 
