@@ -145,6 +145,8 @@ export async function analyseUpload(
   // Only now, when the scratch files are gone, is there sure to be room to record that the disk was full.
   for (const [ids, error] of failures) {
     stopping.throwIfAborted();
+    // They were purged, and their upload's parts with them.
+    if (ids.length === 0) continue;
     log[error instanceof InputError ? 'info' : 'error']({ reports: ids, err: error }, 'analysis failed');
     const isUnusable = error instanceof InputError && !(error instanceof LimitError);
     await analysis.recordFailure(ids, explain(error).replaceAll('\0', ''), isUnusable);

@@ -13,6 +13,10 @@ export interface SqlConnection {
   close(): Promise<void>;
 }
 
+/** Prisma's codes for a write that a unique key or a foreign key refused. */
+export const DUPLICATE_KEY = 'P2002';
+export const BROKEN_REFERENCE = 'P2003';
+
 /** Keeps the lists in queries below every database's limit on parameters. */
 export function inBatches<T>(items: T[], size = 500): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, batch) =>
@@ -26,19 +30,6 @@ export function inBatches<T>(items: T[], size = 500): T[][] {
  */
 export function stillThere<Row>(rows: Row[], relation: keyof Row): Row[] {
   return rows.filter((row) => row[relation] !== null);
-}
-
-/** Waits for a lock, and holds it until the transaction ends. SQLite's transactions take turns anyway. */
-export async function holdLock(
-  tx: Transaction,
-  { provider }: DatabaseLocation,
-  name: 'symbols' | 'terms',
-  mode: 'shared' | 'exclusive',
-): Promise<void> {
-  if (provider === 'sqlite') return;
-  const key = `tickscope ${name}`;
-  if (mode === 'shared') await tx.$executeRaw`SELECT pg_advisory_xact_lock_shared(hashtext(${key}))`;
-  else await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${key}))`;
 }
 
 const transactionOptions = { maxWait: 30_000, timeout: 60_000 };

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Report } from './generated/sqlite/client';
+import type { Prisma, Report } from './generated/sqlite/client';
 import type { Store } from './store';
 import { discardBlobs } from './sweep';
 import { changeSymbols, removeUnusedSymbolFiles } from './symbol-files';
@@ -27,16 +27,23 @@ export async function discardUnusedPacks(store: Store, uploadId: string, keys: (
   }
 }
 
-/** Removes a report for good, with its blobs; and its upload, if no other report was made from that. */
-export async function purgeReport(store: Store, id: string): Promise<void> {
-  const report = await store.db.report.findUnique({ where: { id } });
-  if (!report) return;
-  // Its attachments and needs go with it.
-  await changeSymbols(store, (db) => db.report.deleteMany({ where: { id } }));
+/**
+ * Removes a report for good, with its blobs; and its upload, if no other report was made from that. False if it is gone, or
+ * does not meet the `condition` at that moment.
+ */
+export async function purgeReport(store: Store, id: string, condition: Prisma.ReportWhereInput = {}): Promise<boolean> {
+  const report = await changeSymbols(store, async (db) => {
+    const found = await db.report.findUnique({ where: { id } });
+    // Its attachments and needs go with it.
+    const { count } = await db.report.deleteMany({ where: { ...condition, id } });
+    return count > 0 ? found : null;
+  });
+  if (!report) return false;
   await discardBlobs(store, [report.rawBlob, report.namedBlob, report.firstViewsBlob]);
   await discardUnusedPacks(store, report.uploadId, [report.companionsBlob]);
   if ((await store.db.report.count({ where: { uploadId: report.uploadId } })) === 0) {
     await removeUpload(store, report.uploadId);
   }
   await removeUnusedSymbolFiles(store);
+  return true;
 }

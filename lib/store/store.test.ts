@@ -114,7 +114,8 @@ for (const { name, start, isMissing } of BACKENDS) {
       const parts = { create: { start: 0, bytes: 9, contentBlob: 'uploads/u' } };
       const create = ['a', 'b'].map((id, captureIndex) => ({ id, title: id, captureIndex, rawBlob: `reports/${id}` }));
       await store.db.upload.create({ data: { id: 'u', name: 'u', parts, reports: { create } } });
-      await purgeReport(store, 'a');
+      expect(await purgeReport(store, 'a', { deletedAt: { not: null } })).toBe(false);
+      expect(await purgeReport(store, 'a')).toBe(true);
       expect(await keys()).toEqual(['reports/b', 'uploads/u']);
       await purgeReport(store, 'b');
       expect(await keys()).toEqual([]);

@@ -1,6 +1,7 @@
 import { newBlobKey } from './blobs';
-import { holdLock, inBatches, type Transaction } from './database';
+import { inBatches, type Transaction } from './database';
 import type { SymbolFile } from './generated/sqlite/client';
+import { transactionInTurn } from './locks';
 import type { Store } from './store';
 import { discardBlobs } from './sweep';
 
@@ -19,12 +20,8 @@ export type IncomingSymbolFile = Pick<
  * A transaction that changes symbol files, or who uses them. These take turns: one touches many files and reports,
  * and two would lock them in different orders.
  */
-export function changeSymbols<T>({ db, location }: Store, change: (db: Transaction) => Promise<T>): Promise<T> {
-  const inTurn = async (tx: Transaction): Promise<T> => {
-    await holdLock(tx, location, 'symbols', 'exclusive');
-    return change(tx);
-  };
-  return db.$transaction(inTurn, { timeout: 120_000 });
+export function changeSymbols<T>(store: Store, change: (db: Transaction) => Promise<T>): Promise<T> {
+  return transactionInTurn(store, 'symbols', change);
 }
 
 /** Marks a report as having to be named again. */

@@ -1,3 +1,5 @@
+import { BROKEN_REFERENCE } from './database';
+import { hasCode } from './files';
 import type { Upload, UploadPart } from './generated/sqlite/client';
 import type { Store } from './store';
 import { discardBlobs } from './sweep';
@@ -21,7 +23,13 @@ export async function* uploadChunks(store: Store, uploadId: string): AsyncGenera
 /** Removes an upload unless it has a report, and says whether it did. */
 export async function removeUpload(store: Store, id: string): Promise<boolean> {
   const parts = await partsOf(store, id);
-  const { count } = await store.db.upload.deleteMany({ where: { id, reports: { none: {} } } });
+  const { count } = await store.db.upload
+    .deleteMany({ where: { id, reports: { none: {} } } })
+    .catch((error: unknown) => {
+      // It got its report just then.
+      if (hasCode(error, BROKEN_REFERENCE)) return { count: 0 };
+      throw error;
+    });
   if (count > 0)
     await discardBlobs(
       store,

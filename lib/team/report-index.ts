@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import type { Finding } from '@/lib/profile/finding';
 import type { NameMarks } from '@/lib/profile/marks';
 import type { StateName } from '@/lib/profile/profile';
-import { holdLock, inBatches, type Transaction } from '@/lib/store/database';
+import { inBatches, type Transaction } from '@/lib/store/database';
+import { holdShared, transactionInTurn } from '@/lib/store/locks';
 import type { Store } from '@/lib/store/store';
 import { refreshSearchText, searchable } from './search-text';
 
@@ -75,7 +76,7 @@ async function insertRows(tx: Transaction, table: string, rows: (string | number
 
 /** Replaces what the inbox and "seen before" know of a report. */
 export async function indexReport(
-  { location }: Store,
+  store: Store,
   tx: Transaction,
   reportId: string,
   summary: IndexedSummary,
@@ -104,7 +105,7 @@ export async function indexReport(
   if (count === 0) return;
   await refreshSearchText(tx, reportId);
 
-  await holdLock(tx, location, 'terms', 'shared');
+  await holdShared(store, tx, 'terms');
   const entries = terms.map(([id, term]) => [id, term.kind, term.name, term.object, term.searchText]);
   await insertRows(tx, '"Term" ("id", "kind", "name", "object", "searchText")', entries);
   await tx.reportTerm.deleteMany({ where: { reportId } });
@@ -113,9 +114,6 @@ export async function indexReport(
 }
 
 /** Waits for the reports that are being indexed: a term that one of them is about to use would look unused. */
-export async function removeUnusedTerms({ db, location }: Store): Promise<void> {
-  await db.$transaction(async (tx) => {
-    await holdLock(tx, location, 'terms', 'exclusive');
-    await tx.term.deleteMany({ where: { reports: { none: {} } } });
-  });
+export async function removeUnusedTerms(store: Store): Promise<void> {
+  await transactionInTurn(store, 'terms', (tx) => tx.term.deleteMany({ where: { reports: { none: {} } } }));
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { stillThere, type Database } from '@/lib/store/database';
+import { BROKEN_REFERENCE, stillThere, type Database } from '@/lib/store/database';
 import { hasCode } from '@/lib/store/files';
 import type { Prisma, ShareLink } from '@/lib/store/generated/sqlite/client';
 import type { ShareGrant, TeamUser } from './access';
@@ -12,8 +12,6 @@ import { isStale, MINUTE_MS, noteUse } from './time';
 import { PERSON, type Person } from './users';
 
 const PREVIEW_MS = 30 * MINUTE_MS;
-/** Prisma's code for a row that points to one that is gone. */
-const BROKEN_REFERENCE = 'P2003';
 
 export interface ShareLinkRow {
   id: string;

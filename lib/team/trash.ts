@@ -58,9 +58,7 @@ export async function purgeReports(store: Store, ids?: string[], deletedBy = new
     select: { id: true },
   })) {
     // Emptying a large trash takes a while, and meanwhile someone may restore a report.
-    if ((await db.report.count({ where: { ...inTrash, id } })) === 0) continue;
-    await purgeReport(store, id);
-    purged.push(id);
+    if (await purgeReport(store, id, inTrash)) purged.push(id);
   }
   // The names of a purged report's functions go with it.
   if (purged.length > 0) await removeUnusedTerms(store);

@@ -2,7 +2,7 @@ import { open, rm, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { limit, limitExceeded } from '@/lib/base/limits';
 import { newBlobKey } from '@/lib/store/blobs';
-import type { Transaction } from '@/lib/store/database';
+import { BROKEN_REFERENCE, DUPLICATE_KEY, type Transaction } from '@/lib/store/database';
 import { hasCode } from '@/lib/store/files';
 import { newId, type NewReport } from '@/lib/store/reports';
 import { numberSetting } from '@/lib/store/settings';
@@ -113,7 +113,7 @@ class PartWriter {
       });
     } catch (error) {
       // After any other error the commit may yet have gone through; the sweep can tell.
-      if (!hasCode(error, 'P2002', 'P2003')) throw error;
+      if (!hasCode(error, DUPLICATE_KEY, BROKEN_REFERENCE)) throw error;
       await discardBlobs(store, [contentBlob]);
       throw new OffsetConflictError('Another request has continued or cancelled this upload.');
     }

@@ -49,11 +49,14 @@ class CallersUploads extends DataStore {
 
   override async remove(id: string): Promise<void> {
     const upload = await this.find(id);
-    if (upload.completedAt) throw new HttpError(409, 'The upload is complete, and can no longer be cancelled.');
     const { store, pipeline } = this.c.var.services;
+    if (upload.completedAt || !(await removeUpload(store, id))) {
+      // Another server may have completed it since, or cancelled it, which makes this a 404.
+      await this.find(id);
+      throw new HttpError(409, 'The upload is complete, and can no longer be cancelled.');
+    }
     pipeline.earlyReadings.drop(id);
-    const isRemoved = await removeUpload(store, id);
-    if (isRemoved && upload.uploadLinkId) await releaseUpload(store.db, upload.uploadLinkId, upload.bytes ?? 0);
+    if (upload.uploadLinkId) await releaseUpload(store.db, upload.uploadLinkId, upload.bytes ?? 0);
   }
 
   private async find(id: string): Promise<UploadRow> {
