@@ -1,36 +1,36 @@
 import type { Command } from 'commander';
 import { InputError } from '@/lib/base/errors';
-import type { Database } from '@/lib/store/database';
+import type { Store } from '@/lib/store/store';
 import { dataOption } from './data-option';
 import type { UploadOptions } from './upload';
 
 /** These commands go to the data directory itself, so they need no sign-in and work whether or not a server runs. */
-async function withAccounts(data: string, use: (db: Database) => Promise<void>): Promise<void> {
+async function withAccounts(data: string, use: (store: Store) => Promise<void>): Promise<void> {
   const { openStore } = await import('@/lib/store/store');
   const { ensureOwner } = await import('@/lib/team/users');
   const store = await openStore(data);
   try {
     await ensureOwner(store.db);
-    await use(store.db);
+    await use(store);
   } finally {
     await store.close();
   }
 }
 
-async function printToken(db: Database, name: string): Promise<void> {
+async function printToken(store: Store, name: string): Promise<void> {
   const { createApiToken } = await import('@/lib/team/api-tokens');
   const { OWNER_ID } = await import('@/lib/team/users');
-  console.log((await createApiToken(db, OWNER_ID, name)).token);
+  console.log((await createApiToken(store, OWNER_ID, name)).token);
 }
 
-async function printResetLink(db: Database, email: string | undefined): Promise<void> {
+async function printResetLink(store: Store, email: string | undefined): Promise<void> {
   const { createResetLink, serverUrl } = await import('@/lib/team/account-links');
   const { OWNER_ID, userIdOf } = await import('@/lib/team/users');
   const { Refusal } = await import('@/lib/team/refusal');
   try {
-    const { path } = await createResetLink(db, email ? await userIdOf(db, email) : OWNER_ID);
+    const { path } = await createResetLink(store, email ? await userIdOf(store.db, email) : OWNER_ID);
     console.error('Open this link to choose a new password. It works once.');
-    console.log((await serverUrl(db)) + path);
+    console.log((await serverUrl(store.db)) + path);
   } catch (error) {
     throw error instanceof Refusal ? new InputError(error.message) : error;
   }
@@ -42,7 +42,7 @@ export function addAccountCommands(program: Command): void {
     .description('print a new API token for the owner')
     .addOption(dataOption())
     .option('--name <name>', 'what the settings page calls the token', 'Command line')
-    .action(({ data, name }: { data: string; name: string }) => withAccounts(data, (db) => printToken(db, name)));
+    .action(({ data, name }: { data: string; name: string }) => withAccounts(data, (store) => printToken(store, name)));
 
   program
     .command('reset-password')
@@ -50,7 +50,7 @@ export function addAccountCommands(program: Command): void {
     .argument('[email]', 'whose; the owner’s by default')
     .addOption(dataOption())
     .action((email: string | undefined, { data }: { data: string }) =>
-      withAccounts(data, (db) => printResetLink(db, email)),
+      withAccounts(data, (store) => printResetLink(store, email)),
     );
 
   program

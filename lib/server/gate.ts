@@ -56,7 +56,12 @@ function commonHeaders({ team }: Services): Record<string, string> {
 /** Goes before the handler of each API route. */
 export function gate(access: Access): MiddlewareHandler<AppEnv> {
   return async (c, next) => {
-    c.set('caller', await admit(c.var.services, c.env.incoming, access, c.req.param('token')));
+    const admitCaller = async (): Promise<void> => {
+      c.set('caller', await admit(c.var.services, c.env.incoming, access, c.req.param('token')));
+    };
+    await admitCaller();
+    // An upload that began in time may end after its link has expired.
+    c.set('admitAgain', c.var.caller.kind === 'user' ? admitCaller : async () => {});
     await next();
   };
 }

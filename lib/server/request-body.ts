@@ -21,7 +21,7 @@ export function requestChunks(c: AppContext, name = cleanName(c.req.query('name'
       const { value } = await reader.read().catch(() => {
         throw new HttpError(CLIENT_GONE, `${name}: the upload broke off.`);
       });
-      if (!value) return;
+      if (!value) return await c.var.admitAgain();
       if ((bytes += value.length) > mostBytes) throw limitExceeded('uploadBytes', name);
       yield value;
     }

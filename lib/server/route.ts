@@ -5,7 +5,12 @@ import type { Services } from './services';
 
 export interface AppEnv {
   Bindings: HttpBindings;
-  Variables: { services: Services; caller: Caller };
+  Variables: {
+    services: Services;
+    caller: Caller;
+    /** Call when the request's body has ended. Its sender can put that off for days, and lose their rights meanwhile. */
+    admitAgain: () => Promise<void>;
+  };
 }
 
 export type AppContext = Context<AppEnv>;

@@ -1,11 +1,14 @@
 import type { Database, Transaction } from '@/lib/store/database';
 import type { AccountLink } from '@/lib/store/generated/sqlite/client';
+import { transactionInTurn } from '@/lib/store/locks';
+import type { Store } from '@/lib/store/store';
 import type { Role } from './access';
 import { revokeAllApiTokens } from './api-tokens';
+import { setPassword } from './passwords';
 import { Refusal } from './refusal';
 import { hashToken, newToken } from './secrets';
 import { daysFromNow } from './time';
-import { freeHandle, isSetUp, OWNER_ID } from './users';
+import { freeHandle, isSetUp, OWNER_ID, requireAdmin } from './users';
 
 /** The setting that holds the server's address, as of its last start. */
 export const SERVER_URL_KEY = 'server-url';
@@ -13,8 +16,6 @@ export const SERVER_URL_KEY = 'server-url';
 export type AccountLinkKind = 'setup' | 'invitation' | 'reset';
 
 const VALID_DAYS: Record<AccountLinkKind, number> = { setup: 7, invitation: 7, reset: 1 };
-/** better-auth's name for signing in with a password. */
-const PASSWORD_PROVIDER = 'credential';
 
 export interface AccountLinkInfo {
   kind: AccountLinkKind;
@@ -38,7 +39,7 @@ export interface NewLink {
 }
 
 async function createLink(
-  db: Database,
+  db: Transaction,
   kind: AccountLinkKind,
   fields: { role?: Role; email?: string; userId?: string; creatorId?: string },
 ): Promise<NewLink> {
@@ -50,27 +51,33 @@ async function createLink(
 }
 
 /** Null once the owner has a password. Links printed earlier, perhaps by another server, stay good until then. */
-export async function createSetupLink(db: Database): Promise<NewLink | null> {
+export async function createSetupLink(db: Transaction): Promise<NewLink | null> {
   return (await isSetUp(db)) ? null : createLink(db, 'setup', { userId: OWNER_ID });
 }
 
-export async function createInvitation(db: Database, creatorId: string, role: Role, email?: string): Promise<NewLink> {
-  if (email) await refuseTakenAddress(db, email);
-  return createLink(db, 'invitation', { role, email, creatorId });
+export function createInvitation(store: Store, creatorId: string, role: Role, email?: string): Promise<NewLink> {
+  return transactionInTurn(store, 'accounts', async (db) => {
+    await requireAdmin(db, creatorId);
+    if (email) await refuseTakenAddress(db, email);
+    return createLink(db, 'invitation', { role, email, creatorId });
+  });
 }
 
 /** Without a creator, it is the operator's, from the command line. */
-export async function createResetLink(db: Database, userId: string, creatorId?: string): Promise<NewLink> {
+export async function createResetLink(store: Store, userId: string, creatorId?: string): Promise<NewLink> {
   if (userId === OWNER_ID && creatorId && creatorId !== OWNER_ID) {
     throw new Refusal(403, 'The owner’s password is reset on the server, with `tickscope reset-password`.');
   }
-  const user = await db.user.findUnique({ where: { id: userId } });
-  if (!user) throw new Refusal(404, 'There is no such account.');
-  if (user.disabledAt) throw new Refusal(409, `The account of ${user.email} is disabled. Enable it first.`);
-  const setupLink = userId === OWNER_ID && (await createSetupLink(db));
-  if (setupLink) return setupLink;
-  await db.accountLink.deleteMany({ where: { kind: 'reset', userId } });
-  return createLink(db, 'reset', { userId, creatorId, email: user.email });
+  return transactionInTurn(store, 'accounts', async (db) => {
+    if (creatorId) await requireAdmin(db, creatorId);
+    const user = await db.user.findUnique({ where: { id: userId } });
+    if (!user) throw new Refusal(404, 'There is no such account.');
+    if (user.disabledAt) throw new Refusal(409, `The account of ${user.email} is disabled. Enable it first.`);
+    const setupLink = userId === OWNER_ID && (await createSetupLink(db));
+    if (setupLink) return setupLink;
+    await db.accountLink.deleteMany({ where: { kind: 'reset', userId } });
+    return createLink(db, 'reset', { userId, creatorId, email: user.email });
+  });
 }
 
 export async function listInvitations(db: Database): Promise<Invitation[]> {
@@ -116,27 +123,21 @@ async function refuseTakenAddress(db: Transaction, email: string): Promise<void>
 
 /** Sets the password, and for a new account also its name and address. Gives the address to sign in with. */
 export async function redeemAccountLink(
-  db: Database,
+  store: Store,
   token: string,
   form: { name?: string; email?: string; hashPassword: () => Promise<string> },
 ): Promise<string> {
-  const link = await findLink(db, token);
+  const link = await findLink(store.db, token);
   const email = link.email ?? form.email;
   if (!email) throw new Refusal(400, 'Give an email address.');
   const password = await form.hashPassword();
 
-  await db.$transaction(async (tx) => {
+  await transactionInTurn(store, 'accounts', async (tx) => {
     // Deleting is the claim: of two requests with one link, only one deletes it.
     if ((await tx.accountLink.deleteMany({ where: { id: link.id } })).count === 0) throw spentLink();
     if (link.kind === 'setup' && (await isSetUp(tx))) throw spentLink();
     const userId = link.kind === 'reset' ? link.userId! : await createAccount(tx, link, email, form.name);
-    const key = { providerId: PASSWORD_PROVIDER, accountId: userId };
-    await tx.account.upsert({
-      where: { providerId_accountId: key },
-      create: { ...key, userId, password },
-      update: { password },
-    });
-    await tx.session.deleteMany({ where: { userId } });
+    await setPassword(tx, userId, password);
     // Not at set-up: the owner's tokens from before it were made on the server.
     if (link.kind === 'reset') await revokeAllApiTokens(tx, userId);
     await tx.accountLink.deleteMany({ where: { userId } });

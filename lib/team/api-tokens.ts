@@ -1,4 +1,6 @@
 import type { Database, Transaction } from '@/lib/store/database';
+import { transactionInTurn } from '@/lib/store/locks';
+import type { Store } from '@/lib/store/store';
 import type { TeamUser } from './access';
 import { Refusal } from './refusal';
 import { hashToken, newToken } from './secrets';
@@ -15,12 +17,13 @@ export interface ApiTokenRow {
 
 /** The only time that the token itself is known: just its hash is stored. */
 export async function createApiToken(
-  db: Database,
+  store: Store,
   userId: string,
   name: string,
 ): Promise<{ id: string; token: string }> {
   const token = newToken('api');
-  const { id } = await db.apiToken.create({ data: { userId, name, hash: hashToken(token), hint: token.slice(-4) } });
+  const data = { userId, name, hash: hashToken(token), hint: token.slice(-4) };
+  const { id } = await transactionInTurn(store, 'accounts', (db) => db.apiToken.create({ data }));
   return { id, token };
 }
 

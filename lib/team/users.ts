@@ -1,5 +1,7 @@
 import type { Database, Transaction } from '@/lib/store/database';
 import type { User } from '@/lib/store/generated/sqlite/client';
+import { transactionInTurn } from '@/lib/store/locks';
+import type { Store } from '@/lib/store/store';
 import type { Role, TeamUser } from './access';
 import { Refusal } from './refusal';
 
@@ -61,14 +63,24 @@ export async function listMembers(db: Database): Promise<TeamMember[]> {
   return users.map((user) => ({ ...toTeamUser(user), isOwner: user.id === OWNER_ID, disabled: !!user.disabledAt }));
 }
 
+/**
+ * Call first in a transaction that has the turn for accounts. An admin who sends requests without pause always has one
+ * past the gate at the moment of losing that role.
+ */
+export async function requireAdmin(tx: Transaction, id: string): Promise<void> {
+  if ((await activeUser(tx, id))?.role !== 'admin') throw new Refusal(403, 'You are no longer an admin.');
+}
+
 export async function changeMember(
-  db: Database,
+  store: Store,
+  adminId: string,
   id: string,
   change: { role?: Role; disabled?: boolean },
 ): Promise<void> {
   if (id === OWNER_ID) throw new Refusal(409, 'The owner always stays an active admin.');
   const disabledAt = change.disabled === undefined ? undefined : change.disabled ? new Date() : null;
-  await db.$transaction(async (tx) => {
+  await transactionInTurn(store, 'accounts', async (tx) => {
+    await requireAdmin(tx, adminId);
     if (!(await tx.user.findUnique({ where: { id } }))) throw new Refusal(404, 'There is no such account.');
     await tx.user.update({ where: { id }, data: { role: change.role, disabledAt } });
     // An invitation or reset link in their pocket would be a way back.

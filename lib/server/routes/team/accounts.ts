@@ -31,7 +31,16 @@ const ownRoutes: Route[] = [
     method: 'POST',
     path: '/api/v1/account/tokens',
     access: 'viewer',
-    handle: async (c) => c.json(await createApiToken(dbOf(c), userOf(c).id, (await readBody(c, named)).name), 201),
+    async handle(c) {
+      const { name } = await readBody(c, named);
+      const made = await createApiToken(c.var.services.store, userOf(c).id, name);
+      // If the account's tokens were revoked a moment ago, this one was not among them.
+      await c.var.admitAgain().catch(async (error: unknown) => {
+        await dbOf(c).apiToken.deleteMany({ where: { id: made.id } });
+        throw error;
+      });
+      return c.json(made, 201);
+    },
   },
   {
     method: 'DELETE',
@@ -79,7 +88,7 @@ const adminRoutes: Route[] = [
     access: 'admin',
     async handle(c) {
       const change = z.strictObject({ role: z.enum(ROLES).optional(), disabled: z.boolean().optional() });
-      await changeMember(dbOf(c), param(c, 'userId'), await readBody(c, change));
+      await changeMember(c.var.services.store, userOf(c).id, param(c, 'userId'), await readBody(c, change));
       return c.body(null, 204);
     },
   },
@@ -87,7 +96,8 @@ const adminRoutes: Route[] = [
     method: 'POST',
     path: '/api/v1/users/:userId/reset-link',
     access: 'admin',
-    handle: async (c) => c.json(withUrl(c, await createResetLink(dbOf(c), param(c, 'userId'), userOf(c).id)), 201),
+    handle: async (c) =>
+      c.json(withUrl(c, await createResetLink(c.var.services.store, param(c, 'userId'), userOf(c).id)), 201),
   },
   {
     method: 'GET',
@@ -101,7 +111,10 @@ const adminRoutes: Route[] = [
     access: 'admin',
     async handle(c) {
       const wanted = await readBody(c, z.strictObject({ role: z.enum(ROLES), email: email.optional() }));
-      return c.json(withUrl(c, await createInvitation(dbOf(c), userOf(c).id, wanted.role, wanted.email)), 201);
+      return c.json(
+        withUrl(c, await createInvitation(c.var.services.store, userOf(c).id, wanted.role, wanted.email)),
+        201,
+      );
     },
   },
   {

@@ -58,6 +58,7 @@ export async function readBody<T>(c: AppContext, schema: z.ZodType<T>): Promise<
     if ((bytes += chunk.length) > MOST_BODY_BYTES) throw new Refusal(413, 'The request is too large.');
     chunks.push(chunk);
   }
+  await c.var.admitAgain();
   let value: unknown;
   try {
     value = JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)) || '{}');

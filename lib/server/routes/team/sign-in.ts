@@ -1,10 +1,10 @@
-import { isAPIError } from 'better-auth/api';
+import { APIError, isAPIError } from 'better-auth/api';
 import { z } from 'zod';
 import type { TeamUser } from '@/lib/team/access';
 import { describeAccountLink, redeemAccountLink } from '@/lib/team/account-links';
-import { revokeAllApiTokens } from '@/lib/team/api-tokens';
 import { clientAddress } from '@/lib/team/client-address';
 import { countUnread } from '@/lib/team/notifications';
+import { passwordHashOf, replacePassword } from '@/lib/team/passwords';
 import { Refusal } from '@/lib/team/refusal';
 import { LONGEST, PASSWORD_LENGTH } from '@/lib/team/rules';
 import { hashToken } from '@/lib/team/secrets';
@@ -39,7 +39,25 @@ function cookiesOf(c: AppContext): Headers {
 }
 
 async function startSession(c: AppContext, body: { email: string; password: string }): Promise<void> {
-  passCookies(c, (await c.var.services.team.auth.api.signInEmail({ body, returnHeaders: true })).headers);
+  const { store, team } = c.var.services;
+  const hashBefore = await passwordHashOf(store, body.email);
+  const { headers } = await team.auth.api.signInEmail({ body, returnHeaders: true });
+  // Testing a password is slow. A new one that was set meanwhile has ended all sessions but this.
+  if ((await passwordHashOf(store, body.email)) !== hashBefore) throw new APIError('UNAUTHORIZED');
+  passCookies(c, headers);
+}
+
+/** better-auth's own would overwrite a password that is reset while it tests the old one. */
+async function changePassword(c: AppContext, current: string, wanted: string): Promise<void> {
+  const { store, team } = c.var.services;
+  const { password } = await team.auth.$context;
+  const user = userOf(c);
+  const hash = await passwordHashOf(store, user.email);
+  const isRight = hash !== null && (await password.verify({ hash, password: current }));
+  if (!isRight || !(await replacePassword(store, user.id, hash, await password.hash(wanted)))) {
+    throw new APIError('UNAUTHORIZED');
+  }
+  await startSession(c, { email: user.email, password: wanted });
 }
 
 /** Runs something that tests a password, within the limit on guesses. */
@@ -112,15 +130,9 @@ export const signInRoutes: Route[] = [
     access: 'viewer',
     async handle(c) {
       const body = await readBody(c, z.object({ currentPassword: z.string().max(1024), newPassword }));
-      await guess(c, userOf(c).email, new Refusal(403, 'The current password is wrong.'), async () => {
-        const { headers } = await c.var.services.team.auth.api.changePassword({
-          body: { ...body, revokeOtherSessions: true },
-          headers: cookiesOf(c),
-          returnHeaders: true,
-        });
-        passCookies(c, headers);
-        await revokeAllApiTokens(dbOf(c), userOf(c).id);
-      });
+      await guess(c, userOf(c).email, new Refusal(403, 'The current password is wrong.'), () =>
+        changePassword(c, body.currentPassword, body.newPassword),
+      );
       return c.body(null, 204);
     },
   },
@@ -139,8 +151,11 @@ export const signInRoutes: Route[] = [
       const { password, ...account } = await readBody(c, form);
       const hashPassword = async (): Promise<string> =>
         (await c.var.services.team.auth.$context).password.hash(password);
-      const address = await redeemAccountLink(dbOf(c), param(c, 'token'), { ...account, hashPassword });
-      await startSession(c, { email: address, password });
+      const address = await redeemAccountLink(c.var.services.store, param(c, 'token'), { ...account, hashPassword });
+      await startSession(c, { email: address, password }).catch((error: unknown) => {
+        if (!isAPIError(error) || error.statusCode >= 500) throw error;
+        throw new Refusal(409, 'The account was disabled or given another password just now. Ask an admin.');
+      });
       return c.body(null, 204);
     },
   },
