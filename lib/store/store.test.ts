@@ -18,6 +18,7 @@ import { migrate, MIGRATIONS_TABLE } from './migrate';
 import { purgeReport } from './reports';
 import { openStore, type Store } from './store';
 import { sweepStrayBlobs } from './sweep';
+import { removeUpload } from './uploads';
 
 /** Prisma's adapter cannot read the types `"char"`, `name` and `name[]` of PostgreSQL's catalog; they are text. */
 function catalogPool(connectionString: string) {
@@ -197,6 +198,18 @@ for (const { name, start, isMissing } of BACKENDS) {
       await store.jobs.add('ingest', ['new']);
       expect(await other.jobs.take()).toMatchObject({ kind: 'ingest', subject: 'new' });
       expect(await store.jobs.count()).toEqual({ waiting: 1499, running: 2 });
+    });
+
+    it('does not remove an upload that is getting its report', async () => {
+      await store.db.upload.create({ data: { id: 'ending', name: 'a.tgz' } });
+      let removal: Promise<boolean> | undefined;
+      await store.db.$transaction(async (db) => {
+        await db.report.create({ data: { id: 'ending', title: 'a.tgz', uploadId: 'ending' } });
+        removal = removeUpload(store, 'ending');
+        // Long enough for the removal to begin.
+        await sleep(300);
+      });
+      expect(await removal).toBe(false);
     });
 
     it('takes a hurried job before the rest of the backlog, and only once', async () => {
