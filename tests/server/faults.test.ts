@@ -250,6 +250,19 @@ it('a request that breaks off in its JSON is not logged as the server’s fault'
   expect((await server.process.said(/upload-links","status":(\d+)/))[1]).toBe('499');
 });
 
+it('a request that broke off before it was read is not taken for an empty one', async () => {
+  await start();
+  const headers = { Authorization: `Bearer ${server.token}`, 'Content-Length': '1000' };
+  // So that the server finds the request and its end together.
+  server.process.child.kill('SIGSTOP');
+  const sending = request(new URL('/api/v1/reports', server.url), { method: 'POST', headers }).on('error', () => {});
+  await new Promise((onSent) => sending.write('main;work 1\n', onSent));
+  await new Promise((onClosed) => sending.on('close', onClosed).destroy());
+  server.process.child.kill('SIGCONT');
+  expect((await server.process.said(/v1\/reports","status":(\d+)/))[1]).toBe('499');
+  expect((await server.json('/api/v1/reports')).reports).toEqual([]);
+});
+
 it.skipIf(!isLinux)('a query is dropped when its client goes, and one past its time costs only itself', async () => {
   await start({ env: { TICKSCOPE_QUERY_SECONDS: '6', TICKSCOPE_QUERY_WORKERS: '1' } });
   const id = await server.upload(smallArchive(9));

@@ -3,6 +3,7 @@ import type { Database } from '@/lib/store/database';
 import type { TeamUser } from '@/lib/team/access';
 import { Refusal } from '@/lib/team/refusal';
 import { LONGEST, MOST_AT_ONCE, VIEW_PATTERN } from '@/lib/team/rules';
+import { bodyChunks } from '../../request-body';
 import { pathParameter, type AppContext } from '../../route';
 
 const MOST_BODY_BYTES = 256 * 1024;
@@ -54,11 +55,10 @@ export function parse<T>(schema: z.ZodType<T>, value: unknown): T {
 export async function readBody<T>(c: AppContext, schema: z.ZodType<T>): Promise<T> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
-  for await (const chunk of c.req.raw.body ?? []) {
+  for await (const chunk of bodyChunks(c)) {
     if ((bytes += chunk.length) > MOST_BODY_BYTES) throw new Refusal(413, 'The request is too large.');
     chunks.push(chunk);
   }
-  await c.var.admitAgain();
   let value: unknown;
   try {
     value = JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)) || '{}');
