@@ -5,8 +5,7 @@
 import { rmSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { formatCount } from '@/lib/base/format';
-import type { Database } from '@/lib/store/database';
-import { openStore } from '@/lib/store/store';
+import { openStore, type Store } from '@/lib/store/store';
 import { indexReport, type IndexedSummary } from '@/lib/team/report-index';
 import { TRIAGE_STATUSES } from '@/lib/team/rules';
 import { ensureOwner, OWNER_ID } from '@/lib/team/users';
@@ -52,7 +51,8 @@ function summaryOf(report: number): IndexedSummary {
   };
 }
 
-async function fill(db: Database, count: number): Promise<void> {
+async function fill(store: Store, count: number): Promise<void> {
+  const { db } = store;
   await ensureOwner(db);
   await db.$queryRaw`PRAGMA cache_size = -500000`;
   for (let first = await db.report.count(); first < count; first += 250) {
@@ -98,7 +98,7 @@ const data = values.data ?? temporaryFolder();
 // Whatever the environment says, the made-up reports go only into the embedded database in `data`.
 for (const name of Object.keys(process.env)) if (/^(DATABASE_URL$|TICKSCOPE_S3_)/.test(name)) delete process.env[name];
 const store = await openStore(data);
-await fill(store.db, count);
+await fill(store, count);
 const [terms, uses] = [await store.db.term.count(), await store.db.reportTerm.count()];
 await store.close();
 console.log(`${formatCount(count)} reports, ${formatCount(terms)} distinct names, ${formatCount(uses)} uses of them`);

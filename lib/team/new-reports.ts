@@ -4,6 +4,7 @@ import type { UploadRow } from '@/lib/store/uploads';
 import type { ActivityKind } from './activity';
 import type { NotificationKind } from './notifications';
 import { searchTextOf } from './search-text';
+import { linkOfUpload } from './upload-links';
 import { activeUser } from './users';
 
 /**
@@ -11,7 +12,7 @@ import { activeUser } from './users';
  * in their place. An upload can hold thousands of captures, so each table gets all its rows at once.
  */
 export async function createReports(db: Transaction, upload: UploadRow, reports: NewReport[]): Promise<void> {
-  const link = upload.uploadLinkId ? await db.uploadLink.findUnique({ where: { id: upload.uploadLinkId } }) : null;
+  const link = await linkOfUpload(db, upload);
   await db.report.createMany({
     data: reports.map((report) => ({ ...report, uploadId: upload.id, searchText: searchTextOf(report, upload, link) })),
   });

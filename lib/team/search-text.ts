@@ -1,5 +1,6 @@
 import type { Transaction } from '@/lib/store/database';
 import type { UploadRow } from '@/lib/store/uploads';
+import { linkOfUpload } from './upload-links';
 
 const STAND_INS: Record<string, string> = { '%': '\u0001', _: '\u0002', '\\': '\u0003', '\0': ' ' };
 
@@ -38,6 +39,6 @@ export async function refreshSearchText(db: Transaction, id: string): Promise<vo
   const report = await db.report.findUnique({ where: { id }, include: { upload: true, labels: true } });
   if (!report) return;
   const { upload } = report;
-  const link = upload.uploadLinkId ? await db.uploadLink.findUnique({ where: { id: upload.uploadLinkId } }) : null;
+  const link = await linkOfUpload(db, upload);
   await db.report.updateMany({ where: { id }, data: { searchText: searchTextOf(report, upload, link) } });
 }

@@ -1,5 +1,7 @@
 import { formatBytes } from '@/lib/base/format';
 import type { Database, Transaction } from '@/lib/store/database';
+import type { UploadLink } from '@/lib/store/generated/sqlite/client';
+import type { UploadRow } from '@/lib/store/uploads';
 import type { Caller, UploadGrant } from './access';
 import { Refusal } from './refusal';
 import { newToken } from './secrets';
@@ -60,6 +62,11 @@ export async function openUploadLink(db: Database, token: string): Promise<Uploa
   if (link.expiresAt <= new Date()) throw new Refusal(410, 'This upload link has expired. Ask for a new one.');
   const { id, label, creatorId, expiresAt } = link;
   return { id, label, creatorId, expiresAt, remainingBytes: Math.max(0, link.quotaBytes - link.usedBytes) };
+}
+
+/** Null for an upload that someone with an account sent. */
+export async function linkOfUpload(db: Transaction, { uploadLinkId }: UploadRow): Promise<UploadLink | null> {
+  return uploadLinkId ? db.uploadLink.findUnique({ where: { id: uploadLinkId } }) : null;
 }
 
 /** Takes an upload's size out of its link's quota before any of it is stored. Accounts have no quota. */

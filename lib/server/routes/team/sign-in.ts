@@ -38,6 +38,11 @@ function cookiesOf(c: AppContext): Headers {
   return new Headers({ cookie: c.req.header('cookie') ?? '' });
 }
 
+/** better-auth said no, as opposed to failing. */
+function isTurnedAway(error: unknown): error is APIError {
+  return isAPIError(error) && error.statusCode < 500;
+}
+
 async function startSession(c: AppContext, body: { email: string; password: string }): Promise<void> {
   const { store, team } = c.var.services;
   const hashBefore = await passwordHashOf(store, body.email);
@@ -72,7 +77,7 @@ async function guess(c: AppContext, account: string, wrong: Refusal, attempt: ()
   try {
     await attempt();
   } catch (error) {
-    if (!isAPIError(error) || error.statusCode >= 500) throw error;
+    if (!isTurnedAway(error)) throw error;
     throw error.body?.code === 'account_disabled' ? new Refusal(403, 'This account is disabled. Ask an admin.') : wrong;
   }
   await forgiveGuess(dbOf(c), account, address);
@@ -153,7 +158,7 @@ export const signInRoutes: Route[] = [
         (await c.var.services.team.auth.$context).password.hash(password);
       const address = await redeemAccountLink(c.var.services.store, param(c, 'token'), { ...account, hashPassword });
       await startSession(c, { email: address, password }).catch((error: unknown) => {
-        if (!isAPIError(error) || error.statusCode >= 500) throw error;
+        if (!isTurnedAway(error)) throw error;
         throw new Refusal(409, 'The account was disabled or given another password just now. Ask an admin.');
       });
       return c.body(null, 204);
